@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: Apache-2.0
+# The Tenzr library and what is built around it.
+
+cmake_minimum_required(VERSION 3.21)
+project(Tenzr VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TENZR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TENZR_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(src)
+if(TENZR_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: Apache-2.0
+# Finds the dependencies. Each one that is not header-only is an option, on when found.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig QUIET)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_path(TENZR_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+
+# Declares TENZR_WITH_<name>, and reports what is lost when it is off.
+function(tenzr_optional name found cost)
+  option(TENZR_WITH_${name} "Use ${name} if it is found; without it, ${cost}" ON)
+  if(TENZR_WITH_${name} AND found)
+    set(TENZR_HAS_${name} 1 PARENT_SCOPE)
+    message(STATUS "Tenzr: ${name} on")
+  else()
+    set(TENZR_HAS_${name} 0 PARENT_SCOPE)
+    message(STATUS "Tenzr: ${name} off: ${cost}")
+  endif()
+endfunction()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+tenzr_optional(OPENMP "${OpenMP_CXX_FOUND}" "kernels run on one thread")
+
+find_package(dnnl CONFIG QUIET)
+tenzr_optional(ONEDNN "${dnnl_FOUND}" "float32 products and convolutions are slower")
+
+if(PkgConfig_FOUND)
+  pkg_check_modules(SLEEF QUIET IMPORTED_TARGET sleef)
+endif()
+tenzr_optional(SLEEF "${SLEEF_FOUND}" "exp, log and their like are not vectorised")
+
+set(TENZR_XLA_ROOT "" CACHE PATH "Where the xla-cpu-pjrt wheel is unpacked")
+find_path(TENZR_PJRT_INCLUDE_DIR pjrt_c_api.h
+          HINTS ${TENZR_XLA_ROOT}/xla_plugins/xla_cpu_pjrt/include)
+tenzr_optional(PJRT "${TENZR_PJRT_INCLUDE_DIR}" "there is no xla back end")

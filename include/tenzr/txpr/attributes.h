@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: Apache-2.0
+// The typed attributes of each primitive.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "tenzr/common/tensor.h"
+
+namespace tenzr {
+
+struct OpDef;
+namespace detail {
+struct CustomRule;
+}
+
+// How a reduction or scatter combines values. On booleans kAdd and kMax are "or", kMul and kMin
+// "and". kSet is for scatter. With kRegion a sub-program of scalars, (accumulators..., elements...)
+// to accumulators, does it; only then may there be several operands, and reduce and reduce_window
+// take a rank-0 initial value for each, after them.
+enum class Combiner : uint8_t { kAdd, kMul, kMin, kMax, kSet, kRegion };
+
+struct ConstantAttrs {
+  detail::Tensor value;  // Dense.
+};
+
+struct IotaAttrs {
+  ArrayType type;
+  int64_t axis = 0;
+};
+
+// For convert and bitcast_convert.
+struct ConvertAttrs {
+  DType dtype = DType::kFloat32;
+};
+
+struct ReducePrecisionAttrs {
+  int64_t exponent_bits = 8;
+  int64_t mantissa_bits = 23;
+};
+
+struct ReshapeAttrs {
+  Shape shape;
+};
+
+struct TransposeAttrs {
+  Ints permutation;
+};
+
+struct BroadcastAttrs {
+  Shape shape;
+  Ints axes;  // The result axis of each operand axis, ascending.
+};
+
+struct SliceAttrs {
+  Ints starts, limits, strides;
+};
+
+struct PadAttrs {
+  Ints low, high, interior;
+};
+
+struct ReverseAttrs {
+  Ints axes;
+};
+
+struct ConcatenateAttrs {
+  int64_t axis = 0;
+};
+
+struct DynamicSliceAttrs {
+  Ints sizes;
+};
+
+// How gather and scatter address their operand. The last axis of the indices holds index vectors.
+struct IndexingDims {
+  Ints window_dims;         // The axes of the result or updates that run within a window.
+  Ints collapsed_dims;      // Operand axes whose window has size 1 and no axis of its own.
+  Ints index_map;           // The operand axis of each component of an index vector.
+  Ints operand_batch_dims;  // Operand axes addressed by position along...
+  Ints indices_batch_dims;  // ...these axes of the indices.
+};
+
+struct GatherAttrs {
+  IndexingDims dims;
+  Ints slice_sizes;
+};
+
+// Windows apply in row-major order of the indices. One that is partly out of range is dropped
+// whole.
+struct ScatterAttrs {
+  IndexingDims dims;
+  Combiner combiner = Combiner::kSet;
+  bool unique_indices = false;  // A promise that no two windows overlap.
+};
+
+// Stable, by the first `num_keys` operands, with NaN largest and -0 equal to 0. If the equation has
+// a sub-program, (left0, right0, left1, ...) to "left comes first", that decides instead.
+struct SortAttrs {
+  int64_t axis = 0;
+  int64_t num_keys = 1;
+  bool descending = false;
+};
+
+struct ReduceAttrs {
+  Combiner combiner = Combiner::kAdd;
+  Ints axes;  // Ascending.
+};
+
+struct ArgReduceAttrs {
+  int64_t axis = 0;
+  DType dtype = DType::kInt32;
+};
+
+struct CumulativeAttrs {
+  Combiner combiner = Combiner::kAdd;
+  int64_t axis = 0;
+  bool reverse = false;
+};
+
+// For reduce_window, select_and_scatter and select_and_gather; each list has an entry per axis.
+// The two selections take kMin or kMax and no dilation, and skip padding. Going through a window
+// in row-major order they keep their choice while `choice >= next` (`<=` for kMin). With kRegion,
+// select_and_scatter takes (x, source, initial value) and two sub-programs: select and scatter.
+struct WindowAttrs {
+  Combiner combiner = Combiner::kAdd;
+  Ints sizes, strides, pad_low, pad_high, base_dilation, window_dilation;
+};
+
+// The result's axes are the batch, then the others of the left, then the others of the right.
+struct DotAttrs {
+  Ints lhs_contracting, rhs_contracting, lhs_batch, rhs_batch;
+};
+
+struct ConvolutionAttrs {
+  Ints lhs_layout;  // The axes of batch, feature, spatial...
+  Ints rhs_layout;  // The axes of output feature, input feature, spatial...
+  Ints out_layout;  // The axes of batch, feature, spatial...
+  Ints strides, pad_low, pad_high, lhs_dilation, rhs_dilation;  // One entry per spatial axis.
+  int64_t feature_groups = 1;
+  int64_t batch_groups = 1;
+};
+
+enum class FftKind : uint8_t { kForward, kInverse, kRealForward, kRealInverse };
+
+struct FftAttrs {
+  FftKind kind = FftKind::kForward;
+  Ints lengths;  // Of the last one to three axes.
+};
+
+// The other triangle of the result is zero. A matrix that is not positive definite gives NaN.
+struct CholeskyAttrs {
+  bool lower = true;
+};
+
+struct TriangularSolveAttrs {
+  bool left_side = true;
+  bool lower = true;
+  bool unit_diagonal = false;
+  bool transpose = false;
+  bool conjugate = false;  // Only together with `transpose`.
+};
+
+enum class RngAlgorithm : uint8_t { kDefault, kThreeFry, kPhilox };
+
+// From a state to the next state and bits of this type.
+struct RngAttrs {
+  RngAlgorithm algorithm = RngAlgorithm::kDefault;
+  ArrayType type;
+};
+
+// Outside any trace, a call compiles its sub-program on `backend` (empty for the default).
+struct CallAttrs {
+  std::string backend;
+};
+
+// Operands are captured values, then the state. The test and the body both take all of them.
+struct WhileAttrs {
+  int64_t num_captured = 0;
+};
+
+// Operands are captured values, the carry, then arrays to slice along their first axis. The body
+// takes them likewise, and returns the carry and then the values to stack.
+struct ScanAttrs {
+  int64_t length = 0;
+  int64_t num_captured = 0;
+  int64_t num_carry = 0;
+  bool reverse = false;
+};
+
+struct CheckpointAttrs {
+  bool recomputes = false;  // Whether this is the backward pass's copy, which needs a barrier.
+};
+
+// The sub-program computes the value; the rule replaces its derivative.
+struct CustomDerivativeAttrs {
+  std::string name;
+  int64_t num_captured = 0;
+  std::shared_ptr<const detail::CustomRule> rule;
+};
+
+// A linear map of (residuals..., tangents...) known only by its transpose: the sub-program, from
+// (residuals..., cotangents of the results...) to cotangents of the tangents. It cannot be run.
+struct CustomLinearAttrs {
+  std::string name;
+  int64_t num_residuals = 0;
+};
+
+struct DebugPrintAttrs {
+  std::vector<std::string> pieces;  // The text before, between and after the operands.
+};
+
+// A value of an enclosing trace, in a program made by Trace. Only Eval can read it.
+struct CapturedAttrs {
+  ArrayType type;
+  std::shared_ptr<const void> array;
+};
+
+struct UserOpAttrs {
+  std::shared_ptr<const OpDef> def;
+};
+
+namespace detail {
+
+template <class... Structs>
+struct AttributeSet {
+  using Variant = std::variant<Structs...>;
+  template <class T>
+  static constexpr bool kHas = (std::is_same_v<T, Structs> || ...);
+};
+
+using AllAttributes =
+    AttributeSet<ConstantAttrs, IotaAttrs, ConvertAttrs, ReducePrecisionAttrs, ReshapeAttrs,
+                 TransposeAttrs, BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs,
+                 ConcatenateAttrs, DynamicSliceAttrs, GatherAttrs, ScatterAttrs, SortAttrs,
+                 ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs, DotAttrs,
+                 ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, RngAttrs,
+                 CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs, CustomDerivativeAttrs,
+                 CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
+
+template <class T>
+concept AttributeStruct = AllAttributes::kHas<T>;
+
+}  // namespace detail
+
+// One of the structs above, or nothing. Immutable and shared, which keeps equations small.
+class Attributes {
+ public:
+  Attributes() = default;
+  template <detail::AttributeStruct T>
+  Attributes(T attributes);
+
+  bool empty() const { return value_ == nullptr; }
+  // Throws if it holds something else.
+  template <detail::AttributeStruct T>
+  const T& As() const;
+
+  // Every field, as in "axis=0 reverse=false".
+  std::string ToString() const;
+  // Appends bytes that are equal only for attributes that mean the same.
+  void AppendKey(std::string& key) const;
+
+ private:
+  std::shared_ptr<const detail::AllAttributes::Variant> value_;
+};
+
+}  // namespace tenzr

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+// The primitives. Unless a comment says otherwise, each means what its StableHLO op means.
+#pragma once
+
+#include <cstdint>
+
+namespace tenzr {
+
+enum class OpCode : uint8_t {
+  // Elementwise, one operand.
+  kNeg,
+  kAbs,
+  kSign,
+  kCeil,
+  kFloor,
+  kRoundNearestAfz,
+  kRoundNearestEven,
+  kIsFinite,
+  kExp,
+  kExpm1,
+  kLog,
+  kLog1p,
+  kSqrt,
+  kRsqrt,
+  kCbrt,
+  kSin,
+  kCos,
+  kTan,
+  kTanh,
+  kLogistic,
+  kNot,
+  kPopcnt,
+  kCountLeadingZeros,
+  kReal,
+  kImag,
+  // Elementwise, one operand, from CHLO.
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
+  kErf,
+  kErfc,
+  kErfInv,
+  kLgamma,
+  kDigamma,
+  kBesselI1e,
+  // Elementwise, two operands of one type.
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,  // Integers: x / 0 has all bits set, and INT_MIN / -1 is INT_MIN.
+  kRem,  // Integers: x % 0 is x, and INT_MIN % -1 is 0.
+  kPow,
+  kAtan2,
+  kMin,
+  kMax,
+  kAnd,
+  kOr,
+  kXor,
+  kShiftLeft,  // The three shifts read the count as unsigned; past the width, all bits leave.
+  kShiftRightArithmetic,
+  kShiftRightLogical,
+  kEq,
+  kNe,
+  kLt,  // Complex numbers are ordered by real part, then imaginary, here and in min, max and sort.
+  kLe,
+  kGt,
+  kGe,
+  kComplex,
+  kNextAfter,
+  kPolygamma,  // (n, x)
+  kZeta,       // (x, q)
+  // Elementwise, others. All operands have one shape.
+  kSelect,   // (predicate, on_true, on_false)
+  kClamp,    // (low, x, high)
+  kConvert,  // Floats saturate into integers, NaN giving 0; complex loses its imaginary part.
+  kReducePrecision,
+  kStopGradient,
+  // Making and rearranging.
+  kConstant,
+  kIota,
+  kBitcastConvert,
+  kReshape,
+  kTranspose,
+  kBroadcast,
+  kSlice,
+  kPad,  // (x, rank-0 fill)
+  kReverse,
+  kConcatenate,
+  // Indexing.
+  kDynamicSlice,        // (x, a rank-0 start per axis); starts are clamped.
+  kDynamicUpdateSlice,  // (x, update, a rank-0 start per axis); starts are clamped.
+  kGather,              // (x, indices); starts are clamped.
+  kScatter,             // (xs..., indices, updates...)
+  kSort,
+  // Reductions.
+  kReduce,
+  kArgMax,  // The first largest element, or the first NaN.
+  kArgMin,
+  kCumulative,
+  kReduceWindow,
+  kSelectAndScatter,  // (x, source): adds each source element where its window of x is extreme.
+  kSelectAndGather,   // (x, values): takes from values where each window of x is extreme.
+  // Linear algebra and its neighbours.
+  kDotGeneral,
+  kConvolution,
+  kFft,
+  kCholesky,
+  kTriangularSolve,
+  kRngBitGenerator,
+  // Sub-programs.
+  kCall,
+  kWhile,
+  kCase,  // (int32 index, operands...); an index out of range takes the last branch.
+  kScan,
+  kCheckpoint,
+  kCustomDerivative,
+  kCustomLinear,
+  // The rest.
+  kBarrier,  // Returns its operands; nothing is merged or moved across it.
+  kDebugPrint,
+  kCaptured,
+  kUserOp,
+};
+
+}  // namespace tenzr

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: Apache-2.0
+# The library. Each folder adds its own sources and dependencies.
+
+add_library(tenzr SHARED)
+add_library(Tenzr::tenzr ALIAS tenzr)
+set_target_properties(tenzr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                       VISIBILITY_INLINES_HIDDEN ON)
+target_compile_features(tenzr PUBLIC cxx_std_20)
+target_compile_options(tenzr PRIVATE -fno-semantic-interposition)
+target_include_directories(tenzr
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_FMT_INCLUDE_DIR})
+target_link_libraries(tenzr PRIVATE Threads::Threads)
+
+add_subdirectory(common)
+add_subdirectory(txpr)

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+// What a back end provides.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tenzr/backend/device.h"
+#include "tenzr/txpr/txpr.h"
+
+namespace tenzr::backend {
+
+using detail::Tensor;
+
+// An array in a back end's own memory, perhaps still being computed.
+class DeviceBuffer {
+ public:
+  virtual ~DeviceBuffer() = default;
+  // Both throw if the computation failed.
+  virtual void Wait() const = 0;
+  virtual detail::Buffer ToHost() const = 0;
+};
+
+// An operand or result: on a device if `device` is set, and then `tensor` has only a type.
+struct Value {
+  Tensor tensor;
+  std::shared_ptr<const DeviceBuffer> device;
+};
+
+// The value as a dense host tensor.
+Tensor ToHost(Value value);
+
+// A compiled program. Any number of threads may run it at once.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  // `inputs` have the program's input types, live anywhere and may have strides. They are consumed:
+  // a donated one that nothing else refers to may be overwritten. Fills `outputs`.
+  virtual void Run(std::span<Value> inputs, std::span<Value> outputs) const = 0;
+  // The memory that a run needs beyond inputs and outputs.
+  virtual int64_t TempBytes() const = 0;
+};
+
+struct CompileOptions {
+  Ints donated;  // The inputs that the caller may give up.
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  // Takes any valid program, and simplifies it itself.
+  virtual std::unique_ptr<Executable> Compile(const Txpr& txpr, const CompileOptions& options) = 0;
+  virtual int NumDevices() { return 1; }
+  // The value on the device with this index.
+  virtual Value Put(Value value, int /*device*/) { return {ToHost(std::move(value))}; }
+};
+
+// The back ends of this build.
+std::vector<std::string> Names();
+// TENZR_BACKEND if set, otherwise the fastest one built.
+std::string DefaultName();
+// Starts it on first use. An empty name means the default.
+Backend& Get(const std::string& name);
+
+}  // namespace tenzr::backend

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// The way into the precompiled host kernels.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "tenzr/txpr/txpr.h"
+
+namespace tenzr::kernels {
+
+using detail::Tensor;
+using Tensors = std::vector<Tensor>;
+
+// Runs a region of a general reduce, scatter, sort or window on rank-0 tensors.
+using RegionRunner = std::function<Tensors(const Program& region, Tensors arguments)>;
+
+// Computes any primitive from kNeg to kRngBitGenerator, or a user's op that has a host kernel.
+// `result_types` come from InferTypes. Operands may have strides, and so may the result of a
+// broadcast. A result may share an operand's buffer. The operands are consumed: one whose buffer
+// is exclusive may be overwritten, which makes dynamic updates and scatters work in place.
+Tensors Apply(const Primitive& primitive, Tensors operands,
+              const std::vector<ArrayType>& result_types, const RegionRunner& run_region = nullptr);
+
+// The same elements without strides; a dense tensor is returned as it is.
+Tensor Dense(Tensor tensor);
+
+}  // namespace tenzr::kernels

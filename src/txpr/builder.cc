@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+// Shorthand for code that writes a Txpr.
+
+#include "txpr/builder.h"
+
+#include "common/dispatch.h"
+#include "common/lists.h"
+
+namespace tenzr {
+
+Scalar IdentityOf(Combiner combiner, DType dtype) {
+  if (combiner == Combiner::kAdd) return 0;
+  if (combiner == Combiner::kMul) return 1;
+  const bool lowest = OpOf(combiner) == OpCode::kMax;
+  return Dispatch(dtype, [&]<class T>(T) -> Scalar {
+    if constexpr (std::is_integral_v<T>) {
+      return lowest ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
+    } else {
+      const double bound = (lowest ? -1 : 1) * std::numeric_limits<double>::infinity();
+      return std::complex<double>(bound, bound);
+    }
+  });
+}
+
+VarId Builder::Constant(detail::Tensor value) {
+  return Op(OpCode::kConstant, {}, ConstantAttrs{std::move(value)});
+}
+
+VarId Builder::Full(const ArrayType& type, Scalar value) {
+  const Shape shape = type.shape;
+  return Broadcast(Constant(value.ToTensor(type.dtype)), shape);
+}
+
+VarId Builder::Convert(VarId var, DType dtype) {
+  return txpr_.DtypeOf(var) == dtype ? var : Op(OpCode::kConvert, {var}, ConvertAttrs{dtype});
+}
+
+VarId Builder::Reshape(VarId var, const Shape& shape) {
+  return txpr_.ShapeOf(var) == shape ? var : Op(OpCode::kReshape, {var}, ReshapeAttrs{shape});
+}
+
+VarId Builder::Transpose(VarId var, const Ints& permutation) {
+  if (permutation == Range(txpr_.ShapeOf(var).Rank())) return var;
+  return Op(OpCode::kTranspose, {var}, TransposeAttrs{permutation});
+}
+
+VarId Builder::Broadcast(VarId var, const Shape& shape, const Ints& axes) {
+  if (txpr_.ShapeOf(var) == shape && axes == Range(shape.Rank())) return var;
+  return Op(OpCode::kBroadcast, {var}, BroadcastAttrs{shape, axes});
+}
+
+VarIds Builder::Inline(const Txpr& program, const VarIds& inputs) {
+  VarIds renamed(program.Variables().size());
+  const auto define = [&](const VarIds& from, const VarIds& to) {
+    for (size_t i = 0; i < from.size(); ++i) renamed[from[i]] = to[i];
+  };
+  const auto rename = [&](VarIds vars) {
+    for (VarId& var : vars) var = renamed[var];
+    return vars;
+  };
+  define(program.InBinders(), inputs);
+  for (const Equation& equation : program.Equations()) {
+    define(equation.outputs, txpr_.Append(equation, rename(equation.inputs)));
+  }
+  return rename(program.OutBinders());
+}
+
+}  // namespace tenzr

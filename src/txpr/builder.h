@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+// Shorthand for code that writes a Txpr: passes, import and export.
+#pragma once
+
+#include "tenzr/common/scalar.h"
+#include "txpr/op_table.h"
+
+namespace tenzr {
+
+// What leaves any value unchanged under kAdd, kMul, kMin or kMax.
+Scalar IdentityOf(Combiner combiner, DType dtype);
+
+// Appends type-checked equations with one result. Conversions that change nothing append nothing.
+class Builder {
+ public:
+  explicit Builder(Txpr& txpr) : txpr_(txpr) {}
+
+  // By value: appending moves the table of variables.
+  ArrayType TypeOf(VarId var) const { return txpr_.TypeOf(var); }
+
+  VarId Op(OpCode op, VarIds inputs, Attributes attributes = {}) {
+    return txpr_.Append({op, std::move(attributes)}, std::move(inputs))[0];
+  }
+  VarId Constant(detail::Tensor value);
+  VarId Full(const ArrayType& type, Scalar value);
+  VarId FullLike(VarId var, Scalar value) { return Full(TypeOf(var), value); }
+  VarId Convert(VarId var, DType dtype);
+  VarId Reshape(VarId var, const Shape& shape);
+  VarId Transpose(VarId var, const Ints& permutation);
+  VarId Broadcast(VarId var, const Shape& shape, const Ints& axes = {});
+  // Copies the equations of `program` and returns its results.
+  VarIds Inline(const Txpr& program, const VarIds& inputs);
+
+ private:
+  Txpr& txpr_;
+};
+
+}  // namespace tenzr

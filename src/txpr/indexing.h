@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
+// What follows from the dimension numbers of a gather or scatter.
+#pragma once
+
+#include "tenzr/txpr/attributes.h"
+
+namespace tenzr {
+
+// The operand axes that `dims.window_dims` run along, in their order.
+Ints WindowedAxes(const IndexingDims& dims, int64_t operand_rank);
+
+// The size of a scatter's window along each operand axis: the slice_sizes of the matching gather.
+Ints ScatterWindow(const IndexingDims& dims, const Shape& operand, const Shape& updates);
+
+}  // namespace tenzr
