@@ -16,3 +16,5 @@ target_link_libraries(tenzr PRIVATE Threads::Threads)
 
 add_subdirectory(common)
 add_subdirectory(txpr)
+add_subdirectory(passes)
+add_subdirectory(backend)

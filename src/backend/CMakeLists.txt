@@ -1,0 +1,1 @@
+target_sources(tenzr PRIVATE registry.cc interpreter/checks.cc interpreter/interpreter.cc)

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: Apache-2.0
+// The interpreter: control flow here, everything else in the kernels.
+
+#include "backend/interpreter/interpreter.h"
+
+#include <cstring>
+#include <iostream>
+
+#include "backend/interpreter/checks.h"
+#include "common/lists.h"
+#include "common/print.h"
+#include "passes/passes.h"
+#include "tenzr/txpr/op_def.h"
+#include "txpr/cannot_run.h"
+#include "txpr/op_table.h"
+
+namespace tenzr::backend::interpreter {
+namespace {
+
+// What a run needs to know about a program beyond its equations.
+struct Schedule {
+  static constexpr int32_t kNever = -1;
+
+  explicit Schedule(const Txpr& txpr) : last_use(txpr.Variables().size(), kNever) {
+    int32_t use = 0;
+    for (const Equation& equation : txpr.Equations()) {
+      result_types.push_back(txpr.TypesOf(equation.outputs));
+      for (const VarId var : equation.inputs) last_use[var] = use++;
+    }
+    for (const VarId var : txpr.OutBinders()) last_use[var] = use++;
+  }
+
+  std::vector<Types> result_types;
+  std::vector<int32_t> last_use;  // Counting operands through the whole program.
+};
+
+void MoveAppend(Tensors& to, Tensors& from, size_t begin, size_t end) {
+  for (size_t i = begin; i < end; ++i) to.push_back(std::move(from[i]));
+}
+
+Tensors RunWhile(const Primitive& loop, Tensors operands) {
+  const size_t num_captured = loop.As<WhileAttrs>().num_captured;
+  const Tensors captured = Part(operands, 0, num_captured);
+  while (*Run(loop.programs[0], operands)[0].data<bool>()) {
+    Tensors state = Run(loop.programs[1], std::move(operands));
+    operands = captured;
+    MoveAppend(operands, state, 0, state.size());
+  }
+  return Part(operands, num_captured);
+}
+
+Tensors RunScan(const Primitive& scan, Tensors operands, const Types& result_types) {
+  const auto& [length, num_captured, num_carry, reverse] = scan.As<ScanAttrs>();
+  const size_t first_sliced = num_captured + num_carry;
+  const Types step_types = scan.programs[0]->InputTypes();
+  for (size_t i = first_sliced; i < operands.size(); ++i) {
+    operands[i] = kernels::Dense(std::move(operands[i]));
+  }
+  Tensors results;
+  MoveAppend(results, operands, num_captured, first_sliced);
+  for (const ArrayType& type : Part(result_types, num_carry)) {
+    results.push_back(Tensor::Allocate(type));
+  }
+  for (int64_t step = 0; step < length; ++step) {
+    const int64_t row = reverse ? length - 1 - step : step;
+    Tensors arguments = Part(operands, 0, num_captured);
+    MoveAppend(arguments, results, 0, num_carry);
+    for (size_t i = first_sliced; i < operands.size(); ++i) {
+      const int64_t bytes = step_types[i].NumBytes();
+      arguments.push_back(Tensor::Allocate(step_types[i]));
+      std::memcpy(arguments.back().data(), operands[i].data() + row * bytes, bytes);
+    }
+    Tensors outputs = Run(scan.programs[0], std::move(arguments));
+    std::move(outputs.begin(), outputs.begin() + num_carry, results.begin());
+    for (size_t i = num_carry; i < outputs.size(); ++i) {
+      const Tensor y = kernels::Dense(std::move(outputs[i]));
+      std::memcpy(results[i].data() + row * y.type.NumBytes(), y.data(), y.type.NumBytes());
+    }
+  }
+  return results;
+}
+
+Tensors RunCase(const Primitive& primitive, Tensors operands) {
+  const size_t branch =
+      std::min<size_t>(*operands[0].data<int32_t>(), primitive.programs.size() - 1);
+  operands.erase(operands.begin());
+  return Run(primitive.programs[branch], std::move(operands));
+}
+
+void Print(const DebugPrintAttrs& attrs, const Tensors& operands) {
+  std::string line = attrs.pieces[0];
+  for (size_t i = 0; i < operands.size(); ++i) line += NumpyText(operands[i]) + attrs.pieces[i + 1];
+  std::cout << line + "\n" << std::flush;
+}
+
+Tensors ApplyKernel(const Primitive& primitive, Tensors operands, const Types& result_types) {
+  static const kernels::RegionRunner kRunRegion = Run;
+  if (!ChecksEnabled())
+    return kernels::Apply(primitive, std::move(operands), result_types, kRunRegion);
+  CheckIndices(primitive, operands);
+  Tensors results = kernels::Apply(primitive, operands, result_types, kRunRegion);
+  CheckNoNewNan(primitive, operands, results);
+  return results;
+}
+
+class InterpretedProgram : public Executable {
+ public:
+  explicit InterpretedProgram(Program program) : program_(std::move(program)) {}
+
+  void Run(std::span<Value> inputs, std::span<Value> outputs) const override {
+    Tensors tensors;
+    tensors.reserve(inputs.size());
+    for (Value& input : inputs) {
+      tensors.push_back(input.device ? ToHost(std::move(input)) : std::move(input.tensor));
+    }
+    tensors = interpreter::Run(program_, std::move(tensors));
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = {std::move(tensors[i])};
+  }
+
+  // The most that intermediate values of the top level hold at once.
+  int64_t TempBytes() const override {
+    const Txpr& txpr = *program_;
+    const Schedule schedule(txpr);
+    std::vector<int64_t> bytes;
+    for (const ArrayType& type : txpr.Variables()) bytes.push_back(type.NumBytes());
+    for (const VarId var : Join(txpr.InBinders(), txpr.OutBinders())) bytes[var] = 0;
+    int64_t live = 0;
+    int64_t peak = 0;
+    int32_t use = 0;
+    for (const Equation& equation : txpr.Equations()) {
+      if (equation.op == OpCode::kBroadcast || equation.op == OpCode::kConstant) {
+        bytes[equation.outputs[0]] = 0;
+      }
+      for (const VarId var : equation.outputs) live += bytes[var];
+      peak = std::max(peak, live);
+      for (const VarId var : equation.inputs)
+        live -= schedule.last_use[var] == use++ ? bytes[var] : 0;
+    }
+    return peak;
+  }
+
+ private:
+  Program program_;
+};
+
+class Interpreter : public Backend {
+ public:
+  std::unique_ptr<Executable> Compile(const Txpr& txpr, const CompileOptions&) override {
+    // Folding would hide the op that makes a NaN from constants.
+    return std::make_unique<InterpretedProgram>(ChecksEnabled() ? txpr : passes::Simplify(txpr));
+  }
+};
+
+}  // namespace
+
+Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_types) {
+  switch (primitive.op) {
+    case OpCode::kCall:
+    case OpCode::kCheckpoint:
+    case OpCode::kCustomDerivative:
+      return Run(primitive.programs[0], std::move(operands));
+    case OpCode::kWhile:
+      return RunWhile(primitive, std::move(operands));
+    case OpCode::kCase:
+      return RunCase(primitive, std::move(operands));
+    case OpCode::kScan:
+      return RunScan(primitive, std::move(operands), result_types);
+    case OpCode::kBarrier:
+    case OpCode::kStopGradient:
+      return operands;
+    case OpCode::kConstant:
+      return {primitive.As<ConstantAttrs>().value};
+    case OpCode::kDebugPrint:
+      Print(primitive.As<DebugPrintAttrs>(), operands);
+      return {};
+    case OpCode::kCustomLinear:
+    case OpCode::kCaptured:
+      FailToRun(primitive);
+    default:
+      return ApplyKernel(primitive, std::move(operands), result_types);
+  }
+}
+
+Tensors Run(const Program& program, Tensors inputs) {
+  const Txpr& txpr = *program;
+  const auto& schedule = program.Memo<Schedule>("schedule", [&] { return Schedule(txpr); });
+  Tensors values(txpr.Variables().size());
+  const auto write = [&](const VarIds& vars, Tensors tensors) {
+    for (size_t i = 0; i < vars.size(); ++i) {
+      if (schedule.last_use[vars[i]] != Schedule::kNever) values[vars[i]] = std::move(tensors[i]);
+    }
+  };
+  int32_t use = 0;
+  const auto read = [&](const VarIds& vars) {
+    Tensors tensors;
+    tensors.reserve(vars.size());
+    for (const VarId var : vars) {
+      if (schedule.last_use[var] == use++) {
+        tensors.push_back(std::move(values[var]));
+      } else {
+        tensors.push_back(values[var]);
+      }
+    }
+    return tensors;
+  };
+  write(txpr.InBinders(), std::move(inputs));
+  for (size_t i = 0; i < txpr.Equations().size(); ++i) {
+    const Equation& equation = txpr.Equations()[i];
+    write(equation.outputs, Apply(equation, read(equation.inputs), schedule.result_types[i]));
+  }
+  return read(txpr.OutBinders());
+}
+
+Backend& GetBackend() {
+  static Interpreter interpreter;
+  return interpreter;
+}
+
+}  // namespace tenzr::backend::interpreter

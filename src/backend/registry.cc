@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0
+// The back ends of this build, by name.
+
+#include <cstdlib>
+
+#include "backend/backend.h"
+#include "backend/interpreter/interpreter.h"
+#include "common/format.h"
+#include "kernels/kernels.h"
+
+namespace tenzr {
+namespace backend {
+namespace {
+
+struct Entry {
+  const char* name;
+  Backend& (*get)();
+};
+
+// The first is the default.
+constexpr Entry kBackends[] = {
+    {"interpreter", interpreter::GetBackend},
+};
+
+}  // namespace
+
+Tensor ToHost(Value value) {
+  if (value.device) return {std::move(value.tensor.type), value.device->ToHost()};
+  return kernels::Dense(std::move(value.tensor));
+}
+
+std::vector<std::string> Names() {
+  std::vector<std::string> names;
+  for (const Entry& entry : kBackends) names.emplace_back(entry.name);
+  return names;
+}
+
+std::string DefaultName() {
+  const char* chosen = std::getenv("TENZR_BACKEND");
+  return chosen != nullptr && *chosen != '\0' ? chosen : kBackends[0].name;
+}
+
+Backend& Get(const std::string& name) {
+  const std::string wanted = name.empty() ? DefaultName() : name;
+  std::string known;
+  for (const Entry& entry : kBackends) {
+    if (wanted == entry.name) return entry.get();
+    known.append(known.empty() ? "" : ", ").append(entry.name);
+  }
+  Fail("there is no back end \"{}\"{}; this build has {}", wanted,
+       name.empty() ? " (from TENZR_BACKEND)" : "", known);
+}
+
+}  // namespace backend
+
+std::vector<Device> Devices(const std::string& name) {
+  std::vector<Device> devices(backend::Get(name).NumDevices());
+  for (size_t i = 0; i < devices.size(); ++i) {
+    devices[i] = {name.empty() ? backend::DefaultName() : name, static_cast<int>(i)};
+  }
+  return devices;
+}
+
+}  // namespace tenzr

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: Apache-2.0
+// Inlines calls, and expands the primitives that only transformations need.
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "passes/passes.h"
+#include "passes/rewriter.h"
+#include "txpr/cannot_run.h"
+
+namespace tenzr::passes {
+namespace {
+
+// The while loop's operands are the captured values, the arrays to slice, a counter, the carry and
+// the stacks being filled.
+class ScanExpansion {
+ public:
+  ScanExpansion(Txpr& out, const Equation& scan)
+      : attrs_(scan.As<ScanAttrs>()),
+        step_(*scan.programs[0]),
+        counter_{{}, attrs_.length <= INT32_MAX ? DType::kInt32 : DType::kInt64},
+        counter_at_(scan.inputs.size() - attrs_.num_carry) {
+    Builder b(out);
+    const size_t first_sliced = attrs_.num_captured + attrs_.num_carry;
+    operands_ =
+        Join(Part(scan.inputs, 0, attrs_.num_captured), Part(scan.inputs, first_sliced),
+             VarIds{b.Full(counter_, 0)}, Part(scan.inputs, attrs_.num_captured, first_sliced));
+    for (const ArrayType& y : Part(step_.OutputTypes(), attrs_.num_carry)) {
+      operands_.push_back(b.Full({Inserted(y.shape.Dims(), 0, attrs_.length), y.dtype}, 0));
+    }
+    types_ = out.TypesOf(operands_);
+  }
+
+  VarIds Emit(Txpr& out) const {
+    if (attrs_.length == 0) return Part(operands_, counter_at_ + 1);
+    const WhileAttrs attrs{static_cast<int64_t>(counter_at_)};
+    return Part(out.Append({OpCode::kWhile, attrs, {Test(), Body()}}, operands_), 1);
+  }
+
+ private:
+  Txpr WithInputs() const {
+    Txpr txpr;
+    for (const ArrayType& type : types_) txpr.AddInput(type);
+    return txpr;
+  }
+
+  Txpr Test() const {
+    Txpr test = WithInputs();
+    Builder b(test);
+    const VarId counter = test.InBinders()[counter_at_];
+    test.MarkOutput(b.Op(OpCode::kLt, {counter, b.Full(counter_, attrs_.length)}));
+    return test;
+  }
+
+  Txpr Body() const {
+    Txpr body = WithInputs();
+    Builder b(body);
+    const VarIds in = body.InBinders();
+    const VarId counter = in[counter_at_];
+    const VarId zero = b.Full(counter_, 0);
+    const VarId row = attrs_.reverse
+                          ? b.Op(OpCode::kSub, {b.Full(counter_, attrs_.length - 1), counter})
+                          : counter;
+    const auto starts = [&](const Ints& row_dims) {
+      return Join(VarIds{row}, VarIds(row_dims.size(), zero));
+    };
+    const size_t first_stack = counter_at_ + 1 + attrs_.num_carry;
+    VarIds arguments =
+        Join(Part(in, 0, attrs_.num_captured), Part(in, counter_at_ + 1, first_stack));
+    for (const VarId xs : Part(in, attrs_.num_captured, counter_at_)) {
+      const Ints dims = Part(body.ShapeOf(xs).Dims(), 1);
+      const VarId slice = b.Op(OpCode::kDynamicSlice, Join(VarIds{xs}, starts(dims)),
+                               DynamicSliceAttrs{Inserted(dims, 0, 1)});
+      arguments.push_back(b.Reshape(slice, dims));
+    }
+    VarIds results = b.Inline(step_, arguments);
+    for (size_t i = attrs_.num_carry; i < results.size(); ++i) {
+      const Ints dims = body.ShapeOf(results[i]).Dims();
+      const VarIds operands = {in[counter_at_ + 1 + i],
+                               b.Reshape(results[i], Inserted(dims, 0, 1))};
+      results[i] = b.Op(OpCode::kDynamicUpdateSlice, Join(operands, starts(dims)));
+    }
+    body.MarkOutput(b.Op(OpCode::kAdd, {counter, b.Full(counter_, 1)}));
+    for (const VarId result : results) body.MarkOutput(result);
+    return body;
+  }
+
+  const ScanAttrs& attrs_;
+  const Txpr& step_;
+  ArrayType counter_;
+  size_t counter_at_;
+  VarIds operands_;
+  Types types_;
+};
+
+std::optional<VarIds> ExpandEquation(Rewriter& rewriter, const Equation& equation) {
+  switch (equation.op) {
+    case OpCode::kStopGradient:
+      return equation.inputs;
+    case OpCode::kCall:
+    case OpCode::kCustomDerivative:
+      return rewriter.builder().Inline(*equation.programs[0], equation.inputs);
+    case OpCode::kCheckpoint: {
+      // Without the barrier, the recomputation would be merged with the forward pass.
+      const VarIds inputs = equation.As<CheckpointAttrs>().recomputes
+                                ? rewriter.out().Append({OpCode::kBarrier}, equation.inputs)
+                                : equation.inputs;
+      return rewriter.builder().Inline(*equation.programs[0], inputs);
+    }
+    case OpCode::kScan:
+      return ScanExpansion(rewriter.out(), equation).Emit(rewriter.out());
+    case OpCode::kCustomLinear:
+    case OpCode::kCaptured:
+      FailToRun(equation);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Txpr Expand(const Txpr& txpr) { return Rewriter::Run(txpr, Expand, ExpandEquation); }
+
+}  // namespace tenzr::passes

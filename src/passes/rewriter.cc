@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+// The loop that most passes share.
+
+#include "passes/rewriter.h"
+
+namespace tenzr::passes {
+
+Txpr Rewriter::Run(const Txpr& txpr, Txpr (*inner)(const Txpr&), const Rule& rule) {
+  Rewriter rewriter;
+  Txpr& out = rewriter.out_;
+  VarIds renamed(txpr.Variables().size());
+  for (const VarId var : txpr.InBinders()) renamed[var] = out.AddInput(txpr.TypeOf(var));
+  for (const Equation& original : txpr.Equations()) {
+    Equation equation = original;
+    for (VarId& var : equation.inputs) var = renamed[var];
+    for (Program& program : equation.programs) program = inner(*program);
+    // A kept equation needs no type inference, as its operands' types have not changed.
+    std::optional<VarIds> results = rule(rewriter, equation);
+    if (!results) {
+      for (VarId& var : equation.outputs) var = out.AddVar(txpr.TypeOf(var));
+      results = equation.outputs;
+      out.AppendMultiOutInstruction(equation.op, std::move(equation.inputs),
+                                    std::move(equation.outputs), std::move(equation.attributes),
+                                    std::move(equation.programs));
+    }
+    for (size_t i = 0; i < results->size(); ++i) renamed[original.outputs[i]] = (*results)[i];
+  }
+  for (const VarId var : txpr.OutBinders()) out.MarkOutput(renamed[var]);
+  return std::move(out);
+}
+
+const Equation* Rewriter::DefinitionOf(VarId var) {
+  definitions_.resize(out_.Variables().size(), -1);
+  for (; num_indexed_ < out_.Equations().size(); ++num_indexed_) {
+    for (const VarId output : out_.Equations()[num_indexed_].outputs) {
+      definitions_[output] = static_cast<int32_t>(num_indexed_);
+    }
+  }
+  return definitions_[var] < 0 ? nullptr : &out_.Equations()[definitions_[var]];
+}
+
+std::optional<detail::Tensor> Rewriter::SplatOf(VarId var) {
+  const Equation* definition = DefinitionOf(var);
+  if (definition != nullptr && definition->op == OpCode::kBroadcast) {
+    definition = DefinitionOf(definition->inputs[0]);
+  }
+  if (definition == nullptr || definition->op != OpCode::kConstant) return std::nullopt;
+  const detail::Tensor& value = definition->As<ConstantAttrs>().value;
+  if (value.size() != 1) return std::nullopt;
+  return detail::Tensor{{{}, value.type.dtype}, value.buffer};
+}
+
+}  // namespace tenzr::passes

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+// The loop that most passes share: copy a program, replacing the equations a rule chooses.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "txpr/builder.h"
+
+namespace tenzr::passes {
+
+class Rewriter {
+ public:
+  // Gets an equation whose inputs and sub-programs are already rewritten. Returns what replaces its
+  // results, or nothing to keep it.
+  using Rule = std::function<std::optional<VarIds>(Rewriter&, const Equation&)>;
+
+  // `inner` is the pass to run on sub-programs.
+  static Txpr Run(const Txpr& txpr, Txpr (*inner)(const Txpr&), const Rule& rule);
+
+  Builder& builder() { return builder_; }
+  Txpr& out() { return out_; }
+
+  // The new equation that defines `var`, or null for an input. Valid until the next append.
+  const Equation* DefinitionOf(VarId var);
+  // The rank-0 value of a constant with one element, or of a broadcast of one.
+  std::optional<detail::Tensor> SplatOf(VarId var);
+
+ private:
+  Txpr out_;
+  Builder builder_{out_};
+  std::vector<int32_t> definitions_;
+  size_t num_indexed_ = 0;
+};
+
+}  // namespace tenzr::passes

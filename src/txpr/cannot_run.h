@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+// The error for the two primitives that can be transformed but not run.
+#pragma once
+
+#include "common/format.h"
+#include "tenzr/txpr/txpr.h"
+
+namespace tenzr {
+
+[[noreturn]] inline void FailToRun(const Primitive& primitive) {
+  if (primitive.op == OpCode::kCustomLinear) {
+    Fail(
+        "{}: forward mode cannot use a reverse-mode rule; define the derivative with CustomJvp (or "
+        "an op's Jvp step), which serves both modes",
+        primitive.As<CustomLinearAttrs>().name);
+  }
+  Fail("the program captured a traced {}, so only Eval inside that trace can run it",
+       primitive.As<CapturedAttrs>().type);
+}
+
+}  // namespace tenzr
