@@ -5,6 +5,7 @@
 
 #include "backend/backend.h"
 #include "backend/interpreter/interpreter.h"
+#include "backend/pjrt/xla.h"
 #include "common/format.h"
 #include "kernels/kernels.h"
 
@@ -19,6 +20,9 @@ struct Entry {
 
 // The first is the default.
 constexpr Entry kBackends[] = {
+#if TENZR_HAS_PJRT
+    {"xla", pjrt::GetXla},
+#endif
     {"interpreter", interpreter::GetBackend},
 };
 
