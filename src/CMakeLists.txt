@@ -16,6 +16,7 @@ target_link_libraries(tenzr PRIVATE Threads::Threads)
 
 add_subdirectory(common)
 add_subdirectory(txpr)
+add_subdirectory(kernels)
 add_subdirectory(passes)
 add_subdirectory(stablehlo)
 add_subdirectory(backend)

@@ -1,0 +1,36 @@
+set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm.cc reduce.cc strided.cc)
+target_sources(tenzr PRIVATE
+  ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc factorize.cc fft.cc indexing.cc
+  kernels.cc parallel.cc rearrange.cc regions.cc rng.cc sort.cc window.cc)
+
+function(tenzr_source_options files)
+  set_property(SOURCE ${files} TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
+endfunction()
+
+# Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
+tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
+tenzr_source_options(gemm.cc -ffp-contract=fast)
+
+find_path(TENZR_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
+target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_KISSFFT_INCLUDE_DIR})
+target_link_libraries(tenzr PRIVATE Eigen3::Eigen)
+
+set(features "")
+if(TENZR_HAS_OPENMP)
+  # Only one file holds a parallel region.
+  tenzr_source_options(parallel.cc ${OpenMP_CXX_FLAGS})
+  target_link_libraries(tenzr PRIVATE ${OpenMP_CXX_LIBRARIES})
+endif()
+if(TENZR_HAS_ONEDNN)
+  target_sources(tenzr PRIVATE onednn.cc)
+  target_link_libraries(tenzr PRIVATE DNNL::dnnl)
+  list(APPEND features TENZR_HAS_ONEDNN)
+endif()
+if(TENZR_HAS_SLEEF AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(tenzr PRIVATE sleef_loops.cc)
+  tenzr_source_options(sleef_loops.cc -mavx2 -mfma)
+  target_link_libraries(tenzr PRIVATE PkgConfig::SLEEF)
+  list(APPEND features TENZR_HAS_SLEEF)
+endif()
+set_property(SOURCE convolution.cc gemm.cc math_loops.cc TARGET_DIRECTORY tenzr
+             APPEND PROPERTY COMPILE_DEFINITIONS ${features})

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+// Elementwise ops of any type, on contiguous runs and on strided views.
+#pragma once
+
+#include "kernels/loops.h"
+#include "kernels/strided.h"
+
+namespace tenzr::kernels {
+
+// One op on one type. 16-bit floats pass through float32 in blocks.
+class ElementFunction {
+ public:
+  static constexpr int kMaxArity = 3;
+
+  // `operand` is the type of the last operand. For reduce_precision, the primitive must outlive it.
+  ElementFunction(const Primitive& primitive, DType operand, DType result);
+  ElementFunction(Combiner combiner, DType dtype);
+
+  void operator()(const void* const* in, void* out, int64_t count) const;
+
+  // A rough time per element, in additions.
+  int64_t cost() const { return cost_; }
+
+ private:
+  void RunWidened(const void* const* in, void* out, int64_t count) const;
+
+  Loop loop_ = nullptr;
+  Loop widen_ = nullptr;
+  Loop narrow_ = nullptr;
+  const ReducePrecisionAttrs* precision_ = nullptr;
+  int arity_;
+  int64_t operand_size_;
+  int64_t result_size_;
+  int64_t cost_ = 1;
+};
+
+// Fills the dense `out` from views of its shape. It may be one of them.
+void Map(const ElementFunction& function, std::span<const View> in, const Tensor& out);
+
+// May overwrite an operand whose buffer is exclusive.
+Tensor Elementwise(const Primitive& primitive, std::span<Tensor> operands, const ArrayType& type);
+
+// Dense.
+Tensor Converted(Tensor tensor, DType dtype);
+
+constexpr bool IsHalf(DType dtype) { return IsFloating(dtype) && SizeOf(dtype) == 2; }
+// The type that arithmetic happens in.
+constexpr DType Widened(DType dtype) { return IsHalf(dtype) ? DType::kFloat32 : dtype; }
+
+}  // namespace tenzr::kernels

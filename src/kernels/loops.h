@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+// Typed loops over contiguous elements, which untyped drivers feed with blocks.
+#pragma once
+
+#include <cstdint>
+
+#include "tenzr/common/dtype.h"
+#include "tenzr/txpr/op_code.h"
+
+namespace tenzr::kernels {
+
+// Computes `count` results from one pointer per operand. `out` may equal an operand of its size.
+using Loop = void (*)(const void* const* in, void* out, int64_t count);
+
+// Each returns null for what it does not cover. Only the first knows 16-bit floats.
+Loop BitLoop(OpCode op, DType dtype);  // Select, next_after and reduce_precision.
+Loop ArithmeticLoop(OpCode op, DType dtype);
+Loop MathLoop(OpCode op, DType dtype);
+Loop ComplexLoop(OpCode op, DType dtype);
+Loop SleefLoop(OpCode op, DType dtype);  // Needs AVX2 and FMA.
+
+// A 16-bit float converts only to and from f32.
+Loop ConvertLoop(DType from, DType to);
+
+}  // namespace tenzr::kernels

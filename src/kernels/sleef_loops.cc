@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: Apache-2.0
+// Maths loops on SLEEF's AVX2 functions.
+
+// This file is compiled for AVX2, so it must not instantiate inline functions that others share.
+
+#include <math.h>
+#include <sleef.h>
+
+#include <cstring>
+
+#include "kernels/loops.h"
+
+namespace tenzr::kernels {
+namespace {
+
+template <class T>
+struct Pack {
+  typedef T Vector __attribute__((vector_size(32)));
+  static constexpr int64_t kLanes = 32 / sizeof(T);
+
+  static Vector Load(const void* data, int64_t at, int64_t count) {
+    Vector x = {};
+    std::memcpy(&x, static_cast<const T*>(data) + at, count * sizeof(T));
+    return x;
+  }
+
+  // Calls f(position, lanes) for whole vectors and then for the rest, and stores what it returns.
+  template <class F>
+  static void Fill(void* out, int64_t count, const F& f) {
+    const auto step = [&](int64_t at, int64_t lanes) __attribute__((always_inline)) {
+      const Vector y = f(at, lanes);
+      std::memcpy(static_cast<T*>(out) + at, &y, lanes * sizeof(T));
+    };
+    int64_t at = 0;
+    for (; at + kLanes <= count; at += kLanes) step(at, kLanes);
+    if (at < count) step(at, count - at);
+  }
+};
+
+template <class T, auto kFunction>
+void Unary(const void* const* in, void* out, int64_t count) {
+  Pack<T>::Fill(out, count, [&](int64_t at, int64_t lanes) {
+    return kFunction(Pack<T>::Load(in[0], at, lanes));
+  });
+}
+
+template <class T, auto kFunction>
+void Binary(const void* const* in, void* out, int64_t count) {
+  Pack<T>::Fill(out, count, [&](int64_t at, int64_t lanes) {
+    return kFunction(Pack<T>::Load(in[0], at, lanes), Pack<T>::Load(in[1], at, lanes));
+  });
+}
+
+// For functions that SLEEF gets right only up to a magnitude of kLimit: libm does the rest.
+template <class T, auto kFunction, double (*kBeyond)(double), int64_t kLimit>
+void Limited(const void* const* in, void* out, int64_t count) {
+  Pack<T>::Fill(out, count, [&](int64_t at, int64_t lanes) {
+    const auto x = Pack<T>::Load(in[0], at, lanes);
+    typename Pack<T>::Vector y = kFunction(x);
+    const auto beyond = (x > static_cast<T>(kLimit)) | (x < static_cast<T>(-kLimit));
+    if (_mm256_movemask_epi8(reinterpret_cast<__m256i>(beyond)) == 0) return y;
+    for (int64_t i = 0; i < lanes; ++i) {
+      if (beyond[i] != 0) y[i] = static_cast<T>(kBeyond(x[i]));
+    }
+    return y;
+  });
+}
+
+}  // namespace
+
+#define TENZR_PICK(Kind, name, ulp, ...)                                            \
+  (is_single ? Kind<float, Sleef_##name##f8_##ulp##avx2 __VA_OPT__(, ) __VA_ARGS__> \
+             : Kind<double, Sleef_##name##d4_##ulp##avx2 __VA_OPT__(, ) __VA_ARGS__>)
+
+Loop SleefLoop(OpCode op, DType dtype) {
+  using enum OpCode;
+  const bool is_single = dtype == DType::kFloat32;
+  constexpr int64_t kHuge = int64_t{1} << 60;
+  // clang-format off
+  switch (op) {
+    case kExp: return TENZR_PICK(Limited, exp, u10, exp, 700);
+    case kExpm1: return TENZR_PICK(Limited, expm1, u10, expm1, 80);
+    case kLog: return TENZR_PICK(Unary, log, u35);
+    case kLog1p: return TENZR_PICK(Limited, log1p, u10, log1p, kHuge);
+    case kCbrt: return TENZR_PICK(Unary, cbrt, u35);
+    case kSin: return TENZR_PICK(Unary, sin, u35);
+    case kCos: return TENZR_PICK(Unary, cos, u35);
+    case kTan: return TENZR_PICK(Unary, tan, u35);
+    case kTanh: return TENZR_PICK(Unary, tanh, u35);
+    case kAsin: return TENZR_PICK(Unary, asin, u35);
+    case kAcos: return TENZR_PICK(Unary, acos, u35);
+    case kAtan: return TENZR_PICK(Unary, atan, u35);
+    case kSinh: return TENZR_PICK(Limited, sinh, u35, sinh, 80);
+    case kCosh: return TENZR_PICK(Limited, cosh, u35, cosh, 80);
+    case kAsinh: return TENZR_PICK(Limited, asinh, u10, asinh, kHuge);
+    case kAcosh: return TENZR_PICK(Limited, acosh, u10, acosh, kHuge);
+    case kAtanh: return TENZR_PICK(Unary, atanh, u10);
+    case kErf: return TENZR_PICK(Unary, erf, u10);
+    case kErfc: return TENZR_PICK(Limited, erfc, u15, erfc, 9);
+    case kPow: return TENZR_PICK(Binary, pow, u10);
+    case kAtan2: return TENZR_PICK(Binary, atan2, u35);
+    default: return nullptr;
+  }
+  // clang-format on
+}
+
+}  // namespace tenzr::kernels

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+// Stable sorts: by radix on keys mapped to unsigned integers, or by a comparator.
+
+#include <cmath>
+
+#include "common/dispatch.h"
+#include "common/lists.h"
+#include "kernels/elementwise.h"
+#include "kernels/families.h"
+#include "kernels/parallel.h"
+#include "kernels/scalar_ops.h"
+
+namespace tenzr::kernels {
+namespace {
+
+// An unsigned integer that orders as `value` should: NaN last, and -0 with 0.
+template <class T>
+BitsOf<T> OrderedBits(T value) {
+  using Bits = BitsOf<T>;
+  constexpr Bits kTop = Bits{1} << (8 * sizeof(T) - 1);
+  if constexpr (std::is_floating_point_v<T>) {
+    const Bits bits = std::bit_cast<Bits>(value + T{0});
+    const Bits flips = -(bits >> (8 * sizeof(T) - 1)) | kTop;
+    return std::isnan(value) ? ~Bits{0} : bits ^ flips;
+  } else {
+    return static_cast<Bits>(value) ^ (std::is_signed_v<T> ? kTop : 0);
+  }
+}
+
+template <class Word>
+struct Entry {
+  Word key;
+  Word position;
+};
+
+// Returns whichever of the two arrays ends up holding the entries.
+template <class Word>
+Entry<Word>* SortEntries(Entry<Word>* entries, Entry<Word>* spare, int64_t count) {
+  if (count <= 12 * sizeof(Word)) {
+    for (int64_t i = 1; i < count; ++i) {
+      const Entry<Word> entry = entries[i];
+      int64_t j = i;
+      for (; j > 0 && entries[j - 1].key > entry.key; --j) entries[j] = entries[j - 1];
+      entries[j] = entry;
+    }
+    return entries;
+  }
+  Word starts[sizeof(Word)][256] = {};
+  for (int64_t i = 0; i < count; ++i) {
+    const Word key = entries[i].key;
+#pragma GCC unroll 8
+    for (size_t digit = 0; digit < sizeof(Word); ++digit) ++starts[digit][key >> 8 * digit & 255];
+  }
+  for (size_t digit = 0; digit < sizeof(Word); ++digit) {
+    Word* start = starts[digit];
+    if (start[entries[0].key >> 8 * digit & 255] == count) continue;
+    std::exclusive_scan(start, start + 256, start, Word{0});
+    for (int64_t i = 0; i < count; ++i) {
+      const Entry<Word> entry = entries[i];
+      spare[start[entry.key >> 8 * digit & 255]++] = entry;
+    }
+    std::swap(entries, spare);
+  }
+  return entries;
+}
+
+// Rearranges `order`, the positions in a row, by that row of one key.
+template <class Word>
+void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int64_t> order,
+               std::byte* scratch) {
+  auto* entries = reinterpret_cast<Entry<Word>*>(scratch);
+  const Word flips = descending ? ~Word{0} : 0;
+  Dispatch(key.type.dtype, [&]<class T>(T) {
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(Word)) {
+      const T* row = key.data<T>() + start;
+      for (size_t i = 0; i < order.size(); ++i) {
+        entries[i] = {OrderedBits(row[order[i]]) ^ flips, static_cast<Word>(order[i])};
+      }
+    }
+  });
+  entries = SortEntries(entries, entries + order.size(), std::ssize(order));
+  for (size_t i = 0; i < order.size(); ++i) order[i] = static_cast<int64_t>(entries[i].position);
+}
+
+// The keys as real arrays, least significant first.
+Tensors RealKeys(const Tensors& operands, int64_t count) {
+  Tensors keys;
+  for (int64_t i = count; i-- > 0;) {
+    const ArrayType& type = operands[i].type;
+    if (!IsComplex(type.dtype)) {
+      keys.push_back(Converted(operands[i], Widened(type.dtype)));
+      continue;
+    }
+    for (const OpCode part : {OpCode::kImag, OpCode::kReal}) {
+      Tensor whole = operands[i];
+      keys.push_back(Elementwise({part}, {&whole, 1}, {type.shape, detail::RealOf(type.dtype)}));
+    }
+  }
+  return keys;
+}
+
+void SortByRegion(const Program& region, const Tensors& operands, int64_t start,
+                  std::span<int64_t> order, const RegionRunner& run) {
+  std::stable_sort(order.begin(), order.end(), [&](int64_t left, int64_t right) {
+    Tensors arguments;
+    for (const Tensor& operand : operands) {
+      arguments.push_back(ElementAt(operand, start + left));
+      arguments.push_back(ElementAt(operand, start + right));
+    }
+    return *run(region, std::move(arguments))[0].data<bool>();
+  });
+}
+
+}  // namespace
+
+Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run) {
+  const auto& attrs = primitive.As<SortAttrs>();
+  const int64_t length = operands[0].dims()[attrs.axis];
+  const Ints axes = Join(OtherAxes(operands[0].type.shape.Rank(), {attrs.axis}), Ints{attrs.axis});
+  Tensors results;
+  for (Tensor& operand : operands) {
+    operand = Transposed(operand, axes);
+    results.push_back(Tensor::Allocate(operand.type));
+  }
+  const bool has_region = !primitive.programs.empty();
+  const Tensors keys = RealKeys(operands, has_region ? 0 : attrs.num_keys);
+  const int64_t rows = operands[0].size() / length;
+  ParallelFor(rows, has_region ? -1 : 16 * length, [&](int64_t begin, int64_t end) {
+    const Tensor positions = Tensor::Allocate({{length}, DType::kInt64});
+    const auto scratch = detail::Buffer::Allocate(2 * length * sizeof(Entry<uint64_t>));
+    const std::span order(positions.data<int64_t>(), length);
+    for (int64_t start = begin * length; start < end * length; start += length) {
+      std::iota(order.begin(), order.end(), 0);
+      if (has_region) SortByRegion(primitive.programs[0], operands, start, order, run);
+      for (const Tensor& key : keys) {
+        const bool is_narrow = SizeOf(key.type.dtype) <= 4 && length <= UINT32_MAX;
+        (is_narrow ? SortByKey<uint32_t> : SortByKey<uint64_t>)(key, start, attrs.descending, order,
+                                                                scratch.data());
+      }
+      for (size_t i = 0; i < operands.size(); ++i) {
+        const int64_t size = SizeOf(operands[i].type.dtype);
+        Take(operands[i].data() + start * size, order.data(), results[i].data() + start * size,
+             length, size);
+      }
+    }
+  });
+  for (Tensor& result : results) result = Transposed(result, SortOrder(axes));
+  return results;
+}
+
+}  // namespace tenzr::kernels

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+// Compiling one loop body for several instruction sets, chosen at run time.
+#pragma once
+
+#include <tuple>
+
+#include "common/dispatch.h"
+#include "kernels/loops.h"
+
+#define TENZR_INLINE [[gnu::always_inline]] inline
+
+namespace tenzr::kernels {
+
+inline bool HasAvx2() {
+#ifdef __x86_64__
+  static const bool kHas = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return kHas;
+#else
+  return false;
+#endif
+}
+
+template <auto kBody>
+struct Versions;
+
+template <class... Args, void (*kBody)(Args...)>
+struct Versions<kBody> {
+  [[gnu::flatten]] static void Baseline(Args... args) { kBody(args...); }
+#ifdef __x86_64__
+  [[gnu::flatten, gnu::target("avx2,fma")]]
+#endif
+  static void Avx2(Args... args) {
+    kBody(args...);
+  }
+};
+
+// The fastest version of a TENZR_INLINE function that this machine runs.
+template <auto kBody>
+auto ForHost() {
+  return HasAvx2() ? &Versions<kBody>::Avx2 : &Versions<kBody>::Baseline;
+}
+
+// Loops hold booleans as bytes, which compilers vectorise more readily.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <class T>
+inline constexpr bool kIsComplex = IsComplex(DTypeOf<T>());
+template <class T>
+inline constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+template <auto kFunction>
+struct Mapping;
+
+// Loops that apply a function of one to three scalars.
+template <class Out, class... In, Out (*kFunction)(In...)>
+struct Mapping<kFunction> {
+  template <size_t... kI>
+  TENZR_INLINE static void Apply(const void* const* in, Stored<Out>* out, int64_t count,
+                                 std::index_sequence<kI...>) {
+    const void* const operands[] = {in[kI]...};
+#pragma omp simd
+    for (int64_t i = 0; i < count; ++i) {
+      out[i] = kFunction(static_cast<const Stored<In>*>(operands[kI])[i]...);
+    }
+  }
+  TENZR_INLINE static void Vector(const void* const* in, void* out, int64_t count) {
+    Apply(in, static_cast<Stored<Out>*>(out), count, std::index_sequence_for<In...>());
+  }
+};
+
+template <auto kFunction>
+Loop VectorLoop() {
+  return ForHost<&Mapping<kFunction>::Vector>();
+}
+
+}  // namespace tenzr::kernels
