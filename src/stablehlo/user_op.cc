@@ -5,8 +5,11 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
+#include <mutex>
 
 #include "common/format.h"
+#include "stablehlo/import/import.h"
 #include "stablehlo/spelling.h"
 
 namespace tenzr::stablehlo {
@@ -46,6 +49,24 @@ std::string UserOpFunction(const OpDef& def, std::string_view function, const Ty
   return Format("  func.func private @{0}({1}) -> {2} {{\n{3}\n    return %result : {2}\n  }}\n",
                 function, CommaList(parameters), TypeText(result),
                 Body(def, "%result", TypeText(result), names, types));
+}
+
+Program UserOpProgram(const Primitive& user_op, const Types& operands) {
+  constexpr size_t kMaxRemembered = 1024;
+  using Key = std::pair<std::shared_ptr<const OpDef>, std::string>;
+  static std::mutex mutex;
+  static auto* const kPrograms = new std::map<Key, Program>;
+  const Key key{user_op.As<UserOpAttrs>().def, ListText(operands)};
+  std::unique_lock lock(mutex);
+  if (const auto found = kPrograms->find(key); found != kPrograms->end()) return found->second;
+  lock.unlock();  // The user's steps may call back into the library.
+  const OpDef& def = *key.first;
+  const Program program =
+      Import(UserOpFunction(def, "main", operands, InferTypes(user_op, operands)[0]),
+             Format("{}: its StableHLO", def.name));
+  lock.lock();
+  if (kPrograms->size() == kMaxRemembered) kPrograms->clear();
+  return kPrograms->emplace(key, program).first->second;
 }
 
 }  // namespace tenzr::stablehlo

@@ -12,4 +12,8 @@ namespace tenzr::stablehlo {
 std::string UserOpFunction(const OpDef& def, std::string_view function, const Types& operands,
                            const ArrayType& result);
 
+// The same function as a program, so that an op without a host kernel can run on the host.
+// Remembered for each op and operand types.
+Program UserOpProgram(const Primitive& user_op, const Types& operands);
+
 }  // namespace tenzr::stablehlo

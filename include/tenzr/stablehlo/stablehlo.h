@@ -13,4 +13,8 @@ namespace tenzr {
 // is not valid, or holds DebugPrint or a user's op that has only a host kernel.
 std::string ToStablehlo(const Txpr& txpr);
 
+// The function @main of a module in text form, such as JAX prints, with its calls inlined. Shapes
+// must be static. Throws for anything else, giving the line and column.
+Txpr FromStablehlo(std::string_view text);
+
 }  // namespace tenzr

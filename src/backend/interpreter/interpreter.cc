@@ -10,6 +10,7 @@
 #include "common/lists.h"
 #include "common/print.h"
 #include "passes/passes.h"
+#include "stablehlo/user_op.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/cannot_run.h"
 #include "txpr/op_table.h"
@@ -103,6 +104,16 @@ Tensors ApplyKernel(const Primitive& primitive, Tensors operands, const Types& r
   return results;
 }
 
+Tensors RunUserOp(const Primitive& primitive, Tensors operands, const Types& result_types) {
+  const OpDef& def = *primitive.As<UserOpAttrs>().def;
+  if (def.compute || (!def.emit && def.stablehlo_op.empty())) {
+    return ApplyKernel(primitive, std::move(operands), result_types);
+  }
+  Types types;
+  for (const Tensor& operand : operands) types.push_back(operand.type);
+  return Run(stablehlo::UserOpProgram(primitive, types), std::move(operands));
+}
+
 class InterpretedProgram : public Executable {
  public:
   explicit InterpretedProgram(Program program) : program_(std::move(program)) {}
@@ -173,6 +184,8 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
     case OpCode::kDebugPrint:
       Print(primitive.As<DebugPrintAttrs>(), operands);
       return {};
+    case OpCode::kUserOp:
+      return RunUserOp(primitive, std::move(operands), result_types);
     case OpCode::kCustomLinear:
     case OpCode::kCaptured:
       FailToRun(primitive);

@@ -12,7 +12,7 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "passes/passes.h"
-#include "stablehlo/export.h"
+#include "stablehlo/export/export.h"
 
 namespace tenzr::backend::pjrt {
 namespace {

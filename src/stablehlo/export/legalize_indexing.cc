@@ -2,7 +2,7 @@
 // Legalizes slices, gather, scatter and sort: wide indices, ordered writes, comparators.
 
 #include "common/lists.h"
-#include "stablehlo/legalize.h"
+#include "stablehlo/export/legalize.h"
 #include "txpr/indexing.h"
 
 namespace tenzr::stablehlo {

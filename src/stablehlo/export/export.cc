@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // Prints a legalized program in MLIR's generic form, which is the same in every version.
 
-#include "stablehlo/export.h"
+#include "stablehlo/export/export.h"
 
 #include "common/format.h"
 #include "common/lists.h"
 #include "passes/passes.h"
-#include "stablehlo/legalize.h"
-#include "stablehlo/print_attributes.h"
+#include "stablehlo/export/legalize.h"
+#include "stablehlo/export/print_attributes.h"
 #include "stablehlo/spelling.h"
 #include "stablehlo/user_op.h"
 #include "tenzr/stablehlo/stablehlo.h"

@@ -2,7 +2,7 @@
 // Gives reductions and windows their regions and initial values.
 
 #include "common/lists.h"
-#include "stablehlo/legalize.h"
+#include "stablehlo/export/legalize.h"
 
 namespace tenzr::stablehlo {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Spells out the elementwise cases that StableHLO leaves open or its consumers get wrong.
 
-#include "stablehlo/legalize.h"
+#include "stablehlo/export/legalize.h"
 
 namespace tenzr::stablehlo {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The walk that legalizes a program, and the rules for linear algebra.
 
-#include "stablehlo/legalize.h"
+#include "stablehlo/export/legalize.h"
 
 #include "common/lists.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The attributes of a legalized equation as StableHLO text.
 
-#include "stablehlo/print_attributes.h"
+#include "stablehlo/export/print_attributes.h"
 
 #include <cmath>
 #include <cstring>

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// The rule that turns each operation into equations.
+#pragma once
+
+#include "common/lists.h"
+#include "stablehlo/import/site.h"
+
+namespace tenzr::stablehlo {
+
+// Returns the results. Operands and attributes are as the text gave them: nothing is checked yet.
+using Rule = VarIds(Site& s);
+struct NamedRule {
+  std::string_view name;
+  Rule* rule;
+};
+
+// An elementwise op of the op table with no attributes needs no rule; these are all the others.
+std::span<const NamedRule> ElementwiseRules(), ShapeRules(), LinearRules(), ReductionRules(),
+    ControlRules(), CustomRules();
+
+bool IsSupported(std::string_view name);
+// Throws at the name's place, with the remedy.
+void ExpectSupported(std::string_view name);
+VarIds ApplyRule(std::string_view name, Site& site);
+
+// Shared by windows and convolutions: `padding` holds a low and a high amount for each axis.
+void SplitPadding(const Ints& padding, Ints& low, Ints& high);
+
+}  // namespace tenzr::stablehlo

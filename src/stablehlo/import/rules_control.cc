@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+// Import of calls, branches and loops.
+
+#include "stablehlo/import/loops.h"
+#include "stablehlo/import/rules.h"
+
+namespace tenzr::stablehlo {
+namespace {
+
+using enum OpCode;
+
+VarIds Call(Site& s) { return s.Call(); }
+
+// Serializing wraps a CHLO op in a composite. The primitive is faster than its decomposition, and
+// has the exact derivative.
+VarIds Composite(Site& s) {
+  const std::string_view name = Unquoted(s.attributes().Text({"name", "0"}));
+  return name.starts_with("chlo.") && IsSupported(name) ? ApplyRule(name, s) : s.Call();
+}
+
+VarIds Branch(Site& s, VarId index, size_t count, bool reversed) {
+  VarIds in = {index};
+  Primitive branch{kCase};
+  for (Txpr& region : s.Regions(count, in)) branch.programs.emplace_back(std::move(region));
+  if (reversed) std::ranges::reverse(branch.programs);
+  return s.Append(branch, in);
+}
+
+VarIds Case(Site& s) { return Branch(s, s.In(0), s.op().regions.size(), false); }
+
+VarIds If(Site& s) {
+  if (s.TypeOf(s.In(0)) != ArrayType{{}, DType::kBool}) Fail("the predicate must be bool[]");
+  return Branch(s, s.Convert(s.In(0), DType::kInt32), 2, true);
+}
+
+VarIds While(Site& s) {
+  VarIds captured;
+  std::vector<Txpr> regions = s.Regions(2, captured);
+  const Primitive loop = {
+      kWhile, WhileAttrs{std::ssize(captured)}, {std::move(regions[0]), std::move(regions[1])}};
+  const VarIds in = Join(captured, s.in());
+  InferTypes(loop, s.scope().txpr.TypesOf(in));
+  return AppendLoop(s.scope().txpr, s.definitions(), loop, in);
+}
+
+VarIds Barrier(Site& s) { return s.Append({kBarrier}, s.in()); }
+
+constexpr NamedRule kRules[] = {
+    {"call", Call},
+    {"func.call", Call},
+    {"stablehlo.composite", Composite},
+    {"stablehlo.case", Case},
+    {"stablehlo.if", If},
+    {"stablehlo.while", While},
+    {"stablehlo.optimization_barrier", Barrier},
+};
+
+}  // namespace
+
+std::span<const NamedRule> ControlRules() { return kRules; }
+
+}  // namespace tenzr::stablehlo

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: Apache-2.0
+// Import of reductions, windows and sorts: the built-in form if there is one, else the general.
+
+#include "stablehlo/import/recognize.h"
+#include "stablehlo/import/rules.h"
+#include "stablehlo/import/total_order.h"
+#include "txpr/type_rules.h"
+
+namespace tenzr::stablehlo {
+namespace {
+
+using enum OpCode;
+
+bool IsArithmetic(Combiner combiner) { return combiner <= Combiner::kMax; }
+
+// Checks the general form, so that whatever replaces it can rely on its operands.
+void Check(const Site& s, const Primitive& general, const VarIds& in) {
+  InferTypes(general, s.scope().txpr.TypesOf(in));
+}
+
+// Built-in reductions start from the identity, so any other initial value is combined afterwards.
+VarIds WithInitial(Site& s, Combiner combiner, VarId result, VarId initial) {
+  const ArrayType type = s.TypeOf(result);
+  if (s.definitions().Holds(initial, IdentityOf(combiner, type.dtype))) return {result};
+  return {s.Op(OpOf(combiner), {s.Broadcast(initial, type.shape), result})};
+}
+
+// Whether `var` counts 0, 1, 2, ... along the axis.
+bool IsIota(const Site& s, VarId var, int64_t axis) {
+  const auto [shape, dtype] = s.TypeOf(var);
+  const int64_t size = shape.Dim(axis);
+  if (!IsInteger(dtype) || size == 0 || size > IdentityOf(Combiner::kMin, dtype).AsDouble() + 1) {
+    return false;
+  }
+  if (const Equation* broadcast = s.definitions().Match(var, kBroadcast)) {
+    var = broadcast->inputs[0];
+    axis = IndexOf(broadcast->As<BroadcastAttrs>().axes, axis);
+  }
+  const Equation* iota = s.definitions().Match(var, kIota);
+  return iota != nullptr && iota->As<IotaAttrs>().axis == axis &&
+         s.TypeOf(var).shape.Dim(axis) == size;
+}
+
+std::optional<VarIds> AsArgReduce(Site& s, const Txpr& region, const VarIds& in, const Ints& axes) {
+  if (in.size() != 4 || axes.size() != 1 || !IsIota(s, in[1], axes[0])) return std::nullopt;
+  const std::optional<Combiner> extremum = ArgExtremumOf(region);
+  if (!extremum || !s.definitions().Holds(in[2], IdentityOf(*extremum, s.TypeOf(in[0]).dtype)) ||
+      !s.definitions().Holds(in[3], 0)) {
+    return std::nullopt;
+  }
+  return VarIds{s.Op(kReduce, {in[0]}, ReduceAttrs{*extremum, axes}),
+                s.Op(*extremum == Combiner::kMax ? kArgMax : kArgMin, {in[0]},
+                     ArgReduceAttrs{axes[0], s.TypeOf(in[1]).dtype})};
+}
+
+VarIds Reduce(Site& s) {
+  Ints axes = s.attributes().Integers("dimensions");
+  std::ranges::sort(axes);
+  const Program region = std::move(s.ClosedRegions(1)[0]);
+  const VarIds in = Promoted(s, s.in(), *region);
+  const Primitive general = {kReduce, ReduceAttrs{Combiner::kRegion, axes}, {region}};
+  Check(s, general, in);
+  if (const Combiner combiner = CombinerOf(*region); IsArithmetic(combiner)) {
+    return WithInitial(s, combiner, s.Op(kReduce, {in[0]}, ReduceAttrs{combiner, axes}), in[1]);
+  }
+  if (std::optional<VarIds> results = AsArgReduce(s, *region, in, axes)) return *results;
+  return s.Append(general, in);
+}
+
+WindowAttrs ReadWindow(const Site& s) {
+  const Dictionary& a = s.attributes();
+  const Ints ones(s.TypeOf(s.In(0)).shape.Rank(), 1);
+  WindowAttrs window{.combiner = Combiner::kRegion,
+                     .sizes = a.Integers("window_dimensions", ones),
+                     .strides = a.Integers("window_strides", ones),
+                     .base_dilation = a.Integers("base_dilations", ones),
+                     .window_dilation = a.Integers("window_dilations", ones)};
+  SplitPadding(a.Integers("padding", Ints(2 * ones.size(), 0)), window.pad_low, window.pad_high);
+  return window;
+}
+
+bool IsDilated(const WindowAttrs& window) {
+  const Ints ones(window.sizes.size(), 1);
+  return window.base_dilation != ones || window.window_dilation != ones;
+}
+
+// JAX writes a cumulative op as a window as long as its axis, padded to start at one element.
+std::optional<CumulativeAttrs> AsCumulative(const WindowAttrs& window, const Shape& shape) {
+  const Ints zeros(shape.Rank(), 0);
+  const Ints ones(shape.Rank(), 1);
+  if (window.strides != ones || IsDilated(window)) return std::nullopt;
+  for (const int64_t axis : Range(shape.Rank())) {
+    if (shape.Dim(axis) < 2 || window.sizes != Replaced(ones, axis, shape.Dim(axis))) continue;
+    const Ints padding = Replaced(zeros, axis, shape.Dim(axis) - 1);
+    if (window.pad_low == padding && window.pad_high == zeros) return {{window.combiner, axis}};
+    if (window.pad_high == padding && window.pad_low == zeros)
+      return {{window.combiner, axis, true}};
+  }
+  return std::nullopt;
+}
+
+// A cumulative op of any associative region, such as cumlogsumexp's: each step combines every
+// element with the one twice as far back as the step before did.
+std::optional<VarIds> DoublingScan(Site& s, const Txpr& region, CumulativeAttrs attrs, VarId x,
+                                   VarId initial) {
+  const Shape shape = s.TypeOf(x).shape;
+  const int64_t size = shape.Dim(attrs.axis);
+  const auto part = [&](int64_t begin, int64_t end) {
+    return s.Op(kSlice, {x},
+                SliceAttrs{Replaced(Ints(shape.Rank(), 0), attrs.axis, begin),
+                           Replaced(shape.Dims(), attrs.axis, end), Ints(shape.Rank(), 1)});
+  };
+  for (int64_t gap = 1; gap < size; gap *= 2) {
+    const std::optional<VarIds> combined =
+        MapRegion(s, region, {part(0, size - gap), part(gap, size)});
+    if (!combined) return std::nullopt;
+    const VarIds pieces = attrs.reverse ? Join(*combined, VarIds{part(size - gap, size)})
+                                        : Join(VarIds{part(0, gap)}, *combined);
+    x = s.Op(kConcatenate, pieces, ConcatenateAttrs{attrs.axis});
+  }
+  return MapRegion(s, region, {s.Broadcast(initial, shape), x});
+}
+
+std::optional<VarIds> AsSelectAndGather(Site& s, const Txpr& region, WindowAttrs window,
+                                        const VarIds& in) {
+  const std::optional<Combiner> extremum = GatherSelectionOf(region);
+  const ArrayType type = s.TypeOf(in[0]);
+  if (!extremum || IsDilated(window) || s.TypeOf(in[1]) != type) return std::nullopt;
+  window.combiner = *extremum;
+  const auto select = [&](VarId values) { return s.Op(kSelectAndGather, {in[0], values}, window); };
+  Definitions& known = s.definitions();
+  const size_t first_initial = in.size() / 2;
+  if (!known.Holds(in[first_initial + 1], 0)) return std::nullopt;
+  if (in.size() == 6) {
+    if (!known.Holds(in[2], true) || !known.Holds(in[3], 0) || !known.Holds(in[5], false)) {
+      return std::nullopt;
+    }
+    window.combiner = Combiner::kMax;
+    const VarId any_element = s.Op(kReduceWindow, {in[2]}, window);
+    window.combiner = *extremum;
+    return VarIds{select(in[0]), select(in[1]), any_element};
+  }
+  // JAX's form starts from an infinite key, which wins the tie with an infinite element.
+  const Scalar infinity = IdentityOf(*extremum, type.dtype);
+  if (!known.Holds(in[first_initial], infinity)) return std::nullopt;
+  const VarId loses = s.Op(kEq, {in[0], s.Full(type, infinity)});
+  return VarIds{s.Op(kReduceWindow, {in[0]}, window),
+                select(s.Op(kSelect, {loses, s.Full(type, 0), in[1]}))};
+}
+
+VarIds ReduceWindow(Site& s) {
+  WindowAttrs window = ReadWindow(s);
+  const Program region = std::move(s.ClosedRegions(1)[0]);
+  const VarIds in = Promoted(s, s.in(), *region);
+  const Primitive general = {kReduceWindow, window, {region}};
+  Check(s, general, in);
+  window.combiner = CombinerOf(*region);
+  const std::optional<CumulativeAttrs> cumulative = AsCumulative(window, s.TypeOf(in[0]).shape);
+  if (IsArithmetic(window.combiner)) {
+    const VarId result =
+        cumulative ? s.Op(kCumulative, {in[0]}, *cumulative) : s.Op(kReduceWindow, {in[0]}, window);
+    return WithInitial(s, window.combiner, result, in[1]);
+  }
+  const std::optional<VarIds> results = cumulative && in.size() == 2
+                                            ? DoublingScan(s, *region, *cumulative, in[0], in[1])
+                                            : AsSelectAndGather(s, *region, window, in);
+  return results ? *results : s.Append(general, in);
+}
+
+VarIds SelectAndScatter(Site& s) {
+  WindowAttrs window = ReadWindow(s);
+  const std::vector<Txpr> regions = s.ClosedRegions(2);
+  const Primitive general = {kSelectAndScatter, window, {regions[0], regions[1]}};
+  Check(s, general, s.in());
+  const std::optional<Combiner> extremum = SelectionOf(regions[0]);
+  if (!extremum || CombinerOf(regions[1]) != Combiner::kAdd) return s.Append(general, s.in());
+  window.combiner = *extremum;
+  return WithInitial(s, Combiner::kAdd, s.Op(kSelectAndScatter, {s.In(0), s.In(1)}, window),
+                     s.In(2));
+}
+
+VarIds SortByKeys(Site& s, const VarIds& in, int64_t axis, const KeyOrder& order) {
+  const int64_t num_keys = std::ssize(order.is_total);
+  const Primitive sort = {kSort, SortAttrs{axis, num_keys, order.descending}};
+  VarIds keys = Part(in, 0, num_keys);
+  for (int64_t i = 0; i < num_keys; ++i) {
+    if (order.is_total[i]) keys[i] = TotalOrderKey(s, keys[i]);
+  }
+  if (keys == Part(in, 0, num_keys)) return s.Append(sort, in);
+  return Part(s.Append(sort, Join(keys, in)), num_keys);
+}
+
+VarIds Sort(Site& s) {
+  int64_t axis = s.attributes().Integer("dimension", -1);
+  if (axis < 0) axis += s.TypeOf(s.In(0)).shape.Rank();
+  const Program comparator = std::move(s.ClosedRegions(1)[0]);
+  const Primitive general = {kSort, SortAttrs{axis}, {comparator}};
+  Check(s, general, s.in());
+  const std::optional<KeyOrder> order = KeyOrderOf(*comparator);
+  return order ? SortByKeys(s, s.in(), axis, *order) : s.Append(general, s.in());
+}
+
+// The result's shape says how many to keep, and along which axis if it is not the last.
+VarIds TopK(Site& s) {
+  const Shape shape = s.TypeOf(s.In(0)).shape;
+  const int64_t axis = shape.Rank() - 1;
+  const VarId positions = s.Op(kIota, {}, IotaAttrs{{shape, s.Result(1).dtype}, axis});
+  VarIds results = SortByKeys(s, {s.In(0), positions}, axis, {true, {true}});
+  const SliceAttrs first{Ints(shape.Rank(), 0),
+                         Replaced(shape.Dims(), axis, s.Result().shape.Dim(-1)),
+                         Ints(shape.Rank(), 1)};
+  for (VarId& result : results) result = s.Op(kSlice, {result}, first);
+  return results;
+}
+
+VarIds Map(Site& s) {
+  const Txpr region = std::move(s.ClosedRegions(1)[0]);
+  s.In(0);
+  const Types operands = s.scope().txpr.TypesOf(s.in());
+  types::ExpectSameShapes(operands);
+  types::ExpectSignature("the region", region, types::WithShape(operands, {}),
+                         {{{}, s.Result().dtype}});
+  if (std::optional<VarIds> results = MapRegion(s, region, s.in())) return *results;
+  Fail("its region may hold only elementwise ops");
+}
+
+constexpr NamedRule kRules[] = {
+    {"stablehlo.reduce", Reduce},
+    {"stablehlo.reduce_window", ReduceWindow},
+    {"stablehlo.select_and_scatter", SelectAndScatter},
+    {"stablehlo.sort", Sort},
+    {"stablehlo.map", Map},
+    {"chlo.top_k", TopK},
+};
+
+}  // namespace
+
+std::span<const NamedRule> ReductionRules() { return kRules; }
+
+}  // namespace tenzr::stablehlo
