@@ -104,17 +104,6 @@ std::optional<VarId> SimplifyMovement(Rewriter& rewriter, const Equation& equati
   return std::nullopt;
 }
 
-// `program` with its inputs in the order `inputs`, returning only `outputs`.
-Txpr Rearranged(const Txpr& program, const Ints& inputs, const Ints& outputs) {
-  Txpr txpr;
-  VarIds arguments(inputs.size());
-  for (const int64_t i : inputs)
-    arguments[i] = txpr.AddInput(program.TypeOf(program.InBinders()[i]));
-  for (const VarId var : Pick(Builder(txpr).Inline(program, arguments), outputs))
-    txpr.MarkOutput(var);
-  return txpr;
-}
-
 // State that the body hands on untouched becomes a captured value, which nothing has to copy.
 std::optional<VarIds> CaptureInvariantState(Rewriter& rewriter, const Equation& loop) {
   const int64_t num_captured = loop.As<WhileAttrs>().num_captured;

@@ -65,4 +65,14 @@ VarIds Builder::Inline(const Txpr& program, const VarIds& inputs) {
   return rename(program.OutBinders());
 }
 
+Txpr Rearranged(const Txpr& program, const Ints& inputs, const Ints& outputs) {
+  Txpr txpr;
+  VarIds arguments(inputs.size());
+  for (const int64_t i : inputs)
+    arguments[i] = txpr.AddInput(program.TypeOf(program.InBinders()[i]));
+  for (const VarId var : Pick(Builder(txpr).Inline(program, arguments), outputs))
+    txpr.MarkOutput(var);
+  return txpr;
+}
+
 }  // namespace tenzr

@@ -35,4 +35,7 @@ class Builder {
   Txpr& txpr_;
 };
 
+// `program` with its inputs in the order `inputs`, returning its results at `outputs`.
+Txpr Rearranged(const Txpr& program, const Ints& inputs, const Ints& outputs);
+
 }  // namespace tenzr

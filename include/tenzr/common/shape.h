@@ -39,15 +39,6 @@ struct AnyInteger {
 // A list of sizes, axes or offsets.
 using Ints = std::vector<int64_t>;
 
-// An argument that takes braces, a vector or a span of any integer type.
-struct IntList : Ints {
-  IntList() = default;
-  IntList(Ints values) : Ints(std::move(values)) {}
-  IntList(std::initializer_list<detail::AnyInteger> values) : Ints(values.begin(), values.end()) {}
-  template <detail::IntegerRange R>
-  IntList(const R& values) : Ints(values.begin(), values.end()) {}
-};
-
 // The sizes of an array's axes. Immutable and cheap to copy; the default has rank 0.
 class Shape {
  public:
@@ -83,6 +74,16 @@ class Shape {
   static const Ints& NoDims();
 
   std::shared_ptr<const Rep> rep_;
+};
+
+// An argument that takes braces, a vector or a span of any integer type, or a shape.
+struct IntList : Ints {
+  IntList() = default;
+  IntList(Ints values) : Ints(std::move(values)) {}
+  IntList(std::initializer_list<detail::AnyInteger> values) : Ints(values.begin(), values.end()) {}
+  IntList(const Shape& shape) : Ints(shape.Dims()) {}
+  template <detail::IntegerRange R>
+  IntList(const R& values) : Ints(values.begin(), values.end()) {}
 };
 
 // All that is known of an array while tracing.

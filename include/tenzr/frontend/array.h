@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: Apache-2.0
+// Array: an immutable n-dimensional value, cheap to copy and safe to share between threads.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <iosfwd>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tenzr/common/error.h"
+#include "tenzr/common/scalar.h"
+
+namespace tenzr {
+
+class Array;
+class Operand;
+class Updater;
+
+// NumPy's start:stop:step. Negative bounds count from the end; bounds beyond the axis are clipped.
+struct Slice {
+  std::optional<int64_t> start = std::nullopt;
+  std::optional<int64_t> stop = std::nullopt;
+  int64_t step = 1;
+};
+
+namespace detail {
+
+struct ArrayImpl;
+struct Index;
+enum class AllTag : uint8_t { kValue };
+enum class NewAxisTag : uint8_t { kValue };
+enum class EllipsisTag : uint8_t { kValue };
+
+template <class T>
+concept IndexLike =
+    Integer<T> || std::same_as<T, Slice> || std::same_as<T, Array> || std::same_as<T, AllTag> ||
+    std::same_as<T, NewAxisTag> || std::same_as<T, EllipsisTag>;
+
+template <class R>
+using ElementOfRange = std::remove_cvref_t<typename R::value_type>;
+
+}  // namespace detail
+
+// A whole axis as an index; every axis as Axes.
+inline constexpr detail::AllTag kAll{};
+inline constexpr detail::NewAxisTag kNewAxis{};
+inline constexpr detail::EllipsisTag kEllipsis{};
+
+class Array {
+ public:
+  // Holds nothing; using it is an error.
+  Array() = default;
+  // Rank 0, of the number's own type: Array(0.1) is float64.
+  template <Element T>
+  explicit Array(T number) : Array(Scalar(number).ToTensor(DTypeOf<T>())) {}
+
+  // Copies elements in row-major order. The shape defaults to one axis.
+  template <Element T>
+  static Array From(std::initializer_list<T> values) {
+    return From<T, std::initializer_list<T>>(values);
+  }
+  template <Element T>
+  static Array From(std::initializer_list<T> values, const Shape& shape) {
+    return From<T, std::initializer_list<T>>(values, shape);
+  }
+  // From a vector, array or span, converting to T if it is given.
+  template <class T = void, class R, Element = detail::ElementOfRange<R>>
+  static Array From(const R& values) {
+    return From<T, R>(values, Shape{values.size()});
+  }
+  template <class T = void, class R, Element Source = detail::ElementOfRange<R>>
+  static Array From(const R& values, const Shape& shape) {
+    using Target = std::conditional_t<std::is_void_v<T>, Source, T>;
+    CheckCount("From", values.size(), shape);
+    detail::Tensor tensor = detail::Tensor::Allocate({shape, DTypeOf<Target>()});
+    Target* out = tensor.data<Target>();
+    for (const Source value : values) *out++ = static_cast<Target>(value);
+    return Array(std::move(tensor));
+  }
+
+  // Uses the memory without copying. It must stay alive and unchanged while this array, or a result
+  // that may share it (a reshape, a broadcast), is in use. Tenzr never writes to it.
+  template <class T, size_t kExtent>
+  static Array Borrow(std::span<T, kExtent> values, const Shape& shape) {
+    CheckCount("Borrow", values.size(), shape);
+    return Array(detail::Tensor{{shape, DTypeOf<std::remove_const_t<T>>()},
+                                detail::Buffer::Wrap(values.data(), nullptr)});
+  }
+
+  // Without a dtype, a floating value gives float32 and an integer int32.
+  static Array Full(const Shape& shape, const Operand& value, std::optional<DType> dtype = {});
+  static Array Zeros(const Shape& shape, DType dtype = DType::kFloat32);
+  static Array Ones(const Shape& shape, DType dtype = DType::kFloat32);
+  // start, start + step, ... before stop.
+  static Array Arange(Scalar stop, std::optional<DType> dtype = {});
+  static Array Arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});
+  static Array Arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype = {});
+  // `count` evenly spaced values, both ends included.
+  static Array Linspace(double start, double stop, int64_t count, DType dtype = DType::kFloat32);
+  static Array Eye(int64_t size, DType dtype = DType::kFloat32);
+  static Array Eye(int64_t rows, int64_t columns, DType dtype = DType::kFloat32);
+
+  const ArrayType& type() const;
+  const Shape& shape() const { return type().shape; }
+  DType dtype() const { return type().dtype; }
+  // Whether a transformation is tracing it. Under Grad and Jvp it can still be read.
+  bool IsSymbolic() const;
+
+  // The only element, converted to T.
+  template <Element T>
+  T Item() const {
+    T value;
+    CheckOneElement("Item");
+    Read("Item", DTypeOf<T>(), &value, 1);
+    return value;
+  }
+  // The elements in row-major order, converted to T.
+  template <Element T>
+  std::vector<T> ToVector() const {
+    const detail::Tensor tensor = Converted("ToVector", DTypeOf<T>());
+    return std::vector<T>(tensor.data<T>(), tensor.data<T>() + tensor.size());
+  }
+  // The same into `out`, which must have as many elements.
+  template <Element T, size_t kExtent>
+  void CopyTo(std::span<T, kExtent> out) const {
+    Read("CopyTo", DTypeOf<T>(), out.data(), out.size());
+  }
+  // The elements in place, valid while a copy of this array lives. T must be the element type.
+  template <Element T>
+  std::span<const T> View() const {
+    detail::CheckViewType(type(), DTypeOf<T>());
+    return {Converted("View", DTypeOf<T>()).template data<const T>(),
+            static_cast<size_t>(shape().NumElements())};
+  }
+  // Whether the only element is not zero.
+  explicit operator bool() const;
+
+  // NumPy's indexing. An integer out of range is an error. In an array of indices a negative one
+  // wraps once; then a read clamps, and a write out of range is dropped.
+  template <detail::IndexLike I>
+  Array operator[](const I& index) const {
+    return (*this)(index);
+  }
+  template <detail::IndexLike... I>
+  Array operator()(const I&... indices) const;
+  // a.At(i).Set(v) is a copy of a with a[i] replaced.
+  template <detail::IndexLike... I>
+  Updater At(const I&... indices) const;
+
+  // These broadcast and promote. `/` is true division, and `%` takes the divisor's sign.
+  friend Array operator+(const Operand& a, const Operand& b);
+  friend Array operator-(const Operand& a, const Operand& b);
+  friend Array operator*(const Operand& a, const Operand& b);
+  friend Array operator/(const Operand& a, const Operand& b);
+  friend Array operator%(const Operand& a, const Operand& b);
+  friend Array operator&(const Operand& a, const Operand& b);
+  friend Array operator|(const Operand& a, const Operand& b);
+  friend Array operator^(const Operand& a, const Operand& b);
+  friend Array operator==(const Operand& a, const Operand& b);
+  friend Array operator!=(const Operand& a, const Operand& b);
+  friend Array operator<(const Operand& a, const Operand& b);
+  friend Array operator<=(const Operand& a, const Operand& b);
+  friend Array operator>(const Operand& a, const Operand& b);
+  friend Array operator>=(const Operand& a, const Operand& b);
+  Array operator-() const;
+  Array operator~() const;  // Bitwise.
+  Array operator!() const;  // Logical.
+
+  // These cannot short-circuit element by element: use & and |.
+  friend void operator&&(const Operand&, const Operand&) = delete;
+  friend void operator||(const Operand&, const Operand&) = delete;
+
+  // These rebind this handle; other copies keep their value.
+  Array& operator+=(const Operand& other) &;
+  Array& operator-=(const Operand& other) &;
+  Array& operator*=(const Operand& other) &;
+  Array& operator/=(const Operand& other) &;
+  Array& operator%=(const Operand& other) &;
+  Array& operator&=(const Operand& other) &;
+  Array& operator|=(const Operand& other) &;
+  Array& operator^=(const Operand& other) &;
+  // Only variables can be assigned, so that `a[0] = b` is refused rather than ignored.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & = default;
+  Array(const Array&) = default;
+  Array(Array&&) = default;
+
+  explicit Array(detail::Tensor tensor);
+
+ private:
+  friend struct detail::ArrayImpl;
+
+  static void CheckCount(const char* op, size_t count, const Shape& shape);
+  void CheckOneElement(const char* op) const;
+  detail::Tensor Converted(const char* op, DType dtype) const;
+  void Read(const char* op, DType dtype, void* out, size_t count) const;
+  Array Get(const std::vector<detail::Index>& indices) const;
+
+  std::shared_ptr<detail::ArrayImpl> impl_;
+};
+
+// As NumPy prints. A value that cannot be read prints as its type: Traced<f32[3]>.
+std::ostream& operator<<(std::ostream& out, const Array& array);
+
+// An array or a bare number. The number takes the type of the array that it meets, unless it is of
+// a higher kind (bool, integer, floating, complex).
+class Operand {
+ public:
+  Operand(Array array) : array_(std::move(array)) {}
+  Operand(Scalar number) : number_(number) {}
+  template <Element T>
+  Operand(T number) : number_(number) {}
+
+  const std::optional<Scalar>& number() const { return number_; }
+  const Array& array() const { return array_; }
+
+ private:
+  Array array_;
+  std::optional<Scalar> number_;
+};
+
+namespace detail {
+
+struct Index {
+  enum class Kind : uint8_t { kInteger, kSlice, kArray, kNewAxis, kEllipsis };
+
+  template <Integer T>
+  explicit Index(T value) : kind(Kind::kInteger), integer(static_cast<int64_t>(value)) {
+    if (std::is_unsigned_v<T> && integer < 0) integer = INT64_MAX;
+  }
+  explicit Index(const Slice& range) : kind(Kind::kSlice), slice(range) {}
+  explicit Index(Array indices) : kind(Kind::kArray), array(std::move(indices)) {}
+  explicit Index(AllTag) : kind(Kind::kSlice) {}
+  explicit Index(NewAxisTag) : kind(Kind::kNewAxis) {}
+  explicit Index(EllipsisTag) : kind(Kind::kEllipsis) {}
+
+  Kind kind;
+  int64_t integer = 0;
+  Slice slice;
+  Array array;
+};
+
+}  // namespace detail
+
+// The part of an array chosen by At. Each function returns a changed copy of the whole array;
+// `values` are broadcast to the part and converted to the array's type.
+class Updater {
+ public:
+  // Where indices repeat, the last write wins.
+  [[nodiscard]] Array Set(const Operand& values) const;
+  [[nodiscard]] Array Add(const Operand& values) const;
+  [[nodiscard]] Array Mul(const Operand& values) const;
+  [[nodiscard]] Array Min(const Operand& values) const;
+  [[nodiscard]] Array Max(const Operand& values) const;
+
+ private:
+  friend class Array;
+  Updater(Array array, std::vector<detail::Index> indices)
+      : array_(std::move(array)), indices_(std::move(indices)) {}
+
+  Array array_;
+  std::vector<detail::Index> indices_;
+};
+
+template <detail::IndexLike... I>
+Array Array::operator()(const I&... indices) const {
+  return Get({detail::Index(indices)...});
+}
+
+template <detail::IndexLike... I>
+Updater Array::At(const I&... indices) const {
+  return Updater(*this, {detail::Index(indices)...});
+}
+
+// An argument that takes arrays in braces, a vector, a std::array or a span.
+struct ArrayList : std::vector<Array> {
+  ArrayList(std::initializer_list<Array> arrays) : vector(arrays) {}
+  template <class R>
+    requires std::same_as<detail::ElementOfRange<R>, Array>
+  ArrayList(const R& arrays) : vector(arrays.begin(), arrays.end()) {}
+};
+
+}  // namespace tenzr

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: Apache-2.0
+// From a user's function over trees to a function over lists of arrays.
+#pragma once
+
+#include "tenzr/frontend/tree.h"
+
+namespace tenzr::detail {
+
+using FlatFn = std::function<Arrays(const Arrays&)>;
+
+// Calls f; a function that returns nothing gives the empty tree.
+template <class F, class... Args>
+auto Invoke(F& f, const Args&... args) {
+  if constexpr (std::is_void_v<std::invoke_result_t<F&, const Args&...>>) {
+    std::invoke(f, args...);
+    return std::tuple{};
+  } else {
+    return std::invoke(f, args...);
+  }
+}
+
+template <class F, class Tuple>
+auto InvokeWith(F& f, const Tuple& args) {
+  return std::apply([&](const auto&... arg) { return Invoke(f, arg...); }, args);
+}
+
+// Arguments held by value.
+template <class... Args>
+using Pack = std::tuple<std::decay_t<const std::remove_reference_t<Args>&>...>;
+
+// `f` as a function of its arguments' leaves. It remembers the tree that `f` returned, so that a
+// transformation's results can be given the same form.
+template <class F, class Arguments>
+class FlatCall {
+ public:
+  using Result = decltype(InvokeWith(std::declval<F&>(), std::declval<Arguments>()));
+
+  FlatCall(const char* op, F& f, Arguments arguments)
+      : op_(op), f_(f), arguments_(std::move(arguments)) {}
+
+  Arrays Inputs() const { return CheckedLeaves(op_, arguments_); }
+  FlatFn Function() {
+    return [this](const Arrays& leaves) {
+      return CheckedLeaves(op_, result_.emplace(InvokeWith(f_, Rebuild(arguments_, leaves))));
+    };
+  }
+
+  // These need Function() to have been called.
+  const Result& result() const { return *result_; }
+  Result Wrap(std::span<const Array> leaves) const { return Rebuild(*result_, leaves); }
+
+ private:
+  const char* op_;
+  F& f_;
+  Arguments arguments_;
+  std::optional<Result> result_;
+};
+
+template <class F, class... Args>
+FlatCall<F, Pack<Args...>> Flatten(const char* op, F& f, const Args&... args) {
+  return {op, f, Pack<Args...>(args...)};
+}
+
+// Lets a transformed function with a const call operator own a callable without one.
+template <class F>
+struct Owned {
+  mutable F f;
+};
+
+}  // namespace tenzr::detail

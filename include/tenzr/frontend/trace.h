@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// Between functions and programs.
+#pragma once
+
+#include "tenzr/frontend/flat.h"
+#include "tenzr/txpr/txpr.h"
+
+namespace tenzr {
+
+namespace detail {
+Txpr TraceFlat(const FlatFn& f, const Arrays& inputs);
+}
+
+// The program that `f` runs for arguments of these shapes and types. Its inputs and results are the
+// leaves of the arguments and the result. Arrays that `f` captured are kept in it.
+template <class F, class... Args>
+Txpr Trace(F&& f, const Args&... args) {
+  auto call = detail::Flatten("Trace", f, args...);
+  return detail::TraceFlat(call.Function(), call.Inputs());
+}
+
+// Runs a program op by op, so it can be differentiated, mapped and compiled like any other code.
+// Throws if the program is invalid or the inputs do not have its types.
+std::vector<Array> Eval(const Txpr& txpr, const ArrayList& inputs);
+
+}  // namespace tenzr

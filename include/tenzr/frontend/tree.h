@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: Apache-2.0
+// Trees: nested containers and structs with arrays at their leaves.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "tenzr/frontend/array.h"
+
+// Makes a struct a tree. Goes in the struct's namespace, and lists every field.
+#define TENZR_TREE(Type, ...)                                                 \
+  [[maybe_unused]] inline auto TenzrFields(const Type& tenzr_node) {          \
+    return ::tenzr::detail::MakeFields(                                       \
+        #__VA_ARGS__ TENZR_DETAIL_RESCAN(TENZR_DETAIL_MEMBERS(__VA_ARGS__))); \
+  }                                                                           \
+  static_assert(true)
+
+// The same from inside the struct, for templates and local types.
+#define TENZR_FIELDS(...)                                                                     \
+  auto TenzrFields() const { return ::tenzr::detail::MakeFields(#__VA_ARGS__, __VA_ARGS__); } \
+  static_assert(true)
+
+// Each rescan turns one more name into ", tenzr_node.name".
+#define TENZR_DETAIL_MEMBERS(name, ...) \
+  , tenzr_node.name __VA_OPT__(TENZR_DETAIL_MEMBERS_AGAIN TENZR_DETAIL_PARENS(__VA_ARGS__))
+#define TENZR_DETAIL_MEMBERS_AGAIN() TENZR_DETAIL_MEMBERS
+#define TENZR_DETAIL_PARENS ()
+#define TENZR_DETAIL_RESCAN(...) TENZR_DETAIL_R3(TENZR_DETAIL_R3(TENZR_DETAIL_R3(__VA_ARGS__)))
+#define TENZR_DETAIL_R3(...) TENZR_DETAIL_R2(TENZR_DETAIL_R2(TENZR_DETAIL_R2(__VA_ARGS__)))
+#define TENZR_DETAIL_R2(...) TENZR_DETAIL_R1(TENZR_DETAIL_R1(TENZR_DETAIL_R1(__VA_ARGS__)))
+#define TENZR_DETAIL_R1(...) TENZR_DETAIL_R0(TENZR_DETAIL_R0(TENZR_DETAIL_R0(__VA_ARGS__)))
+#define TENZR_DETAIL_R0(...) __VA_ARGS__
+
+namespace tenzr {
+namespace detail {
+
+using Arrays = std::vector<Array>;
+
+// Walking a tree is the only template; everything done with one is a visitor, compiled once.
+class TreeVisitor {
+ public:
+  virtual void Leaf(const Array& leaf) = 0;
+  // The bytes of a number, string or other static value.
+  virtual void Static(std::string_view /*bytes*/) {}
+  // The length of a container whose length is not in its type.
+  virtual void Size(size_t /*size*/) {}
+  // A child: by position, named by the comma-separated `names` if there are any; or by a map's key.
+  virtual void Enter(size_t /*position*/, const char* /*names*/) {}
+  virtual void EnterKey(std::string_view /*key*/) {}
+  virtual void Leave() {}
+
+ protected:
+  ~TreeVisitor() = default;
+};
+
+template <class... T>
+struct Fields {
+  const char* names;
+  std::tuple<const T&...> values;
+};
+template <class... T>
+Fields<T...> MakeFields(const char* names, const T&... values) {
+  return {names, {values...}};
+}
+
+template <class T, template <class...> class Template>
+inline constexpr bool kIsA = false;
+template <template <class...> class Template, class... A>
+inline constexpr bool kIsA<Template<A...>, Template> = true;
+template <class T>
+inline constexpr bool kIsSequence = kIsA<T, std::vector>;
+template <class T, size_t kSize>
+inline constexpr bool kIsSequence<std::array<T, kSize>> = true;
+template <class T>
+inline constexpr bool kIsTuple = kIsA<T, std::tuple> || kIsA<T, std::pair>;
+
+template <class T>
+concept Text = std::is_convertible_v<const T&, std::string_view>;
+template <class T>
+concept Struct = requires(const T& node) { node.TenzrFields(); } ||
+                 requires(const T& node) { TenzrFields(node); };
+
+template <Struct T>
+auto FieldsOf(const T& node) {
+  if constexpr (requires { node.TenzrFields(); }) {
+    return node.TenzrFields();
+  } else {
+    return TenzrFields(node);
+  }
+}
+
+template <class Listed>
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+template <class T, class... Listed>
+concept HasUnlistedField =
+    std::is_aggregate_v<T> && requires { T{AnyField<Listed>{}..., AnyField<void>{}}; };
+
+template <class T>
+void Walk(const T& node, TreeVisitor& visitor);
+
+template <class... T>
+void WalkChildren(TreeVisitor& visitor, [[maybe_unused]] const char* names, const T&... children) {
+  [[maybe_unused]] size_t position = 0;
+  ((visitor.Enter(position++, names), Walk(children, visitor), visitor.Leave()), ...);
+}
+
+template <class T, class... Listed>
+void WalkFields(const Fields<Listed...>& fields, TreeVisitor& visitor) {
+  static_assert(!HasUnlistedField<T, Listed...>,
+                "TENZR_TREE and TENZR_FIELDS must list every field of the struct");
+  std::apply([&](const auto&... field) { WalkChildren(visitor, fields.names, field...); },
+             fields.values);
+}
+
+template <class Key>
+void EnterKey(const Key& key, TreeVisitor& visitor) {
+  if constexpr (Text<Key>) {
+    visitor.EnterKey(key);
+  } else {
+    static_assert(std::is_integral_v<Key> || std::is_enum_v<Key>,
+                  "The keys of a map in a tree must be strings, integers or enums");
+    visitor.EnterKey(std::to_string(static_cast<int64_t>(key)));
+  }
+}
+
+template <class T>
+void Walk(const T& node, TreeVisitor& visitor) {
+  if constexpr (std::is_same_v<T, Array>) {
+    visitor.Leaf(node);
+  } else if constexpr (Element<T> || std::is_enum_v<T>) {
+    visitor.Static({reinterpret_cast<const char*>(&node), sizeof(T)});
+  } else if constexpr (Text<T>) {
+    visitor.Static(node);
+  } else if constexpr (std::is_same_v<T, Shape>) {
+    visitor.Static({reinterpret_cast<const char*>(node.Dims().data()), node.Dims().size() * 8});
+  } else if constexpr (Struct<T>) {
+    WalkFields<T>(FieldsOf(node), visitor);
+  } else if constexpr (kIsTuple<T>) {
+    std::apply([&](const auto&... child) { WalkChildren(visitor, nullptr, child...); }, node);
+  } else if constexpr (kIsA<T, std::optional>) {
+    visitor.Size(node.has_value());
+    if (node) Walk(*node, visitor);
+  } else if constexpr (kIsSequence<T>) {
+    visitor.Size(node.size());
+    for (size_t i = 0; i < node.size(); ++i) {
+      visitor.Enter(i, nullptr);
+      Walk<typename T::value_type>(node[i], visitor);
+      visitor.Leave();
+    }
+  } else if constexpr (kIsA<T, std::map>) {
+    visitor.Size(node.size());
+    for (const auto& [key, child] : node) {
+      EnterKey(key, visitor);
+      Walk(child, visitor);
+      visitor.Leave();
+    }
+  } else {
+    static_assert(
+        !std::is_same_v<T, T>,
+        "This type is not a tree. List a struct's fields with TENZR_TREE or TENZR_FIELDS; "
+        "capture anything else in the function instead of passing it");
+  }
+}
+
+// Whether a value of the type can hold an array. The depth ends the search in recursive types.
+template <class T, int kDepth = 12>
+constexpr bool HoldsArrays() {
+  if constexpr (std::is_same_v<T, Array> || kDepth == 0) {
+    return true;
+  } else if constexpr (Element<T> || std::is_enum_v<T> || Text<T> || std::is_same_v<T, Shape>) {
+    return false;
+  } else if constexpr (Struct<T>) {
+    return HoldsArrays<decltype(FieldsOf(std::declval<T>()).values), kDepth - 1>();
+  } else if constexpr (kIsTuple<T>) {
+    return []<size_t... kI>(std::index_sequence<kI...>) {
+      return (HoldsArrays<std::remove_cvref_t<std::tuple_element_t<kI, T>>, kDepth - 1>() || ...);
+    }(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else if constexpr (kIsA<T, std::optional> || kIsSequence<T> || kIsA<T, std::map>) {
+    return HoldsArrays<typename T::value_type, kDepth - 1>();
+  } else {
+    return true;  // Not a tree, which Walk reports.
+  }
+}
+
+// A tree of any type, by reference.
+class TreeRef {
+ public:
+  template <class T>
+  TreeRef(const T& tree)
+      : tree_(&tree), walk_([](const void* node, TreeVisitor& visitor) {
+          detail::Walk(*static_cast<const T*>(node), visitor);
+        }) {}
+
+  void Walk(TreeVisitor& visitor) const { walk_(tree_, visitor); }
+
+ private:
+  const void* tree_;
+  void (*walk_)(const void*, TreeVisitor&);
+};
+
+Arrays Leaves(TreeRef tree);
+// The same, but an empty leaf is an error that names `op` and the leaf's path.
+Arrays CheckedLeaves(const char* op, TreeRef tree);
+// The path of each leaf, as in "layers.0.w"; "" for a tree that is one array.
+std::vector<std::string> Paths(TreeRef tree);
+// Overwrites the leaves of a tree that is not const with the first of `leaves`; empties any beyond.
+void Fill(TreeRef tree, std::span<const Array> leaves);
+
+// What two trees must have in common. Each level includes those before it.
+enum class Likeness : uint8_t { kStructure, kTypes, kStatics };
+// Throws "op: what ..." naming the first path that differs.
+void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got, Likeness likeness);
+
+template <class T>
+T Rebuild(T like, std::span<const Array> leaves) {
+  Fill(like, leaves);
+  return like;
+}
+
+}  // namespace detail
+
+// The arrays of a tree: fields in their listed order, maps by key.
+template <class Tree>
+std::vector<Array> TreeLeaves(const Tree& tree) {
+  return detail::Leaves(tree);
+}
+
+// A tree like the first, with f(leaf, leaves at the same path in the others...) for each leaf.
+template <class F, class Tree, class... Others>
+Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
+  (detail::CheckAlike("TreeMap", "a later tree", tree, others, detail::Likeness::kStructure), ...);
+  detail::Arrays leaves = detail::Leaves(tree);
+  [&](const auto&... other_leaves) {
+    for (size_t i = 0; i < leaves.size(); ++i) leaves[i] = f(leaves[i], other_leaves[i]...);
+  }(detail::Leaves(others)...);
+  return detail::Rebuild(tree, leaves);
+}
+
+}  // namespace tenzr

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+// Jit: compile a function once for each signature.
+#pragma once
+
+#include "tenzr/frontend/flat.h"
+
+namespace tenzr {
+
+struct JitOptions {
+  // "cpu", "xla" or "interpreter". Empty means TENZR_BACKEND, or else the fastest one built.
+  std::string backend = {};
+  // Arguments whose memory may be reused for results, when passed with std::move and unshared.
+  IntList donate = {};
+};
+
+namespace detail {
+
+// The signatures that one Jit has seen, and their programs.
+class JitCache {
+ public:
+  struct Argument {
+    TreeRef tree;
+    bool is_movable;
+  };
+  // The typed half of a call.
+  class Caller {
+   public:
+    // Applies the function to arguments with these leaves. Returns the result's leaves, and sets
+    // `hollow_result` to the result without them.
+    virtual Arrays Trace(const Arrays& leaves, std::shared_ptr<const void>& hollow_result) = 0;
+    // Builds the result of the call.
+    virtual void Finish(const void* hollow_result, std::span<const Array> leaves) = 0;
+
+   protected:
+    ~Caller() = default;
+  };
+
+  explicit JitCache(JitOptions options);
+  ~JitCache();
+
+  // `types` tells apart the C++ types of the arguments.
+  void Call(const void* types, std::span<const Argument> arguments, Caller& caller);
+  void Compile(const void* types, std::span<const Argument> arguments, Caller& caller);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+template <class F, class... Args>
+class JitCaller final : public JitCache::Caller {
+ public:
+  using Result = typename FlatCall<F, Pack<Args...>>::Result;
+  // Not const, so that no linker merges two of them.
+  static inline char types = 0;
+
+  explicit JitCaller(F& f, const Args&... args) : f_(f), args_(args...) {}
+
+  Arrays Trace(const Arrays& leaves, std::shared_ptr<const void>& hollow_result) override {
+    FlatCall<F, Pack<Args...>> call("Jit", f_, args_);
+    Arrays results = call.Function()(leaves);
+    hollow_result = std::make_shared<const Result>(call.Wrap({}));
+    return results;
+  }
+  void Finish(const void* hollow_result, std::span<const Array> leaves) override {
+    Fill(result.emplace(*static_cast<const Result*>(hollow_result)), leaves);
+  }
+
+  std::optional<Result> result;
+
+ private:
+  F& f_;
+  std::tuple<const Args&...> args_;
+};
+
+}  // namespace detail
+
+// What Jit returns. Copies share the function and the cache, and any thread may call them.
+template <class F>
+class Jitted {
+ public:
+  Jitted(F f, JitOptions options)
+      : state_(new State{std::move(f), detail::JitCache(std::move(options))}) {}
+
+  template <class... Args>
+  auto operator()(Args&&... args) const {
+    detail::JitCaller<F, std::remove_cvref_t<Args>...> caller(state_->f, args...);
+    const std::array<Argument, sizeof...(Args)> arguments = {
+        Argument{args, !std::is_reference_v<Args> && !std::is_const_v<Args>}...};
+    state_->cache.Call(&caller.types, arguments, caller);
+    return std::move(*caller.result);
+  }
+
+  // Traces and compiles for these arguments, without running.
+  template <class... Args>
+  void Compile(const Args&... args) const {
+    detail::JitCaller<F, Args...> caller(state_->f, args...);
+    const std::array<Argument, sizeof...(Args)> arguments = {Argument{args, false}...};
+    state_->cache.Compile(&caller.types, arguments, caller);
+  }
+
+ private:
+  using Argument = detail::JitCache::Argument;
+  struct State {
+    F f;
+    detail::JitCache cache;
+  };
+  std::shared_ptr<State> state_;
+};
+
+// `f`, traced and compiled on the first call with each signature: the arguments' structure, shapes,
+// types and static values. What `f` captures is read while tracing, and not again.
+template <class F>
+Jitted<F> Jit(F f, JitOptions options = {}) {
+  return Jitted<F>(std::move(f), std::move(options));
+}
+
+}  // namespace tenzr

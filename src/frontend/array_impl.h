@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0
+// What an Array points to.
+#pragma once
+
+#include <mutex>
+
+#include "backend/backend.h"
+#include "tenzr/frontend/tree.h"
+#include "txpr/op_table.h"
+
+namespace tenzr {
+
+using detail::Arrays;
+struct TraceState;
+
+namespace detail {
+
+// A tracer derives from this to add what it knows about each of its values.
+struct ArrayImpl {
+  explicit ArrayImpl(backend::Value contents) : value(std::move(contents)) {}
+
+  // Null for Array().
+  static ArrayImpl* Of(const Array& array) { return array.impl_.get(); }
+  static Array Wrap(std::shared_ptr<ArrayImpl> impl) {
+    Array array;
+    array.impl_ = std::move(impl);
+    return array;
+  }
+  static bool IsUnshared(const Array& array) { return array.impl_.use_count() == 1; }
+
+  // The elements, fetched from the device or written out on first use.
+  const Tensor& DenseOnHost();
+
+  backend::Value value;  // Only a type when traced.
+  std::shared_ptr<const TraceState> trace;
+
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<Tensor> dense_;
+};
+
+}  // namespace detail
+
+// Transformations use Array() for a zero tangent, and for the operand that a transpose solves for.
+inline bool IsNull(const Array& array) { return detail::ArrayImpl::Of(array) == nullptr; }
+
+Array ArrayOf(backend::Value value);
+// The contents of an array that is not traced, moved out if no other handle sees them.
+backend::Value TakeValue(Array array);
+// The dense elements. Throws, naming `op`, for a traced array whose value is not known.
+const detail::Tensor& ReadTensor(const char* op, const Array& array);
+
+Types TypesOf(const Arrays& arrays);
+
+}  // namespace tenzr

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+// The one place where a primitive is either run or traced.
+
+#include "frontend/bind.h"
+
+#include "backend/interpreter/checks.h"
+#include "backend/interpreter/interpreter.h"
+#include "common/format.h"
+#include "frontend/tracer.h"
+
+namespace tenzr {
+namespace {
+
+Arrays RunCompiled(const Primitive& call, Arrays operands) {
+  std::vector<backend::Value> inputs;
+  for (Array& operand : operands) inputs.push_back(TakeValue(std::move(operand)));
+  std::vector<backend::Value> outputs(call.programs[0]->OutBinders().size());
+  Compiled(call.programs[0], call.As<CallAttrs>().backend).Run(inputs, outputs);
+  Arrays results;
+  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
+  return results;
+}
+
+Arrays RunEagerly(const Primitive& primitive, Arrays arrays) {
+  const Types result_types = InferTypes(primitive, TypesOf(arrays));
+  if (primitive.op == OpCode::kCall) return RunCompiled(primitive, std::move(arrays));
+  kernels::Tensors tensors;
+  tensors.reserve(arrays.size());
+  for (Array& array : arrays) {
+    detail::ArrayImpl& impl = *detail::ArrayImpl::Of(array);
+    tensors.push_back(impl.value.device ? impl.DenseOnHost() : TakeValue(std::move(array)).tensor);
+  }
+  tensors = backend::interpreter::Apply(primitive, std::move(tensors), result_types);
+  arrays.clear();
+  for (detail::Tensor& tensor : tensors) arrays.emplace_back(std::move(tensor));
+  return arrays;
+}
+
+}  // namespace
+
+Arrays Bind(const Primitive& primitive, Arrays operands) {
+  Tracer* tracer = Tracer::Current();
+  if (tracer == nullptr) return RunEagerly(primitive, std::move(operands));
+  const TracerScope scope(tracer->parent());
+  return tracer->Process(primitive, std::move(operands));
+}
+
+const backend::Executable& Compiled(const Program& program, const std::string& backend,
+                                    const Ints& donated) {
+  const std::string name = backend::interpreter::ChecksEnabled() ? "interpreter"
+                           : backend.empty()                     ? backend::DefaultName()
+                                                                 : backend;
+  return *program.Memo<std::unique_ptr<backend::Executable>>(
+      Format("compiled {} {}", name, donated), [&] {
+        return backend::Get(name == backend::DefaultName() ? "" : name)
+            .Compile(*program, {donated});
+      });
+}
+
+}  // namespace tenzr

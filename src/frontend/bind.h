@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+// Applying primitives and programs in whatever trace is current.
+#pragma once
+
+#include "frontend/array_impl.h"
+
+namespace tenzr {
+
+// Outside a trace, runs the primitive at once. Inside one, hands it to the innermost tracer.
+Arrays Bind(const Primitive& primitive, Arrays operands);
+
+inline Array BindOne(OpCode op, Arrays operands, Attributes attributes = {}) {
+  return std::move(Bind({op, std::move(attributes)}, std::move(operands))[0]);
+}
+
+// Binds each equation of a valid program, letting go of every value after its last use.
+Arrays BindAll(const Txpr& txpr, Arrays inputs);
+
+// The program compiled for a back end, once. TENZR_CHECKS overrides the choice.
+const backend::Executable& Compiled(const Program& program, const std::string& backend,
+                                    const Ints& donated = {});
+
+}  // namespace tenzr

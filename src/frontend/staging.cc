@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: Apache-2.0
+// Writing primitives down as a Txpr.
+
+#include "frontend/staging.h"
+
+#include "common/lists.h"
+#include "tenzr/frontend/trace.h"
+#include "txpr/builder.h"
+
+namespace tenzr {
+namespace {
+
+// Anything larger may be weights, which must not turn into literals.
+constexpr int64_t kMaxLiteralElements = 16;
+
+}  // namespace
+
+Array StagingTracer::AddInput(const ArrayType& type) {
+  return MakeValue(type, inputs_.emplace_back(txpr_.AddVar(type)));
+}
+
+VarId StagingTracer::Capture(const Array& array) {
+  CheckVisible(array, parent());
+  const bool is_tiny = !array.IsSymbolic() && array.shape().NumElements() <= kMaxLiteralElements;
+  if (captures_ == Captures::kAsInputs && !is_tiny) {
+    captured_.push_back(array);
+    return txpr_.AddInput(array.type());
+  }
+  Builder builder(txpr_);
+  if (!array.IsSymbolic()) return builder.Constant(ReadTensor("Trace", array));
+  return builder.Op(OpCode::kCaptured, {},
+                    CapturedAttrs{array.type(), std::make_shared<const Array>(array)});
+}
+
+VarId StagingTracer::VarOf(const Array& array) {
+  if (Owns(array)) return PayloadOf<VarId>(array);
+  const detail::ArrayImpl* key = detail::ArrayImpl::Of(array);
+  if (const auto found = foreign_.find(key); found != foreign_.end()) return found->second.second;
+  const VarId var = Capture(array);
+  foreign_.try_emplace(key, array, var);
+  return var;
+}
+
+Arrays StagingTracer::Record(const Primitive& primitive, const Arrays& operands) {
+  VarIds inputs;
+  inputs.reserve(operands.size());
+  for (const Array& operand : operands) inputs.push_back(VarOf(operand));
+  Arrays results;
+  for (const VarId var : txpr_.Append(primitive, std::move(inputs))) {
+    results.push_back(MakeValue(txpr_.TypeOf(var), var));
+  }
+  return results;
+}
+
+Arrays StagingTracer::Run(const FlatFn& f, const Types& types) {
+  Arrays inputs;
+  for (const ArrayType& type : types) inputs.push_back(AddInput(type));
+  const TracerScope scope(this);
+  return f(inputs);
+}
+
+Txpr StagingTracer::Finish(const Arrays& results) {
+  for (const Array& result : results) txpr_.MarkOutput(VarOf(result));
+  for (const VarId var : inputs_) txpr_.MarkInput(var);
+  return std::move(txpr_);
+}
+
+Staged Stage(const FlatFn& f, const Types& types) {
+  StagingTracer tracer;
+  return tracer.FinishStaged(tracer.Run(f, types));
+}
+
+Program StageClosed(const FlatFn& f, const Types& types) {
+  StagingTracer tracer(StagingTracer::Captures::kKept, nullptr);
+  return tracer.Finish(tracer.Run(f, types));
+}
+
+Txpr detail::TraceFlat(const FlatFn& f, const Arrays& inputs) {
+  StagingTracer tracer(StagingTracer::Captures::kKept);
+  return tracer.Finish(tracer.Run(f, TypesOf(inputs)));
+}
+
+Arrays ShareCaptured(const std::vector<Staged>& staged, std::vector<Program>& programs) {
+  Arrays all;
+  std::unordered_map<const detail::ArrayImpl*, VarId> positions;
+  for (const Staged& one : staged) {
+    for (const Array& array : one.captured) {
+      if (positions.try_emplace(detail::ArrayImpl::Of(array), all.size()).second)
+        all.push_back(array);
+    }
+  }
+  for (const auto& [program, captured] : staged) {
+    Txpr widened;
+    for (const Array& array : all) widened.AddInput(array.type());
+    VarIds arguments;
+    for (const Array& array : captured)
+      arguments.push_back(positions[detail::ArrayImpl::Of(array)]);
+    for (const ArrayType& type : Part(program->InputTypes(), captured.size())) {
+      arguments.push_back(widened.AddInput(type));
+    }
+    for (const VarId var : Builder(widened).Inline(*program, arguments)) widened.MarkOutput(var);
+    programs.emplace_back(std::move(widened));
+  }
+  return all;
+}
+
+}  // namespace tenzr

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0
+// The tracer that writes primitives down as a Txpr instead of running them.
+#pragma once
+
+#include <unordered_map>
+
+#include "frontend/tracer.h"
+#include "tenzr/frontend/flat.h"
+
+namespace tenzr {
+
+using detail::FlatFn;
+
+// A traced function. The program takes `captured`, then the function's own inputs.
+struct Staged {
+  Program program;
+  Arrays captured;
+};
+
+class StagingTracer : public Tracer {
+ public:
+  // What becomes of an array that the function uses but was not given.
+  enum class Captures : uint8_t {
+    kAsInputs,  // An extra input, unless it is tiny and not traced.
+    kKept,      // An equation that holds it.
+  };
+
+  explicit StagingTracer(Captures captures = Captures::kAsInputs, Tracer* parent = Current())
+      : Tracer(parent), captures_(captures) {}
+
+  Arrays Process(const Primitive& primitive, Arrays operands) override {
+    return Record(primitive, operands);
+  }
+
+  Array AddInput(const ArrayType& type);
+  Arrays Record(const Primitive& primitive, const Arrays& operands);
+  // Runs `f` on new inputs under this tracer.
+  Arrays Run(const FlatFn& f, const Types& types);
+  // Ends the program. Its inputs are the captured arrays, then those from AddInput.
+  Txpr Finish(const Arrays& results);
+  Staged FinishStaged(const Arrays& results) { return {Finish(results), std::move(captured_)}; }
+
+ protected:
+  // The variable for an array that is not this tracer's, on its first use.
+  virtual VarId Capture(const Array& array);
+  VarId VarOf(const Array& array);
+
+ private:
+  Captures captures_;
+  Txpr txpr_;
+  VarIds inputs_;
+  Arrays captured_;
+  // Holds each array too, so that its address is not reused.
+  std::unordered_map<const detail::ArrayImpl*, std::pair<Array, VarId>> foreign_;
+};
+
+Staged Stage(const FlatFn& f, const Types& types);
+
+// For a function that uses no traced value but its inputs, such as one derived from a program.
+Program StageClosed(const FlatFn& f, const Types& types);
+
+// The programs, changed so that each takes the captured values of all, which are returned.
+Arrays ShareCaptured(const std::vector<Staged>& staged, std::vector<Program>& programs);
+
+}  // namespace tenzr

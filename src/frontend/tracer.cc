@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0
+// The tracer stack, and the errors for values that leave it.
+
+#include "frontend/tracer.h"
+
+#include "common/format.h"
+
+namespace tenzr {
+namespace {
+
+thread_local Tracer* current_tracer = nullptr;
+
+const Tracer& LiveTracerOf(const Array& traced) {
+  const TraceState& state = *detail::ArrayImpl::Of(traced)->trace;
+  const Tracer* tracer = state.tracer;
+  if (tracer == nullptr) {
+    Fail(
+        "a traced {} was used after its trace ended; return it from the transformed function "
+        "instead of storing it",
+        traced.type());
+  }
+  if (state.thread != std::this_thread::get_id()) {
+    Fail("a traced {} was used from another thread; a trace belongs to the thread that began it",
+         traced.type());
+  }
+  return *tracer;
+}
+
+}  // namespace
+
+Tracer* Tracer::Current() { return current_tracer; }
+
+Tracer::Tracer(Tracer* parent) : parent_(parent), state_(std::make_shared<TraceState>()) {
+  state_->tracer = this;
+  state_->thread = std::this_thread::get_id();
+}
+
+Tracer::~Tracer() { state_->tracer = nullptr; }
+
+bool Tracer::OwnsAny(const Arrays& arrays) const {
+  return std::ranges::any_of(arrays, [&](const Array& array) { return Owns(array); });
+}
+
+TracerScope::TracerScope(Tracer* tracer) : previous_(std::exchange(current_tracer, tracer)) {}
+
+TracerScope::~TracerScope() { current_tracer = previous_; }
+
+const Array& KnownValue(const Array& array) {
+  if (!array.IsSymbolic()) return array;
+  const Array* inner = LiveTracerOf(array).ValueInParent(array);
+  return inner != nullptr ? KnownValue(*inner) : array;
+}
+
+void FailOnStrayValue(const Array& traced) {
+  LiveTracerOf(traced);
+  // Only a rule runs with a live tracer of this thread set aside.
+  Fail(
+      "a custom rule captured a traced {} and cannot be differentiated or mapped for it; pass the "
+      "value as an argument",
+      traced.type());
+}
+
+void CheckVisible(const Array& array, const Tracer* tracer) {
+  if (!array.IsSymbolic()) return;
+  for (; tracer != nullptr; tracer = tracer->parent()) {
+    if (tracer->Owns(array)) return;
+  }
+  FailOnStrayValue(array);
+}
+
+}  // namespace tenzr

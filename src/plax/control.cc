@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+// Traces bodies and branches into sub-programs, with what they capture as leading operands.
+
+#include "tenzr/plax/control.h"
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "frontend/bind.h"
+#include "frontend/staging.h"
+
+namespace tenzr::plax {
+
+Arrays Scan(const Function& body, const ArrayList& carry, const ArrayList& xs, int64_t length,
+            bool reverse) {
+  Types types = TypesOf(carry);
+  for (const Array& x : xs) {
+    if (x.shape().Rank() == 0) Fail("Scan: cannot slice {}, which has no axis", x.type());
+    types.push_back({Part(x.shape().Dims(), 1), x.dtype()});
+  }
+  const auto [program, captured] = Stage(body, types);
+  const ScanAttrs attrs{length, std::ssize(captured), std::ssize(carry), reverse};
+  return Bind({OpCode::kScan, attrs, {program}}, Join(captured, carry, xs));
+}
+
+Arrays While(const Function& test, const Function& body, const ArrayList& state) {
+  const Types types = TypesOf(state);
+  Primitive loop{OpCode::kWhile};
+  const Arrays captured = ShareCaptured({Stage(test, types), Stage(body, types)}, loop.programs);
+  loop.attributes = WhileAttrs{std::ssize(captured)};
+  return Bind(loop, Join(captured, state));
+}
+
+Arrays Case(const Array& index, const std::vector<Function>& branches, const ArrayList& operands) {
+  std::vector<Staged> staged;
+  for (const Function& branch : branches) staged.push_back(Stage(branch, TypesOf(operands)));
+  Primitive choice{OpCode::kCase};
+  const Arrays captured = ShareCaptured(staged, choice.programs);
+  return Bind(choice, Join(Arrays{index}, captured, operands));
+}
+
+Arrays Checkpoint(const Function& f, const ArrayList& operands) {
+  const auto [program, captured] = Stage(f, TypesOf(operands));
+  return Bind({OpCode::kCheckpoint, CheckpointAttrs{}, {program}}, Join(captured, operands));
+}
+
+}  // namespace tenzr::plax

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: Apache-2.0
+// Jit's cache and call path.
+
+#include "tenzr/transforms/jit.h"
+
+#include <cstring>
+#include <iostream>
+#include <memory_resource>
+#include <mutex>
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "frontend/bind.h"
+#include "frontend/staging.h"
+
+namespace tenzr::detail {
+namespace {
+
+constexpr size_t kMaxEntries = 256;
+constexpr int kTracesBeforeWarning = 32;
+// A call's working lists live on the stack unless they outgrow this.
+constexpr size_t kScratchBytes = 16 << 10;
+
+using Words = std::pmr::vector<int64_t>;
+
+// Everything about the arguments that a trace can depend on, as words; and their leaves.
+class Signature final : public TreeVisitor {
+ public:
+  Signature(const void* types, std::span<const JitCache::Argument> arguments,
+            std::pmr::memory_resource* memory)
+      : words(memory), leaves(memory), ends(memory) {
+    words.reserve(128);
+    leaves.reserve(32);
+    ends.reserve(arguments.size());
+    words.push_back(reinterpret_cast<int64_t>(types));
+    for (const JitCache::Argument& argument : arguments) {
+      argument_ = &argument;
+      argument.tree.Walk(*this);
+      ends.push_back({words.size(), leaves.size()});
+    }
+  }
+
+  void Leaf(const Array& leaf) override {
+    if (IsNull(leaf))
+      CheckedLeaves(Format("Jit: argument {}", ends.size()).c_str(), argument_->tree);
+    const ArrayType& type = leaf.type();
+    words.push_back(type.shape.Rank() << 8 | static_cast<int64_t>(type.dtype));
+    for (const int64_t dim : type.shape.Dims()) words.push_back(dim);
+    leaves.push_back(&leaf);
+  }
+  void Static(std::string_view bytes) override {
+    Size(bytes.size());
+    const size_t start = words.size();
+    words.resize(start + (bytes.size() + 7) / 8);
+    if (!bytes.empty()) std::memcpy(&words[start], bytes.data(), bytes.size());
+  }
+  void Size(size_t size) override { words.push_back(static_cast<int64_t>(size)); }
+  void EnterKey(std::string_view key) override { Static(key); }
+
+  Arrays Leaves() const {
+    Arrays arrays;
+    for (const Array* leaf : leaves) arrays.push_back(*leaf);
+    return arrays;
+  }
+
+  struct End {
+    size_t words, leaves;
+  };
+  Words words;
+  std::pmr::vector<const Array*> leaves;
+  std::pmr::vector<End> ends;  // Of each argument.
+
+ private:
+  const JitCache::Argument* argument_ = nullptr;
+};
+
+struct Entry {
+  Words key;
+  Staged staged;
+  std::shared_ptr<const void> hollow_result;
+  Ints donated;  // Inputs of the program.
+  std::atomic<const backend::Executable*> executable = nullptr;
+  int64_t last_used = 0;
+};
+
+std::string_view Bytes(const Words& words) {
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int64_t)};
+}
+
+}  // namespace
+
+class JitCache::Impl {
+ public:
+  explicit Impl(JitOptions options) : options_(std::move(options)) {}
+
+  std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (const auto found = entries_.find(Bytes(signature.words)); found != entries_.end()) {
+        found->second->last_used = ++clock_;
+        return found->second;
+      }
+    }
+    // No lock is held here, since the function may call this Jit again.
+    std::shared_ptr<Entry> entry = Trace(signature, caller);
+    // A captured traced value is good for this call only.
+    if (std::ranges::any_of(entry->staged.captured, &Array::IsSymbolic)) return entry;
+    return Insert(signature, entry);
+  }
+
+  const backend::Executable& ExecutableOf(Entry& entry) const {
+    if (entry.executable == nullptr) {
+      entry.executable = &Compiled(entry.staged.program, options_.backend, entry.donated);
+    }
+    return *entry.executable;
+  }
+
+  const JitOptions& options() const { return options_; }
+
+ private:
+  std::shared_ptr<Entry> Trace(const Signature& signature, Caller& caller) const {
+    auto entry = std::make_shared<Entry>();
+    entry->key = signature.words;
+    for (const int64_t argument : options_.donate) {
+      if (argument < 0 || argument >= std::ssize(signature.ends)) {
+        Fail("Jit: cannot donate argument {} of {}", argument, signature.ends.size());
+      }
+    }
+    const auto f = [&](const Arrays& leaves) { return caller.Trace(leaves, entry->hollow_result); };
+    entry->staged = Stage(f, TypesOf(signature.Leaves()));
+    for (size_t argument = 0, leaf = 0; argument < signature.ends.size(); ++argument) {
+      for (; leaf < signature.ends[argument].leaves; ++leaf) {
+        if (Contains(options_.donate, argument))
+          entry->donated.push_back(entry->staged.captured.size() + leaf);
+      }
+    }
+    return entry;
+  }
+
+  std::shared_ptr<Entry> Insert(const Signature& signature, const std::shared_ptr<Entry>& entry) {
+    const std::lock_guard lock(mutex_);
+    const auto [position, is_new] = entries_.try_emplace(Bytes(entry->key), entry);
+    std::shared_ptr<Entry> kept = position->second;
+    kept->last_used = ++clock_;
+    if (!is_new) return kept;
+    if (++num_traces_ == kTracesBeforeWarning) Warn(signature);
+    previous_key_ = entry->key;
+    if (entries_.size() > kMaxEntries) {
+      entries_.erase(std::ranges::min_element(
+          entries_, {}, [](const auto& item) { return item.second->last_used; }));
+    }
+    return kept;
+  }
+
+  void Warn(const Signature& signature) const {
+    // The first word stands for the C++ types, which belong to no one argument.
+    const Words& key = signature.words;
+    const size_t differs =
+        std::mismatch(key.begin() + 1, key.end(), previous_key_.begin() + 1, previous_key_.end())
+            .first -
+        key.begin();
+    size_t argument = 0;
+    while (argument + 1 < signature.ends.size() && signature.ends[argument].words <= differs)
+      ++argument;
+    std::cerr << Format(
+        "tenzr: warning: Jit has compiled one function {} times because argument {} keeps "
+        "changing; "
+        "pass a changing number as an Array, and pad arrays to a few shapes\n",
+        num_traces_, argument);
+  }
+
+  const JitOptions options_;
+  std::mutex mutex_;
+  std::unordered_map<std::string_view, std::shared_ptr<Entry>> entries_;
+  int64_t clock_ = 0;
+  int64_t num_traces_ = 0;
+  Words previous_key_;
+};
+
+JitCache::JitCache(JitOptions options) : impl_(std::make_unique<Impl>(std::move(options))) {}
+
+JitCache::~JitCache() = default;
+
+void JitCache::Compile(const void* types, std::span<const Argument> arguments, Caller& caller) {
+  impl_->ExecutableOf(
+      *impl_->Find(Signature(types, arguments, std::pmr::new_delete_resource()), caller));
+}
+
+void JitCache::Call(const void* types, std::span<const Argument> arguments, Caller& caller) {
+  std::byte scratch[kScratchBytes];
+  std::pmr::monotonic_buffer_resource memory(scratch, sizeof(scratch));
+  const Signature signature(types, arguments, &memory);
+  const std::shared_ptr<Entry> entry = impl_->Find(signature, caller);
+  const auto& [program, captured] = entry->staged;
+
+  if (Tracer::Current() != nullptr) {
+    const Primitive call{OpCode::kCall, CallAttrs{impl_->options().backend}, {program}};
+    return caller.Finish(entry->hollow_result.get(),
+                         Bind(call, Join(captured, signature.Leaves())));
+  }
+
+  const backend::Executable& executable = impl_->ExecutableOf(*entry);
+  std::pmr::vector<backend::Value> inputs(&memory);
+  inputs.reserve(program->InBinders().size());
+  for (const Array& array : captured) inputs.push_back(TakeValue(array));
+  for (const Array* leaf : signature.leaves) inputs.push_back(TakeValue(*leaf));
+  // Emptying the caller's handles leaves `inputs` as the only owner of what nobody else shares.
+  for (const int64_t argument : impl_->options().donate) {
+    if (arguments[argument].is_movable) Fill(arguments[argument].tree, {});
+  }
+  std::pmr::vector<backend::Value> outputs(program->OutBinders().size(), &memory);
+  executable.Run(inputs, outputs);
+
+  std::pmr::vector<Array> results(&memory);
+  results.reserve(outputs.size());
+  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
+  caller.Finish(entry->hollow_result.get(), results);
+}
+
+}  // namespace tenzr::detail
