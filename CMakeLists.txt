@@ -4,6 +4,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(Tenzr VERSION 0.1.0 LANGUAGES C CXX)
 
+option(TENZR_BUILD_COMMAND "Build the tenzr command" ${PROJECT_IS_TOP_LEVEL})
 option(TENZR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENZR_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
@@ -12,6 +13,10 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
+if(TENZR_BUILD_COMMAND)
+  find_package(CLI11 REQUIRED)
+  add_subdirectory(cli)
+endif()
 if(TENZR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

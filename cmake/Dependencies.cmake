@@ -4,6 +4,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_path(TENZR_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 
 # Declares TENZR_WITH_<name>, and reports what is lost when it is off.
@@ -26,8 +27,10 @@ tenzr_optional(ONEDNN "${dnnl_FOUND}" "float32 products and convolutions are slo
 
 if(PkgConfig_FOUND)
   pkg_check_modules(SLEEF QUIET IMPORTED_TARGET sleef)
+  pkg_check_modules(LIBZIP QUIET IMPORTED_TARGET libzip)
 endif()
 tenzr_optional(SLEEF "${SLEEF_FOUND}" "exp, log and their like are not vectorised")
+tenzr_optional(LIBZIP "${LIBZIP_FOUND}" ".npz files cannot be read or written")
 
 set(TENZR_XLA_ROOT "" CACHE PATH "Where the xla-cpu-pjrt wheel is unpacked")
 find_path(TENZR_PJRT_INCLUDE_DIR pjrt_c_api.h

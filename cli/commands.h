@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the subcommands of `tenzr` do. Each prints to standard output, or throws.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tenzr::cli {
+
+struct Options {
+  std::string program;
+  std::vector<std::string> inputs;
+  std::string backend;
+  std::string output;
+  std::string stage = "txpr";
+  double seconds = 1;
+  bool json = false;
+};
+
+void Run(const Options& options);
+void Bench(const Options& options);
+void Show(const Options& options);
+void ListDevices();
+
+// The values of --stage in this build.
+std::vector<std::string> Stages();
+
+}  // namespace tenzr::cli

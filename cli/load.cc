@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+// Reads the files named on the command line.
+
+#include "load.h"
+
+#include <cstring>
+#include <fstream>
+#include <iterator>
+
+#include "common/format.h"
+#include "stablehlo/import/import.h"
+#include "tenzr/io/io.h"
+
+namespace tenzr::cli {
+
+// Through a stream, so that the program can come from a pipe.
+Txpr LoadProgram(const Options& options) {
+  std::ifstream file(options.program, std::ios::binary);
+  file.peek();
+  if (file.fail()) Fail("{}: cannot read it: {}", options.program, std::strerror(errno));
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  return stablehlo::Import(text, options.program);
+}
+
+std::vector<Array> LoadInputs(const Options& options, const Txpr& program) {
+  const Types types = program.InputTypes();
+  if (options.inputs.size() != types.size()) {
+    Fail("{} takes {} inputs {}, got {}; pass a .npy file for each", options.program, types.size(),
+         types, options.inputs.size());
+  }
+  std::vector<Array> inputs;
+  for (size_t i = 0; i < types.size(); ++i) {
+    inputs.push_back(io::LoadNpy(options.inputs[i]));
+    if (inputs[i].type() != types[i]) {
+      Fail("argument {} of {} is {}, but {} holds {}", i, options.program, types[i],
+           options.inputs[i], inputs[i].type());
+    }
+  }
+  return inputs;
+}
+
+}  // namespace tenzr::cli

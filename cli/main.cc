@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+// The flags of the tenzr command.
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "commands.h"
+
+namespace {
+
+using tenzr::cli::Options;
+
+CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* description,
+                            void (*action)(const Options&), Options& options) {
+  CLI::App* command = app.add_subcommand(name, description);
+  command->add_option("program", options.program, "StableHLO text, as JAX prints it")->required();
+  return command->callback([action, &options] { action(options); });
+}
+
+void AddRunFlags(CLI::App& command, Options& options) {
+  command.add_option("inputs", options.inputs, "A .npy file for each argument of @main");
+  command.add_option("--backend", options.backend,
+                     "Where to run; `tenzr devices` lists the choices");
+}
+
+void AddCommands(CLI::App& app, Options& options) {
+  namespace cli = tenzr::cli;
+  CLI::App* run =
+      AddProgramCommand(app, "run", "Run a program and print its results", cli::Run, options);
+  AddRunFlags(*run, options);
+  run->add_option("--output", options.output,
+                  "Write the results to 0.npy, 1.npy, ... in this folder");
+
+  CLI::App* bench = AddProgramCommand(app, "bench", "Time a program", cli::Bench, options);
+  AddRunFlags(*bench, options);
+  bench->add_option("--seconds", options.seconds, "How long to keep calling it")
+      ->check(CLI::Range(0.0, 86400.0))
+      ->capture_default_str();
+  bench->add_flag("--json", options.json, "Print the figures as one JSON object");
+
+  AddProgramCommand(app, "show", "Print a program at one stage of compilation", cli::Show, options)
+      ->add_option("--stage", options.stage, "Which stage")
+      ->check(CLI::IsMember(cli::Stages()))
+      ->capture_default_str();
+
+  app.add_subcommand("devices", "List the back ends and their devices")->callback(cli::ListDevices);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app("Runs, times and inspects StableHLO programs.", "tenzr");
+  app.set_version_flag("--version", "tenzr " TENZR_VERSION);
+  app.require_subcommand(0, 1);
+  Options options;
+  AddCommands(app, options);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) {
+      std::cerr << app.help();
+      return 2;
+    }
+    if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "tenzr: out of memory\n";
+    return 1;
+  } catch (const std::exception& error) {
+    std::cerr << "tenzr: " << error.what() << "\n";
+    return 1;
+  }
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+// tenzr run, bench and devices.
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "backend/backend.h"
+#include "common/format.h"
+#include "load.h"
+#include "tenzr/frontend/placement.h"
+#include "tenzr/frontend/trace.h"
+#include "tenzr/io/io.h"
+#include "tenzr/transforms/jit.h"
+
+namespace tenzr::cli {
+namespace {
+
+using Arrays = std::vector<Array>;
+using Clock = std::chrono::steady_clock;
+
+constexpr size_t kMinCalls = 3;
+// Bounds the memory that the timings take.
+constexpr size_t kMaxCalls = 10'000'000;
+
+double SecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+auto JitProgram(const Txpr& program, const Options& options) {
+  return Jit([&program](const Arrays& inputs) { return Eval(program, inputs); },
+             {.backend = options.backend});
+}
+
+// The seconds that each call took, ascending.
+template <class F>
+std::vector<double> TimeCalls(double seconds, const F& call) {
+  call();
+  std::vector<double> times;
+  const Clock::time_point begin = Clock::now();
+  while (times.size() < kMinCalls || (SecondsSince(begin) < seconds && times.size() < kMaxCalls)) {
+    const Clock::time_point start = Clock::now();
+    call();
+    times.push_back(SecondsSince(start));
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+}  // namespace
+
+void Run(const Options& options) {
+  const Txpr program = LoadProgram(options);
+  const Arrays inputs = LoadInputs(options, program);
+  if (!options.output.empty()) {
+    std::error_code error;
+    std::filesystem::create_directories(options.output, error);
+    if (error) Fail("{}: cannot make this folder: {}", options.output, error.message());
+  }
+  const Arrays results = Wait(JitProgram(program, options)(inputs));
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (options.output.empty()) {
+      std::cout << Format("result {}: {}\n", i, results[i].type()) << results[i] << "\n";
+    } else {
+      io::SaveNpy(Format("{}/{}.npy", options.output, i), results[i]);
+    }
+  }
+}
+
+void Bench(const Options& options) {
+  const Txpr program = LoadProgram(options);
+  const Device device = Devices(options.backend)[0];
+  const Arrays inputs = DevicePut(LoadInputs(options, program), device);
+
+  const Clock::time_point start = Clock::now();
+  const auto executable = backend::Get(options.backend).Compile(program, {});
+  const double compile_ms = 1e3 * SecondsSince(start);
+
+  const auto jitted = JitProgram(program, options);
+  const std::vector<double> times = TimeCalls(options.seconds, [&] { Wait(jitted(inputs)); });
+  const double median_us = 1e6 * times[times.size() / 2];
+  const double min_us = 1e6 * times[0];
+  if (options.json) {
+    std::cout << nlohmann::json{{"backend", device.backend},
+                                {"calls", times.size()},
+                                {"compile_ms", compile_ms},
+                                {"median_us", median_us},
+                                {"min_us", min_us},
+                                {"temp_bytes", executable->TempBytes()}}
+              << "\n";
+  } else {
+    std::cout << Format(
+        "back end   {}\ncompile    {:.1f} ms\nmedian     {:.2f} us of {} calls\n"
+        "fastest    {:.2f} us\ntemporary  {} bytes\n",
+        device.backend, compile_ms, median_us, times.size(), min_us, executable->TempBytes());
+  }
+}
+
+void ListDevices() {
+  for (const std::string& name : backend::Names()) {
+    try {
+      for (const Device& device : Devices(name)) {
+        const bool is_default = name == backend::DefaultName() && device.index == 0;
+        std::cout << Format("{}:{}{}\n", name, device.index, is_default ? " (default)" : "");
+      }
+    } catch (const Error& error) {
+      std::cout << Format("{} is unavailable: {}\n", name, error.what());
+    }
+  }
+}
+
+}  // namespace tenzr::cli

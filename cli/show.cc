@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+// tenzr show.
+
+#include <iostream>
+
+#include "dot.h"
+#include "load.h"
+#include "passes/passes.h"
+#include "tenzr/stablehlo/stablehlo.h"
+
+namespace tenzr::cli {
+namespace {
+
+struct Stage {
+  const char* name;
+  std::string (*print)(const Txpr&);
+};
+
+constexpr Stage kStages[] = {
+    {"txpr", [](const Txpr& txpr) { return txpr.ToString(); }},
+    {"optimized", [](const Txpr& txpr) { return passes::Simplify(txpr).ToString(); }},
+    {"stablehlo", ToStablehlo},
+    {"dot", ToDot},
+};
+
+}  // namespace
+
+std::vector<std::string> Stages() {
+  std::vector<std::string> names;
+  for (const Stage& stage : kStages) names.emplace_back(stage.name);
+  return names;
+}
+
+void Show(const Options& options) {
+  for (const Stage& stage : kStages) {
+    if (stage.name != options.stage) continue;
+    const std::string text = stage.print(LoadProgram(options));
+    std::cout << text << (text.ends_with('\n') ? "" : "\n");
+  }
+}
+
+}  // namespace tenzr::cli

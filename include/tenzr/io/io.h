@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+// Arrays and trees in NumPy's and safetensors' files.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "tenzr/frontend/tree.h"
+
+namespace tenzr {
+
+namespace detail {
+void SaveTree(const std::string& path, TreeRef tree);
+Arrays LoadLeaves(const std::string& path, TreeRef like);
+}  // namespace detail
+
+// Every function throws, naming the file, if it cannot be read or written. A save goes through a
+// temporary file and a rename, so a failed one leaves the old file whole.
+namespace io {
+
+using NamedArrays = std::map<std::string, Array>;
+using Metadata = std::map<std::string, std::string>;
+
+// Reads any byte order and Fortran order. bfloat16 is the two-byte void type, as JAX saves it.
+Array LoadNpy(const std::string& path);
+void SaveNpy(const std::string& path, const Array& array);
+
+struct NpzOptions {
+  bool compress = false;
+};
+// These two need a build with libzip.
+NamedArrays LoadNpz(const std::string& path);
+void SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOptions& options = {});
+
+struct SafetensorsOptions {
+  Metadata metadata = {};
+};
+// Maps the file rather than copying it, so it must not be changed in place while the arrays live.
+// Replacing it, as every save here does, is safe.
+NamedArrays LoadSafetensors(const std::string& path);
+Metadata LoadSafetensorsMetadata(const std::string& path);
+// The format has no complex128.
+void SaveSafetensors(const std::string& path, const NamedArrays& arrays,
+                     const SafetensorsOptions& options = {});
+
+// Saves the arrays of a tree as safetensors, each under its path, such as "layers.0.w".
+template <class Tree>
+void Save(const std::string& path, const Tree& tree) {
+  detail::SaveTree(path, tree);
+}
+
+// `like` with its arrays replaced by the file's. Throws, listing the paths that differ, unless the
+// file has exactly its paths, shapes and types. A leaf that holds nothing takes any shape and type.
+template <class Tree>
+Tree Load(const std::string& path, const Tree& like) {
+  return detail::Rebuild(like, detail::LoadLeaves(path, like));
+}
+
+}  // namespace io
+}  // namespace tenzr

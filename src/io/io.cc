@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+// The public functions: from the formats' tensors to arrays and trees.
+
+#include "tenzr/io/io.h"
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "frontend/array_impl.h"
+#include "io/npz.h"
+#include "io/safetensors.h"
+#include "kernels/kernels.h"
+
+namespace tenzr {
+namespace {
+
+using detail::Tensor;
+
+// Runs `work`, adding the operation and the file to its errors.
+template <class Work>
+auto OnFile(std::string_view op, const std::string& path, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    Fail("{}: {}: {}", op, path, error.what());
+  }
+}
+
+Array ToArray(io::NpyArray npy) {
+  if (!npy.is_transposed) return Array(std::move(npy.tensor));
+  Ints reversed = Range(npy.tensor.type.shape.Rank());
+  std::ranges::reverse(reversed);
+  const Primitive transpose{OpCode::kTranspose, TransposeAttrs{reversed}};
+  const Types types = InferTypes(transpose, {npy.tensor.type});
+  return Array(kernels::Dense(kernels::Apply(transpose, {npy.tensor}, types)[0]));
+}
+
+std::map<std::string, Tensor> ToTensors(const io::NamedArrays& arrays) {
+  std::map<std::string, Tensor> tensors;
+  for (const auto& [name, array] : arrays) tensors[name] = ReadTensor(name.c_str(), array);
+  return tensors;
+}
+
+// Map keys that hold dots can give two leaves one path.
+io::NamedArrays ByPath(detail::TreeRef tree) {
+  const Arrays leaves = detail::Leaves(tree);
+  io::NamedArrays arrays;
+  for (const std::string& path : detail::Paths(tree)) {
+    const Array& leaf = leaves[arrays.size()];
+    if (!arrays.emplace(path, leaf).second) Fail("two leaves have the path '{}'", path);
+  }
+  return arrays;
+}
+
+void ExpectSamePaths(const io::NamedArrays& wanted, const std::map<std::string, Tensor>& saved) {
+  std::string differences;
+  for (const auto& [path, leaf] : wanted) {
+    const auto found = saved.find(path);
+    if (found == saved.end()) {
+      differences += Format("\n  {}: missing from the file", path);
+    } else if (!IsNull(leaf) && leaf.type() != found->second.type) {
+      differences +=
+          Format("\n  {}: {} in the tree, {} in the file", path, leaf.type(), found->second.type);
+    }
+  }
+  for (const auto& [path, tensor] : saved) {
+    if (!wanted.contains(path)) differences += Format("\n  {}: missing from the tree", path);
+  }
+  if (!differences.empty()) Fail("it does not fit the tree:{}", differences);
+}
+
+}  // namespace
+
+Array io::LoadNpy(const std::string& path) {
+  return OnFile("LoadNpy", path, [&] { return ToArray(DecodeNpy(MapFile(path).data)); });
+}
+
+void io::SaveNpy(const std::string& path, const Array& array) {
+  OnFile("SaveNpy", path, [&] {
+    const Tensor& tensor = ReadTensor("the array", array);
+    ReplaceFile(path, {{NpyHeader(tensor.type), BytesOf(tensor)}});
+  });
+}
+
+io::NamedArrays io::LoadNpz(const std::string& path) {
+  return OnFile("LoadNpz", path, [&] {
+    NamedArrays arrays;
+    for (auto& [name, npy] : DecodeNpz(MapFile(path).data)) arrays[name] = ToArray(std::move(npy));
+    return arrays;
+  });
+}
+
+void io::SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOptions& options) {
+  OnFile("SaveNpz", path, [&] { WriteNpz(path, ToTensors(arrays), options.compress); });
+}
+
+io::NamedArrays io::LoadSafetensors(const std::string& path) {
+  return OnFile("LoadSafetensors", path, [&] {
+    const Safetensors contents = DecodeSafetensors(MapFile(path));
+    return NamedArrays(contents.tensors.begin(), contents.tensors.end());
+  });
+}
+
+io::Metadata io::LoadSafetensorsMetadata(const std::string& path) {
+  return OnFile("LoadSafetensorsMetadata", path,
+                [&] { return DecodeSafetensors(MapFile(path)).metadata; });
+}
+
+void io::SaveSafetensors(const std::string& path, const NamedArrays& arrays,
+                         const SafetensorsOptions& options) {
+  OnFile("SaveSafetensors", path,
+         [&] { WriteSafetensors(path, {ToTensors(arrays), options.metadata}); });
+}
+
+void detail::SaveTree(const std::string& path, TreeRef tree) {
+  OnFile("Save", path, [&] { io::WriteSafetensors(path, {ToTensors(ByPath(tree))}); });
+}
+
+Arrays detail::LoadLeaves(const std::string& path, TreeRef like) {
+  return OnFile("Load", path, [&] {
+    const io::Safetensors contents = io::DecodeSafetensors(io::MapFile(path));
+    ExpectSamePaths(ByPath(like), contents.tensors);
+    Arrays leaves;
+    for (const std::string& leaf : Paths(like)) leaves.emplace_back(contents.tensors.at(leaf));
+    return leaves;
+  });
+}
+
+}  // namespace tenzr

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+// NumPy's .npz format, through libzip.
+
+#include "io/npz.h"
+
+#if TENZR_HAS_LIBZIP
+#include <zip.h>
+#endif
+
+#include <deque>
+
+#include "common/format.h"
+
+namespace tenzr::io {
+
+#if TENZR_HAS_LIBZIP
+
+namespace {
+
+constexpr std::string_view kSuffix = ".npy";
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+// Takes over `source`, which is null if making it set `error`.
+Archive Open(zip_source_t* source, int flags, zip_error_t& error) {
+  zip_t* archive = source == nullptr ? nullptr : zip_open_from_source(source, flags, &error);
+  const std::string reason = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  if (archive == nullptr) {
+    zip_source_free(source);
+    Fail("cannot open it as a zip archive: {}", reason);
+  }
+  return {archive, zip_discard};
+}
+
+NpyArray ReadMember(zip_t* archive, const zip_stat_t& member) {
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
+      zip_fopen_index(archive, member.index, 0), zip_fclose);
+  if (!file) Fail("{}", zip_strerror(archive));
+  const auto read = [&](char* out, size_t count) {
+    const zip_int64_t got = zip_fread(file.get(), out, count);
+    if (got < 0) Fail("{}", zip_file_strerror(file.get()));
+    return static_cast<size_t>(got);
+  };
+  NpyArray array = DecodeNpy(member.size, [&](char* out, size_t count) {
+    // libzip inflates at most 4 GiB in a call.
+    for (size_t done = 0, got = 0; done < count; done += got) {
+      got = read(out + done, std::min<size_t>(count - done, 1 << 30));
+      if (got == 0) Fail("it is cut short");
+    }
+  });
+  // Reaching the end is what makes libzip compare the checksum.
+  if (char extra = 0; read(&extra, 1) != 0) Fail("it is longer than the archive says");
+  return array;
+}
+
+void AddMember(zip_t* archive, const std::string& name, std::string& header,
+               const detail::Tensor& tensor, bool compress) {
+  if (name.find('\0') != std::string::npos) Fail("an array's name holds a zero byte");
+  const zip_buffer_fragment_t pieces[] = {
+      {reinterpret_cast<uint8_t*>(header.data()), header.size()},
+      {tensor.data<uint8_t>(), BytesOf(tensor).size()}};
+  zip_source_t* source = zip_source_buffer_fragment(archive, pieces, std::size(pieces), 0);
+  const std::string member = name + std::string(kSuffix);
+  const zip_int64_t index = zip_file_add(archive, member.c_str(), source, ZIP_FL_ENC_UTF_8);
+  if (index < 0) zip_source_free(source);
+  // Level 6 is zlib's default, and several times faster than libzip's 9.
+  if (index < 0 ||
+      zip_set_file_compression(archive, index, compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                               compress ? 6 : 0) != 0) {
+    Fail("{}: {}", name, zip_strerror(archive));
+  }
+}
+
+}  // namespace
+
+std::map<std::string, NpyArray> DecodeNpz(std::string_view bytes) {
+  if (bytes.empty()) Fail("it is empty");
+  zip_error_t error;
+  zip_error_init(&error);
+  const Archive archive =
+      Open(zip_source_buffer_create(bytes.data(), bytes.size(), 0, &error), ZIP_RDONLY, error);
+  std::map<std::string, NpyArray> arrays;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
+    zip_stat_t member;
+    if (zip_stat_index(archive.get(), i, 0, &member) != 0) Fail("{}", zip_strerror(archive.get()));
+    std::string name = member.name;
+    if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
+    if (arrays.contains(name)) Fail("it has two arrays named {}", name);
+    try {
+      arrays[name] = ReadMember(archive.get(), member);
+    } catch (const Error& failure) {
+      Fail("{}: {}", member.name, failure.what());
+    }
+  }
+  return arrays;
+}
+
+void WriteNpz(const std::string& path, const std::map<std::string, detail::Tensor>& tensors,
+              bool compress) {
+  // libzip writes no file for an empty archive, which is only an end record.
+  const std::string end_record = std::string("PK\5\6").append(18, '\0');
+  if (tensors.empty()) return ReplaceFile(path, {{end_record}});
+  ReplaceFile(path, [&](const std::string& temporary) {
+    zip_error_t error;
+    zip_error_init(&error);
+    Archive archive = Open(zip_source_file_create(temporary.c_str(), 0, -1, &error),
+                           ZIP_CREATE | ZIP_TRUNCATE, error);
+    std::deque<std::string> headers;  // Read only when the archive is closed.
+    for (const auto& [name, tensor] : tensors) {
+      AddMember(archive.get(), name, headers.emplace_back(NpyHeader(tensor.type)), tensor,
+                compress);
+    }
+    if (zip_close(archive.get()) != 0) Fail("cannot write it: {}", zip_strerror(archive.get()));
+    static_cast<void>(archive.release());
+  });
+}
+
+#else
+
+constexpr std::string_view kNoLibzip =
+    "this build cannot read or write .npz; install libzip and build Tenzr again";
+
+std::map<std::string, NpyArray> DecodeNpz(std::string_view) { Fail(kNoLibzip); }
+
+void WriteNpz(const std::string&, const std::map<std::string, detail::Tensor>&, bool) {
+  Fail(kNoLibzip);
+}
+
+#endif
+
+}  // namespace tenzr::io

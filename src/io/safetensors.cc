@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0
+// The safetensors format: a length, a JSON header, and the tensors end to end.
+
+#include "io/safetensors.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "common/dispatch.h"
+#include "common/format.h"
+
+namespace tenzr::io {
+namespace {
+
+using detail::Tensor;
+using nlohmann::json;
+
+// The limit of the format's reference implementation.
+constexpr uint64_t kMaxHeaderBytes = 100'000'000;
+constexpr int kMaxHeaderNesting = 8;
+constexpr char kMetadataKey[] = "__metadata__";
+// In the order of DType, which ends with complex128.
+constexpr std::string_view kCodes[kNumDTypes - 1] = {"BOOL", "I8",  "I16", "I32", "I64",
+                                                     "U8",   "U16", "U32", "U64", "F16",
+                                                     "BF16", "F32", "F64", "C64"};
+
+// Parsed JSON takes some fifty bytes of memory for each opening bracket.
+void ExpectShallow(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      in_string = !in_string;
+    } else if (!in_string) {
+      depth += (text[i] == '{' || text[i] == '[') - (text[i] == '}' || text[i] == ']');
+      if (depth > kMaxHeaderNesting) Fail("its header nests more than {} deep", kMaxHeaderNesting);
+    }
+  }
+}
+
+Ints Sizes(const json& entry, const char* key) {
+  const auto is_size = [](const json& item) {
+    return item.is_number_unsigned() && item.get<uint64_t>() <= INT64_MAX;
+  };
+  const json& list = entry.at(key);
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_size)) {
+    Fail("its {} must be a list of integers from 0 to 2^63 - 1", key);
+  }
+  return list.get<Ints>();
+}
+
+Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file) {
+  const bool is_usable =
+      type.dtype == DType::kBool
+          ? std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; })
+          : reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(detail::RealOf(type.dtype)) == 0;
+  if (is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
+  const Tensor copy = Tensor::Allocate(type);
+  bytes.copy(copy.data<char>(), bytes.size());
+  NormalizeBooleans(copy);
+  return copy;
+}
+
+struct Entry {
+  std::string name;
+  ArrayType type;
+  int64_t offset;
+};
+
+Entry ReadEntry(const std::string& name, const json& entry) try {
+  const auto code = entry.at("dtype").get<std::string>();
+  const auto* found = std::ranges::find(kCodes, code);
+  if (found == std::end(kCodes)) Fail("the element type {} is not supported", code);
+  const ArrayType type{Sizes(entry, "shape"), static_cast<DType>(found - kCodes)};
+  const Ints range = Sizes(entry, "data_offsets");
+  if (range.size() != 2 || range[1] - range[0] != type.NumBytes()) {
+    Fail("{} takes {} bytes, but its data_offsets are {}", type, type.NumBytes(), range);
+  }
+  return {name, type, range[0]};
+} catch (const std::exception& error) {
+  Fail("tensor '{}': {}", name, error.what());
+}
+
+Safetensors Decode(std::string_view text, std::string_view data, const Bytes& file) {
+  ExpectShallow(text);
+  const json header = json::parse(text);
+  if (!header.is_object()) Fail("its header is not a JSON object");
+  Safetensors contents;
+  std::vector<Entry> entries;
+  for (const auto& [name, value] : header.items()) {
+    if (name != kMetadataKey) {
+      entries.push_back(ReadEntry(name, value));
+    } else if (!value.is_null()) {
+      value.get_to(contents.metadata);
+    }
+  }
+  std::ranges::sort(entries, {},
+                    [](const Entry& e) { return std::pair(e.offset, e.type.NumBytes()); });
+  size_t end = 0;
+  for (const auto& [name, type, offset] : entries) {
+    if (offset != end)
+      Fail("tensor '{}' starts at {}, but those before end at {}", name, offset, end);
+    if (type.NumBytes() > data.size() - end) Fail("it is cut short in tensor '{}'", name);
+    contents.tensors[name] = TensorAt(data.substr(end, type.NumBytes()), type, file);
+    end += type.NumBytes();
+  }
+  if (end != data.size()) Fail("it has {} bytes after its last tensor", data.size() - end);
+  return contents;
+}
+
+}  // namespace
+
+Safetensors DecodeSafetensors(const Bytes& file) {
+  uint64_t length = 0;
+  if (file.data.size() < sizeof(length)) Fail("it is too short to be a safetensors file");
+  const std::string_view rest =
+      file.data.substr(file.data.copy(reinterpret_cast<char*>(&length), sizeof(length)));
+  if (length > kMaxHeaderBytes) {
+    Fail("it is not a safetensors file, or its header is longer than {} bytes", kMaxHeaderBytes);
+  }
+  if (length > rest.size()) Fail("it is cut short in its header");
+  try {
+    return Decode(rest.substr(0, length), rest.substr(length), file);
+  } catch (const json::exception& error) {
+    Fail("its header is malformed: {}", error.what());
+  }
+}
+
+void WriteSafetensors(const std::string& path, const Safetensors& contents) {
+  // Widest elements first, so that every tensor is aligned and can be mapped.
+  std::vector<std::pair<std::string, Tensor>> ordered(contents.tensors.begin(),
+                                                      contents.tensors.end());
+  std::ranges::stable_sort(ordered, std::greater(),
+                           [](const auto& named) { return SizeOf(named.second.type.dtype); });
+  json header = json::object();
+  if (!contents.metadata.empty()) header[kMetadataKey] = contents.metadata;
+  std::vector<std::string_view> pieces(2);
+  int64_t end = 0;
+  for (const auto& [name, tensor] : ordered) {
+    if (name == kMetadataKey) Fail("the format keeps the name {} for itself", name);
+    if (tensor.type.dtype == DType::kComplex128) {
+      Fail("'{}' is complex128, which the format lacks; convert it, or use SaveNpz", name);
+    }
+    header[name] = {{"dtype", kCodes[static_cast<int>(tensor.type.dtype)]},
+                    {"shape", tensor.dims()},
+                    {"data_offsets", {end, end + tensor.type.NumBytes()}}};
+    end += tensor.type.NumBytes();
+    pieces.push_back(BytesOf(tensor));
+  }
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const json::exception&) {
+    Fail("names and metadata must be UTF-8");
+  }
+  text.append(-text.size() % 8, ' ');
+  const uint64_t length = text.size();
+  if (length > kMaxHeaderBytes) Fail("its header would be longer than {} bytes", kMaxHeaderBytes);
+  pieces[0] = {reinterpret_cast<const char*>(&length), sizeof(length)};
+  pieces[1] = text;
+  ReplaceFile(path, pieces);
+}
+
+}  // namespace tenzr::io
