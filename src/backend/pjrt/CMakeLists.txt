@@ -1,4 +1,4 @@
-target_sources(tenzr PRIVATE client.cc device_array.cc executable.cc xla.cc)
+target_sources(tenzr PRIVATE client.cc constants.cc device_array.cc executable.cc xla.cc)
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_PJRT_INCLUDE_DIR})
 target_link_libraries(tenzr PRIVATE ${CMAKE_DL_LIBS})
 

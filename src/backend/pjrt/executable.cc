@@ -8,6 +8,7 @@
 #include <atomic>
 #include <map>
 
+#include "backend/pjrt/constants.h"
 #include "backend/pjrt/device_array.h"
 #include "common/format.h"
 #include "common/lists.h"
@@ -16,9 +17,6 @@
 
 namespace tenzr::backend::pjrt {
 namespace {
-
-// Larger constants become arguments: as text they would be printed, parsed and folded.
-constexpr int64_t kMaxLiteralBytes = 1024;
 
 std::atomic<int> running{0};
 
@@ -38,25 +36,6 @@ std::string SerializedOptions() {
   const std::string propagate_nan =
       Nested(7, Nested(1, "xla_cpu_enable_fast_min_max") + Nested(2, Number(2, 0)));
   return one_device + on_any_device + propagate_nan;
-}
-
-// Appends an input for each large top-level constant, and its value to `constants`.
-Txpr HoistConstants(const Txpr& txpr, std::vector<Tensor>& constants) {
-  Txpr hoisted;
-  for (const ArrayType& type : txpr.Variables()) hoisted.AddVar(type);
-  for (const VarId var : txpr.InBinders()) hoisted.MarkInput(var);
-  for (const Equation& equation : txpr.Equations()) {
-    if (equation.op == OpCode::kConstant &&
-        txpr.TypeOf(equation.outputs[0]).NumBytes() > kMaxLiteralBytes) {
-      hoisted.MarkInput(equation.outputs[0]);
-      constants.push_back(equation.As<ConstantAttrs>().value);
-    } else {
-      hoisted.AppendMultiOutInstruction(equation.op, equation.inputs, equation.outputs,
-                                        equation.attributes, equation.programs);
-    }
-  }
-  for (const VarId var : txpr.OutBinders()) hoisted.MarkOutput(var);
-  return hoisted;
 }
 
 // Pairs each donated input with the first free output of its type.
@@ -90,7 +69,7 @@ class LoadedExecutable final : public Executable {
         aliases_(PairDonations(simplified, donated)) {
     ExpectToFit(results_, 0);
     std::vector<Tensor> constants;
-    std::string text = stablehlo::Export(HoistConstants(simplified, constants), aliases_);
+    std::string text = stablehlo::Export(ShieldConstants(simplified, constants), aliases_);
     for (Tensor& constant : constants) {
       constants_.push_back({{constant.type}, DeviceArray::Place(client, {constant}, 0)});
     }
