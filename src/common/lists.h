@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -79,6 +80,17 @@ std::vector<T> Join(std::vector<T> first, const Rest&... rest) {
 template <class T>
 std::vector<T> Part(const std::vector<T>& list, size_t begin, size_t end = SIZE_MAX) {
   return {list.begin() + begin, list.begin() + std::min(end, list.size())};
+}
+
+// Consecutive parts of these sizes, then the rest.
+template <class T, class... Sizes>
+std::array<std::vector<T>, sizeof...(Sizes) + 1> Chop(const std::vector<T>& list, Sizes... sizes) {
+  size_t start = 0;
+  const auto next = [&](size_t size) {
+    start += size;
+    return Part(list, start - size, start);
+  };
+  return {next(sizes)..., Part(list, start)};
 }
 
 inline Ints Inserted(const Ints& list, int64_t position, int64_t value) {

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+// NumPy's reductions and cumulative functions.
+#pragma once
+
+#include "tenzr/ops/axes.h"
+
+namespace tenzr {
+
+struct ReduceOptions {
+  bool keepdims = false;
+};
+
+struct VarOptions {
+  bool keepdims = false;
+  int64_t ddof = 0;  // The divisor is the count less this.
+};
+
+struct CumulativeOptions {
+  bool reverse = false;
+};
+
+// Booleans and integers narrower than 32 bits give int32. 16-bit floats accumulate in float32.
+Array Sum(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array Prod(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+// NaN wins, ties share the gradient, and an empty axis is an error.
+Array Max(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array Min(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array Any(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array All(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array CountNonzero(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+
+// These give floats for integers.
+Array Mean(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array Var(const Array& x, const Axes& axes = kAll, const VarOptions& options = {});
+Array Std(const Array& x, const Axes& axes = kAll, const VarOptions& options = {});
+Array LogSumExp(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+
+// The rest take one axis, or kAll for the flattened array.
+
+// The first extreme element or NaN, as int32 (int64 if the axis needs it).
+Array ArgMax(const Array& x, const Axes& axis = kAll, const ReduceOptions& options = {});
+Array ArgMin(const Array& x, const Axes& axis = kAll, const ReduceOptions& options = {});
+
+// These keep the type, except that sums and products of booleans are int32.
+Array CumSum(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
+Array CumProd(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
+Array CumMax(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
+Array CumMin(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
+
+}  // namespace tenzr

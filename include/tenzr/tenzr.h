@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// All of Tenzr.
+#pragma once
+
+#include "tenzr/frontend/dlpack.h"
+#include "tenzr/frontend/op_registry.h"
+#include "tenzr/frontend/placement.h"
+#include "tenzr/frontend/trace.h"
+#include "tenzr/io/io.h"
+#include "tenzr/nn/functions.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/products.h"
+#include "tenzr/ops/reductions.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/ops/sorting.h"
+#include "tenzr/plax/control.h"
+#include "tenzr/plax/plax.h"
+#include "tenzr/random/random.h"
+#include "tenzr/stablehlo/stablehlo.h"
+#include "tenzr/transforms/autodiff.h"
+#include "tenzr/transforms/control_flow.h"
+#include "tenzr/transforms/custom.h"
+#include "tenzr/transforms/debug.h"
+#include "tenzr/transforms/jacobian.h"
+#include "tenzr/transforms/jit.h"
+#include "tenzr/transforms/vmap.h"

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: Apache-2.0
+// Loops, branches and checkpoints over trees. Each body is traced once, and may capture any array.
+#pragma once
+
+#include "tenzr/plax/control.h"
+
+namespace tenzr {
+
+struct ScanOptions {
+  std::optional<int64_t> length = std::nullopt;  // Needed only when `xs` holds no array.
+  bool reverse = false;                          // The stacked results keep the order of `xs`.
+};
+
+namespace detail {
+
+// The common size of the first axes.
+int64_t ScanLength(TreeRef xs, std::optional<int64_t> length);
+// A rank-0 value as bool[].
+Array AsPredicate(const char* op, const Operand& value);
+// A rank-0 integer as i32[].
+Array AsCounter(const char* op, const Operand& value);
+// The same, clamped to [0, count).
+Array AsBranchIndex(const Operand& index, size_t count);
+Array Incremented(const Array& counter);
+Array IsBelow(const Array& counter, const Array& end);
+
+template <class State>
+Arrays NextState(const char* op, const State& before, const std::type_identity_t<State>& after) {
+  static_assert(HoldsArrays<State>() || std::is_same_v<State, std::tuple<>>,
+                "A loop's state must hold an Array: start from Array(0.0f), not 0.0f");
+  CheckAlike(op, "the state that the body returns", before, after, Likeness::kStatics);
+  return CheckedLeaves(op, after);
+}
+
+template <class Test, class Body, class State>
+State WhileLoop(const char* op, Test& test, Body& body, const State& init) {
+  const auto flat_test = [&](const Arrays& leaves) {
+    return Arrays{AsPredicate(op, Invoke(test, Rebuild(init, leaves)))};
+  };
+  const auto flat_body = [&](const Arrays& leaves) {
+    return NextState(op, init, Invoke(body, Rebuild(init, leaves)));
+  };
+  return Rebuild(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init)));
+}
+
+// `for_each(add)` calls `add` on each branch in order.
+template <class Result, class ForEach, class... Operands>
+Result Branch(const char* op, const Array& index, const ForEach& for_each,
+              const Operands&... operands) {
+  const Pack<Operands...> pack(operands...);
+  std::optional<Result> first;
+  std::vector<plax::Function> branches;
+  for_each([&](auto& branch) {
+    branches.push_back([&](const Arrays& leaves) {
+      const Result result = InvokeWith(branch, Rebuild(pack, leaves));
+      if (!first) first.emplace(result);
+      CheckAlike(op, "every branch's result", *first, result, Likeness::kStatics);
+      return CheckedLeaves(op, result);
+    });
+  });
+  const Arrays results = plax::Case(index, branches, CheckedLeaves(op, pack));
+  return Rebuild(*first, results);
+}
+
+}  // namespace detail
+
+// pair{last carry, stacked ys}, where f(carry, x) returns pair{carry, y} for each slice x along the
+// first axis of `xs`. std::tuple{} stands for no xs or no y. The carry keeps its shapes and types.
+template <class F, class Carry, class Xs>
+auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {}) {
+  using Y = std::remove_cvref_t<decltype(std::get<1>(detail::Invoke(f, init, xs)))>;
+  const detail::Arrays carry = detail::CheckedLeaves("Scan", init);
+  std::optional<Y> y;
+  const auto body = [&](const detail::Arrays& leaves) {
+    const auto step = detail::Invoke(f, detail::Rebuild(init, leaves),
+                                     detail::Rebuild(xs, std::span(leaves).subspan(carry.size())));
+    detail::Arrays results = detail::NextState("Scan", init, std::get<0>(step));
+    for (const Array& leaf : detail::CheckedLeaves("Scan", y.emplace(std::get<1>(step)))) {
+      results.push_back(leaf);
+    }
+    return results;
+  };
+  const int64_t length = detail::ScanLength(xs, options.length);
+  const detail::Arrays results =
+      plax::Scan(body, carry, detail::Leaves(xs), length, options.reverse);
+  return std::pair{detail::Rebuild(init, results),
+                   detail::Rebuild(*y, std::span(results).subspan(carry.size()))};
+}
+
+// state = body(state) while test(state). It has no reverse-mode derivative; Scan and For have.
+template <class Test, class Body, class State>
+State While(Test&& test, Body&& body, const State& init) {
+  return detail::WhileLoop("While", test, body, init);
+}
+
+// state = body(i, state) for each int32 Array i in [begin, end). It is a Scan when both bounds are
+// C++ integers, and a While when one is an Array.
+template <class Body, class State>
+State For(const Operand& begin, const Operand& end, Body&& body, const State& init) {
+  using Counted = std::pair<Array, State>;
+  const Counted start{detail::AsCounter("For", begin), init};
+  const Array stop = detail::AsCounter("For", end);
+  const auto step = [&](const Counted& now) {
+    const detail::Arrays next =
+        detail::NextState("For", init, detail::Invoke(body, now.first, now.second));
+    return Counted{detail::Incremented(now.first), detail::Rebuild(init, next)};
+  };
+  if (begin.number() && end.number()) {
+    const int64_t length =
+        std::max<int64_t>(end.number()->AsInteger() - begin.number()->AsInteger(), 0);
+    const auto scan_step = [&](const Counted& now, std::tuple<> none) {
+      return std::pair{step(now), none};
+    };
+    return Scan(scan_step, start, std::tuple{}, {.length = length}).first.second;
+  }
+  const auto test = [&](const Counted& now) { return detail::IsBelow(now.first, stop); };
+  return detail::WhileLoop("For", test, step, start).second;
+}
+
+// on_true(operands...) or on_false(operands...), by a rank-0 predicate. Both are traced, and must
+// return the same structure, shapes and types; only one runs.
+template <class OnTrue, class OnFalse, class... Operands>
+auto Cond(const Operand& predicate, OnTrue&& on_true, OnFalse&& on_false,
+          const Operands&... operands) {
+  const auto for_each = [&](const auto& add) {
+    add(on_false);
+    add(on_true);
+  };
+  return detail::Branch<decltype(detail::Invoke(on_true, operands...))>(
+      "Cond", detail::AsBranchIndex(detail::AsPredicate("Cond", predicate), 2), for_each,
+      operands...);
+}
+
+// The same for a tuple or vector of branches. An index out of range takes the nearest.
+template <class Branches, class... Operands>
+auto Switch(const Operand& index, Branches branches, const Operands&... operands) {
+  if constexpr (detail::kIsTuple<Branches>) {
+    const auto for_each = [&](const auto& add) {
+      std::apply([&](auto&... branch) { (add(branch), ...); }, branches);
+    };
+    return detail::Branch<decltype(detail::Invoke(std::get<0>(branches), operands...))>(
+        "Switch", detail::AsBranchIndex(index, std::tuple_size_v<Branches>), for_each, operands...);
+  } else {
+    const auto for_each = [&](const auto& add) {
+      for (auto& branch : branches) add(branch);
+    };
+    return detail::Branch<decltype(detail::Invoke(branches[0], operands...))>(
+        "Switch", detail::AsBranchIndex(index, branches.size()), for_each, operands...);
+  }
+}
+
+// `f`, but reverse mode keeps only its inputs, and computes the rest again in the backward pass.
+template <class F>
+auto Checkpoint(F f) {
+  return [owned = detail::Owned<F>{std::move(f)}](const auto&... args) {
+    auto call = detail::Flatten("Checkpoint", owned.f, args...);
+    return call.Wrap(plax::Checkpoint(call.Function(), call.Inputs()));
+  };
+}
+
+}  // namespace tenzr

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: Apache-2.0
+// Vmap: a function of one example, over a batch.
+#pragma once
+
+#include "tenzr/frontend/flat.h"
+#include "tenzr/txpr/op_def.h"
+
+namespace tenzr {
+
+struct VmapOptions {
+  // For each argument, the axis of its leaves to map over, or kNoAxis. Empty means axis 0 of all.
+  std::vector<BatchAxis> in_axes = {};
+  // Where the mapped axis goes in each result.
+  int64_t out_axis = 0;
+  // A name for the mapped axis, shown in errors.
+  std::string axis_name = {};
+};
+
+namespace detail {
+Arrays VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments, const VmapOptions& options);
+}
+
+// `f` applied to each slice of its arguments, with the results stacked. `f` runs once, and each of
+// its primitives works on the whole batch.
+template <class F>
+auto Vmap(F f, VmapOptions options = {}) {
+  return
+      [owned = detail::Owned<F>{std::move(f)}, options = std::move(options)](const auto&... args) {
+        auto call = detail::Flatten("Vmap", owned.f, args...);
+        return call.Wrap(detail::VmapFlat(call.Function(), {detail::TreeRef(args)...}, options));
+      };
+}
+
+}  // namespace tenzr

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+// Array's operators.
+
+#include "frontend/bind.h"
+#include "ops/promotion.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr {
+namespace {
+
+Array Binary(const char* name, OpCode op, const Operand& a, const Operand& b,
+             Widen widen = Widen::kNo) {
+  auto [x, y] = Unify(name, a, b, widen);
+  // Moved in, so that a kernel may write over a converted copy.
+  Arrays operands(2);
+  operands[0] = std::move(x);
+  operands[1] = std::move(y);
+  return BindOne(op, std::move(operands));
+}
+
+}  // namespace
+
+using enum OpCode;
+
+Array operator+(const Operand& a, const Operand& b) { return Binary("Add", kAdd, a, b); }
+Array operator-(const Operand& a, const Operand& b) { return Binary("Subtract", kSub, a, b); }
+Array operator*(const Operand& a, const Operand& b) { return Binary("Multiply", kMul, a, b); }
+Array operator/(const Operand& a, const Operand& b) {
+  return Binary("Divide", kDiv, a, b, Widen::kToInexact);
+}
+Array operator%(const Operand& a, const Operand& b) { return Remainder(a, b); }
+Array operator&(const Operand& a, const Operand& b) { return Binary("BitwiseAnd", kAnd, a, b); }
+Array operator|(const Operand& a, const Operand& b) { return Binary("BitwiseOr", kOr, a, b); }
+Array operator^(const Operand& a, const Operand& b) { return Binary("BitwiseXor", kXor, a, b); }
+Array operator==(const Operand& a, const Operand& b) { return Binary("Equal", kEq, a, b); }
+Array operator!=(const Operand& a, const Operand& b) { return Binary("NotEqual", kNe, a, b); }
+Array operator<(const Operand& a, const Operand& b) { return Binary("Less", kLt, a, b); }
+Array operator<=(const Operand& a, const Operand& b) { return Binary("LessEqual", kLe, a, b); }
+Array operator>(const Operand& a, const Operand& b) { return Binary("Greater", kGt, a, b); }
+Array operator>=(const Operand& a, const Operand& b) { return Binary("GreaterEqual", kGe, a, b); }
+
+Array Array::operator-() const { return plax::Neg(*this); }
+Array Array::operator~() const { return plax::Not(*this); }
+Array Array::operator!() const { return plax::Not(ToBool(*this)); }
+
+Array& Array::operator+=(const Operand& other) & { return *this = *this + other; }
+Array& Array::operator-=(const Operand& other) & { return *this = *this - other; }
+Array& Array::operator*=(const Operand& other) & { return *this = *this * other; }
+Array& Array::operator/=(const Operand& other) & { return *this = *this / other; }
+Array& Array::operator%=(const Operand& other) & { return *this = *this % other; }
+Array& Array::operator&=(const Operand& other) & { return *this = *this & other; }
+Array& Array::operator|=(const Operand& other) & { return *this = *this | other; }
+Array& Array::operator^=(const Operand& other) & { return *this = *this ^ other; }
+
+}  // namespace tenzr

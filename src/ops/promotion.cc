@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: Apache-2.0
+// Bringing operands to one type and shape.
+
+#include "ops/promotion.h"
+
+#include <limits>
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr {
+namespace {
+
+int KindRank(DType dtype) {
+  return IsComplex(dtype) ? 3 : IsFloating(dtype) ? 2 : IsInteger(dtype) ? 1 : 0;
+}
+
+DType Meet(DType array, const Scalar& number) {
+  if (KindRank(number.dtype()) <= KindRank(array)) return array;
+  if (IsInteger(number.dtype())) return DefaultDType(number);
+  return PromoteTypes(InexactOf(array), DefaultDType(number));
+}
+
+}  // namespace
+
+DType DefaultDType(const Scalar& number) {
+  if (IsInexact(number.dtype()))
+    return IsComplex(number.dtype()) ? DType::kComplex64 : DType::kFloat32;
+  if (number.dtype() == DType::kBool) return DType::kBool;
+  if (number.AsDouble() >= INT32_MIN && number.AsDouble() <= INT32_MAX) return DType::kInt32;
+  return number.AsDouble() > 0 && number.AsInteger() < 0 ? DType::kUInt64 : DType::kInt64;
+}
+
+DType InexactOf(DType dtype) {
+  if (IsInexact(dtype)) return dtype;
+  return SizeOf(dtype) == 8 ? DType::kFloat64 : DType::kFloat32;
+}
+
+DType IndexDType(int64_t size) { return size <= INT32_MAX ? DType::kInt32 : DType::kInt64; }
+
+double LargestFinite(DType dtype) {
+  if (SizeOf(dtype) == 2) return dtype == DType::kFloat16 ? 0x1.FFCp15 : 0x1.FEp127;
+  return SizeOf(dtype) == 4 ? std::numeric_limits<float>::max()
+                            : std::numeric_limits<double>::max();
+}
+
+DType ResultDType(const Operand& a, const Operand& b) {
+  if (a.number() && b.number())
+    return PromoteTypes(DefaultDType(*a.number()), DefaultDType(*b.number()));
+  if (a.number()) return Meet(b.array().dtype(), *a.number());
+  if (b.number()) return Meet(a.array().dtype(), *b.number());
+  return PromoteTypes(a.array().dtype(), b.array().dtype());
+}
+
+Shape ShapeOf(const Operand& operand) {
+  return operand.number() ? Shape() : operand.array().shape();
+}
+
+Array ToInexact(const Array& x) { return plax::Convert(x, InexactOf(x.dtype())); }
+
+Array ToArray(const Operand& operand, DType dtype) {
+  if (operand.number()) return Array(operand.number()->ToTensor(dtype));
+  return plax::Convert(operand.array(), dtype);
+}
+
+Array ToBool(const Operand& operand) {
+  if (operand.number() || operand.array().dtype() == DType::kBool)
+    return ToArray(operand, DType::kBool);
+  return operand.array() != 0;
+}
+
+Array Expand(const Array& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  return plax::Broadcast(x, shape, Range(shape.Rank() - x.shape().Rank(), shape.Rank()));
+}
+
+Shape CommonShape(const char* op, const ArrayType& a, const ArrayType& b) {
+  try {
+    return Shape::Broadcast(a.shape, b.shape);
+  } catch (const Error&) {
+    Fail("{}: shapes do not broadcast: {} and {}", op, a, b);
+  }
+}
+
+std::pair<Array, Array> Unify(const char* op, const Operand& a, const Operand& b, Widen widen) {
+  DType dtype = ResultDType(a, b);
+  if (widen == Widen::kToInexact) dtype = InexactOf(dtype);
+  if (widen == Widen::kBoolToInteger && dtype == DType::kBool) dtype = DType::kInt32;
+  const Shape shape = a.number()   ? ShapeOf(b)
+                      : b.number() ? ShapeOf(a)
+                                   : CommonShape(op, a.array().type(), b.array().type());
+  return {Expand(ToArray(a, dtype), shape), Expand(ToArray(b, dtype), shape)};
+}
+
+std::vector<Array> Promote(const char* op, const std::vector<Array>& arrays) {
+  if (arrays.empty()) Fail("{}: expected at least one array", op);
+  // Going from the highest type down keeps u64 with i8 and f32 from meeting at f64 on the way.
+  DType dtype = std::ranges::max(arrays, {}, &Array::dtype).dtype();
+  for (const Array& array : arrays) dtype = PromoteTypes(dtype, array.dtype());
+  std::vector<Array> promoted;
+  for (const Array& array : arrays) promoted.push_back(plax::Convert(array, dtype));
+  return promoted;
+}
+
+}  // namespace tenzr

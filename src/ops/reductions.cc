@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+// NumPy's reductions and cumulative functions.
+
+#include "tenzr/ops/reductions.h"
+
+#include <cmath>
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "ops/axes.h"
+#include "ops/promotion.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr {
+namespace {
+
+using enum Combiner;
+
+Shape WithUnitAxes(const Shape& shape, const Ints& axes) {
+  Ints dims = shape.Dims();
+  for (const int64_t axis : axes) dims[axis] = 1;
+  return dims;
+}
+
+Array Reduce(Combiner combiner, const Array& x, const Ints& axes, bool keepdims) {
+  const Array reduced = plax::Reduce(x, combiner, axes);
+  return keepdims ? plax::Reshape(reduced, WithUnitAxes(x.shape(), axes)) : reduced;
+}
+
+// 16-bit floats in float32; anything else as it is.
+Array Widened(const Array& x) {
+  return IsFloating(x.dtype()) && SizeOf(x.dtype()) == 2 ? Astype(x, DType::kFloat32) : x;
+}
+
+int64_t CountAlong(const Array& x, const Ints& axes) {
+  return Product(Pick(x.shape().Dims(), axes));
+}
+
+Array Accumulate(const char* op, Combiner combiner, const Array& x, const Axes& axes,
+                 bool keepdims) {
+  const DType dtype = !IsInexact(x.dtype()) && SizeOf(x.dtype()) < 4 ? DType::kInt32 : x.dtype();
+  return Astype(Reduce(combiner, Widened(Astype(x, dtype)), ResolveAxes(op, axes, x), keepdims),
+                dtype);
+}
+
+Array Extreme(const char* op, Combiner combiner, const Array& x, const Axes& axes, bool keepdims) {
+  const Ints resolved = ResolveAxes(op, axes, x);
+  if (CountAlong(x, resolved) == 0)
+    Fail("{}: axes {} of {} hold no element", op, resolved, x.type());
+  return Reduce(combiner, x, resolved, keepdims);
+}
+
+Array ArgExtreme(const char* op, Array (*find)(const Array&, int64_t, DType), const Array& x,
+                 const Axes& axes, bool keepdims) {
+  const auto [values, axis] = AlongOneAxis(op, x, axes);
+  const int64_t size = values.shape().Dim(axis);
+  if (size == 0) Fail("{}: axis {} of {} holds no element", op, axis, values.type());
+  const Array found = find(values, axis, IndexDType(size));
+  return keepdims ? plax::Reshape(found, WithUnitAxes(x.shape(), ResolveAxes(op, axes, x))) : found;
+}
+
+Array Variance(const char* op, const Array& x, const Axes& axes, const VarOptions& options) {
+  const Ints resolved = ResolveAxes(op, axes, x);
+  const Array wide = Widened(ToInexact(x));
+  const Array centred = wide - Mean(wide, resolved, {.keepdims = true});
+  const Array squares = Real(centred * Conj(centred));
+  const int64_t divisor = CountAlong(x, resolved) - options.ddof;
+  return Reduce(kAdd, squares, resolved, options.keepdims) /
+         (divisor > 0 ? static_cast<double>(divisor) : NAN);
+}
+
+Array Running(const char* op, Combiner combiner, const Array& x, const Axes& axes, bool reverse) {
+  auto [values, axis] = AlongOneAxis(op, x, axes);
+  if (combiner == kMin || combiner == kMax)
+    return plax::Cumulative(values, {combiner, axis, reverse});
+  if (values.dtype() == DType::kBool) values = Astype(values, DType::kInt32);
+  return Astype(plax::Cumulative(Widened(values), {combiner, axis, reverse}), values.dtype());
+}
+
+}  // namespace
+
+Array Sum(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Accumulate("Sum", kAdd, x, axes, options.keepdims);
+}
+
+Array Prod(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Accumulate("Prod", kMul, x, axes, options.keepdims);
+}
+
+Array Max(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Extreme("Max", kMax, x, axes, options.keepdims);
+}
+
+Array Min(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Extreme("Min", kMin, x, axes, options.keepdims);
+}
+
+Array Any(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Reduce(kMax, ToBool(x), ResolveAxes("Any", axes, x), options.keepdims);
+}
+
+Array All(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return Reduce(kMin, ToBool(x), ResolveAxes("All", axes, x), options.keepdims);
+}
+
+Array CountNonzero(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  const Ints resolved = ResolveAxes("CountNonzero", axes, x);
+  return Reduce(kAdd, Astype(ToBool(x), IndexDType(CountAlong(x, resolved))), resolved,
+                options.keepdims);
+}
+
+Array Mean(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  const Ints resolved = ResolveAxes("Mean", axes, x);
+  const Array total = Reduce(kAdd, Widened(ToInexact(x)), resolved, options.keepdims);
+  return Astype(total / CountAlong(x, resolved), InexactOf(x.dtype()));
+}
+
+Array Var(const Array& x, const Axes& axes, const VarOptions& options) {
+  return Astype(Variance("Var", x, axes, options), detail::RealOf(InexactOf(x.dtype())));
+}
+
+Array Std(const Array& x, const Axes& axes, const VarOptions& options) {
+  return Astype(Sqrt(Variance("Std", x, axes, options)), detail::RealOf(InexactOf(x.dtype())));
+}
+
+Array LogSumExp(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  const Ints resolved = ResolveAxes("LogSumExp", axes, x);
+  const Array wide = Widened(ToInexact(x));
+  const Array largest = Reduce(kMax, plax::StopGradient(Real(wide)), resolved, true);
+  const Array shift = Where(IsFinite(largest), largest, 0);
+  const Array total = Reduce(kAdd, Exp(wide - shift), resolved, options.keepdims);
+  return Astype(Log(total) + plax::Reshape(shift, total.shape()), InexactOf(x.dtype()));
+}
+
+Array ArgMax(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return ArgExtreme("ArgMax", plax::ArgMax, x, axis, options.keepdims);
+}
+
+Array ArgMin(const Array& x, const Axes& axis, const ReduceOptions& options) {
+  return ArgExtreme("ArgMin", plax::ArgMin, x, axis, options.keepdims);
+}
+
+Array CumSum(const Array& x, const Axes& axis, const CumulativeOptions& options) {
+  return Running("CumSum", kAdd, x, axis, options.reverse);
+}
+
+Array CumProd(const Array& x, const Axes& axis, const CumulativeOptions& options) {
+  return Running("CumProd", kMul, x, axis, options.reverse);
+}
+
+Array CumMax(const Array& x, const Axes& axis, const CumulativeOptions& options) {
+  return Running("CumMax", kMax, x, axis, options.reverse);
+}
+
+Array CumMin(const Array& x, const Axes& axis, const CumulativeOptions& options) {
+  return Running("CumMin", kMin, x, axis, options.reverse);
+}
+
+}  // namespace tenzr

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: Apache-2.0
+// Derivatives of control flow, calls, custom rules and users' ops.
+
+#include "tenzr/txpr/op_def.h"
+#include "transforms/autodiff/jvp.h"
+#include "txpr/cannot_run.h"
+
+namespace tenzr {
+namespace {
+
+// Primals followed by the tangents that `nonzero` marks, and back.
+Arrays Packed(const Arrays& x, const Arrays& dx, const Mask& nonzero) {
+  return Join(x, Instantiated(Keep(dx, nonzero), Keep(TypesOf(x), nonzero)));
+}
+
+Duals Unpacked(const Arrays& packed, const Mask& nonzero) {
+  const auto [x, dx] = Chop(packed, nonzero.size());
+  return {x, Merge(nonzero, dx)};
+}
+
+Duals Concatenated(const Duals& a, const Duals& b) {
+  return {Join(a.primals, b.primals), Join(a.tangents, b.tangents)};
+}
+
+Duals RunDerived(const Derived& jvp, const Duals& in) {
+  return Unpacked(BindAll(*jvp.program, Packed(in.primals, in.tangents, NonNull(in.tangents))),
+                  jvp.results);
+}
+
+LoopMasks Settle(const Program& body, const Arrays& dx, size_t first_carry, size_t num_carry) {
+  return SettleLoop(*body, NonNull(dx), first_carry, num_carry,
+                    [&](const Mask& inputs, const Mask& forced) {
+                      return JvpProgram(body, inputs, forced).results;
+                    });
+}
+
+Duals CallJvp(const Primitive& call, const Arrays& x, const Arrays& dx) {
+  const Program& program = call.programs[0];
+  const Derived& jvp = JvpProgram(program, NonNull(dx), Mask(program->OutBinders().size()));
+  return Unpacked(Bind({call.op, call.attributes, {jvp.program}}, Packed(x, dx, NonNull(dx))),
+                  jvp.results);
+}
+
+Duals CaseJvp(const Primitive& choice, const Arrays& x, const Arrays& dx) {
+  const Mask nonzero = NonNull(Part(dx, 1));
+  const Mask none(choice.programs[0]->OutBinders().size());
+  Mask results = none;
+  for (const Program& branch : choice.programs)
+    results = Either(results, JvpProgram(branch, nonzero, none).results);
+  Primitive derived = choice;
+  for (Program& branch : derived.programs)
+    branch = Program(JvpProgram(branch, nonzero, results).program);
+  return Unpacked(Bind(derived, Packed(x, dx, NonNull(dx))), results);
+}
+
+Duals WhileJvp(const Primitive& loop, const Arrays& x, const Arrays& dx) {
+  const size_t num_captured = loop.As<WhileAttrs>().num_captured;
+  const LoopMasks masks = Settle(loop.programs[1], dx, num_captured, x.size() - num_captured);
+  const Derived& jvp = JvpProgram(loop.programs[1], masks.inputs, masks.forced);
+  const Duals captured{Part(x, 0, num_captured), Part(dx, 0, num_captured)};
+  const auto test = [&](const Arrays& state) {
+    return BindAll(*loop.programs[0], Join(captured.primals, Unpacked(state, jvp.results).primals));
+  };
+  const auto body = [&](const Arrays& state) {
+    const auto [y, dy] = RunDerived(jvp, Concatenated(captured, Unpacked(state, jvp.results)));
+    return Packed(y, dy, jvp.results);
+  };
+  return Unpacked(
+      plax::While(test, body, Packed(Part(x, num_captured), Part(dx, num_captured), jvp.results)),
+      jvp.results);
+}
+
+Duals ScanJvp(const Primitive& scan, const Arrays& x, const Arrays& dx) {
+  const auto& attrs = scan.As<ScanAttrs>();
+  const LoopMasks masks = Settle(scan.programs[0], dx, attrs.num_captured, attrs.num_carry);
+  const Derived& jvp = JvpProgram(scan.programs[0], masks.inputs, masks.forced);
+  const auto [captured, carry, xs] = Chop(x, attrs.num_captured, attrs.num_carry);
+  const auto [d_captured, d_carry, d_xs] = Chop(dx, attrs.num_captured, attrs.num_carry);
+  const auto [carry_mask, ys_mask] = Chop(jvp.results, attrs.num_carry);
+  const Arrays init = Packed(carry, d_carry, carry_mask);
+  const auto unpack = [&](const Arrays& packed, const Mask& rest_mask) {
+    return Concatenated(Unpacked(Part(packed, 0, init.size()), carry_mask),
+                        Unpacked(Part(packed, init.size()), rest_mask));
+  };
+  const auto body = [&](const Arrays& in) {
+    const auto [y, dy] =
+        RunDerived(jvp, Concatenated({captured, d_captured}, unpack(in, NonNull(d_xs))));
+    const auto [next, ys] = Chop(y, attrs.num_carry);
+    const auto [d_next, d_ys] = Chop(dy, attrs.num_carry);
+    return Join(Packed(next, d_next, carry_mask), Packed(ys, d_ys, ys_mask));
+  };
+  return unpack(
+      plax::Scan(body, init, Packed(xs, d_xs, NonNull(d_xs)), attrs.length, attrs.reverse),
+      ys_mask);
+}
+
+Duals CustomDerivativeJvp(const Primitive& call, const Arrays& x, const Arrays& dx) {
+  const auto& [name, num_captured, rule] = call.As<CustomDerivativeAttrs>();
+  for (int64_t i = 0; i < num_captured; ++i) {
+    if (IsNull(dx[i])) continue;
+    Fail(
+        "{}: the custom rule captured a traced {} and cannot be differentiated for it; pass the "
+        "value as an argument",
+        name, x[i].type());
+  }
+  Duals out = ApplyCustomRule(name, rule->jvp, x, dx, num_captured);
+  if (TypesOf(out.primals) != call.programs[0]->OutputTypes()) {
+    Fail("{}: the function returns {}, but its rule returns {}", name,
+         call.programs[0]->OutputTypes(), TypesOf(out.primals));
+  }
+  return out;
+}
+
+Array UserOpTangent(const Primitive& primitive, const Arrays& x, const Array& y, const Arrays& dx) {
+  const OpDef& def = *primitive.As<UserOpAttrs>().def;
+  if (!def.jvp && !def.vjp) Fail("{}: differentiating the op needs a Jvp or Vjp step", def.name);
+  const Arrays tangents = Instantiated(dx, TypesOf(x));
+  if (!def.jvp) {
+    return detail::TangentsFromBackward(def.name, [&](const Arrays& g) { return def.vjp(x, g[0]); },
+                                        tangents, {y})[0];
+  }
+  Array dy = def.jvp(x, tangents);
+  if (dy.type() != y.type())
+    Fail("{}: the Jvp step must return {}, got {}", def.name, y.type(), dy.type());
+  return dy;
+}
+
+}  // namespace
+
+void AddControlJvps(JvpRules& rules) {
+  using enum OpCode;
+  rules.Add({kCall, kCheckpoint}, CallJvp);
+  rules.Add(kCase, CaseJvp);
+  rules.Add(kWhile, WhileJvp);
+  rules.Add(kScan, ScanJvp);
+  rules.Add(kCustomDerivative, CustomDerivativeJvp);
+  rules.Add(kCustomLinear, [](const Primitive& linear, const Arrays&, const Arrays&) -> Duals {
+    FailToRun(linear);
+  });
+  rules.Add(kUserOp, FromFormula(UserOpTangent));
+}
+
+}  // namespace tenzr

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: Apache-2.0
+// Splits each control-flow primitive into one that runs now and one that is recorded.
+
+#include "passes/dead_code.h"
+#include "transforms/autodiff/partial.h"
+#include "txpr/builder.h"
+
+namespace tenzr {
+namespace {
+
+// The operands of one primitive, divided.
+struct Operands {
+  Operands(const PartialTracer& tracer, const Arrays& operands, Mask unknown_mask = {})
+      : mask(unknown_mask.empty() ? tracer.Unknowns(operands) : std::move(unknown_mask)),
+        known(Keep(operands, Inverted(mask))),
+        unknown(Keep(operands, mask)) {}
+
+  Mask mask;
+  Arrays known;
+  Arrays unknown;
+};
+
+Mask NoResults(const Program& program) { return Mask(program->OutBinders().size()); }
+
+LoopMasks Settle(const Program& body, const Mask& unknown, size_t first_carry, size_t num_carry) {
+  return SettleLoop(*body, unknown, first_carry, num_carry,
+                    [&](const Mask& inputs, const Mask& forced) {
+                      return SplitByKnown(body, inputs, forced).results;
+                    });
+}
+
+// The known half without its residuals.
+Program KnownResultsOnly(const SplitProgram& split) {
+  Mask wanted(split.NumKnownResults(), true);
+  wanted.resize(split.known->OutBinders().size());
+  return passes::Prune(*split.known, Mask(split.known->InBinders().size(), true), wanted);
+}
+
+Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& operands) {
+  const Operands in(tracer, operands);
+  const SplitProgram& split = SplitByKnown(call.programs[0], in.mask, NoResults(call.programs[0]));
+  const Arrays known = Bind({call.op, call.attributes, {split.known}}, in.known);
+  return Merge(split.results,
+               tracer.Record({call.op, call.attributes, {split.unknown}},
+                             Join(split.Residuals(in.known, known), in.unknown)),
+               known);
+}
+
+// No residual is kept: the recorded half starts again from the inputs.
+Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const Arrays& operands) {
+  const Program& program = checkpoint.programs[0];
+  const Operands in(tracer, operands);
+  const SplitProgram& split = SplitByKnown(program, in.mask, NoResults(program));
+  const Mask needed = passes::NeededInputs(*program, split.results);
+  const Arrays known = BindAll(*KnownResultsOnly(split), in.known);
+  const Primitive again{
+      OpCode::kCheckpoint, CheckpointAttrs{true}, {passes::Prune(*program, needed, split.results)}};
+  return Merge(split.results, tracer.Record(again, Keep(operands, needed)), known);
+}
+
+// The known case returns the residuals of every branch: zeros for those that were not taken.
+Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& operands) {
+  const Operands in(tracer, Part(operands, 1));
+  const Mask none = NoResults(choice.programs[0]);
+  Mask results = none;
+  for (const Program& branch : choice.programs)
+    results = Either(results, SplitByKnown(branch, in.mask, none).results);
+  const size_t num_known = results.size() - Count(results);
+
+  std::vector<const SplitProgram*> splits;
+  std::vector<size_t> starts = {num_known};  // Of each branch's residuals among the known results.
+  Types types = Keep(choice.programs[0]->OutputTypes(), Inverted(results));
+  for (const Program& branch : choice.programs) {
+    splits.push_back(&SplitByKnown(branch, in.mask, results));
+    types = Join(std::move(types), Part(splits.back()->known->OutputTypes(), num_known));
+    starts.push_back(types.size());
+  }
+
+  std::vector<plax::Function> branches;
+  for (size_t i = 0; i < splits.size(); ++i) {
+    branches.emplace_back([&, i](const Arrays& inputs) {
+      const auto [values, residuals] = Chop(BindAll(*splits[i]->known, inputs), num_known);
+      return Instantiated(Join(values, Arrays(starts[i] - num_known), residuals,
+                               Arrays(types.size() - starts[i + 1])),
+                          types);
+    });
+  }
+  const Arrays known = plax::Case(operands[0], branches, in.known);
+
+  Primitive recorded{OpCode::kCase};
+  std::vector<Staged> halves;
+  for (size_t i = 0; i < splits.size(); ++i) {
+    const Arrays own = Join(Part(known, 0, num_known), Part(known, starts[i], starts[i + 1]));
+    halves.push_back({splits[i]->unknown, splits[i]->Residuals(in.known, own)});
+  }
+  const Arrays residuals = ShareCaptured(halves, recorded.programs);
+  return Merge(results, tracer.Record(recorded, Join(Arrays{operands[0]}, residuals, in.unknown)),
+               known);
+}
+
+// With no bound on the steps there is nowhere to keep residuals, so the whole loop is recorded.
+Arrays SplitWhile(PartialTracer& tracer, const Primitive& loop, const Arrays& operands) {
+  const size_t num_captured = loop.As<WhileAttrs>().num_captured;
+  const LoopMasks masks = Settle(loop.programs[1], tracer.Unknowns(operands), num_captured,
+                                 operands.size() - num_captured);
+  const SplitProgram& test = SplitByKnown(loop.programs[0], masks.inputs, {false});
+  const Arrays recorded = tracer.Record(loop, operands);
+  if (test.results[0]) return recorded;
+  const SplitProgram& body = SplitByKnown(loop.programs[1], masks.inputs, masks.forced);
+  const WhileAttrs attrs{Count(Inverted(Part(masks.inputs, 0, num_captured)))};
+  const Arrays known =
+      Bind({OpCode::kWhile, attrs, {KnownResultsOnly(test), KnownResultsOnly(body)}},
+           Keep(operands, Inverted(masks.inputs)));
+  return Merge(body.results, Keep(recorded, body.results), known);
+}
+
+// A value of a scan's body at every step.
+struct PerStep {
+  Array values;
+  bool is_stacked;  // Otherwise it is the same at each step.
+};
+
+// Runs a scan and gives each of `body`'s results after the carry. From `first_optional` on, those
+// that do not change between steps are computed once, outside the loop, and not stacked.
+std::pair<Arrays, std::vector<PerStep>> ScanWithHoisting(const Program& body,
+                                                         const ScanAttrs& attrs,
+                                                         const Arrays& operands,
+                                                         size_t first_optional) {
+  const auto [captured, varying] = Chop(operands, attrs.num_captured);
+  Mask forced(first_optional, true);
+  forced.resize(body->OutBinders().size());
+  const SplitProgram& split =
+      SplitByKnown(body, Join(Mask(captured.size()), Mask(varying.size(), true)), forced,
+                   PartialTracer::Mode::kHoist);
+  const Arrays invariant = BindAll(*split.known, captured);
+  const Arrays needed = split.Residuals(captured, invariant);
+  const ScanAttrs inner{attrs.length, std::ssize(needed), attrs.num_carry, attrs.reverse};
+  const Arrays results =
+      Merge(split.results, Bind({OpCode::kScan, inner, {split.unknown}}, Join(needed, varying)),
+            invariant);
+  std::vector<PerStep> rest;
+  for (size_t i = attrs.num_carry; i < results.size(); ++i)
+    rest.push_back({results[i], split.results[i]});
+  return {Part(results, 0, attrs.num_carry), std::move(rest)};
+}
+
+// Runs the known half of a scan. Returns its known results and the residuals.
+std::pair<Arrays, std::vector<PerStep>> RunKnownScan(const SplitProgram& split,
+                                                     const ScanAttrs& attrs,
+                                                     const Arrays& operands) {
+  const auto is_carry = [&](int64_t input) {
+    return input >= attrs.num_captured && input < attrs.num_captured + attrs.num_carry;
+  };
+  // A residual that is a captured value or a slice is at hand already, but the carry must be
+  // stacked.
+  Txpr body = *split.known;
+  for (const int64_t source : split.sources) {
+    if (is_carry(source)) body.MarkOutput(body.InBinders()[source]);
+  }
+  auto [results, rest] =
+      ScanWithHoisting(std::move(body), attrs, operands, split.NumKnownResults());
+  size_t next_computed = split.NumKnownResults() - attrs.num_carry;
+  size_t next_carry = split.known->OutBinders().size() - attrs.num_carry;
+  for (size_t i = 0; i < next_computed; ++i) results.push_back(rest[i].values);
+  std::vector<PerStep> residuals;
+  for (const int64_t source : split.sources) {
+    residuals.push_back(source == SplitProgram::kComputed ? rest[next_computed++]
+                        : is_carry(source)
+                            ? rest[next_carry++]
+                            : PerStep{operands[source], source >= attrs.num_captured});
+  }
+  return {std::move(results), std::move(residuals)};
+}
+
+Arrays SplitScan(PartialTracer& tracer, const Primitive& scan, const Arrays& operands) {
+  const auto& [length, num_captured, num_carry, reverse] = scan.As<ScanAttrs>();
+  const LoopMasks masks =
+      Settle(scan.programs[0], tracer.Unknowns(operands), num_captured, num_carry);
+  const SplitProgram& split = SplitByKnown(scan.programs[0], masks.inputs, masks.forced);
+  const Operands in(tracer, operands, masks.inputs);
+  const int64_t unknown_captured = Count(Part(in.mask, 0, num_captured));
+  const int64_t unknown_carry = Count(masks.forced);
+  const auto [known, residuals] = RunKnownScan(
+      split, {length, num_captured - unknown_captured, num_carry - unknown_carry, reverse},
+      in.known);
+
+  // The recorded scan captures the invariant residuals, and slices the stacked ones.
+  Arrays inputs;
+  Ints invariant, stacked;
+  for (const auto& [values, is_stacked] : residuals) {
+    (is_stacked ? stacked : invariant).push_back(std::ssize(inputs));
+    inputs.push_back(values);
+  }
+  inputs = Join(std::move(inputs), in.unknown);
+  const Ints order = Join(invariant, Range(std::ssize(residuals), std::ssize(inputs)), stacked);
+  const ScanAttrs attrs{length, std::ssize(invariant) + unknown_captured, unknown_carry, reverse};
+  const Primitive recorded{
+      OpCode::kScan, attrs, {Rearranged(*split.unknown, order, Range(Count(split.results)))}};
+  return Merge(split.results, tracer.Record(recorded, Pick(inputs, order)), known);
+}
+
+}  // namespace
+
+std::optional<Arrays> SplitControlFlow(PartialTracer& tracer, const Primitive& primitive,
+                                       const Arrays& operands) {
+  switch (primitive.op) {
+    case OpCode::kCall:
+      return SplitCall(tracer, primitive, operands);
+    case OpCode::kCheckpoint:
+      return SplitCheckpoint(tracer, primitive, operands);
+    case OpCode::kCase:
+      if (tracer.Owns(operands[0])) return std::nullopt;
+      return SplitCase(tracer, primitive, operands);
+    case OpCode::kWhile:
+      return SplitWhile(tracer, primitive, operands);
+    case OpCode::kScan:
+      return SplitScan(tracer, primitive, operands);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace tenzr

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+// Transposition of linear programs. Array() is a linear operand, or a zero cotangent.
+#pragma once
+
+#include "transforms/derived.h"
+
+namespace tenzr {
+
+// One linear equation, seen from its results.
+struct Linear {
+  const Primitive& primitive;
+  Arrays operands;  // The known ones; Array() for each that the equation is linear in.
+  Types types;      // Of the operands.
+  Arrays cotangents;
+
+  bool IsLinear(size_t operand) const { return IsNull(operands[operand]); }
+  const Array& cotangent() const { return cotangents[0]; }
+  // Throws if the equation is linear in this operand too.
+  const Array& Known(size_t operand) const;
+  [[noreturn]] void FailAsNonlinear() const;
+};
+
+// A rule gives the cotangents of the linear operands. Entries for others are ignored, and may be
+// left off the end.
+using TransposeRules = RuleTable<Arrays(const Linear&)>;
+
+void AddSimpleTransposes(TransposeRules& rules);
+void AddIndexingTransposes(TransposeRules& rules);
+void AddLinalgTransposes(TransposeRules& rules);
+void AddControlTransposes(TransposeRules& rules);
+
+// The cotangent of each input of a program that is linear in the inputs given as Array().
+Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents);
+
+// The padding under which a window sliding over a cotangent, dilated by the stride, reaches every
+// element of a dilated operand. All sizes are along one axis.
+struct WindowGeometry {
+  int64_t operand, base_dilation, window, window_dilation, result, stride, pad_low;
+
+  int64_t OperandExtent() const { return (operand - 1) * base_dilation + 1; }
+  int64_t WindowExtent() const { return (window - 1) * window_dilation + 1; }
+  int64_t ResultExtent() const { return (result - 1) * stride + 1; }
+  int64_t TransposedLow() const { return WindowExtent() - 1 - pad_low; }
+  int64_t TransposedHigh() const { return OperandExtent() - ResultExtent() + pad_low; }
+};
+
+}  // namespace tenzr

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: Apache-2.0
+// The batching tracer, and Vmap's handling of axes.
+
+#include "transforms/batching/batch.h"
+
+#include "ops/axes.h"
+#include "tenzr/transforms/vmap.h"
+
+namespace tenzr {
+namespace {
+
+// Its values have the type of one example.
+class BatchTracer : public Tracer {
+ public:
+  explicit BatchTracer(int64_t size) : size_(size) {}
+
+  Arrays Process(const Primitive& primitive, Arrays operands) override {
+    if (!OwnsAny(operands)) return Bind(primitive, std::move(operands));
+    // Checking first puts the user's own shapes in any error.
+    const Types types = InferTypes(primitive, TypesOf(operands));
+    Arrays results = Wrap(AllBatchRules()[primitive.op](primitive, Unwrap(operands)));
+    if (TypesOf(results) != types) {
+      const bool is_user_op = primitive.op == OpCode::kUserOp;
+      Fail("{}: the Batch step must give {} for each example, got {}",
+           is_user_op ? primitive.As<UserOpAttrs>().def->name : InfoOf(primitive.op).name, types,
+           TypesOf(results));
+    }
+    return results;
+  }
+
+  Arrays Wrap(const Batch& batch) const {
+    Arrays values = batch.values;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (batch.batched[i])
+        values[i] = MakeValue({batch.ExampleDims(i), values[i].dtype()}, values[i]);
+    }
+    return values;
+  }
+
+  Batch Unwrap(const Arrays& values) const {
+    Batch batch{{}, {}, size_};
+    for (const Array& value : values) {
+      batch.batched.push_back(Owns(value));
+      batch.values.push_back(Owns(value) ? PayloadOf<Array>(value) : value);
+    }
+    return batch;
+  }
+
+ private:
+  int64_t size_;
+};
+
+std::string DescribeLeaf(const std::vector<detail::TreeRef>& arguments, size_t argument,
+                         size_t leaf) {
+  const std::string path = detail::Paths(arguments[argument])[leaf];
+  return Format("{} in argument {}{}", detail::Leaves(arguments[argument])[leaf].type(), argument,
+                path.empty() ? "" : " at " + path);
+}
+
+}  // namespace
+
+Array Batch::Batched(size_t i) const {
+  if (batched[i]) return values[i];
+  const Shape& shape = values[i].shape();
+  return plax::Broadcast(values[i], Prepended(size, shape.Dims()), Range(1, shape.Rank() + 1));
+}
+
+Arrays Batch::BatchedWhere(const Mask& wanted) const {
+  Arrays arrays;
+  for (size_t i = 0; i < values.size(); ++i) arrays.push_back(wanted[i] ? Batched(i) : values[i]);
+  return arrays;
+}
+
+const BatchRules& AllBatchRules() {
+  static const BatchRules kRules = [] {
+    BatchRules rules;
+    AddSimpleBatchRules(rules);
+    AddIndexingBatchRules(rules);
+    AddLinalgBatchRules(rules);
+    AddControlBatchRules(rules);
+    return rules;
+  }();
+  return kRules;
+}
+
+BatchRules::Rule AlwaysBatched(std::function<Arrays(const Primitive&, const Batch&)> rule) {
+  return [rule = std::move(rule)](const Primitive& primitive, const Batch& in) {
+    Arrays results = rule(primitive, in);
+    Mask batched(results.size(), true);
+    return Batch{std::move(results), std::move(batched), in.size};
+  };
+}
+
+Ints Shifted(Ints axes) {
+  for (int64_t& axis : axes) ++axis;
+  return axes;
+}
+
+Batch RunBatched(const FlatFn& f, const Arrays& values, const Mask& batched, int64_t size) {
+  BatchTracer tracer(size);
+  const TracerScope scope(&tracer);
+  return tracer.Unwrap(f(tracer.Wrap({values, batched, size})));
+}
+
+const Derived& BatchProgram(const Program& program, const Mask& batched, const Mask& forced,
+                            int64_t size) {
+  return program.Memo<Derived>(MemoKey(Format("batch {} ", size), batched, forced), [&] {
+    Types types = program->InputTypes();
+    for (size_t i = 0; i < types.size(); ++i) {
+      if (batched[i]) types[i].shape = Prepended(size, types[i].shape.Dims());
+    }
+    Mask results;
+    const auto mapped = [&](const Arrays& inputs) {
+      const Batch out = RunBatched(AsFunction(program), inputs, batched, size);
+      results = Either(out.batched, forced);
+      return out.BatchedWhere(results);
+    };
+    Program derived = StageClosed(mapped, types);
+    return Derived{std::move(derived), std::move(results)};
+  });
+}
+
+Arrays detail::VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments,
+                        const VmapOptions& options) {
+  const std::string op =
+      options.axis_name.empty() ? "Vmap" : Format("Vmap over \"{}\"", options.axis_name);
+  if (!options.in_axes.empty() && options.in_axes.size() != arguments.size()) {
+    Fail("{}: in_axes has {} entries for {} arguments", op, options.in_axes.size(),
+         arguments.size());
+  }
+  Batch in{{}, {}, -1};
+  std::pair<size_t, size_t> first;  // The argument and leaf that set the size.
+  for (size_t argument = 0; argument < arguments.size(); ++argument) {
+    const BatchAxis axis = options.in_axes.empty() ? BatchAxis(0) : options.in_axes[argument];
+    const Arrays leaves = CheckedLeaves(op.c_str(), arguments[argument]);
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      const int64_t rank = leaves[leaf].shape().Rank();
+      if (axis && (*axis < -rank || *axis >= rank)) {
+        Fail("{}: {} has no axis {}; use kNoAxis in in_axes for what is not mapped", op,
+             DescribeLeaf(arguments, argument, leaf), *axis);
+      }
+      in.values.push_back(axis ? MoveAxis(leaves[leaf], *axis, 0) : leaves[leaf]);
+      in.batched.push_back(axis.has_value());
+      if (!axis) continue;
+      const int64_t size = in.values.back().shape().Dim(0);
+      if (in.size < 0) std::tie(in.size, first) = std::pair{size, std::pair{argument, leaf}};
+      if (size != in.size) {
+        Fail("{}: mapped sizes differ: {} for {}, and {} for {}", op, in.size,
+             DescribeLeaf(arguments, first.first, first.second), size,
+             DescribeLeaf(arguments, argument, leaf));
+      }
+    }
+  }
+  if (in.size < 0) Fail("{}: no argument has an array to map over", op);
+  Arrays results = RunBatched(f, in.values, in.batched, in.size).AllBatched();
+  for (Array& result : results)
+    result = MoveAxis(result, 0, ResolveAxis("Vmap: out_axis", options.out_axis, result));
+  return results;
+}
+
+}  // namespace tenzr

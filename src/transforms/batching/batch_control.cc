@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+// Batching of control flow, calls, custom rules and users' ops.
+
+#include "tenzr/txpr/op_def.h"
+#include "transforms/autodiff/jvp.h"
+#include "transforms/batching/batch.h"
+
+namespace tenzr {
+namespace {
+
+Mask EachResult(const Program& program, bool value) {
+  return Mask(program->OutBinders().size(), value);
+}
+
+LoopMasks Settle(const Program& body, const Batch& in, size_t first_carry, size_t num_carry) {
+  return SettleLoop(*body, in.batched, first_carry, num_carry,
+                    [&](const Mask& inputs, const Mask& forced) {
+                      return BatchProgram(body, inputs, forced, in.size).results;
+                    });
+}
+
+// Chooses between whole examples.
+Array SelectExamples(const Array& chosen, const Array& on_true, const Array& on_false) {
+  return plax::Select(plax::Broadcast(chosen, on_true.shape(), {0}), on_true, on_false);
+}
+
+Batch BatchCall(const Primitive& call, const Batch& in) {
+  const Derived& mapped =
+      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], false), in.size);
+  return {Bind({call.op, call.attributes, {mapped.program}}, in.values), mapped.results, in.size};
+}
+
+// Applies one branch to the examples that chose it, and keeps `results` for the others. Those run
+// it too, but on the operands of an example that chose it: on their own they might make a NaN that
+// reaches a gradient, or never finish.
+Arrays RunBranchWhere(const Array& chosen, const Program& branch, const Batch& in,
+                      const Arrays& results) {
+  const Array stand_in = ArgMax(chosen);
+  Arrays operands = in.values;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!in.batched[i]) continue;
+    const Array borrowed =
+        BroadcastTo(plax::StopGradient(operands[i])[stand_in], operands[i].shape());
+    operands[i] = SelectExamples(chosen, operands[i], borrowed);
+  }
+  Arrays values = RunBatched(AsFunction(branch), operands, in.batched, in.size).AllBatched();
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = SelectExamples(chosen, values[i], results[i]);
+  return values;
+}
+
+Batch BatchCaseByExample(const Primitive& choice, const Batch& in) {
+  Arrays results;
+  for (const auto& [shape, dtype] : choice.programs[0]->OutputTypes()) {
+    results.push_back(Array::Zeros(Prepended(in.size, shape.Dims()), dtype));
+  }
+  const Array& index = in.values[0];
+  const int64_t last = std::ssize(choice.programs) - 1;
+  for (int64_t i = 0; i <= last && in.size > 0; ++i) {
+    const Array chosen = i < last ? index == i : (index < 0) | (index >= last);
+    const auto skip = [](const Arrays& so_far) { return so_far; };
+    const auto run = [&](const Arrays& so_far) {
+      return RunBranchWhere(chosen, choice.programs[i], in.From(1), so_far);
+    };
+    results = plax::Case(Astype(Any(chosen), DType::kInt32), {skip, run}, results);
+  }
+  return {results, EachResult(choice.programs[0], true), in.size};
+}
+
+Batch BatchCase(const Primitive& choice, const Batch& in) {
+  if (in.batched[0]) return BatchCaseByExample(choice, in);
+  const Mask batched = Part(in.batched, 1);
+  const Mask none = EachResult(choice.programs[0], false);
+  Mask results = none;
+  for (const Program& branch : choice.programs)
+    results = Either(results, BatchProgram(branch, batched, none, in.size).results);
+  Primitive mapped = choice;
+  for (Program& branch : mapped.programs)
+    branch = Program(BatchProgram(branch, batched, results, in.size).program);
+  return {Bind(mapped, in.values), results, in.size};
+}
+
+// With a batched test the loop goes on while any example does, and finished ones keep their state.
+Batch BatchWhile(const Primitive& loop, const Batch& in) {
+  const size_t num_captured = loop.As<WhileAttrs>().num_captured;
+  const Program& test = loop.programs[0];
+  const Program& body = loop.programs[1];
+  const LoopMasks masks = Settle(body, in, num_captured, in.values.size() - num_captured);
+  const Derived& shared_test = BatchProgram(test, masks.inputs, {false}, in.size);
+  if (!shared_test.results[0]) {
+    const Derived& mapped = BatchProgram(body, masks.inputs, masks.forced, in.size);
+    return {Bind({loop.op, loop.attributes, {shared_test.program, mapped.program}},
+                 in.BatchedWhere(masks.inputs)),
+            mapped.results, in.size};
+  }
+  const Batch captured{Part(in.values, 0, num_captured), Part(in.batched, 0, num_captured),
+                       in.size};
+  const auto with = [&](const Arrays& state) {
+    return Batch{Join(captured.values, state), Join(captured.batched, EachResult(body, true)),
+                 in.size};
+  };
+  const auto with_test = [&](const Arrays& state) {
+    const Batch all = with(state);
+    return Join(RunBatched(AsFunction(test), all.values, all.batched, in.size).AllBatched(), state);
+  };
+  const auto any_running = [](const Arrays& carried) { return Arrays{Any(carried[0])}; };
+  const auto step = [&](const Arrays& carried) {
+    const Arrays state = Part(carried, 1);
+    return in.size == 0 ? carried : with_test(RunBranchWhere(carried[0], body, with(state), state));
+  };
+  return {Part(plax::While(any_running, step, with_test(in.From(num_captured).AllBatched())), 1),
+          EachResult(body, true), in.size};
+}
+
+// The sliced and stacked arrays have the steps first, and the batch second.
+Batch BatchScan(const Primitive& scan, const Batch& in) {
+  const auto& attrs = scan.As<ScanAttrs>();
+  const auto swap_axes = [](Arrays arrays, const Mask& batched, size_t first) {
+    for (size_t i = first; i < arrays.size(); ++i) {
+      if (batched[i]) arrays[i] = SwapAxes(arrays[i], 0, 1);
+    }
+    return arrays;
+  };
+  const LoopMasks masks = Settle(scan.programs[0], in, attrs.num_captured, attrs.num_carry);
+  const Derived& mapped = BatchProgram(scan.programs[0], masks.inputs, masks.forced, in.size);
+  const Arrays operands =
+      swap_axes(in.BatchedWhere(masks.inputs), masks.inputs, attrs.num_captured + attrs.num_carry);
+  return {swap_axes(Bind({scan.op, scan.attributes, {mapped.program}}, operands), mapped.results,
+                    attrs.num_carry),
+          mapped.results, in.size};
+}
+
+Arrays BatchCustomDerivative(const Primitive& call, const Batch& in) {
+  CustomDerivativeAttrs attrs = call.As<CustomDerivativeAttrs>();
+  const Mask batched = Join(in.batched, Part(in.batched, attrs.num_captured));
+  const auto mapped_rule = [rule = attrs.rule, batched, size = in.size](const Arrays& x,
+                                                                        const Arrays& dx) {
+    const auto flat = [&](const Arrays& both) {
+      const auto [y, dy] = rule->jvp(Part(both, 0, x.size()), Part(both, x.size()));
+      return Join(y, dy);
+    };
+    const Arrays both = RunBatched(flat, Join(x, dx), batched, size).AllBatched();
+    return std::pair{Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
+  };
+  attrs.rule = std::make_shared<detail::CustomRule>(detail::CustomRule{mapped_rule});
+  const Derived& mapped =
+      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], true), in.size);
+  return Bind({call.op, std::move(attrs), {mapped.program}}, in.values);
+}
+
+// Broadcasting a shared tangent here makes the transpose sum its cotangents.
+Arrays BatchCustomLinear(const Primitive& linear, const Batch& in) {
+  const Program& backward = linear.programs[0];
+  Mask operands = Part(in.batched, 0, linear.As<CustomLinearAttrs>().num_residuals);
+  Mask inputs = operands;
+  operands.resize(in.values.size(), true);
+  inputs.resize(backward->InBinders().size(), true);
+  const Derived& mapped = BatchProgram(backward, inputs, EachResult(backward, true), in.size);
+  return Bind({linear.op, linear.attributes, {mapped.program}}, in.BatchedWhere(operands));
+}
+
+// For what is defined one example after another: printing, and XLA's stream of bits.
+Arrays BatchInTurn(const Primitive& primitive, const Batch& in) {
+  const Arrays shared = Keep(in.values, Inverted(in.batched));
+  const auto one = [&](const Arrays& slices) {
+    return Bind(primitive, Merge(in.batched, slices, shared));
+  };
+  return plax::Scan(one, {}, Keep(in.values, in.batched), in.size);
+}
+
+Batch BatchUserOp(const Primitive& primitive, const Batch& in) {
+  const OpDef& def = *primitive.As<UserOpAttrs>().def;
+  if (!def.batch) {
+    if (def.category == OpCategory::kOther)
+      Fail("{}: Vmap needs the op's Batch or Category step", def.name);
+    return {Bind(primitive, in.AllBatched()), {true}, in.size};
+  }
+  std::vector<BatchAxis> axes;
+  for (const bool batched : in.batched) axes.push_back(batched ? BatchAxis(0) : kNoAxis);
+  const auto [result, axis] = def.batch(in.values, axes);
+  if (!axis) return {{result}, {false}, in.size};
+  const int64_t rank = result.shape().Rank();
+  if (*axis < -rank || *axis >= rank || result.shape().Dim(*axis) != in.size) {
+    Fail("{}: the Batch step returned {}, whose axis {} is not the batch of {}", def.name,
+         result.type(), *axis, in.size);
+  }
+  return {{MoveAxis(result, *axis, 0)}, {true}, in.size};
+}
+
+}  // namespace
+
+void AddControlBatchRules(BatchRules& rules) {
+  using enum OpCode;
+  rules.Add({kCall, kCheckpoint}, BatchCall);
+  rules.Add(kCase, BatchCase);
+  rules.Add(kWhile, BatchWhile);
+  rules.Add(kScan, BatchScan);
+  rules.Add(kCustomDerivative, AlwaysBatched(BatchCustomDerivative));
+  rules.Add(kCustomLinear, AlwaysBatched(BatchCustomLinear));
+  rules.Add({kDebugPrint, kRngBitGenerator}, AlwaysBatched(BatchInTurn));
+  rules.Add(kUserOp, BatchUserOp);
+}
+
+}  // namespace tenzr

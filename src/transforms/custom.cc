@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+// Calling a function that has a custom derivative.
+
+#include "tenzr/transforms/custom.h"
+
+#include "transforms/autodiff/jvp.h"
+#include "transforms/autodiff/partial.h"
+
+namespace tenzr {
+namespace {
+
+using detail::CustomRule;
+using detail::FlatRule;
+
+thread_local bool is_tracing_rule = false;
+
+// A rule is traced at the call, while what it captures is alive, and that becomes operands. But it
+// may call its own function; so calls within a rule keep theirs to run when needed.
+Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
+                     const Arrays& arguments) {
+  const Types types = TypesOf(arguments);
+  std::vector<Staged> staged = {Stage(f, types)};
+  if (!std::exchange(is_tracing_rule, true)) {
+    const auto flat = [&](const Arrays& both) {
+      const auto [y, dy] =
+          ApplyCustomRule(name, rule, Part(both, 0, types.size()), Part(both, types.size()), 0);
+      return Join(y, dy);
+    };
+    try {
+      staged.push_back(Stage(flat, Join(types, types)));
+    } catch (...) {
+      // It is a fault only if the derivative is wanted.
+      rule = [error = std::current_exception()](const Arrays&,
+                                                const Arrays&) -> std::pair<Arrays, Arrays> {
+        std::rethrow_exception(error);
+      };
+    }
+    is_tracing_rule = false;
+  }
+  std::vector<Program> programs;
+  const Arrays captured = ShareCaptured(staged, programs);
+  if (programs.size() == 2) {
+    rule = [program = programs[1]](const Arrays& x, const Arrays& dx) {
+      const Arrays both = BindAll(*program, Join(x, dx));
+      return std::pair{Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
+    };
+  } else {
+    rule = [inner = std::move(rule), count = captured.size()](const Arrays& x, const Arrays& dx) {
+      return inner(Part(x, count), dx);
+    };
+  }
+  const CustomDerivativeAttrs attrs{name, std::ssize(captured),
+                                    std::make_shared<CustomRule>(CustomRule{std::move(rule)})};
+  return Bind({OpCode::kCustomDerivative, attrs, {programs[0]}}, Join(captured, arguments));
+}
+
+}  // namespace
+
+Duals ApplyCustomRule(const std::string& name, const FlatRule& rule, const Arrays& x,
+                      const Arrays& dx, size_t num_captured) {
+  auto [y, dy] = rule(x, Instantiated(Part(dx, num_captured), TypesOf(Part(x, num_captured))));
+  if (TypesOf(y) != TypesOf(dy))
+    Fail("{}: the rule's tangent must be {}, got {}", name, TypesOf(y), TypesOf(dy));
+  return {std::move(y), std::move(dy)};
+}
+
+// Under Grad and Jvp alone nothing is staged, so the function and its rule can read values.
+Arrays detail::CallWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
+                            const Arrays& arguments) {
+  Tracer* tracer = Tracer::Current();
+  if (tracer == nullptr) return f(arguments);
+  auto* forward = dynamic_cast<JvpTracer*>(tracer);
+  if ((forward != nullptr || dynamic_cast<PartialTracer*>(tracer) != nullptr) &&
+      !tracer->OwnsAny(arguments)) {
+    const TracerScope scope(tracer->parent());
+    return CallWithRule(name, f, std::move(rule), arguments);
+  }
+  if (forward == nullptr) return StageWithRule(name, f, std::move(rule), arguments);
+  const TracerScope scope(tracer->parent());
+  const auto [x, dx] = forward->Separate(arguments);
+  const Duals out = ApplyCustomRule(name, rule, x, dx, 0);
+  for (const Array& result : Join(out.primals, out.tangents))
+    CheckVisible(result, tracer->parent());
+  return forward->Join(out);
+}
+
+Arrays detail::TangentsFromBackward(const std::string& name, const FlatFn& backward,
+                                    const Arrays& tangents, const Arrays& results) {
+  const auto checked = [&](const Arrays& incoming) {
+    Arrays cotangents = backward(incoming);
+    if (cotangents.size() != tangents.size()) {
+      Fail("{}: the backward rule must return a cotangent for each of {}, got {} arrays", name,
+           TypesOf(tangents), cotangents.size());
+    }
+    for (size_t i = 0; i < tangents.size(); ++i) {
+      const ArrayType& type = tangents[i].type();
+      cotangents[i] = Instantiated(IsInexact(type.dtype) ? cotangents[i] : Array(), type);
+      if (cotangents[i].type() != type) {
+        Fail("{}: the backward rule's cotangent {} must be {}, got {}", name, i, type,
+             cotangents[i].type());
+      }
+    }
+    return cotangents;
+  };
+  const auto [program, residuals] = Stage(checked, TypesOf(results));
+  return Bind({OpCode::kCustomLinear, CustomLinearAttrs{name, std::ssize(residuals)}, {program}},
+              Join(residuals, tangents));
+}
+
+}  // namespace tenzr

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0
+// Jacobians, as one derivative mapped over a basis.
+
+#include "tenzr/transforms/jacobian.h"
+
+#include "ops/axes.h"
+#include "transforms/batching/batch.h"
+
+namespace tenzr::detail {
+namespace {
+
+// Where each array's elements begin among those of all, then the total.
+Ints Offsets(const Arrays& arrays) {
+  Ints offsets = {0};
+  for (const Array& array : arrays) offsets.push_back(offsets.back() + array.shape().NumElements());
+  return offsets;
+}
+
+// `linear` applied to each unit vector of the space that `like` lives in. Entry [i][j] has the axes
+// of like[i], then those of result j.
+std::vector<Arrays> OnBasis(const FlatFn& linear, const Arrays& like) {
+  const Ints offsets = Offsets(like);
+  const int64_t total = offsets.back();
+  Arrays basis;
+  for (size_t i = 0; i < like.size(); ++i) {
+    const int64_t size = like[i].shape().NumElements();
+    const Array rows =
+        PadAlong(Array::Eye(size, like[i].dtype()), 0, 0, offsets[i], total - offsets[i + 1]);
+    basis.push_back(plax::Reshape(rows, Prepended(total, like[i].shape().Dims())));
+  }
+  const Arrays images = RunBatched(linear, basis, Mask(basis.size(), true), total).AllBatched();
+  std::vector<Arrays> blocks(like.size());
+  for (size_t i = 0; i < like.size(); ++i) {
+    for (const Array& image : images) {
+      blocks[i].push_back(
+          plax::Reshape(SliceAlong(image, 0, offsets[i], offsets[i + 1]),
+                        Join(like[i].shape().Dims(), Part(image.shape().Dims(), 1))));
+    }
+  }
+  return blocks;
+}
+
+}  // namespace
+
+Arrays ForwardJacobian(const FlatFn& f, const Arrays& primals) {
+  const std::vector<Arrays> columns = OnBasis(
+      [&](const Arrays& tangents) { return JvpFlat(f, primals, tangents).second; }, primals);
+  Arrays blocks;
+  for (size_t result = 0; !columns.empty() && result < columns[0].size(); ++result) {
+    for (size_t input = 0; input < primals.size(); ++input) {
+      const Array& block = columns[input][result];
+      const int64_t rank = primals[input].shape().Rank();
+      blocks.push_back(
+          plax::Transpose(block, Join(Range(rank, block.shape().Rank()), Range(rank))));
+    }
+  }
+  return blocks;
+}
+
+Arrays ReverseJacobian(const FlatFn& f, const Arrays& primals) {
+  const auto linearized = LinearMap::Of(f, primals);
+  const auto pullback = [&](const Arrays& cotangents) {
+    return linearized.second.ApplyTransposed(cotangents);
+  };
+  Arrays blocks;
+  for (const Arrays& row : OnBasis(pullback, linearized.first))
+    blocks = Join(std::move(blocks), row);
+  return blocks;
+}
+
+}  // namespace tenzr::detail
