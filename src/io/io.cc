@@ -76,7 +76,7 @@ Array io::LoadNpy(const std::string& path) {
 
 void io::SaveNpy(const std::string& path, const Array& array) {
   OnFile("SaveNpy", path, [&] {
-    const Tensor& tensor = ReadTensor("the array", array);
+    const Tensor& tensor = ReadTensor("reading", array);
     ReplaceFile(path, {{NpyHeader(tensor.type), BytesOf(tensor)}});
   });
 }

@@ -132,8 +132,9 @@ void WriteSafetensors(const std::string& path, const Safetensors& contents) {
   // Widest elements first, so that every tensor is aligned and can be mapped.
   std::vector<std::pair<std::string, Tensor>> ordered(contents.tensors.begin(),
                                                       contents.tensors.end());
-  std::ranges::stable_sort(ordered, std::greater(),
-                           [](const auto& named) { return SizeOf(named.second.type.dtype); });
+  std::ranges::sort(ordered, {}, [](const auto& named) {
+    return std::pair(-SizeOf(named.second.type.dtype), std::string_view(named.first));
+  });
   json header = json::object();
   if (!contents.metadata.empty()) header[kMetadataKey] = contents.metadata;
   std::vector<std::string_view> pieces(2);

@@ -23,6 +23,20 @@ VarId GuardedDivision(Legalizer& b, OpCode op, VarId x, VarId y) {
   return b(kSelect, {by_zero, op == kDiv ? b.FullLike(x, -1) : x, result});
 }
 
+// XLA reads only the low six bits of an integer exponent, so each six get a power of their own.
+VarId WidePower(Legalizer& b, VarId x, VarId y) {
+  const auto power = [&](VarId base, VarId exponent) { return b.Op(kPow, {base, exponent}); };
+  VarId product = b.FullLike(x, 1);
+  VarId base = x;
+  for (int64_t shift = 0; shift < 8 * SizeOf(b.TypeOf(x).dtype); shift += 6) {
+    if (shift > 0) base = b(kMul, {power(base, b.FullLike(y, 63)), base});
+    const VarId digit =
+        b(kAnd, {b(kShiftRightLogical, {y, b.FullLike(y, shift)}), b.FullLike(y, 63)});
+    product = b(kMul, {product, power(base, digit)});
+  }
+  return b(kSelect, {b(kLt, {y, b.FullLike(y, 0)}), power(x, y), product});
+}
+
 VarId SaturatingConvert(Legalizer& b, VarId x, DType dtype) {
   VarId result = b.Convert(x, dtype);
   for (const auto& [beyond, limit] : {std::pair{kLe, IdentityOf(Combiner::kMax, dtype)},
@@ -54,6 +68,7 @@ VarId Legal(Legalizer& b, const Primitive& primitive, const VarIds& in) {
   const DType dtype = b.TypeOf(in[0]).dtype;
   if (op == kConvert) return LegalConvert(b, in[0], primitive.As<ConvertAttrs>().dtype);
   if (IsInteger(dtype) && (op == kDiv || op == kRem)) return GuardedDivision(b, op, in[0], in[1]);
+  if (IsInteger(dtype) && op == kPow) return WidePower(b, in[0], in[1]);
   if (op == kClamp && (IsComplex(dtype) || dtype == DType::kBool)) {
     return b(kMin, {b(kMax, {in[1], in[0]}), in[2]});
   }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Gives reductions and windows their regions and initial values.
 
+#include <cfloat>
+
 #include "common/lists.h"
 #include "stablehlo/export/legalize.h"
 
@@ -43,6 +45,48 @@ VarIds PickExtreme(Legalizer& b, OpCode beats, const VarIds& in) {
 
 OpCode KeepsChoice(Combiner combiner) { return combiner == Combiner::kMax ? kGe : kLe; }
 
+// XLA goes through padded windows out of row-major order, and so breaks ties otherwise. For the
+// selections of floats, this writes the padding out as an infinity that no element ties with.
+class WrittenPadding {
+ public:
+  WrittenPadding(Legalizer& b, const WindowAttrs& window)
+      : b_(b), combiner_(window.combiner), rest_(WithRegion(window)) {
+    for (int64_t& low : rest_.pad_low) low_.push_back(std::exchange(low, 0));
+    for (int64_t& high : rest_.pad_high) high_.push_back(std::exchange(high, 0));
+  }
+
+  const WindowAttrs& rest() const { return rest_; }
+  VarId Apply(VarId x, Scalar fill) const { return Pad(x, fill, low_, high_); }
+  VarId Undo(VarId x) const { return Pad(x, 0, Negated(low_), Negated(high_)); }
+
+  VarId Keys(VarId x) const {
+    const DType dtype = b_.TypeOf(x).dtype;
+    const double largest = dtype == DType::kFloat16    ? 0x1.FFCp15
+                           : dtype == DType::kBFloat16 ? 0x1.FEp127
+                           : dtype == DType::kFloat32  ? FLT_MAX
+                                                       : DBL_MAX;
+    const VarId bound = b_.FullLike(x, combiner_ == Combiner::kMax ? -largest : largest);
+    return Apply(b_(OpOf(combiner_), {x, bound}), IdentityOf(combiner_, dtype));
+  }
+
+ private:
+  static Ints Negated(Ints amounts) {
+    for (int64_t& amount : amounts) amount = -amount;
+    return amounts;
+  }
+
+  VarId Pad(VarId x, Scalar fill, const Ints& low, const Ints& high) const {
+    const Ints zeros(low.size(), 0);
+    if (low == zeros && high == zeros) return x;
+    return b_(kPad, {x, b_.Full({{}, b_.TypeOf(x).dtype}, fill)}, PadAttrs{low, high, zeros});
+  }
+
+  Legalizer& b_;
+  Combiner combiner_;
+  WindowAttrs rest_;
+  Ints low_, high_;
+};
+
 }  // namespace
 
 VarIds LegalizeReduce(Legalizer& b, const Primitive& primitive, const VarIds& in) {
@@ -84,26 +128,29 @@ VarIds LegalizeSelectAndScatter(Legalizer& b, const Primitive& primitive, const 
   const Program select = MakeRegion({dtype, dtype}, [&](Legalizer& inner, const VarIds& pair) {
     return VarIds{inner(KeepsChoice(window.combiner), pair)};
   });
-  return b.Keep(
-      {kSelectAndScatter, WithRegion(window), {select, CombinerRegion(Combiner::kAdd, dtype)}},
-      {in[0], in[1], b.Full({{}, dtype}, 0)});
+  const std::vector<Program> regions = {select, CombinerRegion(Combiner::kAdd, dtype)};
+  const VarId zero = b.Full({{}, dtype}, 0);
+  const Ints none(window.sizes.size(), 0);
+  if (!IsFloating(dtype) || (window.pad_low == none && window.pad_high == none)) {
+    return b.Keep({kSelectAndScatter, WithRegion(window), regions}, {in[0], in[1], zero});
+  }
+  if (b.TypeOf(in[1]).shape.NumElements() == 0) return {b.FullLike(in[0], 0)};
+  const WrittenPadding padding(b, window);
+  const VarIds operands = {padding.Keys(in[0]), in[1], zero};
+  return {padding.Undo(b.Keep({kSelectAndScatter, padding.rest(), regions}, operands)[0])};
 }
 
-// A third operand tells elements from padding, which no value of the first could.
 VarIds LegalizeSelectAndGather(Legalizer& b, const Primitive& primitive, const VarIds& in) {
   const auto& window = primitive.As<WindowAttrs>();
-  const auto [shape, dtype] = b.TypeOf(in[0]);
-  const std::vector<DType> triple = {dtype, dtype, DType::kBool};
-  const Program region = MakeRegion(Join(triple, triple), [&](Legalizer& r, const VarIds& v) {
-    const VarId holds = r(KeepsChoice(window.combiner), {v[0], v[3]});
-    const VarId keep = r(kOr, {r(kNot, {v[5]}), r(kAnd, {v[2], holds})});
-    return VarIds{r(kSelect, {keep, v[0], v[3]}), r(kSelect, {keep, v[1], v[4]}),
-                  r(kOr, {v[2], v[5]})};
+  const DType dtype = b.TypeOf(in[0]).dtype;
+  const Program region = MakeRegion(std::vector(4, dtype), [&](Legalizer& inner, const VarIds& v) {
+    const VarId keep = inner(KeepsChoice(window.combiner), {v[0], v[2]});
+    return VarIds{inner(kSelect, {keep, v[0], v[2]}), inner(kSelect, {keep, v[1], v[3]})};
   });
-  const VarId zero = b.Full({{}, dtype}, 0);
-  const VarIds operands = {in[0], in[1], b.Full({shape, DType::kBool}, true),
-                           zero,  zero,  b.Full({{}, DType::kBool}, false)};
-  return {b.Keep({kReduceWindow, WithRegion(window), {region}}, operands)[1]};
+  const WrittenPadding padding(b, window);
+  const VarIds operands = {padding.Keys(in[0]), padding.Apply(in[1], 0),
+                           Identity(b, window.combiner, dtype), b.Full({{}, dtype}, 0)};
+  return {b.Keep({kReduceWindow, padding.rest(), {region}}, operands)[1]};
 }
 
 }  // namespace tenzr::stablehlo

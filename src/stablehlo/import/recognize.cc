@@ -197,22 +197,13 @@ std::optional<Combiner> ArgExtremumOf(const Txpr& region) {
 }
 
 std::optional<Combiner> GatherSelectionOf(const Txpr& region) {
-  const size_t count = region.OutBinders().size();
-  const bool has_flag = count == 3 && region.DtypeOf(region.OutBinders()[2]) == DType::kBool;
-  if ((count != 2 && !has_flag) || !IsFloating(FirstType(region))) return std::nullopt;
+  if (region.InBinders().size() != 4 || !IsFloating(FirstType(region))) return std::nullopt;
   const Probe probe(region);
   return FindExtremum(FirstType(region), [&](bool is_max, double x, double y) {
-    // Which of the two are elements, as bits.
-    for (int present = has_flag ? 1 : 3; present <= 3; ++present) {
-      const Probe::Values left = {{x, 0, 1}, {1, 0, Probe::kOpaque}, {present & 1}};
-      const Probe::Values right = {{y, 0, 1}, {2, 0, Probe::kOpaque}, {present >> 1}};
-      const bool keeps = present == 3 ? (is_max ? x >= y : x <= y) : present == 1;
-      const Probe::Values results =
-          probe.Results(Join(Part(left, 0, count), Part(right, 0, count)));
-      if (!Is(results[0], keeps ? x : y) || !Is(results[1], keeps ? 1 : 2)) return false;
-      if (has_flag && !Is(results[2], 1)) return false;
-    }
-    return true;
+    const bool keeps = is_max ? x >= y : x <= y;
+    const Probe::Values results =
+        probe.Results({{x, 0, 1}, {1, 0, Probe::kOpaque}, {y, 0, 1}, {2, 0, Probe::kOpaque}});
+    return Is(results[0], keeps ? x : y) && Is(results[1], keeps ? 1 : 2);
   });
 }
 

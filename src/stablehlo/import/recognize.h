@@ -26,8 +26,7 @@ std::optional<Combiner> SelectionOf(const Txpr& region);
 // Over (value, index) pairs: kMax if it keeps the first largest or NaN, kMin if the first smallest.
 std::optional<Combiner> ArgExtremumOf(const Txpr& region);
 
-// Over (key, payload) pairs, or with a third flag that is false for padding: kMax if it keeps its
-// choice while that is >= the next, kMin if <=.
+// Over (key, payload) pairs: kMax if it keeps its choice while that is >= the next, kMin if <=.
 std::optional<Combiner> GatherSelectionOf(const Txpr& region);
 
 // A comparator that orders by its first operands, each breaking the ties of those before.

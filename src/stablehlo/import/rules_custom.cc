@@ -22,7 +22,7 @@ VarIds Nothing(Site&) { return {}; }
 
 // JAX passes LAPACK's option letters as numbers.
 bool HasOption(const Site& s, const char* name, char letter) {
-  return s.attributes().Nested({"mhlo.backend_config", "backend_config"}).Integer(name) == letter;
+  return s.attributes().Nested("mhlo.backend_config").Integer(name) == letter;
 }
 
 // Returns the factor, and a status that is not 0 where the matrix is not positive definite.

@@ -126,26 +126,16 @@ std::optional<VarIds> AsSelectAndGather(Site& s, const Txpr& region, WindowAttrs
   const std::optional<Combiner> extremum = GatherSelectionOf(region);
   const ArrayType type = s.TypeOf(in[0]);
   if (!extremum || IsDilated(window) || s.TypeOf(in[1]) != type) return std::nullopt;
-  window.combiner = *extremum;
-  const auto select = [&](VarId values) { return s.Op(kSelectAndGather, {in[0], values}, window); };
-  Definitions& known = s.definitions();
-  const size_t first_initial = in.size() / 2;
-  if (!known.Holds(in[first_initial + 1], 0)) return std::nullopt;
-  if (in.size() == 6) {
-    if (!known.Holds(in[2], true) || !known.Holds(in[3], 0) || !known.Holds(in[5], false)) {
-      return std::nullopt;
-    }
-    window.combiner = Combiner::kMax;
-    const VarId any_element = s.Op(kReduceWindow, {in[2]}, window);
-    window.combiner = *extremum;
-    return VarIds{select(in[0]), select(in[1]), any_element};
-  }
-  // JAX's form starts from an infinite key, which wins the tie with an infinite element.
   const Scalar infinity = IdentityOf(*extremum, type.dtype);
-  if (!known.Holds(in[first_initial], infinity)) return std::nullopt;
+  if (!s.definitions().Holds(in[2], infinity) || !s.definitions().Holds(in[3], 0)) {
+    return std::nullopt;
+  }
+  window.combiner = *extremum;
+  // The initial key wins its tie with an infinite element.
   const VarId loses = s.Op(kEq, {in[0], s.Full(type, infinity)});
+  const VarId values = s.Op(kSelect, {loses, s.Full(type, 0), in[1]});
   return VarIds{s.Op(kReduceWindow, {in[0]}, window),
-                select(s.Op(kSelect, {loses, s.Full(type, 0), in[1]}))};
+                s.Op(kSelectAndGather, {in[0], values}, window)};
 }
 
 VarIds ReduceWindow(Site& s) {
@@ -200,7 +190,7 @@ VarIds Sort(Site& s) {
   return order ? SortByKeys(s, s.in(), axis, *order) : s.Append(general, s.in());
 }
 
-// The result's shape says how many to keep, and along which axis if it is not the last.
+// The result's shape says how many to keep.
 VarIds TopK(Site& s) {
   const Shape shape = s.TypeOf(s.In(0)).shape;
   const int64_t axis = shape.Rank() - 1;

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: Apache-2.0
+# The tenzr command, as its user sees it.
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+TENZR = Path(os.environ["TENZR_BIN"], "tenzr")
+PROGRAM = """func.func @main(%x: tensor<3xf32>) -> (tensor<3xf32>, tensor<3xi1>) {
+  %a = stablehlo.multiply %x, %x : tensor<3xf32>
+  %b = stablehlo.multiply %x, %x : tensor<3xf32>
+  %c = stablehlo.compare GT, %b, %x : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xi1>
+  return %a, %c : tensor<3xf32>, tensor<3xi1>
+}
+"""
+PRINTED = "result 0: f32[3]\n[1. 4. 9.]\nresult 1: bool[3]\n[False  True  True]\n"
+
+
+def tenzr(line, status=0, stdin=None, **environment):
+    """Returns standard output, or standard error when a failure is expected."""
+    inherited = {name: value for name, value in os.environ.items() if name != "TENZR_BACKEND"}
+    done = subprocess.run(
+        [TENZR, *line.split()],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        env=inherited | environment,
+    )
+    assert done.returncode == status, done.stderr
+    assert (done.stderr if status == 0 else done.stdout) == ""
+    return done.stdout if status == 0 else done.stderr
+
+
+BACKENDS = re.findall(r"^(\w+):0", tenzr("devices"), re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("f.mlir").write_text(PROGRAM)
+    np.save("x.npy", np.float32([1, 2, 3]))
+
+
+def test_help_and_version():
+    assert all(name in tenzr("--help") for name in ("run", "bench", "show", "devices"))
+    assert "--output" in tenzr("run --help")
+    assert re.fullmatch(r"tenzr \d+\.\d+\.\d+\n", tenzr("--version"))
+    assert "Usage" in tenzr("", 2)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_run_takes_flags_anywhere(backend):
+    assert tenzr(f"run f.mlir x.npy --backend {backend}") == PRINTED
+    assert tenzr(f"run --output a/b f.mlir --backend {backend} x.npy") == ""
+    assert np.load("a/b/0.npy").tolist() == [1, 4, 9]
+    assert np.load("a/b/1.npy").tolist() == [False, True, True]
+
+
+def test_run_reads_a_pipe_and_windows_text():
+    assert tenzr("run /dev/stdin x.npy", stdin=PROGRAM) == PRINTED
+    Path("f.mlir").write_text(PROGRAM, encoding="utf-8-sig", newline="\r\n")
+    assert tenzr("run f.mlir x.npy") == PRINTED
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_bench_reports_its_figures(backend):
+    figures = json.loads(tenzr(f"bench f.mlir x.npy --json --seconds 0 --backend {backend}"))
+    assert 0 < figures["min_us"] <= figures["median_us"]
+    assert figures["compile_ms"] > 0 and figures["temp_bytes"] >= 0
+    assert "median" in tenzr(f"bench f.mlir x.npy --seconds 0 --backend {backend}")
+
+
+def test_show_prints_each_stage():
+    assert tenzr("show f.mlir").count("mul") == 2
+    assert tenzr("show f.mlir --stage optimized").count("mul") == 1
+    assert tenzr("show f.mlir --stage dot").count("->") == 8
+    assert tenzr("run /dev/stdin x.npy", stdin=tenzr("show f.mlir --stage stablehlo")) == PRINTED
+
+
+def test_devices_marks_the_default():
+    assert "interpreter:0 (default)" in tenzr("devices", TENZR_BACKEND="interpreter")
+
+
+@pytest.mark.parametrize(
+    "line, status, message",
+    [
+        ("run", 2, "program is required"),
+        ("run f.mlir x.npy --fast", 2, "--fast"),
+        ("show f.mlir --stage binary", 2, "binary not in"),
+        ("bench f.mlir x.npy --seconds -1", 2, "--seconds"),
+        ("run g.mlir", 1, "g.mlir: cannot read it: No such file"),
+        ("run .", 1, ".: cannot read it: Is a directory"),
+        ("run bad.mlir", 1, "bad.mlir:3:31: %y is not defined"),
+        ("run f.mlir", 1, "f.mlir takes 1 inputs (f32[3]), got 0"),
+        ("run f.mlir y.npy", 1, "argument 0 of f.mlir is f32[3], but y.npy holds f64[2]"),
+        ("run f.mlir z.npy", 1, "z.npy: cannot open it"),
+        ("run f.mlir x.npy --backend abacus", 1, 'no back end "abacus"'),
+        ("run f.mlir x.npy --output x.npy", 1, "x.npy: cannot make this folder"),
+    ],
+)
+def test_a_mistake_is_named(line, status, message):
+    Path("bad.mlir").write_text(
+        PROGRAM.replace("%b = stablehlo.multiply %x, %x", "%b = stablehlo.multiply %x, %y")
+    )
+    np.save("y.npy", np.zeros(2))
+    assert message in tenzr(line, status)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("op", ["constant dense<1.0>", "iota dim = 0"])
+def test_a_result_larger_than_memory_is_refused(backend, op):
+    huge = "tensor<10000000x10000000xf32>"
+    Path("f.mlir").write_text(
+        f"func.func @main() -> {huge} {{ %r = stablehlo.{op} : {huge} return %r : {huge} }}"
+    )
+    assert "out of memory" in tenzr(f"run f.mlir --backend {backend} --output .", 1)
+
+
+@pytest.mark.skipif("xla" not in BACKENDS, reason="this build has no xla back end")
+@pytest.mark.parametrize(
+    "plugin, cause", [("./no.so", "No such file"), ("libm.so.6", "GetPjrtApi")]
+)
+def test_a_missing_or_wrong_plugin_says_what_to_install(plugin, cause):
+    message = tenzr("run f.mlir x.npy --backend xla", 1, TENZR_PJRT_PLUGIN=plugin)
+    assert cause in message and "pip install xla-cpu-pjrt" in message
+    assert "xla is unavailable" in tenzr("devices", TENZR_PJRT_PLUGIN=plugin)

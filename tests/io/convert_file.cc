@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+// Loads a file and saves it again, so that Python can test both directions.
+
+#include <iostream>
+
+#include "tenzr/io/io.h"
+
+namespace io = tenzr::io;
+
+int main(int argc, char** argv) try {
+  if (argc < 3) throw tenzr::Error("usage: convert_file FROM TO [compress]");
+  const std::string from = argv[1];
+  const std::string to = argv[2];
+  if (from.ends_with(".npy")) {
+    io::SaveNpy(to, io::LoadNpy(from));
+  } else if (from.ends_with(".npz")) {
+    io::SaveNpz(to, io::LoadNpz(from), {.compress = argc > 3});
+  } else {
+    io::SaveSafetensors(to, io::LoadSafetensors(from), {io::LoadSafetensorsMetadata(from)});
+  }
+} catch (const tenzr::Error& error) {
+  std::cerr << error.what() << "\n";
+  return 1;
+}

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: Apache-2.0
+// Checkpoints of trees, and how files are mapped and replaced.
+
+#include "tenzr/io/io.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "tenzr/transforms/jit.h"
+
+namespace tenzr {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Key;
+
+struct Layer {
+  Array w;
+  std::optional<Array> b;
+};
+TENZR_TREE(Layer, w, b);
+
+struct Model {
+  std::vector<Layer> layers;
+  int width;
+};
+TENZR_TREE(Model, layers, width);
+
+Model MakeModel(float value) {
+  return {{{Array::From<float>({value, 2}), Array(7)}, {Array(value), std::nullopt}}, 16};
+}
+
+auto Refuses(const std::string& message) {
+  return testing::ThrowsMessage<Error>(HasSubstr(message));
+}
+
+class Io : public testing::Test {
+ protected:
+  Io() { fs::create_directory(folder); }
+  ~Io() override { fs::remove_all(folder); }
+
+  const fs::path folder = testing::TempDir() + "tenzr_io_" + std::to_string(getpid());
+  const fs::path file = folder / "file";
+};
+
+TEST_F(Io, KeepsATreeUnderItsPaths) {
+  io::Save(file, MakeModel(1));
+  EXPECT_THAT(io::LoadSafetensors(file),
+              ElementsAre(Key("layers.0.b"), Key("layers.0.w"), Key("layers.1.w")));
+  Model like = MakeModel(0);
+  like.width = 32;
+  like.layers[1].w = Array();
+  const Model loaded = io::Load(file, like);
+  EXPECT_THAT(loaded.layers[0].w.ToVector<float>(), ElementsAre(1, 2));
+  EXPECT_EQ(loaded.layers[1].w.Item<float>(), 1);
+  EXPECT_EQ(loaded.width, 32);
+
+  io::Save(file, Array(3.0));
+  EXPECT_EQ(io::Load(file, Array()).Item<double>(), 3);
+}
+
+TEST_F(Io, ListsThePathsThatDiffer) {
+  io::Save(file, MakeModel(1));
+  const Model other = {{{Array(1.0), std::nullopt}, {Array(1.0F), Array(1)}}};
+  EXPECT_THAT([&] { io::Load(file, other); },
+              Refuses("it does not fit the tree:\n"
+                      "  layers.0.w: f64[] in the tree, f32[2] in the file\n"
+                      "  layers.1.b: missing from the file\n"
+                      "  layers.0.b: missing from the tree"));
+}
+
+TEST_F(Io, MapsSafetensorsAndOutlivesTheirReplacement) {
+  io::SaveSafetensors(file, {{"a", Array(true)}, {"w", Array::From(std::vector(100000, 1.0))}});
+  const int64_t before = HostMemoryUse().live_bytes;
+  const io::NamedArrays mapped = io::LoadSafetensors(file);
+  EXPECT_EQ(HostMemoryUse().live_bytes, before);
+  io::SaveSafetensors(file, mapped);
+  io::SaveSafetensors(file, {});
+  EXPECT_EQ(mapped.at("w").View<double>().back(), 1);
+}
+
+TEST_F(Io, ReplacesThroughALinkAndKeepsPermissions) {
+  const fs::perms only_mine = fs::perms::owner_read | fs::perms::owner_write;
+  io::SaveNpy(file, Array(1));
+  fs::permissions(file, only_mine);
+  fs::create_symlink(file, folder / "link");
+  io::SaveNpy(folder / "link", Array(2));
+  EXPECT_EQ(io::LoadNpy(file).Item<int>(), 2);
+  EXPECT_EQ(fs::status(file).permissions(), only_mine);
+}
+
+TEST_F(Io, RefusesWhatCannotBeSaved) {
+  using Nested = std::map<std::string, io::NamedArrays>;
+  const Array one(1);
+  EXPECT_THAT([&] { io::Save(file, Nested{{"a", {{"b.c", one}}}, {"a.b", {{"c", one}}}}); },
+              Refuses("two leaves have the path 'a.b.c'"));
+  EXPECT_THAT([&] { io::Save(file, Layer{}); }, Refuses("holds nothing"));
+  EXPECT_THAT([&] { io::Save(file, Array(std::complex(1.0))); }, Refuses("is complex128"));
+  EXPECT_THAT([&] { io::SaveSafetensors(file, {{"__metadata__", one}}); }, Refuses("for itself"));
+  EXPECT_THAT([&] { io::SaveSafetensors(file, {{"\xFF", one}}); }, Refuses("must be UTF-8"));
+  EXPECT_THAT([&] { Jit([&](const Array& x) { io::SaveNpy(file, x); })(one); }, Refuses("SaveNpy"));
+  EXPECT_THAT([&] { io::SaveNpy(folder / "no/file", one); }, Refuses("cannot create it: No such"));
+  EXPECT_THAT([&] { io::SaveNpy(folder, one); }, Refuses("not a regular file"));
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(Io, NamesAFileThatCannotBeRead) {
+  EXPECT_THAT([&] { io::LoadNpy(file); },
+              Refuses("LoadNpy: " + file.string() + ": cannot open it"));
+  EXPECT_THAT([&] { io::LoadSafetensors(folder); }, Refuses("not a regular file"));
+}
+
+}  // namespace
+}  // namespace tenzr

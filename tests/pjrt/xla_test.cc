@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+// The xla back end's buffers: where they live, who may overwrite them, and for how long.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <thread>
+
+#include "backend/backend.h"
+#include "tenzr/common/error.h"
+#include "txpr/builder.h"
+
+namespace tenzr::backend {
+namespace {
+
+using enum OpCode;
+using testing::Each;
+
+constexpr int64_t kSize = 1024;
+const ArrayType kVector{{kSize}, DType::kFloat32};
+
+Tensor Filled(float value, const ArrayType& type = kVector) {
+  const Tensor tensor = Tensor::Allocate(type);
+  std::fill_n(tensor.data<float>(), tensor.size(), value);
+  return tensor;
+}
+
+std::vector<float> Read(const Value& value) {
+  const Tensor tensor = ToHost(value);
+  return {tensor.data<float>(), tensor.data<float>() + tensor.size()};
+}
+
+// x + y + 1, where the ones are a large constant.
+std::unique_ptr<Executable> CompileSum(const CompileOptions& options = {}) {
+  Txpr txpr;
+  Builder b(txpr);
+  const VarId sum = b.Op(kAdd, {txpr.AddInput(kVector), txpr.AddInput(kVector)});
+  txpr.MarkOutput(b.Op(kAdd, {sum, b.Constant(Filled(1))}));
+  return Get("xla").Compile(txpr, options);
+}
+
+Value Call(const Executable& executable, Value x, Value y) {
+  Value inputs[] = {std::move(x), std::move(y)};
+  Value output;
+  executable.Run(inputs, {&output, 1});
+  return output;
+}
+
+TEST(Xla, KeepsResultsOnTheDevice) {
+  const auto sum = CompileSum();
+  const Value first = Call(*sum, {Filled(1)}, {Filled(2)});
+  ASSERT_NE(first.device, nullptr);
+  EXPECT_THAT(Read(Call(*sum, first, first)), Each(9));
+  EXPECT_THAT(Read(first), Each(4));
+}
+
+TEST(Xla, SharesOwnedHostMemoryUntilItIsDone) {
+  const Tensor host = Filled(5);
+  Value placed = Get("xla").Put({host}, 0);
+  EXPECT_FALSE(host.buffer.IsExclusive());
+  placed = {};
+  EXPECT_TRUE(host.buffer.IsExclusive());
+}
+
+TEST(Xla, CopiesBorrowedMemoryDuringTheCall) {
+  const Tensor owner = Filled(5);
+  const Value placed = Get("xla").Put({{kVector, detail::Buffer::Wrap(owner.data(), nullptr)}}, 0);
+  std::fill_n(owner.data<float>(), kSize, 0.0F);
+  EXPECT_THAT(Read(placed), Each(5));
+}
+
+TEST(Xla, DonatesOnlyWhatNobodyElseSees) {
+  const auto sum = CompileSum({.donated = {0}});
+  const Tensor host = Filled(1);
+  const Value placed = Get("xla").Put({host}, 0);
+  const Value kept = Call(*sum, {host}, placed);
+  Value state = Call(*sum, kept, kept);
+  for (int i = 0; i < 3; ++i) state = Call(*sum, std::move(state), placed);
+  EXPECT_THAT(Read(state), Each(13));
+  EXPECT_THAT(Read(kept), Each(3));
+  EXPECT_THAT(Read(Call(*sum, Get("xla").Put({host}, 0), placed)), Each(3));
+  EXPECT_THAT(Read({host}), Each(1));
+}
+
+TEST(Xla, RunsOnInputsFromSeveralDevices) {
+  Backend& xla = Get("xla");
+  const Value x = xla.Put({Filled(1)}, xla.NumDevices() - 1);
+  EXPECT_THAT(Read(Call(*CompileSum(), x, xla.Put({Filled(2)}, 0))), Each(4));
+  EXPECT_THROW(xla.Put(x, xla.NumDevices()), Error);
+}
+
+TEST(Xla, CompilesAndRunsFromManyThreads) {
+  const auto shared = CompileSum({.donated = {0}});
+  std::vector<std::jthread> threads;
+  for (int t = 0; t < 4; ++t) {
+    threads.emplace_back([&, t] {
+      const auto own = CompileSum();
+      Value state{Filled(0)};
+      for (int i = 0; i < 200; ++i) {
+        state =
+            Call(i % 2 == 0 ? *shared : *own, std::move(state), {Filled(static_cast<float>(t))});
+      }
+      EXPECT_THAT(Read(state), Each(200 * (t + 1)));
+    });
+  }
+}
+
+TEST(Xla, PropagatesNanBetweenConstants) {
+  Txpr txpr;
+  Builder b(txpr);
+  const ArrayType pair{{2}, DType::kFloat32};
+  const VarId numbers = b.Op(kIota, {}, IotaAttrs{pair});
+  for (const VarId nan : {b.Constant(Filled(NAN, pair)), b.Full(pair, NAN)}) {
+    for (const OpCode op : {kMin, kMax}) {
+      txpr.MarkOutput(b.Op(op, {numbers, nan}));
+      txpr.MarkOutput(b.Op(op, {nan, numbers}));
+    }
+  }
+  std::vector<Value> outputs(txpr.OutBinders().size());
+  Get("xla").Compile(txpr, {})->Run({}, outputs);
+  for (const Value& output : outputs) EXPECT_THAT(Read(output), Each(testing::IsNan()));
+}
+
+TEST(Xla, RefusesAResultLargerThanMemory) {
+  Txpr txpr;
+  txpr.MarkOutput(Builder(txpr).Full({{1 << 25, 1 << 25}, DType::kFloat32}, 1));
+  EXPECT_THAT([&] { Get("xla").Compile(txpr, {}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("out of memory")));
+}
+
+}  // namespace
+}  // namespace tenzr::backend
