@@ -12,3 +12,4 @@ set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0
 file(RELATIVE_PATH library_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(tenzr_cli PROPERTIES OUTPUT_NAME tenzr INSTALL_RPATH $ORIGIN/${library_dir})
 install(TARGETS tenzr_cli)
+set_property(SOURCE show.cc APPEND PROPERTY COMPILE_DEFINITIONS TENZR_HAS_LLVM=${TENZR_HAS_LLVM})

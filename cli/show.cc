@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "backend/cpu/cpu.h"
 #include "dot.h"
 #include "load.h"
 #include "passes/passes.h"
@@ -16,9 +17,22 @@ struct Stage {
   std::string (*print)(const Txpr&);
 };
 
+template <backend::cpu::Stage kStage>
+std::string CpuStage(const Txpr& txpr) {
+  return backend::cpu::Show(txpr, kStage);
+}
+
 constexpr Stage kStages[] = {
     {"txpr", [](const Txpr& txpr) { return txpr.ToString(); }},
     {"optimized", [](const Txpr& txpr) { return passes::Simplify(txpr).ToString(); }},
+#if TENZR_HAS_LLVM
+    {"lowered", CpuStage<backend::cpu::Stage::kLowered>},
+    {"merged", CpuStage<backend::cpu::Stage::kMerged>},
+    {"tiled", CpuStage<backend::cpu::Stage::kTiled>},
+    {"kernels", CpuStage<backend::cpu::Stage::kKernels>},
+    {"llvm", CpuStage<backend::cpu::Stage::kLlvm>},
+    {"asm", CpuStage<backend::cpu::Stage::kAssembly>},
+#endif
     {"stablehlo", ToStablehlo},
     {"dot", ToDot},
 };

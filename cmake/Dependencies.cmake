@@ -36,3 +36,19 @@ set(TENZR_XLA_ROOT "" CACHE PATH "Where the xla-cpu-pjrt wheel is unpacked")
 find_path(TENZR_PJRT_INCLUDE_DIR pjrt_c_api.h
           HINTS ${TENZR_XLA_ROOT}/xla_plugins/xla_cpu_pjrt/include)
 tenzr_optional(PJRT "${TENZR_PJRT_INCLUDE_DIR}" "there is no xla back end")
+
+# LLVM's own CMake package also demands the development files of everything that LLVM can use.
+find_program(TENZR_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config)
+if(TENZR_LLVM_CONFIG)
+  execute_process(COMMAND ${TENZR_LLVM_CONFIG} --version OUTPUT_VARIABLE llvm_version)
+endif()
+if(llvm_version VERSION_GREATER_EQUAL 19)
+  execute_process(COMMAND ${TENZR_LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  find_path(TENZR_LLVM_INCLUDE_DIR llvm-c/LLJIT.h HINTS ${llvm_prefix}/include NO_DEFAULT_PATH)
+  find_library(TENZR_LLVM_LIBRARY LLVM HINTS ${llvm_prefix}/lib ${llvm_prefix}/lib64 NO_DEFAULT_PATH)
+endif()
+if(TENZR_LLVM_INCLUDE_DIR AND TENZR_LLVM_LIBRARY)
+  set(llvm_found TRUE)
+endif()
+tenzr_optional(LLVM "${llvm_found}" "there is no cpu back end")

@@ -1,7 +1,11 @@
 target_sources(tenzr PRIVATE registry.cc interpreter/checks.cc interpreter/interpreter.cc)
 
 set_property(SOURCE registry.cc TARGET_DIRECTORY tenzr
-             APPEND PROPERTY COMPILE_DEFINITIONS TENZR_HAS_PJRT=${TENZR_HAS_PJRT})
+             APPEND PROPERTY COMPILE_DEFINITIONS TENZR_HAS_PJRT=${TENZR_HAS_PJRT}
+                                                 TENZR_HAS_LLVM=${TENZR_HAS_LLVM})
+if(TENZR_HAS_LLVM)
+  add_subdirectory(cpu)
+endif()
 if(TENZR_HAS_PJRT)
   add_subdirectory(pjrt)
 endif()

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "backend/backend.h"
+#include "backend/cpu/cpu.h"
 #include "backend/interpreter/interpreter.h"
 #include "backend/pjrt/xla.h"
 #include "common/format.h"
@@ -22,6 +23,9 @@ struct Entry {
 constexpr Entry kBackends[] = {
 #if TENZR_HAS_PJRT
     {"xla", pjrt::GetXla},
+#endif
+#if TENZR_HAS_LLVM
+    {"cpu", cpu::GetBackend},
 #endif
     {"interpreter", interpreter::GetBackend},
 };

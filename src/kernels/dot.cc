@@ -14,14 +14,6 @@ Ints FreeAxes(const Ints& dims, const Ints& batch, const Ints& contracting) {
   return OtherAxes(std::ssize(dims), Join(batch, contracting));
 }
 
-// The one stride that steps through these axes in row-major order, if there is one.
-std::optional<int64_t> MergedStride(const Ints& dims, const Ints& strides, const Ints& axes) {
-  Ints sizes = Pick(dims, axes);
-  Ints steps = Pick(strides, axes);
-  MergeAxes(sizes, {&steps, 1});
-  return sizes.size() == 1 ? std::optional(steps[0]) : std::nullopt;
-}
-
 // Dense [batch, rows, columns].
 Tensor AsMatrices(const Tensor& x, const Ints& batch, const Ints& rows, const Ints& columns) {
   const auto size = [&](const Ints& axes) { return Product(Pick(x.dims(), axes)); };

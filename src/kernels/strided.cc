@@ -93,6 +93,13 @@ void MergeAxes(Ints& dims, std::span<Ints> strides) {
   for (Ints& list : strides) list = {1};
 }
 
+std::optional<int64_t> MergedStride(const Ints& dims, const Ints& strides, const Ints& axes) {
+  Ints sizes = Pick(dims, axes);
+  Ints steps = Pick(strides, axes);
+  MergeAxes(sizes, {&steps, 1});
+  return sizes.size() == 1 ? std::optional(steps[0]) : std::nullopt;
+}
+
 int64_t OffsetAt(int64_t position, const Ints& dims, const Ints& strides) {
   int64_t offset = 0;
   for (size_t axis = dims.size(); axis-- > 1;) {

@@ -2,6 +2,7 @@
 // Views of memory with any strides, and copies between them.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "kernels/kernels.h"
@@ -28,6 +29,9 @@ struct View {
 // Drops axes of size 1, and merges neighbours that are contiguous under each list of strides. At
 // least one axis remains.
 void MergeAxes(Ints& dims, std::span<Ints> strides);
+
+// The one stride that steps through these axes in row-major order, if there is one.
+std::optional<int64_t> MergedStride(const Ints& dims, const Ints& strides, const Ints& axes);
 
 // The offset of the element that comes at `position` in row-major order.
 int64_t OffsetAt(int64_t position, const Ints& dims, const Ints& strides);

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: Apache-2.0
+// Each primitive that fuses, as index arithmetic and scalar operations.
+
+#include "backend/cpu/formula.h"
+
+#include "common/lists.h"
+#include "kernels/elementwise.h"
+#include "txpr/builder.h"
+#include "txpr/indexing.h"
+
+namespace tenzr::backend::cpu {
+
+using enum OpCode;
+
+ExprIds Interleave(const Ints& first_axes, const ExprIds& first, const ExprIds& rest) {
+  const Ints axes = Join(first_axes, OtherAxes(std::ssize(first) + std::ssize(rest), first_axes));
+  return Pick(Join(first, rest), SortOrder(axes));
+}
+
+Formulas::Formulas(const Txpr& txpr, const Fusion& fusion, const Plan& plan,
+                   const BufferIds& buffer_of, const Ints& dims, const Ints& inner_axes)
+    : txpr_(txpr), fusion_(fusion), plan_(plan), buffer_of_(buffer_of) {
+  for (int64_t i = 0; i < std::ssize(dims); ++i) {
+    position_.push_back(dims[i] == 1 ? exprs().Index(0) : exprs().Axis(nest_.rank(), dims[i]));
+    if (dims[i] == 1) continue;
+    if (Contains(inner_axes, i)) nest_.inner |= AxisBit(nest_.rank());
+    nest_.extents.push_back(dims[i]);
+  }
+}
+
+ExprId Formulas::At(VarId var, const ExprIds& index) {
+  if (buffer_of_[var] != kNone) return Read(buffer_of_[var], Offset(index, DimsOf(var)));
+  const auto [entry, is_new] = known_.try_emplace({var, index});
+  if (is_new) {
+    entry->second = exprs().Convert(Compute(*fusion_.definitions[var], index), txpr_.DtypeOf(var));
+  }
+  return entry->second;
+}
+
+ExprId Formulas::WideAt(VarId var, const ExprIds& index) {
+  return exprs().Convert(At(var, index), kernels::Widened(txpr_.DtypeOf(var)));
+}
+
+ExprId Formulas::Read(BufferId id, ExprId offset) {
+  const Buffer& buffer = plan_.buffers[id];
+  if (buffer.constant.buffer && buffer.size == 1 && SizeOf(buffer.dtype) <= 8) {
+    Expr constant = {Expr::kConstant, buffer.dtype};
+    std::copy_n(buffer.constant.data(), buffer.bytes(),
+                reinterpret_cast<std::byte*>(&constant.value));
+    return exprs().Rebuild(constant, {});
+  }
+  return exprs().Load(id, buffer.dtype, buffer.size, offset);
+}
+
+ExprId Formulas::Offset(const ExprIds& index, const Ints& dims) {
+  Ints strides = DenseStrides(dims);
+  for (size_t i = 0; i < dims.size(); ++i) strides[i] *= dims[i] == 1 ? 0 : 1;
+  return exprs().Sum(index, strides);
+}
+
+ExprId Formulas::Combine(Combiner combiner, ExprId a, ExprId b) {
+  return exprs().Op(OpOf(combiner), exprs()[a].dtype, {a, b});
+}
+
+ExprIds Formulas::IndexAt(int64_t position, const Ints& dims) {
+  ExprIds index(dims.size());
+  for (size_t i = dims.size(); i-- > 0; position /= dims[i]) {
+    index[i] = exprs().Index(position % dims[i]);
+  }
+  return index;
+}
+
+template <class Term>
+ExprId Formulas::Fold(Combiner combiner, const Ints& dims, const Term& term) {
+  ExprId total = term(IndexAt(0, dims));
+  for (int64_t i = 1; i < Product(dims); ++i)
+    total = Combine(combiner, total, term(IndexAt(i, dims)));
+  return total;
+}
+
+ExprId Formulas::Compute(const Equation& equation, const ExprIds& index) {
+  const VarIds& in = equation.inputs;
+  if (IsElementwise(equation.op) || equation.op == kBitcastConvert) {
+    return Elementwise(equation, index);
+  }
+  switch (equation.op) {
+    case kIota:
+      return index[equation.As<IotaAttrs>().axis];
+    case kPad:
+      return Padded(equation, index);
+    case kGather: {
+      const auto& [dims, sizes] = equation.As<GatherAttrs>();
+      return At(in[0], Locate(dims, DimsOf(in[0]), sizes, in[1], index).index);
+    }
+    case kReduce:
+      return Reduced(equation, index);
+    case kReduceWindow:
+      return Windowed(equation, index);
+    case kDotGeneral:
+      return Fold(Combiner::kAdd, Pick(DimsOf(in[0]), equation.As<DotAttrs>().lhs_contracting),
+                  [&](const ExprIds& contracted) { return DotTerm(equation, index, contracted); });
+    default:
+      return At(in[0], ViewedIndex(equation, index));
+  }
+}
+
+ExprId Formulas::Elementwise(const Equation& equation, const ExprIds& index) {
+  const OpCode op = equation.op;
+  const DType dtype = txpr_.DtypeOf(equation.outputs[0]);
+  if (op == kConvert || op == kStopGradient) return At(equation.inputs[0], index);
+  const bool is_on_bits =
+      op == kSelect || op == kNextAfter || op == kReducePrecision || op == kBitcastConvert;
+  ExprIds args;
+  for (const VarId var : equation.inputs) {
+    args.push_back(is_on_bits ? At(var, index) : WideAt(var, index));
+  }
+  Ints attributes;
+  if (op == kReducePrecision) {
+    const auto& [exponent_bits, mantissa_bits] = equation.As<ReducePrecisionAttrs>();
+    attributes = {exponent_bits, mantissa_bits};
+  }
+  return exprs().Op(op, is_on_bits ? dtype : kernels::Widened(dtype), args, attributes);
+}
+
+ExprIds Formulas::ViewedIndex(const Equation& view, ExprIds index) {
+  const Ints& from = DimsOf(view.inputs[0]);
+  const Ints& to = DimsOf(view.outputs[0]);
+  switch (view.op) {
+    case kTranspose:
+      return Pick(index, SortOrder(view.As<TransposeAttrs>().permutation));
+    case kDynamicSlice:
+      return InWindow(index, Part(view.inputs, 1), to, from);
+    case kBroadcast:
+      index = Pick(index, view.As<BroadcastAttrs>().axes);
+      for (size_t i = 0; i < from.size(); ++i)
+        index[i] = from[i] == 1 ? exprs().Index(0) : index[i];
+      return index;
+    case kReverse:
+      for (const int64_t i : view.As<ReverseAttrs>().axes) {
+        index[i] = exprs().Sum({index[i]}, {-1}, from[i] - 1);
+      }
+      return index;
+    case kSlice:
+      for (size_t i = 0; i < from.size(); ++i) {
+        const auto& attrs = view.As<SliceAttrs>();
+        index[i] = exprs().Sum({index[i]}, {to[i] == 1 ? 0 : attrs.strides[i]}, attrs.starts[i]);
+      }
+      return index;
+    default:
+      break;
+  }
+  // A reshape that only adds or drops axes of size 1 keeps an index that padding took out of range.
+  ExprIds kept;
+  Ints sizes;
+  for (size_t i = 0; i < to.size(); ++i) {
+    if (to[i] == 1) continue;
+    kept.push_back(index[i]);
+    sizes.push_back(to[i]);
+  }
+  const size_t first = std::ranges::find_if(from, [](int64_t n) { return n > 1; }) - from.begin();
+  index.assign(from.size(), exprs().Index(0));
+  size_t end = from.size();
+  for (; end > 0 && (from[end - 1] == 1 || from[end - 1] == sizes.back()); --end) {
+    if (from[end - 1] == 1) continue;
+    index[end - 1] = kept.back();
+    kept.pop_back();
+    sizes.pop_back();
+  }
+  ExprId rest = Offset(kept, sizes);
+  while (end-- > first) {
+    index[end] = end == first ? rest : exprs().Modulo(rest, from[end]);
+    rest = exprs().Quotient(rest, from[end]);
+  }
+  return index;
+}
+
+ExprId Formulas::Padded(const Equation& pad, ExprIds index) {
+  const auto& attrs = pad.As<PadAttrs>();
+  const Ints& dims = DimsOf(pad.inputs[0]);
+  Exprs& e = exprs();
+  ExprId is_inside = e.Constant(true, DType::kBool);
+  for (size_t i = 0; i < dims.size(); ++i) {
+    if (attrs.low[i] == 0 && attrs.high[i] == 0 && attrs.interior[i] == 0) continue;
+    const int64_t step = attrs.interior[i] + 1;
+    const ExprId shifted = e.Sum({index[i]}, {1}, -attrs.low[i]);
+    index[i] = e.Quotient(shifted, step);
+    is_inside = e.And(is_inside, e.Below(index[i], dims[i]));
+    is_inside = e.And(is_inside, e.Below(e.Modulo(shifted, step), 1));
+  }
+  const ExprId inside = At(pad.inputs[0], index);
+  return e.Select(is_inside, inside, At(pad.inputs[1], {}));
+}
+
+ExprId Formulas::Reduced(const Equation& reduce, const ExprIds& index) {
+  const auto& attrs = reduce.As<ReduceAttrs>();
+  const VarId x = reduce.inputs[0];
+  return Fold(attrs.combiner, Pick(DimsOf(x), attrs.axes), [&](const ExprIds& reduced) {
+    return WideAt(x, Interleave(attrs.axes, reduced, index));
+  });
+}
+
+ExprId Formulas::Windowed(const Equation& reduce, const ExprIds& index) {
+  const auto& window = reduce.As<WindowAttrs>();
+  const VarId x = reduce.inputs[0];
+  const DType wide = kernels::Widened(txpr_.DtypeOf(x));
+  Exprs& e = exprs();
+  return Fold(window.combiner, window.sizes, [&](ExprIds at) {
+    ExprId is_inside = e.Constant(true, DType::kBool);
+    for (size_t i = 0; i < at.size(); ++i) {
+      at[i] = e.Sum({index[i], at[i]}, {window.strides[i], window.window_dilation[i]},
+                    -window.pad_low[i]);
+      is_inside = e.And(is_inside, e.Below(at[i], DimsOf(x)[i]));
+    }
+    const ExprId inside = WideAt(x, at);
+    return e.Select(is_inside, inside, e.Constant(IdentityOf(window.combiner, wide), wide));
+  });
+}
+
+ExprId Formulas::DotTerm(const Equation& dot, const ExprIds& index, const ExprIds& contracted) {
+  const auto& attrs = dot.As<DotAttrs>();
+  const size_t batch = attrs.lhs_batch.size();
+  const size_t split = DimsOf(dot.inputs[0]).size() - contracted.size();
+  const ExprIds shared = Join(Part(index, 0, batch), contracted);
+  const ExprId left = WideAt(dot.inputs[0], Interleave(Join(attrs.lhs_batch, attrs.lhs_contracting),
+                                                       shared, Part(index, batch, split)));
+  const ExprId right =
+      WideAt(dot.inputs[1],
+             Interleave(Join(attrs.rhs_batch, attrs.rhs_contracting), shared, Part(index, split)));
+  return Combine(Combiner::kMul, left, right);
+}
+
+ExprIds Formulas::InWindow(ExprIds index, const VarIds& starts, const Ints& window,
+                           const Ints& dims) {
+  for (size_t i = 0; i < index.size(); ++i) {
+    const ExprId start = exprs().Clamped(At(starts[i], {}), dims[i] - window[i]);
+    index[i] = exprs().Sum({index[i], start}, {1, 1});
+  }
+  return index;
+}
+
+Formulas::Target Formulas::Locate(const IndexingDims& dims, const Ints& operand, const Ints& window,
+                                  VarId indices, const ExprIds& index) {
+  Exprs& e = exprs();
+  const ExprIds point = Pick(index, OtherAxes(std::ssize(index), dims.window_dims));
+  Target target = {ExprIds(operand.size(), e.Index(0)), e.Constant(true, DType::kBool)};
+  const Ints windowed = WindowedAxes(dims, std::ssize(operand));
+  for (size_t i = 0; i < windowed.size(); ++i)
+    target.index[windowed[i]] = index[dims.window_dims[i]];
+  for (size_t i = 0; i < dims.operand_batch_dims.size(); ++i) {
+    target.index[dims.operand_batch_dims[i]] = point[dims.indices_batch_dims[i]];
+  }
+  for (int64_t i = 0; i < std::ssize(dims.index_map); ++i) {
+    const int64_t axis = dims.index_map[i];
+    const int64_t last = operand[axis] - window[axis];
+    const ExprId start = At(indices, Join(point, ExprIds{e.Index(i)}));
+    target.index[axis] = e.Sum({target.index[axis], e.Clamped(start, last)}, {1, 1});
+    target.fits = e.And(target.fits, e.Below(e.Convert(start, DType::kInt64), last + 1));
+  }
+  return target;
+}
+
+}  // namespace tenzr::backend::cpu

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: Apache-2.0
+// The primitives that compiled code hands to a kernel.
+
+#include <cstring>
+
+#include "backend/cpu/lowering.h"
+#include "backend/interpreter/interpreter.h"
+#include "common/format.h"
+#include "common/lists.h"
+#include "kernels/families.h"
+#include "kernels/gemm.h"
+#include "txpr/op_table.h"
+
+namespace tenzr::backend::cpu {
+namespace {
+
+void ApplyInto(const Primitive& primitive, const Types& in, const Types& out,
+               void* const* buffers) {
+  kernels::Tensors operands;
+  for (const ArrayType& type : in) {
+    operands.push_back({type, detail::Buffer::Wrap(*buffers++, nullptr)});
+  }
+  for (const Tensor& result : interpreter::Apply(primitive, std::move(operands), out)) {
+    kernels::Copy(result, {static_cast<std::byte*>(*buffers++), result.type.dtype, result.dims(),
+                           DenseStrides(result.dims())});
+  }
+}
+
+void ConvolveInto(const ConvolutionAttrs& attrs, const Types& types, void* const* buffers) {
+  const auto view = [&](int i) {
+    const Ints& dims = types[i].shape.Dims();
+    return kernels::View(static_cast<std::byte*>(buffers[i]), types[i].dtype, dims,
+                         DenseStrides(dims));
+  };
+  kernels::Convolve(view(0), view(1), attrs, view(2));
+}
+
+}  // namespace
+
+void Lowering::EmitCall(const Equation& equation, BufferIds operands, HostCall call) {
+  Step step = {.kind = Step::kCall,
+               .reads = std::move(operands),
+               .call = static_cast<int32_t>(plan_.calls.size())};
+  for (const VarId var : equation.outputs) step.writes.push_back(Define(var, NewBuffer(var)));
+  plan_.calls.push_back(std::move(call));
+  region_.steps.push_back(std::move(step));
+}
+
+void Lowering::LowerGemm(const Equation& dot) {
+  const auto& attrs = dot.As<DotAttrs>();
+  const DType dtype = txpr_.DtypeOf(dot.outputs[0]);
+  const auto operand = [&](VarId var, const Ints& batch, const Ints& contracting, bool is_left) {
+    const Ints& dims = DimsOf(var);
+    const Ints free = OtherAxes(std::ssize(dims), Join(batch, contracting));
+    const auto is_one_axis = [&](const Strided& view, const Ints& axes) {
+      return kernels::MergedStride(dims, view.strides, axes).value_or(0) > 0;
+    };
+    const std::optional<Strided> view = AsStrided(var);
+    if (view && is_one_axis(*view, free) && is_one_axis(*view, contracting)) return *view;
+    // The copy keeps the last axis last if it can, and so reads whole vectors.
+    const int64_t last = std::ssize(dims) - 1;
+    const bool ends_contracted = Contains(batch, last) ? is_left : Contains(contracting, last);
+    const Ints order =
+        ends_contracted ? Join(batch, free, contracting) : Join(batch, contracting, free);
+    return Strided{Write(var, order), 0, Pick(DenseStrides(Pick(dims, order)), SortOrder(order))};
+  };
+  const Strided lhs = operand(dot.inputs[0], attrs.lhs_batch, attrs.lhs_contracting, true);
+  const Strided rhs = operand(dot.inputs[1], attrs.rhs_batch, attrs.rhs_contracting, false);
+  const kernels::Gemm gemm = kernels::Gemm::Of(attrs, dtype, DimsOf(dot.inputs[0]), lhs.strides,
+                                               DimsOf(dot.inputs[1]), rhs.strides)
+                                 .value();
+  const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
+                    b = rhs.offset * SizeOf(dtype)](void* const* buffers) {
+    gemm.Run(static_cast<std::byte*>(buffers[0]) + a, static_cast<std::byte*>(buffers[1]) + b,
+             buffers[2]);
+  };
+  EmitCall(dot, {lhs.buffer, rhs.buffer},
+           {Format("gemm batch={} m={} n={} k={}", gemm.batch, gemm.m, gemm.n, gemm.k), run});
+}
+
+void Lowering::LowerCall(const Equation& equation) {
+  BufferIds operands;
+  for (const VarId var : equation.inputs) operands.push_back(Readable(var));
+  const Types in = txpr_.TypesOf(equation.inputs);
+  const Types out = txpr_.TypesOf(equation.outputs);
+  HostCall call = {std::string(InfoOf(equation.op).name)};
+  if (equation.op == OpCode::kConvolution && out[0].NumBytes() > 0) {
+    call.run = std::bind_front(ConvolveInto, equation.As<ConvolutionAttrs>(), Join(in, out));
+  } else {
+    call.run = std::bind_front(ApplyInto, static_cast<const Primitive&>(equation), in, out);
+  }
+  EmitCall(equation, std::move(operands), std::move(call));
+}
+
+}  // namespace tenzr::backend::cpu
