@@ -8,9 +8,7 @@ add_compile_options(-O0)
 
 function(tenzr_add_test name)
   tenzr_add_program(${name}_test ${ARGN})
-  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/src
-                                                  ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name}_test PRIVATE GTest::gtest_main GTest::gmock)
+  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main GTest::gmock)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0
+// Checks random programs under random transformations on every back end.
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "backend/backend.h"
+#include "random_programs/properties.h"
+
+namespace tenzr::test {
+namespace {
+
+struct Options {
+  uint64_t first = 0;
+  uint64_t count = 300;
+  std::vector<std::string> backends = backend::Names();
+  bool large = false;
+  bool backends_only = false;
+  bool print = false;
+};
+
+void CheckSeed(uint64_t seed, const Options& options) {
+  const auto [program, stack] = TransformRandomly(GenerateProgram(seed, options.large), seed,
+                                                  !options.backends_only && !options.large);
+  const Txpr txpr = Trace(program.f, program.inputs);
+  txpr.Validate();
+  if (options.print) std::cout << txpr;
+  const Arrays expected = program.f(program.inputs);
+  const auto compiled = [&](const Arrays& inputs) { return Eval(txpr, inputs); };
+  for (const std::string& name : options.backends) {
+    ExpectAgreement("under " + stack + "on " + name, RunIn(name, compiled, program.inputs),
+                    expected);
+  }
+}
+
+int Main(int argc, char** argv) {
+  Options options;
+  CLI::App app("Checks random programs under random transformations on every back end.");
+  app.add_option("--first", options.first, "The first seed");
+  app.add_option("--count", options.count, "How many programs");
+  app.add_option("--backends", options.backends, "The back ends to hold against eager mode");
+  app.add_flag("--backends-only", options.backends_only, "Do not check the transformations");
+  app.add_flag("--large", options.large,
+               "Check back ends at sizes around vector widths and thread thresholds");
+  app.add_flag("--print", options.print, "Print each program");
+  CLI11_PARSE(app, argc, argv);
+
+  uint64_t failed = 0;
+  for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
+    try {
+      CheckSeed(seed, options);
+    } catch (const std::runtime_error& error) {
+      std::cout << "seed " << seed << ": " << error.what() << std::endl;
+      ++failed;
+    }
+  }
+  std::cout << options.count - failed << " passed, " << failed << " failed\n";
+  return failed == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace tenzr::test
+
+int main(int argc, char** argv) { return tenzr::test::Main(argc, argv); }
