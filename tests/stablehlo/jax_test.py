@@ -26,11 +26,16 @@ def tenzr(*arguments):
 BACKENDS = [line.split(":")[0] for line in tenzr("devices").splitlines() if ":0" in line]
 
 
+def save(folder, arguments):
+    paths = [folder / f"in{i}.npy" for i in range(len(arguments))]
+    for path, argument in zip(paths, arguments, strict=True):
+        np.save(path, argument)
+    return paths
+
+
 def run(folder, text, arguments, backend="interpreter"):
     (folder / "f.mlir").write_bytes(text.encode())
-    inputs = [folder / f"in{i}.npy" for i in range(len(arguments))]
-    for path, argument in zip(inputs, arguments, strict=True):
-        np.save(path, argument)
+    inputs = save(folder, arguments)
     out = folder / "out"
     for stale in out.glob("*.npy"):
         stale.unlink()
@@ -95,6 +100,31 @@ def test_export_runs_in_jax_and_imports_again(case, tmp_path):
         graph = tenzr("show", program, "--stage", "dot")
         boxes = graph.count("subgraph") if 'label="case' not in graph else 0
         assert (boxes == graph.count('label="scan')) == (case.name in RECOGNISED)
+
+
+DIFFERENTIABLE = """trigonometric shapes pad reductions initial_value cumulative cumlogsumexp pool
+    pool_gradient pool_tangent dynamic_slices convolution fft solve branches scan scan_gradient
+    nested_loops checkpoint""".split()
+
+
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
+def test_an_imported_program_has_jaxs_gradient_even_after_export(name, tmp_path):
+    function, first, *others = CASES[name]
+
+    def loss(x):
+        results = jax.tree.leaves(function(x, *others))
+        return sum(jax.numpy.sin(r).sum() for r in results if r.dtype.kind == "f")
+
+    batch = np.stack([first, first * 0.75])
+    expected = jax.jit(jax.vmap(jax.grad(loss)))(batch)
+    inputs = save(tmp_path, [batch, *others])
+    programs = tmp_path / "f.mlir", tmp_path / "again.mlir"
+    programs[0].write_text(jax.jit(function).lower(first, *others).as_text())
+    programs[1].write_text(tenzr("show", programs[0], "--stage", "stablehlo"))
+    for program in programs:
+        gradient = tmp_path / "gradient.npy"
+        subprocess.run([TENZR.with_name("differentiate"), program, gradient, *inputs], check=True)
+        np.testing.assert_allclose(np.load(gradient), expected, 1e-3, 1e-3)
 
 
 def test_a_symbolic_shape_is_named_with_the_remedy(tmp_path):
