@@ -14,6 +14,16 @@ struct Extent {
   int depth = 0;
 };
 
+// Attributes are read again at each call, except for a constant's value.
+int64_t AttributeWeight(const Operation& op) {
+  constexpr int64_t kBytesPerUnit = 256;
+  int64_t bytes = 0;
+  for (const auto& [name, value] : op.attributes.entries()) {
+    bytes += 16 + (op.name.ends_with(".constant") ? 0 : std::ssize(value));
+  }
+  return bytes / kBytesPerUnit;
+}
+
 class Measurer {
  public:
   explicit Measurer(const Module& module) : module_(module) {}
@@ -34,10 +44,9 @@ class Measurer {
     ExpectShallow(place, depth + 1);
     Extent total;
     for (const Operation& op : region.operations) {
-      const auto own =
-          1 + std::ssize(op.operands) + std::ssize(op.result_types) + std::ssize(op.attributes) / 8;
+      const int64_t own = 1 + std::ssize(op.operands) + std::ssize(op.result_types);
       written_ += own;
-      total.size += own;
+      total.size += own + AttributeWeight(op);
       const auto add = [&](Extent inner) {
         total = {total.size + inner.size, std::max(total.depth, inner.depth)};
         ExpectShallow(op.name, depth + 1 + inner.depth);

@@ -14,8 +14,6 @@ namespace {
 using enum OpCode;
 using Value = Probe::Value;
 
-// Larger regions are left unrecognised, which keeps import linear in the program's size.
-constexpr size_t kMaxEquations = 1024;
 // Total-order keys are a family apart from the floats and integers that they came from.
 constexpr int kKeyFamily = 1 << 20;
 
@@ -101,7 +99,6 @@ Value Probe::Evaluate(const Equation& equation, const Values& values) const {
 
 Probe::Values Probe::Run(const Values& arguments) const {
   Values values(region_.Variables().size(), {std::nullopt, std::nullopt});
-  if (region_.Equations().size() > kMaxEquations) return values;
   for (size_t i = 0; i < arguments.size(); ++i) values[region_.InBinders()[i]] = arguments[i];
   for (const Equation& equation : region_.Equations()) {
     if (equation.outputs.size() != 1) continue;

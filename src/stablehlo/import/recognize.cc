@@ -209,6 +209,9 @@ std::optional<Combiner> GatherSelectionOf(const Txpr& region) {
 
 std::optional<KeyOrder> KeyOrderOf(const Txpr& comparator) {
   constexpr size_t kMaxKeys = 32;
+  // Trials hold every variable for each pair of samples.
+  constexpr size_t kMaxVariables = 2048;
+  if (comparator.Variables().size() > kMaxVariables) return std::nullopt;
   const Probe probe(comparator);
   Definitions definitions(comparator);
   std::optional<VarId> rest = comparator.OutBinders()[0];

@@ -28,7 +28,7 @@ class Dictionary {
   void Parse(Lexer& lexer, std::string_view close);
   void Add(std::string_view name, std::string_view value) { entries_.push_back({name, value}); }
   std::span<Entry> entries() { return entries_; }
-  size_t size() const { return entries_.size(); }
+  std::span<const Entry> entries() const { return entries_; }
 
   std::optional<std::string_view> Find(const Key& key) const;
 
