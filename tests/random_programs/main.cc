@@ -2,6 +2,7 @@
 // Checks random programs under random transformations on every back end.
 
 #include <CLI/CLI.hpp>
+#include <fstream>
 #include <iostream>
 
 #include "backend/backend.h"
@@ -17,7 +18,16 @@ struct Options {
   bool large = false;
   bool backends_only = false;
   bool print = false;
+  std::string export_folder;
 };
+
+// For another compiler to run.
+void Export(const std::string& stem, const std::string& text, const Arrays& inputs,
+            const Arrays& results) {
+  std::ofstream(stem + ".mlir") << text;
+  io::Save(stem + ".inputs", inputs);
+  io::Save(stem + ".results", results);
+}
 
 void CheckSeed(uint64_t seed, const Options& options) {
   const auto [program, stack] = TransformRandomly(GenerateProgram(seed, options.large), seed,
@@ -31,6 +41,12 @@ void CheckSeed(uint64_t seed, const Options& options) {
     ExpectAgreement("under " + stack + "on " + name, RunIn(name, compiled, program.inputs),
                     expected);
   }
+  const std::string text = ToStablehlo(txpr);
+  ExpectAgreement("under " + stack + "exported and imported",
+                  Eval(FromStablehlo(text), program.inputs), expected);
+  if (!options.export_folder.empty()) {
+    Export(options.export_folder + "/" + std::to_string(seed), text, program.inputs, expected);
+  }
 }
 
 int Main(int argc, char** argv) {
@@ -43,6 +59,9 @@ int Main(int argc, char** argv) {
   app.add_flag("--large", options.large,
                "Check back ends at sizes around vector widths and thread thresholds");
   app.add_flag("--print", options.print, "Print each program");
+  app.add_option("--export", options.export_folder,
+                 "Write each program's StableHLO, inputs and results to this folder")
+      ->check(CLI::ExistingDirectory);
   CLI11_PARSE(app, argc, argv);
 
   uint64_t failed = 0;
