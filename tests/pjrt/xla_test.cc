@@ -7,7 +7,8 @@
 #include <thread>
 
 #include "backend/backend.h"
-#include "tenzr/common/error.h"
+#include "common/dispatch.h"
+#include "support/expect.h"
 #include "txpr/builder.h"
 
 namespace tenzr::backend {
@@ -119,6 +120,36 @@ TEST(Xla, PropagatesNanBetweenConstants) {
   std::vector<Value> outputs(txpr.OutBinders().size());
   Get("xla").Compile(txpr, {})->Run({}, outputs);
   for (const Value& output : outputs) EXPECT_THAT(Read(output), Each(testing::IsNan()));
+}
+
+// Applies every elementwise op to values that Tenzr's passes leave alone and the plugin's fold.
+Txpr FoldableProgram(DType dtype) {
+  Txpr txpr;
+  Builder b(txpr);
+  const VarId nothing = b.Constant(Tensor::Allocate({{0}, dtype}));
+  const VarId zero = b.Op(kReduce, {nothing}, ReduceAttrs{Combiner::kAdd, {0}});
+  const auto hidden = [&](int value) { return b.Op(kAdd, {zero, b.FullLike(zero, value)}); };
+  for (const auto& [x, y] : {std::pair{-3, 2}, {5, -2}, {0, 0}}) {
+    const VarIds operands = {hidden(x), hidden(y), hidden(1)};
+    for (const OpInfo& info : OpTable()) {
+      const bool is_special = info.stablehlo.starts_with("chlo.");
+      if (info.op >= kSelect || is_special || (info.kinds & KindOf(dtype)) == 0) continue;
+      txpr.MarkOutput(b.Op(info.op, {operands.begin(), operands.begin() + info.arity}));
+    }
+    txpr.MarkOutput(b.Op(kClamp, operands));
+    for (int to = 0; to < kNumDTypes; ++to) {
+      txpr.MarkOutput(b.Convert(operands[0], static_cast<DType>(to)));
+    }
+  }
+  return txpr;
+}
+
+TEST(Xla, FoldsConstantsAsTheKernelsComputeThem) {
+  for (const DType dtype : {DType::kBool, DType::kInt32, DType::kUInt8, DType::kFloat32}) {
+    const Txpr txpr = FoldableProgram(dtype);
+    const auto f = [&](const std::vector<Array>& none) { return Eval(txpr, none); };
+    EXPECT_SAME(test::RunIn("xla", f, {}), f({}), 1e-6) << dtype;
+  }
 }
 
 TEST(Xla, RefusesAResultLargerThanMemory) {

@@ -69,6 +69,11 @@ VarId Legal(Legalizer& b, const Primitive& primitive, const VarIds& in) {
   if (op == kConvert) return LegalConvert(b, in[0], primitive.As<ConvertAttrs>().dtype);
   if (IsInteger(dtype) && (op == kDiv || op == kRem)) return GuardedDivision(b, op, in[0], in[1]);
   if (IsInteger(dtype) && op == kPow) return WidePower(b, in[0], in[1]);
+  if (IsSignedInteger(dtype) && op == kCountLeadingZeros) {
+    // XLA's constant folder counts the zeros of a negative number after widening it.
+    const VarId bits = b.Convert(in[0], detail::IntegerOfSize(SizeOf(dtype), false));
+    return b.Convert(b.Op(op, {bits}), dtype);
+  }
   if (op == kClamp && (IsComplex(dtype) || dtype == DType::kBool)) {
     return b(kMin, {b(kMax, {in[1], in[0]}), in[2]});
   }

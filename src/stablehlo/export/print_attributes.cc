@@ -91,6 +91,17 @@ std::string Padding(const Ints& low, const Ints& high) {
                 pairs.empty() ? "" : Format("[{}]", CommaList(pairs)), pairs.size());
 }
 
+// The type is optional, but XLA's constant folder reads integers as unsigned without it.
+std::string Comparison(OpCode op, DType dtype) {
+  return Format(
+      "comparison_direction = #stablehlo<comparison_direction {}>, "
+      "compare_type = #stablehlo<comparison_type {}>",
+      kDirections[static_cast<int>(op) - static_cast<int>(kEq)],
+      IsInexact(dtype)         ? "FLOAT"
+      : IsSignedInteger(dtype) ? "SIGNED"
+                               : "UNSIGNED");
+}
+
 std::string Indexing(std::string_view kind, const IndexingNames& names, const IndexingDims& dims,
                      const ArrayType& indices) {
   std::string fields;
@@ -143,10 +154,7 @@ std::string Convolution(const ConvolutionAttrs& attrs) {
 }  // namespace
 
 std::string AttributesText(const Primitive& primitive, const Types& operands) {
-  if (IsComparison(primitive.op)) {
-    return Format("comparison_direction = #stablehlo<comparison_direction {}>",
-                  kDirections[static_cast<int>(primitive.op) - static_cast<int>(kEq)]);
-  }
+  if (IsComparison(primitive.op)) return Comparison(primitive.op, operands[0].dtype);
   switch (primitive.op) {
     case kReducePrecision: {
       const auto [exponent, mantissa] = primitive.As<ReducePrecisionAttrs>();
