@@ -51,13 +51,16 @@ std::optional<Gemm> Gemm::Of(const DotAttrs& attrs, DType dtype, const Ints& lhs
   const auto rhs_row = MergedStride(rhs_dims, rhs_strides, attrs.rhs_contracting);
   const auto rhs_column = MergedStride(rhs_dims, rhs_strides, columns);
   if (!Takes(dtype) || !lhs_row || !lhs_column || !rhs_row || !rhs_column) return std::nullopt;
-  return Gemm{dtype,
+  Gemm gemm = {dtype,
               Pick(lhs_dims, attrs.lhs_batch),
               Product(Pick(lhs_dims, rows)),
               Product(Pick(rhs_dims, columns)),
               Product(Pick(lhs_dims, attrs.lhs_contracting)),
               {Pick(lhs_strides, attrs.lhs_batch), *lhs_row, *lhs_column},
               {Pick(rhs_strides, attrs.rhs_batch), *rhs_row, *rhs_column}};
+  gemm.out = {DenseStrides(Join(gemm.batch, Ints{gemm.m * gemm.n})), gemm.n, 1};
+  gemm.out.batch.pop_back();
+  return gemm;
 }
 
 Tensor DotGeneral(Tensor lhs, Tensor rhs, const DotAttrs& attrs, const ArrayType& type) {

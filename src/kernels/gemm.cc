@@ -9,6 +9,7 @@
 #include "kernels/onednn.h"
 #include "kernels/parallel.h"
 #include "kernels/strided.h"
+#include "kernels/transpose.h"
 #include "kernels/vectorize.h"
 
 namespace tenzr::kernels {
@@ -77,7 +78,8 @@ struct Tiling {
       }
       return;
     }
-    for (int64_t j = 0; j < width; ++j) {
+    if (block.b_row == 1) return TransposeMatrix(b, block.b_column, packed, kColumns, block.k, width);
+ for (int64_t j = 0; j < width; ++j) {
 #pragma GCC unroll 4
       for (int64_t p = 0; p < block.k; ++p) {
         packed[p * kColumns + j] = b[p * block.b_row + j * block.b_column];
@@ -183,16 +185,19 @@ void* PackingSpace() {
 
 }  // namespace
 
-void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out) const {
+void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data) const {
+  // Lanes run along rows of the result. The transposed product has them where this one has columns.
+  if (out.column != 1 || (n == 1 && m > 1 && lhs.row == 1 && out.row == 1)) {
+    const auto flipped = [](const Strides& x) { return Strides{x.batch, x.column, x.row}; };
+    return Gemm{dtype, batch, n, m, k, flipped(rhs), flipped(lhs), flipped(out)}.Run(rhs_data, lhs_data, out_data);
+  }
   const int64_t count = Product(batch);
   const int64_t size = SizeOf(dtype);
   const auto matrices = [&](int64_t i) {
     const void* a = static_cast<const std::byte*>(lhs_data) + OffsetAt(i, batch, lhs.batch) * size;
     const void* b = static_cast<const std::byte*>(rhs_data) + OffsetAt(i, batch, rhs.batch) * size;
-    void* c = static_cast<std::byte*>(out) + i * m * n * size;
-    // A column of results is the transposed product's row, which fills the lanes.
-    if (n == 1 && lhs.row == 1) return Block{b, a, c, 1, m, k, 0, rhs.row, lhs.column, 1, m};
-    return Block{a, b, c, m, n, k, lhs.row, lhs.column, rhs.row, rhs.column, n};
+    void* c = static_cast<std::byte*>(out_data) + OffsetAt(i, batch, out.batch) * size;
+    return Block{a, b, c, m, n, k, lhs.row, lhs.column, rhs.row, rhs.column, out.row};
   };
 #ifdef TENZR_HAS_ONEDNN
   if (OneDnnSuits(*this)) {

@@ -8,7 +8,7 @@
 
 namespace tenzr::kernels {
 
-// out[b, i, j] = sum over p of lhs[b, i, p] * rhs[b, p, j], into a dense result. No size is 0.
+// out[b, i, j] = sum over p of lhs[b, i, p] * rhs[b, p, j]. No size is 0.
 struct Gemm {
   struct Strides {
     Ints batch;
@@ -19,15 +19,16 @@ struct Gemm {
   Ints batch;
   int64_t m, n, k;
   Strides lhs, rhs;
+ Strides out;  // One of `row` and `column` is 1.
 
   static constexpr bool Takes(DType dtype) { return SizeOf(dtype) >= 4 && !IsComplex(dtype); }
 
-  // The product of operands with these sizes and strides, unless one of them needs a copy.
+  // The dense product of operands with these sizes and strides, unless one of them needs a copy.
   static std::optional<Gemm> Of(const DotAttrs& attrs, DType dtype, const Ints& lhs_dims,
                                 const Ints& lhs_strides, const Ints& rhs_dims,
                                 const Ints& rhs_strides);
 
-  void Run(const void* lhs_data, const void* rhs_data, void* out) const;
+  void Run(const void* lhs_data, const void* rhs_data, void* out_data) const;
 };
 
 }  // namespace tenzr::kernels

@@ -246,7 +246,7 @@ void OneDnnGemm(const Gemm& gemm, const void* lhs, const void* rhs, void* out) {
   const dnnl_status_t status =
       dnnl_sgemm(order(gemm.lhs), order(gemm.rhs), gemm.m, gemm.n, gemm.k, 1,
                  static_cast<const float*>(lhs), lead(gemm.lhs), static_cast<const float*>(rhs),
-                 lead(gemm.rhs), 0, static_cast<float*>(out), gemm.n);
+                 lead(gemm.rhs), 0, static_cast<float*>(out), gemm.out.row);
   if (status != dnnl_success) {
     Fail("dot_general: oneDNN failed with status {}", static_cast<int>(status));
   }

@@ -8,6 +8,7 @@
 
 #include "common/lists.h"
 #include "kernels/parallel.h"
+#include "kernels/transpose.h"
 
 namespace tenzr::kernels {
 namespace {
@@ -30,6 +31,11 @@ struct Tile {
 
 template <class T>
 void CopyTile(const T* from, T* to, const Tile tile) {
+  if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
+    if (tile.from_row == 1 && tile.to_column == 1 && tile.from_column > 1) {
+      return TransposeMatrix(from, tile.from_column, to, tile.to_row, tile.rows, tile.columns);
+    }
+  }
   for (int64_t row = 0; row < tile.rows; ++row, from += tile.from_row, to += tile.to_row) {
     if (tile.to_column == 1 && tile.from_column == 1 && tile.columns > 4) {
       std::memcpy(to, from, tile.columns * sizeof(T));

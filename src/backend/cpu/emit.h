@@ -13,6 +13,8 @@ Val EmitMath(Ir& ir, OpCode op, DType dtype, const Vals& args);
 // the last argument. Of ops on 16-bit floats it writes out only those that take them as bits.
 Val EmitOp(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
            const Ints& attributes = {});
+// Passes the lanes to the op's kernel through memory, so that any op on any type can be fused.
+Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args, const Ints& attributes = {});
 Val EmitConvert(Ir& ir, Val x, DType from, DType to);
 Val EmitCombine(Ir& ir, Combiner combiner, DType dtype, Val a, Val b);
 

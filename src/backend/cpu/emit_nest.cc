@@ -2,6 +2,7 @@
 // A nest as vector loops, each expression placed in the outermost loop that can hold it.
 
 #include "backend/cpu/emit.h"
+#include "backend/cpu/interior.h"
 #include "backend/cpu/nest.h"
 #include "common/lists.h"
 #include "txpr/builder.h"
@@ -20,6 +21,7 @@ class NestEmitter {
         nest_(nest),
         exprs_(nest.exprs),
         rows_(rows),
+ interior_(nest),
         order_(Range(nest.rank())),
         counters_(nest.rank()),
         values_(exprs_.size()),
@@ -66,7 +68,12 @@ class NestEmitter {
     const Val end = is_tiled ? rows_.end : ir_.Index(nest_.extents[axis]);
     const auto body = [&](Val counter) {
       counters_[axis] = counter;
-      EmitBody(depth + 1);
+ const bool is_tail = nest_.vector_axis != kNone && lanes_ < nest_.lanes;
+ if (depth + 1 < nest_.rank() || is_tail || !interior_.IsWorthwhile()) return EmitBody(depth + 1);
+ const auto version = [&](bool is_in_interior) {
+   return [&, is_in_interior] { is_in_interior_ = is_in_interior; EmitBody(depth + 1); };
+ };
+ ir_.If(IsInInterior(), version(true), version(false));
     };
     if (axis != nest_.vector_axis) return ir_.For(begin, end, 1, body);
     // Tiles hold whole vectors, so the only tail is the axis's own, and its width is known.
@@ -78,7 +85,20 @@ class NestEmitter {
     lanes_ = kScalar;
   }
 
-  // If this has a value, values_[id] holds only lane 0, and each next lane is so much more.
+  Val IsInInterior() {
+ Val is_inside = ir_.Int(ir_.IntType(1), 1);
+ for (const int64_t axis : order_) {
+   const int64_t first = interior_.First(axis);
+   const int64_t last = interior_.Last(axis) - (axis == nest_.vector_axis ? lanes_ - 1 : 0);
+   if (first == 0 && interior_.Last(axis) == nest_.extents[axis] - 1) continue;
+   const Val distance = ir_.WithInt(LLVMSub, counters_[axis], first);
+   const Val count = ir_.Index(std::max<int64_t>(last - first + 1, 0));
+   is_inside = ir_.Binary(LLVMAnd, is_inside, ir_.Compare(LLVMIntULT, distance, count));
+ }
+ return is_inside;
+}
+
+// If this has a value, values_[id] holds only lane 0, and each next lane is so much more.
   std::optional<int64_t> StrideOf(ExprId id) const {
     return nest_.vector_axis == kNone ? 0 : exprs_.Stride(id, nest_.vector_axis);
   }
@@ -94,6 +114,11 @@ class NestEmitter {
   }
 
   Val InLanes(ExprId id, int64_t lanes) {
+ const Expr& expr = exprs_[id];
+ if (is_in_interior_ && expr.kind == Expr::kBelow && interior_.Keeps(expr.args[0], expr.value)) {
+   return ir_.Int(ir_.IntType(1, lanes), 1);
+ }
+
     if (StrideOf(id) == 0) return ir_.Splat(values_[id], lanes);
     return StrideOf(id) ? IndexLanes(id, 64) : values_[id];
   }
@@ -181,7 +206,7 @@ class NestEmitter {
   // Padding reads outside an array and discards what it gets, so those lanes need only not fault.
   Val Read(BufferId buffer, ExprId offset, int64_t lanes, int64_t size = INT64_MAX) {
     const DType dtype = plan_.buffers[buffer].dtype;
-    const bool is_inside = exprs_[offset].low >= 0 && exprs_[offset].high < size;
+    const bool is_inside = (exprs_[offset].low >= 0 && exprs_[offset].high < size) || (is_in_interior_ && interior_.Keeps(offset, size));
     const auto one = [&](int64_t lane) {
       Val at = LaneOffset(offset, lane);
       if (!is_inside) at = ir_.Intrinsic("llvm.umin", {at, ir_.Index(size - 1)});
@@ -323,6 +348,8 @@ class NestEmitter {
   const Nest& nest_;
   const Exprs& exprs_;
   Rows rows_;
+ Interior interior_;
+ bool is_in_interior_ = false;
   std::unordered_map<BufferId, Val> addresses_;
   Ints order_;  // The axes, outermost first.
   int64_t first_inner_;

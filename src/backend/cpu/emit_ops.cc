@@ -15,23 +15,6 @@ using kernels::IsHalf;
 
 int64_t BitsOf(DType dtype) { return 8 * SizeOf(dtype); }
 
-// Passes the lanes through memory, so that any op on any type can be fused.
-Val CallKernel(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
-               const Ints& attributes) {
-  const int64_t lanes = Ir::LanesOf(args[0]);
-  Vals addresses;
-  for (const Val arg : args) {
-    addresses.push_back(ir.Allocate(ir.StoredType(operand, lanes)));
-    ir.StoreElements(operand, arg, addresses.back());
-  }
-  const Type type = ir.StoredType(result, lanes);
-  const Val out = ir.Allocate(type);
-  const int64_t number = ir.host().AddElementFunction(op, operand, result, attributes);
-  ir.CallRuntime(Runtime::kElement, {ir.runtime, ir.Index(number), ir.PointerList(addresses), out,
-                                     ir.Index(std::max<int64_t>(lanes, 1))});
-  return ir.FromStored(result, ir.Load(type, out));
-}
-
 Val WidenHalf(Ir& ir, Val x, DType from) {
   const int64_t lanes = Ir::LanesOf(x);
   const Type single = ir.TypeOf(DType::kFloat32, lanes);
@@ -229,17 +212,33 @@ Val WrittenOut(Ir& ir, OpCode op, DType operand, DType result, const Vals& args)
 
 }  // namespace
 
+Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
+               const Ints& attributes) {
+  const int64_t lanes = Ir::LanesOf(args[0]);
+  Vals addresses;
+  for (const Val arg : args) {
+    addresses.push_back(ir.Allocate(ir.StoredType(operand, lanes)));
+    ir.StoreElements(operand, arg, addresses.back());
+  }
+  const Type type = ir.StoredType(result, lanes);
+  const Val out = ir.Allocate(type);
+  const int64_t number = ir.host().AddElementFunction(op, operand, result, attributes);
+  ir.CallRuntime(Runtime::kElement, {ir.runtime, ir.Index(number), ir.PointerList(addresses), out,
+                                     ir.Index(std::max<int64_t>(lanes, 1))});
+  return ir.FromStored(result, ir.Load(type, out));
+}
+
 Val EmitOp(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
            const Ints& attributes) {
   const Val value = WrittenOut(ir, op, operand, result, args);
-  return value != nullptr ? value : CallKernel(ir, op, operand, result, args, attributes);
+  return value != nullptr ? value : EmitKernelCall(ir, op, operand, result, args, attributes);
 }
 
 Val EmitConvert(Ir& ir, Val x, DType from, DType to) {
   if (from == to) return x;
   const bool has_float16 = from == DType::kFloat16 || to == DType::kFloat16;
   if (IsComplex(from) || IsComplex(to) || (has_float16 && !Host::Get().converts_float16)) {
-    return CallKernel(ir, kConvert, from, to, {x}, {});
+    return EmitKernelCall(ir, kConvert, from, to, {x}, {});
   }
   if (IsHalf(from)) return EmitConvert(ir, WidenHalf(ir, x, from), DType::kFloat32, to);
   if (IsHalf(to)) return NarrowToHalf(ir, EmitConvert(ir, x, from, DType::kFloat32), to);

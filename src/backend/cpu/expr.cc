@@ -3,6 +3,7 @@
 
 #include "backend/cpu/expr.h"
 
+#include <cmath>
 #include <cstring>
 #include <map>
 
@@ -12,6 +13,12 @@ namespace tenzr::backend::cpu {
 namespace {
 
 int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+// NaN for anything but a real constant.
+double RealValue(const Expr& expr) {
+  const bool is_real = expr.kind == Expr::kConstant && IsFloating(expr.dtype);
+  return is_real ? Scalar::Load(expr.dtype, &expr.value).AsDouble() : NAN;
+}
 
 // A sum of multiples of expressions, none of which is a sum or a constant.
 struct Terms {
@@ -179,6 +186,15 @@ ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args, Ints attributes) {
   if (op == OpCode::kConvert && first.dtype == dtype) return args[0];
   if (op == OpCode::kConvert && is_known && IsInteger(first.dtype) && IsInteger(dtype)) {
     return Constant(Scalar::Load(first.dtype, &first.value), dtype);
+  }
+  if (op == OpCode::kMax && is_known && RealValue(first) == -INFINITY) return args[1];
+  if (op == OpCode::kDiv) {
+    // A power of two has an exact reciprocal.
+    const double divisor = RealValue(nodes_[args[1]]);
+    int exponent = 0;
+    if (std::abs(std::frexp(divisor, &exponent)) == 0.5 && std::abs(exponent) < 100) {
+      return Op(OpCode::kMul, dtype, {args[0], Constant(1 / divisor, dtype)});
+    }
   }
   if (op == OpCode::kSelect && is_known) return args[first.value != 0 ? 1 : 2];
   if (op == OpCode::kAnd && dtype == DType::kBool) {

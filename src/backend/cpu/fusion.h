@@ -29,7 +29,8 @@ struct Fusion {
   std::vector<Treatment> treatments;  // By equation.
   // By variable.
   std::vector<const Equation*> definitions;
-  std::vector<int32_t> uses;
+  std::vector<const Equation*> first_users;
+ std::vector<int32_t> uses;
   std::vector<bool> is_stored;  // For the result of a view or formula.
 };
 

@@ -186,13 +186,15 @@ LLVMBasicBlockRef Ir::NewBlock() {
   return LLVMAppendBasicBlockInContext(module_.context(), function_, "");
 }
 
-void Ir::If(Val test, const std::function<void()>& then) {
-  const LLVMBasicBlockRef body = NewBlock();
+void Ir::If(Val test, const std::function<void()>& then, const std::function<void()>& otherwise) {
+  const LLVMBasicBlockRef sides[] = {NewBlock(), NewBlock()};
   const LLVMBasicBlockRef after = NewBlock();
-  Branch(test, body, after);
-  MoveTo(body);
-  then();
-  Jump(after);
+  Branch(test, sides[0], sides[1]);
+  for (const int side : {0, 1}) {
+    MoveTo(sides[side]);
+    if (const auto& emit = side == 0 ? then : otherwise) emit();
+    Jump(after);
+  }
   MoveTo(after);
 }
 

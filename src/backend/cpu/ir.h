@@ -98,7 +98,7 @@ class Ir {
     LLVMBuildCondBr(builder(), test, yes, no);
   }
   void Return() { LLVMBuildRetVoid(builder()); }
-  void If(Val test, const std::function<void()>& then);
+  void If(Val test, const std::function<void()>& then, const std::function<void()>& otherwise = nullptr);
   Val Choose(Val test, const std::function<Val()>& likely, const std::function<Val()>& otherwise);
   void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body);
 

@@ -42,7 +42,8 @@ Host DescribeHost() {
   };
   host.vector_bytes = has("avx512f") ? 64 : has("avx") ? 32 : 16;
   host.converts_float16 = has("f16c") || host.triple.starts_with("aarch64");
-  return host;
+  host.has_fma = has("fma") || host.triple.starts_with("aarch64");
+ return host;
 }
 
 LLVMTargetMachineRef NewMachine() {

@@ -128,7 +128,7 @@ void Lowering::LowerEquation(const Equation& equation, Treatment treatment) {
   if (treatment == Treatment::kGemm) return LowerGemm(equation);
   if (treatment == Treatment::kNest) return LowerNest(equation);
   const VarId result = equation.outputs[0];
-  if (fusion_.is_stored[result]) Define(result, Write(result));
+  if (fusion_.is_stored[result] && buffer_of_[result] == kNone) Define(result, Write(result));
 }
 
 void Lowering::LowerControl(const Equation& equation) {

@@ -37,13 +37,28 @@ void ConvolveInto(const ConvolutionAttrs& attrs, const Types& types, void* const
 
 }  // namespace
 
-void Lowering::EmitCall(const Equation& equation, BufferIds operands, HostCall call) {
+void Lowering::EmitCall(const VarIds& results, BufferIds operands, HostCall call) {
   Step step = {.kind = Step::kCall,
                .reads = std::move(operands),
                .call = static_cast<int32_t>(plan_.calls.size())};
-  for (const VarId var : equation.outputs) step.writes.push_back(Define(var, NewBuffer(var)));
+  for (const VarId var : results) step.writes.push_back(Define(var, NewBuffer(var)));
   plan_.calls.push_back(std::move(call));
   region_.steps.push_back(std::move(step));
+}
+
+VarId Lowering::FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const {
+  const VarId product = dot.outputs[0];
+  const Equation* user = fusion_.first_users[product];
+  if (fusion_.uses[product] != 1 || user == nullptr || user->op != OpCode::kTranspose) return product;
+  const Ints& dims = DimsOf(product);
+  const Ints strides = Pick(DenseStrides(DimsOf(user->outputs[0])), SortOrder(user->As<TransposeAttrs>().permutation));
+  const int64_t first_row = std::ssize(gemm.batch);
+  const int64_t first_column = std::ssize(DimsOf(dot.inputs[0])) - std::ssize(dot.As<DotAttrs>().lhs_contracting);
+  const auto row = kernels::MergedStride(dims, strides, Range(first_row, first_column));
+  const auto column = kernels::MergedStride(dims, strides, Range(first_column, std::ssize(dims)));
+  if (!row || !column || (row != 1 && column != 1)) return product;
+  gemm.out = {Part(strides, 0, first_row), *row, *column};
+  return user->outputs[0];
 }
 
 void Lowering::LowerGemm(const Equation& dot) {
@@ -66,15 +81,16 @@ void Lowering::LowerGemm(const Equation& dot) {
   };
   const Strided lhs = operand(dot.inputs[0], attrs.lhs_batch, attrs.lhs_contracting, true);
   const Strided rhs = operand(dot.inputs[1], attrs.rhs_batch, attrs.rhs_contracting, false);
-  const kernels::Gemm gemm = kernels::Gemm::Of(attrs, dtype, DimsOf(dot.inputs[0]), lhs.strides,
+  kernels::Gemm gemm = kernels::Gemm::Of(attrs, dtype, DimsOf(dot.inputs[0]), lhs.strides,
                                                DimsOf(dot.inputs[1]), rhs.strides)
                                  .value();
-  const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
+  const VarId result = FoldTranspose(dot, gemm);
+ const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
                     b = rhs.offset * SizeOf(dtype)](void* const* buffers) {
     gemm.Run(static_cast<std::byte*>(buffers[0]) + a, static_cast<std::byte*>(buffers[1]) + b,
              buffers[2]);
   };
-  EmitCall(dot, {lhs.buffer, rhs.buffer},
+  EmitCall({result}, {lhs.buffer, rhs.buffer},
            {Format("gemm batch={} m={} n={} k={}", gemm.batch, gemm.m, gemm.n, gemm.k), run});
 }
 
@@ -89,7 +105,7 @@ void Lowering::LowerCall(const Equation& equation) {
   } else {
     call.run = std::bind_front(ApplyInto, static_cast<const Primitive&>(equation), in, out);
   }
-  EmitCall(equation, std::move(operands), std::move(call));
+  EmitCall(equation.outputs, std::move(operands), std::move(call));
 }
 
 }  // namespace tenzr::backend::cpu

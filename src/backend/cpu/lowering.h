@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/cpu/formula.h"
-#include "kernels/strided.h"
+#include "kernels/gemm.h"
 
 namespace tenzr::backend::cpu {
 
@@ -55,7 +55,9 @@ class Lowering {
   void LowerSelectAndScatter(const Equation& equation);
 
   // lower_calls.cc
-  void EmitCall(const Equation& equation, BufferIds operands, HostCall call);
+  // Has the product write the layout that its one user makes, if it can. Returns what it writes.
+VarId FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const;
+void EmitCall(const VarIds& results, BufferIds operands, HostCall call);
   void LowerGemm(const Equation& dot);
   void LowerCall(const Equation& equation);
 
