@@ -20,7 +20,9 @@ Tensor Gather(Tensor x, const Tensor& indices, const GatherAttrs& attrs, const A
 Tensors Scatter(const Primitive& primitive, Tensors operands, const RegionRunner& run);
 
 // sort.cc
-Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run);
+// Only the first `count` along the axis, if there are more.
+Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run,
+             int64_t count = INT64_MAX);
 
 // reduce.cc
 Tensor Reduce(Tensor x, Combiner combiner, const Ints& axes);

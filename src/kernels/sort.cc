@@ -31,6 +31,10 @@ template <class Word>
 struct Entry {
   Word key;
   Word position;
+
+  bool operator<(const Entry& other) const {
+    return key != other.key ? key < other.key : position < other.position;
+  }
 };
 
 // Returns whichever of the two arrays ends up holding the entries.
@@ -64,10 +68,11 @@ Entry<Word>* SortEntries(Entry<Word>* entries, Entry<Word>* spare, int64_t count
   return entries;
 }
 
-// Rearranges `order`, the positions in a row, by that row of one key.
+// Rearranges `order`, the positions in a row, by that row of one key. Only the first `wanted`
+// need end up right.
 template <class Word>
 void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int64_t> order,
-               std::byte* scratch) {
+               int64_t wanted, std::byte* scratch) {
   auto* entries = reinterpret_cast<Entry<Word>*>(scratch);
   const Word flips = descending ? ~Word{0} : 0;
   Dispatch(key.type.dtype, [&]<class T>(T) {
@@ -78,8 +83,12 @@ void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int6
       }
     }
   });
-  entries = SortEntries(entries, entries + order.size(), std::ssize(order));
-  for (size_t i = 0; i < order.size(); ++i) order[i] = static_cast<int64_t>(entries[i].position);
+  if (wanted < std::ssize(order) / 16) {
+    std::partial_sort(entries, entries + wanted, entries + order.size());
+  } else {
+    entries = SortEntries(entries, entries + order.size(), std::ssize(order));
+  }
+  for (int64_t i = 0; i < wanted; ++i) order[i] = static_cast<int64_t>(entries[i].position);
 }
 
 // The keys as real arrays, least significant first.
@@ -113,14 +122,16 @@ void SortByRegion(const Program& region, const Tensors& operands, int64_t start,
 
 }  // namespace
 
-Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run) {
+Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run, int64_t count) {
   const auto& attrs = primitive.As<SortAttrs>();
   const int64_t length = operands[0].dims()[attrs.axis];
   const Ints axes = Join(OtherAxes(operands[0].type.shape.Rank(), {attrs.axis}), Ints{attrs.axis});
+  count = std::min(count, length);
   Tensors results;
   for (Tensor& operand : operands) {
     operand = Transposed(operand, axes);
-    results.push_back(Tensor::Allocate(operand.type));
+    results.push_back(Tensor::Allocate(
+        {Replaced(operand.dims(), std::ssize(axes) - 1, count), operand.type.dtype}));
   }
   const bool has_region = !primitive.programs.empty();
   const Tensors keys = RealKeys(operands, has_region ? 0 : attrs.num_keys);
@@ -135,12 +146,13 @@ Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& r
       for (const Tensor& key : keys) {
         const bool is_narrow = SizeOf(key.type.dtype) <= 4 && length <= UINT32_MAX;
         (is_narrow ? SortByKey<uint32_t> : SortByKey<uint64_t>)(key, start, attrs.descending, order,
+                                                                keys.size() == 1 ? count : length,
                                                                 scratch.data());
       }
       for (size_t i = 0; i < operands.size(); ++i) {
         const int64_t size = SizeOf(operands[i].type.dtype);
-        Take(operands[i].data() + start * size, order.data(), results[i].data() + start * size,
-             length, size);
+        Take(operands[i].data() + start * size, order.data(),
+             results[i].data() + start / length * count * size, count, size);
       }
     }
   });

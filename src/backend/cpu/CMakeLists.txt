@@ -1,7 +1,7 @@
 target_sources(tenzr PRIVATE
-  copies.cc cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc expr.cc formula.cc
-  fusion.cc interior.cc ir.cc jit.cc lower.cc lower_calls.cc lower_nests.cc memory.cc merge.cc
-  nest.cc print.cc runtime.cc tile.cc vectorize.cc)
+  arg_reductions.cc copies.cc cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc expr.cc
+  formula.cc fusion.cc interior.cc ir.cc jit.cc lower.cc lower_calls.cc lower_nests.cc memory.cc
+  merge.cc nest.cc print.cc runtime.cc tile.cc vectorize.cc)
 
 set_property(SOURCE cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc ir.cc jit.cc
              TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS -isystem${TENZR_LLVM_INCLUDE_DIR})

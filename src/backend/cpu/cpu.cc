@@ -15,7 +15,7 @@ namespace tenzr::backend::cpu {
 namespace {
 
 Plan MakePlan(const Txpr& txpr, const CompileOptions& options, Stage last = Stage::kKernels) {
-  Plan plan = Lower(passes::Simplify(txpr), options.donated);
+  Plan plan = Lower(ExpandArgReductions(passes::Simplify(txpr)), options.donated);
   if (last == Stage::kLowered) return plan;
   MergeNests(plan);
   if (last == Stage::kMerged) return plan;

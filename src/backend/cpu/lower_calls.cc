@@ -14,13 +14,14 @@
 namespace tenzr::backend::cpu {
 namespace {
 
-void ApplyInto(const Primitive& primitive, const Types& in, const Types& out,
-               void* const* buffers) {
+using Kernel = std::function<kernels::Tensors(kernels::Tensors)>;
+
+void ApplyInto(const Kernel& kernel, const Types& in, void* const* buffers) {
   kernels::Tensors operands;
   for (const ArrayType& type : in) {
     operands.push_back({type, detail::Buffer::Wrap(*buffers++, nullptr)});
   }
-  for (const Tensor& result : interpreter::Apply(primitive, std::move(operands), out)) {
+  for (const Tensor& result : kernel(std::move(operands))) {
     kernels::Copy(result, {static_cast<std::byte*>(*buffers++), result.type.dtype, result.dims(),
                            DenseStrides(result.dims())});
   }
@@ -49,11 +50,14 @@ void Lowering::EmitCall(const VarIds& results, BufferIds operands, HostCall call
 VarId Lowering::FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const {
   const VarId product = dot.outputs[0];
   const Equation* user = fusion_.first_users[product];
-  if (fusion_.uses[product] != 1 || user == nullptr || user->op != OpCode::kTranspose) return product;
+  if (fusion_.uses[product] != 1 || user == nullptr || user->op != OpCode::kTranspose)
+    return product;
   const Ints& dims = DimsOf(product);
-  const Ints strides = Pick(DenseStrides(DimsOf(user->outputs[0])), SortOrder(user->As<TransposeAttrs>().permutation));
+  const Ints strides = Pick(DenseStrides(DimsOf(user->outputs[0])),
+                            SortOrder(user->As<TransposeAttrs>().permutation));
   const int64_t first_row = std::ssize(gemm.batch);
-  const int64_t first_column = std::ssize(DimsOf(dot.inputs[0])) - std::ssize(dot.As<DotAttrs>().lhs_contracting);
+  const int64_t first_column =
+      std::ssize(DimsOf(dot.inputs[0])) - std::ssize(dot.As<DotAttrs>().lhs_contracting);
   const auto row = kernels::MergedStride(dims, strides, Range(first_row, first_column));
   const auto column = kernels::MergedStride(dims, strides, Range(first_column, std::ssize(dims)));
   if (!row || !column || (row != 1 && column != 1)) return product;
@@ -82,10 +86,10 @@ void Lowering::LowerGemm(const Equation& dot) {
   const Strided lhs = operand(dot.inputs[0], attrs.lhs_batch, attrs.lhs_contracting, true);
   const Strided rhs = operand(dot.inputs[1], attrs.rhs_batch, attrs.rhs_contracting, false);
   kernels::Gemm gemm = kernels::Gemm::Of(attrs, dtype, DimsOf(dot.inputs[0]), lhs.strides,
-                                               DimsOf(dot.inputs[1]), rhs.strides)
-                                 .value();
+                                         DimsOf(dot.inputs[1]), rhs.strides)
+                           .value();
   const VarId result = FoldTranspose(dot, gemm);
- const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
+  const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
                     b = rhs.offset * SizeOf(dtype)](void* const* buffers) {
     gemm.Run(static_cast<std::byte*>(buffers[0]) + a, static_cast<std::byte*>(buffers[1]) + b,
              buffers[2]);
@@ -94,18 +98,54 @@ void Lowering::LowerGemm(const Equation& dot) {
            {Format("gemm batch={} m={} n={} k={}", gemm.batch, gemm.m, gemm.n, gemm.k), run});
 }
 
+int64_t Lowering::UsedPrefix(const Equation& sort) const {
+  const int64_t axis = sort.As<SortAttrs>().axis;
+  int64_t count = 0;
+  for (const VarId var : sort.outputs) {
+    if (fusion_.uses[var] == 0) continue;
+    const Equation* user = fusion_.first_users[var];
+    if (fusion_.uses[var] > 1 || user == nullptr || user->op != OpCode::kSlice) return 0;
+    const Shape& part = txpr_.ShapeOf(user->outputs[0]);
+    if (count == 0) count = part.Dim(axis);
+    if (part.NumElements() == 0 || part.Dims() != Replaced(DimsOf(var), axis, count) ||
+        user->As<SliceAttrs>().limits[axis] != count) {
+      return 0;
+    }
+  }
+  return count;
+}
+
 void Lowering::LowerCall(const Equation& equation) {
   BufferIds operands;
   for (const VarId var : equation.inputs) operands.push_back(Readable(var));
   const Types in = txpr_.TypesOf(equation.inputs);
   const Types out = txpr_.TypesOf(equation.outputs);
-  HostCall call = {std::string(InfoOf(equation.op).name)};
+  const Primitive& primitive = equation;
+  const std::string name(InfoOf(equation.op).name);
   if (equation.op == OpCode::kConvolution && out[0].NumBytes() > 0) {
-    call.run = std::bind_front(ConvolveInto, equation.As<ConvolutionAttrs>(), Join(in, out));
-  } else {
-    call.run = std::bind_front(ApplyInto, static_cast<const Primitive&>(equation), in, out);
+    return EmitCall(
+        equation.outputs, operands,
+        {name, std::bind_front(ConvolveInto, equation.As<ConvolutionAttrs>(), Join(in, out))});
   }
-  EmitCall(equation.outputs, std::move(operands), std::move(call));
+  if (const int64_t count = equation.op == OpCode::kSort ? UsedPrefix(equation) : 0; count > 0) {
+    VarIds prefixes;
+    Ints used;
+    for (int64_t i = 0; i < std::ssize(out); ++i) {
+      const Equation* slice = fusion_.first_users[equation.outputs[i]];
+      if (slice == nullptr) continue;
+      prefixes.push_back(slice->outputs[0]);
+      used.push_back(i);
+    }
+    const Kernel sort = [=](kernels::Tensors arrays) {
+      return Pick(kernels::Sort(primitive, std::move(arrays), interpreter::Run, count), used);
+    };
+    return EmitCall(prefixes, operands,
+                    {Format("sort first={}", count), std::bind_front(ApplyInto, sort, in)});
+  }
+  const Kernel kernel = [=](kernels::Tensors arrays) {
+    return interpreter::Apply(primitive, std::move(arrays), out);
+  };
+  EmitCall(equation.outputs, operands, {name, std::bind_front(ApplyInto, kernel, in)});
 }
 
 }  // namespace tenzr::backend::cpu

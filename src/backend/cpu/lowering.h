@@ -56,9 +56,11 @@ class Lowering {
 
   // lower_calls.cc
   // Has the product write the layout that its one user makes, if it can. Returns what it writes.
-VarId FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const;
-void EmitCall(const VarIds& results, BufferIds operands, HostCall call);
+  VarId FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const;
+  void EmitCall(const VarIds& results, BufferIds operands, HostCall call);
   void LowerGemm(const Equation& dot);
+  // How many leading elements of a sort are all that its users slice out, or 0.
+  int64_t UsedPrefix(const Equation& sort) const;
   void LowerCall(const Equation& equation);
 
   const Txpr& txpr_;

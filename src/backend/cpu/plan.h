@@ -52,7 +52,7 @@ struct Store {
 // it is straight-line scalar code.
 struct Nest {
   Ints extents;
-  AxisSet inner = 0;        // The axes that are reduced or scanned, whose loops go inside.
+  AxisSet inner = 0;        // The axes whose loops go inside: all that are reduced or scanned.
   bool is_ordered = false;  // Whether iterations may store to the same place.
   Exprs exprs;
   std::vector<Store> stores;

@@ -7,6 +7,8 @@
 
 namespace tenzr::backend::cpu {
 
+Txpr ExpandArgReductions(const Txpr& txpr);
+
 // A nest for each array that is worth storing, with everything else computed where it is used.
 Plan Lower(const Txpr& txpr, const Ints& donated);
 

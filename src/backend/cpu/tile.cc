@@ -117,6 +117,7 @@ class Tiler {
     const bool is_alone = step.nests.size() == 1;
     for (Nest& nest : step.nests) nest = SimplifyAxes(std::move(nest), is_alone ? 0 : 1);
     if (is_alone) LeadWithLongAxis(step.nests[0]);
+    std::ranges::for_each(step.nests, BlockTransposition);
     ChooseTile(step);
     if (!is_alone) ShrinkBuffers(step);
     std::vector<Step> after = SplitTotals(region, step);
@@ -131,6 +132,20 @@ class Tiler {
       nest = WithAxisFirst(nest, axis);
       return;
     }
+  }
+
+  // If the last axis jumps through an array that another axis reads in order, that axis goes inside
+  // the vector loop, and so uses up the cache lines that one vector touches.
+  static void BlockTransposition(Nest& nest) {
+    constexpr int64_t kLine = 16;
+    const int64_t last = nest.rank() - 1;
+    ForEachAccess(nest, [&](BufferId, ExprId offset, const Store*) {
+      if (nest.inner != 0 || nest.exprs.Stride(offset, last).value_or(0) < kLine) return;
+      for (int64_t axis = 0; axis < last; ++axis) {
+        if (nest.exprs.Stride(offset, axis) == 1 && nest.extents[axis] >= kLine)
+          nest.inner = AxisBit(axis);
+      }
+    });
   }
 
   void ChooseTile(Step& kernel) const {
