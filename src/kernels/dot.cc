@@ -52,12 +52,12 @@ std::optional<Gemm> Gemm::Of(const DotAttrs& attrs, DType dtype, const Ints& lhs
   const auto rhs_column = MergedStride(rhs_dims, rhs_strides, columns);
   if (!Takes(dtype) || !lhs_row || !lhs_column || !rhs_row || !rhs_column) return std::nullopt;
   Gemm gemm = {dtype,
-              Pick(lhs_dims, attrs.lhs_batch),
-              Product(Pick(lhs_dims, rows)),
-              Product(Pick(rhs_dims, columns)),
-              Product(Pick(lhs_dims, attrs.lhs_contracting)),
-              {Pick(lhs_strides, attrs.lhs_batch), *lhs_row, *lhs_column},
-              {Pick(rhs_strides, attrs.rhs_batch), *rhs_row, *rhs_column}};
+               Pick(lhs_dims, attrs.lhs_batch),
+               Product(Pick(lhs_dims, rows)),
+               Product(Pick(rhs_dims, columns)),
+               Product(Pick(lhs_dims, attrs.lhs_contracting)),
+               {Pick(lhs_strides, attrs.lhs_batch), *lhs_row, *lhs_column},
+               {Pick(rhs_strides, attrs.rhs_batch), *rhs_row, *rhs_column}};
   gemm.out = {DenseStrides(Join(gemm.batch, Ints{gemm.m * gemm.n})), gemm.n, 1};
   gemm.out.batch.pop_back();
   return gemm;

@@ -78,8 +78,9 @@ struct Tiling {
       }
       return;
     }
-    if (block.b_row == 1) return TransposeMatrix(b, block.b_column, packed, kColumns, block.k, width);
- for (int64_t j = 0; j < width; ++j) {
+    if (block.b_row == 1)
+      return TransposeMatrix(b, block.b_column, packed, kColumns, block.k, width);
+    for (int64_t j = 0; j < width; ++j) {
 #pragma GCC unroll 4
       for (int64_t p = 0; p < block.k; ++p) {
         packed[p * kColumns + j] = b[p * block.b_row + j * block.b_column];
@@ -189,7 +190,8 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data) const
   // Lanes run along rows of the result. The transposed product has them where this one has columns.
   if (out.column != 1 || (n == 1 && m > 1 && lhs.row == 1 && out.row == 1)) {
     const auto flipped = [](const Strides& x) { return Strides{x.batch, x.column, x.row}; };
-    return Gemm{dtype, batch, n, m, k, flipped(rhs), flipped(lhs), flipped(out)}.Run(rhs_data, lhs_data, out_data);
+    return Gemm{dtype, batch, n, m, k, flipped(rhs), flipped(lhs), flipped(out)}.Run(
+        rhs_data, lhs_data, out_data);
   }
   const int64_t count = Product(batch);
   const int64_t size = SizeOf(dtype);

@@ -19,7 +19,7 @@ struct Gemm {
   Ints batch;
   int64_t m, n, k;
   Strides lhs, rhs;
- Strides out;  // One of `row` and `column` is 1.
+  Strides out;  // One of `row` and `column` is 1.
 
   static constexpr bool Takes(DType dtype) { return SizeOf(dtype) >= 4 && !IsComplex(dtype); }
 

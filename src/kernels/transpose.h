@@ -45,7 +45,8 @@ TENZR_INLINE void TransposeMatrix(const T* from, int64_t from_row, T* to, int64_
       TransposeSquare(from + j * from_row + i, from_row, to + i * to_row + j, to_row);
     }
     for (; i < rows; ++i) {
-      for (int64_t k = j; k < j + kSide && k < columns; ++k) to[i * to_row + k] = from[k * from_row + i];
+      for (int64_t k = j; k < j + kSide && k < columns; ++k)
+        to[i * to_row + k] = from[k * from_row + i];
     }
   }
 }

@@ -14,7 +14,8 @@ Val EmitMath(Ir& ir, OpCode op, DType dtype, const Vals& args);
 Val EmitOp(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
            const Ints& attributes = {});
 // Passes the lanes to the op's kernel through memory, so that any op on any type can be fused.
-Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args, const Ints& attributes = {});
+Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
+                   const Ints& attributes = {});
 Val EmitConvert(Ir& ir, Val x, DType from, DType to);
 Val EmitCombine(Ir& ir, Combiner combiner, DType dtype, Val a, Val b);
 

@@ -36,7 +36,8 @@ constexpr float kLogTerms[] = {
     -1.6668057665e-1F, 2.0000714765e-1F,  -2.4999993993e-1F, 3.3333331174e-1F,  -0.5F};
 
 constexpr float kSineTerms[] = {-1.9515295891e-4F, 8.3321608736e-3F, -1.6666654611e-1F, 1.0F};
-constexpr float kCosineTerms[] = {2.443315711809948e-5F, -1.388731625493765e-3F, 4.166664568298827e-2F, -0.5F, 1.0F};
+constexpr float kCosineTerms[] = {2.443315711809948e-5F, -1.388731625493765e-3F,
+                                  4.166664568298827e-2F, -0.5F, 1.0F};
 
 class Math {
  public:

@@ -21,7 +21,7 @@ class NestEmitter {
         nest_(nest),
         exprs_(nest.exprs),
         rows_(rows),
- interior_(nest),
+        interior_(nest),
         order_(Range(nest.rank())),
         counters_(nest.rank()),
         values_(exprs_.size()),
@@ -66,39 +66,58 @@ class NestEmitter {
     const bool is_tiled = axis == 0 && rows_.tile > 0;
     const Val begin = is_tiled ? rows_.begin : ir_.Index(0);
     const Val end = is_tiled ? rows_.end : ir_.Index(nest_.extents[axis]);
-    const auto body = [&](Val counter) {
-      counters_[axis] = counter;
- const bool is_tail = nest_.vector_axis != kNone && lanes_ < nest_.lanes;
- if (depth + 1 < nest_.rank() || is_tail || !interior_.IsWorthwhile()) return EmitBody(depth + 1);
- const auto version = [&](bool is_in_interior) {
-   return [&, is_in_interior] { is_in_interior_ = is_in_interior; EmitBody(depth + 1); };
- };
- ir_.If(IsInInterior(), version(true), version(false));
-    };
-    if (axis != nest_.vector_axis) return ir_.For(begin, end, 1, body);
+    if (axis != nest_.vector_axis) return EmitSteps(depth, begin, end, 1);
     // Tiles hold whole vectors, so the only tail is the axis's own, and its width is known.
     const Val whole = ir_.WithInt(LLVMAnd, end, -nest_.lanes);
     lanes_ = nest_.lanes;
-    ir_.For(begin, whole, lanes_, body);
+    EmitSteps(depth, begin, whole, lanes_);
     lanes_ = nest_.extents[axis] % nest_.lanes;
-    if (lanes_ > 0) ir_.If(ir_.Compare(LLVMIntSLT, whole, end), [&] { body(whole); });
+    if (lanes_ > 0) ir_.If(ir_.Compare(LLVMIntSLT, whole, end), [&] { EmitStep(depth, whole); });
     lanes_ = kScalar;
   }
 
-  Val IsInInterior() {
- Val is_inside = ir_.Int(ir_.IntType(1), 1);
- for (const int64_t axis : order_) {
-   const int64_t first = interior_.First(axis);
-   const int64_t last = interior_.Last(axis) - (axis == nest_.vector_axis ? lanes_ - 1 : 0);
-   if (first == 0 && interior_.Last(axis) == nest_.extents[axis] - 1) continue;
-   const Val distance = ir_.WithInt(LLVMSub, counters_[axis], first);
-   const Val count = ir_.Index(std::max<int64_t>(last - first + 1, 0));
-   is_inside = ir_.Binary(LLVMAnd, is_inside, ir_.Compare(LLVMIntULT, distance, count));
- }
- return is_inside;
-}
+  void EmitStep(int64_t depth, Val counter) {
+    counters_[order_[depth]] = counter;
+    EmitBody(depth + 1);
+  }
 
-// If this has a value, values_[id] holds only lane 0, and each next lane is so much more.
+  // The innermost loop of a padded nest has a second version for the interior, which runs between
+  // two runs of the general one.
+  void EmitSteps(int64_t depth, Val begin, Val end, int64_t step) {
+    const auto body = [&](Val counter) { EmitStep(depth, counter); };
+    if (depth + 1 < nest_.rank() || !interior_.IsWorthwhile())
+      return ir_.For(begin, end, step, body);
+    const int64_t axis = order_[depth];
+    const Val is_inside = OuterAxesAreInInterior();
+    const auto bound = [&](int64_t position, Val least) {
+      const Val clamped = ir_.Clamp(ir_.Index(position / step * step), least, end);
+      return ir_.Select(is_inside, clamped, end);
+    };
+    const Val from = bound(interior_.First(axis) + step - 1, begin);
+    const Val to = bound(interior_.Last(axis) + 1, from);
+    ir_.For(ir_.Index(0), ir_.Index(2), 1, [&](Val run) {
+      const Val is_first = ir_.Compare(LLVMIntEQ, run, ir_.Index(0));
+      const Val start = ir_.Select(is_first, begin, to);
+      ir_.For(start, ir_.Select(is_first, from, end), step, body);
+      is_in_interior_ = true;
+      ir_.For(ir_.Select(is_first, from, to), to, step, body);
+      is_in_interior_ = false;
+    });
+  }
+
+  Val OuterAxesAreInInterior() {
+    Val is_inside = ir_.Int(ir_.IntType(1), 1);
+    for (const int64_t axis : Part(order_, 0, order_.size() - 1)) {
+      const int64_t first = interior_.First(axis);
+      const int64_t last = interior_.Last(axis) - (axis == nest_.vector_axis ? lanes_ - 1 : 0);
+      const Val distance = ir_.WithInt(LLVMSub, counters_[axis], first);
+      const Val count = ir_.Index(std::max<int64_t>(last - first + 1, 0));
+      is_inside = ir_.Binary(LLVMAnd, is_inside, ir_.Compare(LLVMIntULT, distance, count));
+    }
+    return is_inside;
+  }
+
+  // If this has a value, values_[id] holds only lane 0, and each next lane is so much more.
   std::optional<int64_t> StrideOf(ExprId id) const {
     return nest_.vector_axis == kNone ? 0 : exprs_.Stride(id, nest_.vector_axis);
   }
@@ -114,10 +133,10 @@ class NestEmitter {
   }
 
   Val InLanes(ExprId id, int64_t lanes) {
- const Expr& expr = exprs_[id];
- if (is_in_interior_ && expr.kind == Expr::kBelow && interior_.Keeps(expr.args[0], expr.value)) {
-   return ir_.Int(ir_.IntType(1, lanes), 1);
- }
+    const Expr& expr = exprs_[id];
+    if (is_in_interior_ && expr.kind == Expr::kBelow && interior_.Keeps(expr.args[0], expr.value)) {
+      return ir_.Int(ir_.IntType(1, lanes), 1);
+    }
 
     if (StrideOf(id) == 0) return ir_.Splat(values_[id], lanes);
     return StrideOf(id) ? IndexLanes(id, 64) : values_[id];
@@ -206,7 +225,8 @@ class NestEmitter {
   // Padding reads outside an array and discards what it gets, so those lanes need only not fault.
   Val Read(BufferId buffer, ExprId offset, int64_t lanes, int64_t size = INT64_MAX) {
     const DType dtype = plan_.buffers[buffer].dtype;
-    const bool is_inside = (exprs_[offset].low >= 0 && exprs_[offset].high < size) || (is_in_interior_ && interior_.Keeps(offset, size));
+    const bool is_inside = (exprs_[offset].low >= 0 && exprs_[offset].high < size) ||
+                           (is_in_interior_ && interior_.Keeps(offset, size));
     const auto one = [&](int64_t lane) {
       Val at = LaneOffset(offset, lane);
       if (!is_inside) at = ir_.Intrinsic("llvm.umin", {at, ir_.Index(size - 1)});
@@ -232,8 +252,7 @@ class NestEmitter {
     // The nearest vector inside the array, shifted into place through memory.
     const auto shifted = [&] {
       const auto clamp = [&](Val x, int64_t low, int64_t high) {
-        return ir_.Intrinsic("llvm.smin",
-                             {ir_.Intrinsic("llvm.smax", {x, ir_.Index(low)}), ir_.Index(high)});
+        return ir_.Clamp(x, ir_.Index(low), ir_.Index(high));
       };
       const Type element = ir_.StoredType(dtype);
       const Val nearest = clamp(first, 0, size - lanes);
@@ -348,8 +367,8 @@ class NestEmitter {
   const Nest& nest_;
   const Exprs& exprs_;
   Rows rows_;
- Interior interior_;
- bool is_in_interior_ = false;
+  Interior interior_;
+  bool is_in_interior_ = false;
   std::unordered_map<BufferId, Val> addresses_;
   Ints order_;  // The axes, outermost first.
   int64_t first_inner_;

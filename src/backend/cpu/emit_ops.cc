@@ -75,9 +75,7 @@ Val IntegerOp(Ir& ir, OpCode op, DType dtype, Val a, Val b) {
   switch (op) {
     case kNeg: return ir.Binary(LLVMSub, zero(), a);
     case kAbs: return ir.Intrinsic("llvm.abs", {a, no_poison});
-    case kSign:
-      return ir.Intrinsic("llvm.smax", {ir.Intrinsic("llvm.smin", {a, ir.IntLike(a, 1)}),
-                                        ir.IntLike(a, -1)});
+    case kSign: return ir.Clamp(a, ir.IntLike(a, -1), ir.IntLike(a, 1));
     case kNot: return ir.WithInt(LLVMXor, a, -1);
     case kPopcnt: return ir.Intrinsic("llvm.ctpop", {a});
     case kCountLeadingZeros: return ir.Intrinsic("llvm.ctlz", {a, no_poison});
@@ -213,7 +211,7 @@ Val WrittenOut(Ir& ir, OpCode op, DType operand, DType result, const Vals& args)
 }  // namespace
 
 Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
-               const Ints& attributes) {
+                   const Ints& attributes) {
   const int64_t lanes = Ir::LanesOf(args[0]);
   Vals addresses;
   for (const Val arg : args) {

@@ -153,7 +153,10 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
 }
 
 Fusion::Fusion(const Txpr& txpr)
-    : definitions(txpr.Variables().size()), first_users(definitions), uses(definitions.size()), is_stored(uses.size()) {
+    : definitions(txpr.Variables().size()),
+      first_users(definitions),
+      uses(definitions.size()),
+      is_stored(uses.size()) {
   const std::vector<Equation>& equations = txpr.Equations();
   for (const Equation& equation : equations) treatments.push_back(TreatmentOf(txpr, equation));
 
@@ -173,8 +176,8 @@ Fusion::Fusion(const Txpr& txpr)
     for (const VarId var : equation.outputs) definitions[var] = &equation;
     for (size_t i = 0; i < equation.inputs.size(); ++i) {
       const VarId var = equation.inputs[i];
- ++uses[var];
- first_users[var] = &equation;
+      ++uses[var];
+      first_users[var] = &equation;
       users[var] += IsElementwise(op) && i > 0 && var == equation.inputs[i - 1] ? 0 : 1;
       const bool passes_on =
           (op == kTranspose || op == kReshape) && feeds_gemm[equation.outputs[0]];

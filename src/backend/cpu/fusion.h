@@ -30,7 +30,7 @@ struct Fusion {
   // By variable.
   std::vector<const Equation*> definitions;
   std::vector<const Equation*> first_users;
- std::vector<int32_t> uses;
+  std::vector<int32_t> uses;
   std::vector<bool> is_stored;  // For the result of a view or formula.
 };
 

@@ -186,15 +186,13 @@ LLVMBasicBlockRef Ir::NewBlock() {
   return LLVMAppendBasicBlockInContext(module_.context(), function_, "");
 }
 
-void Ir::If(Val test, const std::function<void()>& then, const std::function<void()>& otherwise) {
-  const LLVMBasicBlockRef sides[] = {NewBlock(), NewBlock()};
+void Ir::If(Val test, const std::function<void()>& then) {
+  const LLVMBasicBlockRef body = NewBlock();
   const LLVMBasicBlockRef after = NewBlock();
-  Branch(test, sides[0], sides[1]);
-  for (const int side : {0, 1}) {
-    MoveTo(sides[side]);
-    if (const auto& emit = side == 0 ? then : otherwise) emit();
-    Jump(after);
-  }
+  Branch(test, body, after);
+  MoveTo(body);
+  then();
+  Jump(after);
   MoveTo(after);
 }
 

@@ -58,6 +58,9 @@ class Ir {
     return LLVMBuildFCmp(builder(), how, a, b, "");
   }
   Val Select(Val test, Val a, Val b) { return LLVMBuildSelect(builder(), test, a, b, ""); }
+  Val Clamp(Val integer, Val low, Val high) {
+    return Intrinsic("llvm.smin", {Intrinsic("llvm.smax", {integer, low}), high});
+  }
   Val Negate(Val real) { return LLVMBuildFNeg(builder(), real, ""); }
   Val Cast(LLVMOpcode op, Val x, Type to) { return LLVMBuildCast(builder(), op, x, to, ""); }
   Val Bitcast(Val x, Type to) { return Cast(LLVMBitCast, x, to); }
@@ -98,7 +101,7 @@ class Ir {
     LLVMBuildCondBr(builder(), test, yes, no);
   }
   void Return() { LLVMBuildRetVoid(builder()); }
-  void If(Val test, const std::function<void()>& then, const std::function<void()>& otherwise = nullptr);
+  void If(Val test, const std::function<void()>& then);
   Val Choose(Val test, const std::function<Val()>& likely, const std::function<Val()>& otherwise);
   void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body);
 

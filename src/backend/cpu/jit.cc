@@ -43,7 +43,7 @@ Host DescribeHost() {
   host.vector_bytes = has("avx512f") ? 64 : has("avx") ? 32 : 16;
   host.converts_float16 = has("f16c") || host.triple.starts_with("aarch64");
   host.has_fma = has("fma") || host.triple.starts_with("aarch64");
- return host;
+  return host;
 }
 
 LLVMTargetMachineRef NewMachine() {

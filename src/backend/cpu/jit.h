@@ -21,7 +21,7 @@ struct Host {
   std::string triple, cpu, features;
   int64_t vector_bytes;
   bool converts_float16;
- bool has_fma;
+  bool has_fma;
 };
 
 // A module, with the context and target machine that only it uses.

@@ -1,0 +1,9 @@
+if(TENZR_HAS_LLVM)
+  tenzr_add_test(backend_cpu agreement_test.cc plan_test.cc run_test.cc)
+  if(TENZR_HAS_PJRT)
+    # Each order needs a process in which neither LLVM has started.
+    tenzr_add_program(two_compilers two_compilers.cc)
+    add_test(NAME cpu_then_xla COMMAND two_compilers cpu xla cpu)
+    add_test(NAME xla_then_cpu COMMAND two_compilers xla cpu xla)
+  endif()
+endif()

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+// Reductions, sorts, windows and copies against naive loops.
+
+#include "kernels/naive.h"
+
+namespace tenzr::test {
+namespace {
+
+const std::vector<Shape> kShapes = {
+    {1, 1, 1}, {3, 33, 7}, {2, 9, 1031}, {1, 22001, 3}, {33, 31, 65}};
+
+TEST(Reduce, AlongEachSetOfAxes) {
+  for (const Shape& shape : kShapes) {
+    const Array x = Whole(shape, DType::kFloat32, 50);
+    Naive in(x);
+    for (const Ints& axes : {Ints{0}, {1}, {2}, {0, 2}, {0, 1, 2}}) {
+      const Ints kept = OtherAxes(3, axes);
+      Naive sum(Pick(in.dims, kept)), max(sum.dims);
+      std::ranges::fill(max.values, -kInf);
+      ForEachIndex(in.dims, [&](const Ints& i) {
+        const Ints to = Pick(i, kept);
+        sum[to] += in[i];
+        max[to] = std::max(max[to], in[i]);
+      });
+      EXPECT_SAME(plax::Reduce(x, Combiner::kAdd, axes), sum.As(x.dtype())) << shape;
+      EXPECT_SAME(plax::Reduce(x, Combiner::kMax, axes), max.As(x.dtype())) << shape;
+    }
+  }
+}
+
+TEST(Reduce, RunningSumsAndFirstMaxima) {
+  for (const Shape& shape : kShapes) {
+    const Array x = Whole(shape, DType::kInt32);
+    for (const int axis : {1, 2}) {
+      Naive in(x), running(x), best(Erased(in.dims, axis));
+      ForEachIndex(in.dims, [&](const Ints& i) {
+        if (i[axis] > 0) running[i] += running[Replaced(i, axis, i[axis] - 1)];
+        double& position = best[Erased(i, axis)];
+        if (in[i] > in[Replaced(i, axis, position)]) position = i[axis];
+      });
+      EXPECT_SAME(plax::Cumulative(x, {Combiner::kAdd, axis}), running.As(x.dtype()));
+      EXPECT_SAME(plax::ArgMax(x, axis), best.As(DType::kInt32));
+    }
+  }
+}
+
+TEST(Copy, TranspositionsOfEachElementSize) {
+  for (const DType dtype : {DType::kInt8, DType::kFloat32, DType::kInt64}) {
+    const Array x = Whole({33, 31, 65}, dtype, 100);
+    for (const Ints& order : {Ints{2, 1, 0}, {1, 0, 2}}) {
+      Naive in(x), out(Pick(in.dims, order));
+      ForEachIndex(in.dims, [&](const Ints& i) { out[Pick(i, order)] = in[i]; });
+      EXPECT_SAME(plax::Transpose(x, order), out.As(dtype));
+    }
+  }
+}
+
+TEST(Sort, IsStableForEachKeyTypeAndLength) {
+  for (const int n : {1, 48, 49, 97, 3000}) {
+    for (const DType dtype :
+         {DType::kInt8, DType::kFloat16, DType::kFloat32, DType::kInt64, DType::kFloat64}) {
+      for (const bool descending : {false, true}) {
+        const Arrays in = {Whole({n}, dtype, 100), Whole({n}, dtype),
+                           plax::Iota({n}, 0, DType::kInt64)};
+        const Naive major(in[1]), minor(in[0]);
+        Ints order = Range(n);
+        std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
+          if (descending) std::swap(a, b);
+          return std::pair(major.values[a], minor.values[a]) <
+                 std::pair(major.values[b], minor.values[b]);
+        });
+        EXPECT_EQ(plax::Sort({in[1], in[0], in[2]}, {0, 2, descending})[2].ToVector<int64_t>(),
+                  order);
+      }
+    }
+  }
+}
+
+TEST(Window, SumsAndSelectionsWithPadding) {
+  const WindowAttrs window = {Combiner::kMax, {3, 2, 1}, {2, 1, 1}, {1, 0, 0}, {1, 1, 0}};
+  const Array x = Whole({9, 6, 5});
+  const Array source = Whole({5, 6, 5});
+  Naive in(x), given(source), sum(given.dims), scattered(in.dims);
+  ForEachIndex(given.dims, [&](const Ints& i) {
+    Ints choice;
+    ForEachIndex(window.sizes, [&](const Ints& w) {
+      const Ints at = {2 * i[0] + w[0] - 1, i[1] + w[1], i[2]};
+      if (at[0] < 0 || at[0] >= 9 || at[1] >= 6) return;
+      sum[i] += in[at];
+      if (choice.empty() || in[at] > in[choice]) choice = at;
+    });
+    scattered[choice] += given[i];
+  });
+  WindowAttrs adding = window;
+  adding.combiner = Combiner::kAdd;
+  EXPECT_SAME(plax::ReduceWindow(x, adding), sum.As(x.dtype()));
+  EXPECT_SAME(plax::SelectAndScatter(x, source, window), scattered.As(x.dtype()));
+}
+
+}  // namespace
+}  // namespace tenzr::test
