@@ -4,6 +4,7 @@
 #include "backend/pjrt/xla.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -31,8 +32,12 @@ std::filesystem::path PluginPath() {
 class PjrtBackend final : public Backend {
  public:
   explicit PjrtBackend(const std::string& plugin) : client_(plugin) {
-    // The plugin's threads must not be running when its static objects are destroyed.
-    std::atexit(Drain);
+    // The plugin's threads must not be running when its static objects are destroyed. A forked
+    // child has none of those threads, and would wait for ever.
+    static const pid_t kOwner = getpid();
+    std::atexit([] {
+      if (getpid() == kOwner) Drain();
+    });
   }
 
   std::unique_ptr<Executable> Compile(const Txpr& txpr, const CompileOptions& options) override {
