@@ -55,8 +55,7 @@ Arrays StagingTracer::Record(const Primitive& primitive, const Arrays& operands)
 Arrays StagingTracer::Run(const FlatFn& f, const Types& types) {
   Arrays inputs;
   for (const ArrayType& type : types) inputs.push_back(AddInput(type));
-  const TracerScope scope(this);
-  return f(inputs);
+  return Call(f, inputs);
 }
 
 Txpr StagingTracer::Finish(const Arrays& results) {

@@ -30,7 +30,14 @@ const Tracer& LiveTracerOf(const Array& traced) {
 
 Tracer* Tracer::Current() { return current_tracer; }
 
-Tracer::Tracer(Tracer* parent) : parent_(parent), state_(std::make_shared<TraceState>()) {
+Tracer::Tracer(Tracer* parent)
+    : parent_(parent),
+      depth_(parent == nullptr ? 1 : parent->depth_ + 1),
+      state_(std::make_shared<TraceState>()) {
+  if (depth_ > Program::kMaxDepth) {
+    Fail("transformations and control flow nest more than {} deep; write recursion as a loop",
+         Program::kMaxDepth);
+  }
   state_->tracer = this;
   state_->thread = std::this_thread::get_id();
 }
@@ -39,6 +46,13 @@ Tracer::~Tracer() { state_->tracer = nullptr; }
 
 bool Tracer::OwnsAny(const Arrays& arrays) const {
   return std::ranges::any_of(arrays, [&](const Array& array) { return Owns(array); });
+}
+
+Arrays Tracer::Call(const std::function<Arrays(const Arrays&)>& f, const Arrays& inputs) {
+  const TracerScope scope(this);
+  Arrays results = f(inputs);
+  for (const Array& result : results) CheckVisible(result, this);
+  return results;
 }
 
 TracerScope::TracerScope(Tracer* tracer) : previous_(std::exchange(current_tracer, tracer)) {}

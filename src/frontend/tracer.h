@@ -39,6 +39,8 @@ class Tracer {
     return !IsNull(array) && detail::ArrayImpl::Of(array)->trace == state_;
   }
   bool OwnsAny(const Arrays& arrays) const;
+  // f(inputs) with this tracer current. Throws if it returns a value of a trace that is not active.
+  Arrays Call(const std::function<Arrays(const Arrays&)>& f, const Arrays& inputs);
 
  protected:
   // A value of this tracer that carries `payload`.
@@ -62,6 +64,7 @@ class Tracer {
   };
 
   Tracer* parent_;
+  int depth_;
   std::shared_ptr<TraceState> state_;
 };
 

@@ -170,8 +170,12 @@ class Array {
   Array operator!() const;  // Logical.
 
   // These cannot short-circuit element by element: use & and |.
-  friend void operator&&(const Operand&, const Operand&) = delete;
-  friend void operator||(const Operand&, const Operand&) = delete;
+  friend void operator&&(const Array&, const Array&) = delete;
+  friend void operator&&(const Array&, bool) = delete;
+  friend void operator&&(bool, const Array&) = delete;
+  friend void operator||(const Array&, const Array&) = delete;
+  friend void operator||(const Array&, bool) = delete;
+  friend void operator||(bool, const Array&) = delete;
 
   // These rebind this handle; other copies keep their value.
   Array& operator+=(const Operand& other) &;

@@ -91,8 +91,7 @@ Duals JvpTracer::Separate(const Arrays& values) const {
 
 Duals RunJvp(const FlatFn& f, const Arrays& x, const Arrays& dx) {
   JvpTracer tracer;
-  const TracerScope scope(&tracer);
-  return tracer.Separate(f(tracer.Join({x, dx})));
+  return tracer.Separate(tracer.Call(f, tracer.Join({x, dx})));
 }
 
 const Derived& JvpProgram(const Program& program, const Mask& nonzero, const Mask& forced) {

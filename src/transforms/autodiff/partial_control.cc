@@ -51,8 +51,9 @@ Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const
   const Program& program = checkpoint.programs[0];
   const Operands in(tracer, operands);
   const SplitProgram& split = SplitByKnown(program, in.mask, NoResults(program));
+  Arrays known = BindAll(*KnownResultsOnly(split), in.known);
+  if (Count(split.results) == 0) return known;
   const Mask needed = passes::NeededInputs(*program, split.results);
-  const Arrays known = BindAll(*KnownResultsOnly(split), in.known);
   const Primitive again{
       OpCode::kCheckpoint, CheckpointAttrs{true}, {passes::Prune(*program, needed, split.results)}};
   return Merge(split.results, tracer.Record(again, Keep(operands, needed)), known);

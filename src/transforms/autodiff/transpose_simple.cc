@@ -118,7 +118,7 @@ Arrays TransposeSelection(L eq) {
 
 void AddSimpleTransposes(TransposeRules& rules) {
   using enum OpCode;
-  rules.Add({kNeg, kReverse, kReducePrecision},
+  rules.Add({kNeg, kReverse, kReducePrecision, kStopGradient},
             [](L eq) { return Bind(eq.primitive, eq.cotangents); });
   rules.Add(kAdd, [](L eq) { return Arrays(2, eq.cotangent()); });
   rules.Add(kSub, [](L eq) {

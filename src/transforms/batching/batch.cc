@@ -98,8 +98,7 @@ Ints Shifted(Ints axes) {
 
 Batch RunBatched(const FlatFn& f, const Arrays& values, const Mask& batched, int64_t size) {
   BatchTracer tracer(size);
-  const TracerScope scope(&tracer);
-  return tracer.Unwrap(f(tracer.Wrap({values, batched, size})));
+  return tracer.Unwrap(tracer.Call(f, tracer.Wrap({values, batched, size})));
 }
 
 const Derived& BatchProgram(const Program& program, const Mask& batched, const Mask& forced,

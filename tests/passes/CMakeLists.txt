@@ -1,0 +1,1 @@
+tenzr_add_test(passes passes_test.cc)

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0
+// What each pass removes, and what it must leave.
+
+#include "passes/passes.h"
+
+#include "support/expect.h"
+
+namespace tenzr::test {
+namespace {
+
+using enum OpCode;
+using A = const Array&;
+
+const Array kX = F32({1, -0.0F, 3});
+
+// Also checks that the result is valid and computes the same.
+Txpr Simplified(const std::function<Array(A)>& f) {
+  Txpr txpr = passes::Simplify(Trace(f, kX));
+  txpr.Validate();
+  EXPECT_SAME(Eval(txpr, {kX})[0], f(kX));
+  return txpr;
+}
+
+TEST(Expand, InlinesCallsAndTurnsScanIntoWhile) {
+  const Txpr txpr = Simplified([](A x) {
+    return Scan([](A c, A y) { return std::pair{Jit(Sin)(c + y), StopGradient(c)}; }, Array(0.0F),
+                Checkpoint(Cos)(x), {.reverse = true})
+        .second;
+  });
+  for (const OpCode op : {kCall, kScan, kCheckpoint, kStopGradient})
+    EXPECT_EQ(CountOps(txpr, op), 0);
+  EXPECT_EQ(CountOps(txpr, kWhile), 1);
+}
+
+TEST(CommonSubexpressions, MergeOnlyEqualAttributes) {
+  EXPECT_EQ(CountOps(Simplified([](A x) { return Sin(x) + Sin(x); }), kSin), 1);
+  EXPECT_EQ(CountOps(Simplified([](A x) { return x[0] + x[1] + x[0]; }), kSlice), 2);
+  EXPECT_EQ(CountOps(Simplified([](A x) { return 1 / (x * 0.0) + 1 / (x * -0.0); }), kMul), 2);
+}
+
+TEST(CommonSubexpressions, DoNotUndoACheckpoint) {
+  const auto loss = [](A x) { return Sum(Exp(Sin(x))); };
+  const auto both = [](const auto& f) {
+    return [=](A x) { return std::apply(std::plus(), ValueAndGrad(f)(x)); };
+  };
+  EXPECT_EQ(CountOps(Simplified(both(loss)), kSin), 1);
+  EXPECT_EQ(CountOps(Simplified(both(Checkpoint(loss))), kSin), 2);
+}
+
+TEST(Folding, TouchesOnlyScalarsAndSplats) {
+  EXPECT_EQ(CountOps(Simplified([](A x) { return x + Exp(Reshape(Array::Ones({1, 3}), {3}) * 2); }),
+                     kExp),
+            0);
+  EXPECT_EQ(CountOps(Simplified([](A x) { return x + Exp(F32({1, 2, 3})); }), kExp), 1);
+  EXPECT_EQ(CountOps(Simplified([](A x) { return Cond(Array(1) < 2, Sin, Cos, x); }), kCase), 0);
+}
+
+TEST(Algebra, KeepsEveryBit) {
+  EXPECT_TRUE(Simplified([](A x) {
+                return Reshape(Transpose(Transpose(Reshape(-(-(x * 1 / 1 - 0)), {1, 3}))), {3});
+              })
+                  .Equations()
+                  .empty());
+  EXPECT_EQ(CountOps(Simplified([](A x) { return 1 / (x + 0); }), kAdd), 1);
+  EXPECT_EQ(CountOps(Simplified([](A x) { return x * 0; }), kMul), 1);
+}
+
+TEST(DeadCode, GoesFromLoopsButEffectsStay) {
+  const Txpr loop = Simplified([](A x) {
+    const auto body = [](A, const Arrays& s) {
+      return Arrays{Sin(s[0]) + s[1], Cos(s[1]), Tanh(s[2] + s[0])};
+    };
+    return For(0, 3, body, Arrays{x, x, x})[0];
+  });
+  EXPECT_EQ(CountOps(loop, kCos), 1);
+  EXPECT_EQ(CountOps(loop, kTanh), 0);
+  const auto prints = [](A x) {
+    return For(0, 2, [](A, A s) { return DebugPrint("{}", s), DebugPrint("{}", s), s; }, x), x;
+  };
+  EXPECT_EQ(CountOps(passes::Simplify(Trace(prints, kX)), kDebugPrint), 2);
+}
+
+}  // namespace
+}  // namespace tenzr::test

@@ -1,0 +1,5 @@
+tenzr_add_python_test(layers layers_test.py)
+tenzr_add_python_test(user_builds user_builds_test.py)
+if(TENZR_BUILD_EXAMPLES)
+  tenzr_add_python_test(examples examples_test.py)
+endif()

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: Apache-2.0
+# A folder includes only the folders above it, and public headers include no dependency.
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+CORE = "common txpr kernels passes stablehlo backend frontend plax ops transforms".split()
+FOLDERS = sorted(
+    p for top in ("src", "include/tenzr") for p in (ROOT / top).iterdir() if p.is_dir()
+)
+
+
+def level(folder):
+    """The libraries share the level below the core."""
+    return CORE.index(folder) if folder in CORE else len(CORE)
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda p: str(p.relative_to(ROOT)))
+def test_includes_point_upwards(folder):
+    for path in [*folder.rglob("*.h"), *folder.rglob("*.cc")]:
+        for included in re.findall(r'#include "(?:tenzr/)?(\w+)/', path.read_text()):
+            assert level(included) <= level(folder.name), f"{path} includes {included}"
+
+
+def test_public_headers_need_only_the_standard_library():
+    for path in (ROOT / "include/tenzr").rglob("*.h"):
+        for included in re.findall(r"#include (\S+)", path.read_text()):
+            is_ours_or_standard = re.fullmatch(r'"tenzr/.*"|<\w+>', included)
+            assert is_ours_or_standard or path.name == "eigen.h", f"{path} includes {included}"

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: Apache-2.0
+# What a user compiles: the installed package, the code in the docs, and mistakes.
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ["TENZR_BIN"]).parent
+PRELUDE = "#include <tenzr/tenzr.h>\n#include <iostream>\nnamespace tz = tenzr;\nusing tz::Array;\n"
+
+
+def check_syntax(source):
+    command = ["c++", "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", "-x", "c++", "-"]
+    return subprocess.run(command, input=source, capture_output=True, text=True)
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def test_the_readme_builds_against_the_installed_package(tmp_path):
+    prefix, readme = tmp_path / "prefix", ROOT / "README.md"
+    (tmp_path / "main.cc").write_text(blocks(readme, "cpp")[0])
+    start = "cmake_minimum_required(VERSION 3.21)\nproject(App CXX)\nadd_executable(app main.cc)\n"
+    (tmp_path / "CMakeLists.txt").write_text(start + blocks(readme, "cmake")[0])
+    for arguments in (
+        ["--install", BUILD, "--prefix", prefix],
+        ["-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}"],
+        ["--build", tmp_path / "build"],
+    ):
+        subprocess.run(["cmake", *arguments], check=True)
+    assert subprocess.check_output(tmp_path / "build/app", text=True) == blocks(readme, "text")[0]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_the_code_in_the_docs_compiles(page):
+    """A block is a whole program, or statements for the body of a function."""
+    programs = [code for code in blocks(page, "cpp") if "int main" in code]
+    bodies = [f"{{\n{code}}}\n" for code in blocks(page, "cpp") if "int main" not in code]
+    if bodies:
+        programs.append(PRELUDE + "int main() {\n" + "".join(bodies) + "}")
+    for program in programs:
+        result = check_syntax(program)
+        assert result.returncode == 0, result.stderr
+
+
+MISTAKES = {
+    "must hold an Array: pass Array(2.0f)": "tz::Grad([](float x) { return Array(x); })(2.0f);",
+    "beyond those passed": "tz::Grad<1>(tz::Sin)(Array(1));",
+    "returns an Array or std::pair": "tz::Grad([](const Array&) { return 1.0; })(Array(1));",
+    "is not a tree": "struct S { Array a; }; tz::Jit([](const S& s) { return s.a; })(S{});",
+    "must list every field": "struct S { Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
+    "state must hold an Array": "tz::For(0, 2, [](const Array&, int n) { return n; }, 0);",
+    "or the result to be one Array": "tz::JacRev([](auto p) { return p; })(std::vector<Array>{});",
+}
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_mistake_gets_one_error(message):
+    result = check_syntax(f"{PRELUDE}int main() {{ {MISTAKES[message]} }}")
+    errors = re.findall(r"error: .*", result.stderr)
+    assert len(errors) == 1 and message in errors[0], errors

@@ -1,0 +1,1 @@
+tenzr_add_test(transforms autodiff_test.cc control_flow_test.cc custom_test.cc user_op_test.cc vmap_test.cc)
