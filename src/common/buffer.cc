@@ -4,6 +4,7 @@
 #include "tenzr/common/buffer.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -78,11 +79,22 @@ class BlockPool {
   const int64_t max_bytes_ = std::min<int64_t>(512 << 20, PhysicalBytes() / 16);
 };
 
+// Huge pages make a large block quicker to fault in and to walk with a long stride.
+void* WithHugePages(void* memory, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  if (bytes >= (4 << 20)) {
+    const size_t skipped = -reinterpret_cast<uintptr_t>(memory) % sysconf(_SC_PAGESIZE);
+    madvise(static_cast<std::byte*>(memory) + skipped, bytes - skipped, MADV_HUGEPAGE);
+  }
+#endif
+  return memory;
+}
+
 void* Obtain(int64_t capacity, size_t total) {
   if (capacity >= BlockPool::kMinBytes) {
     if (void* memory = BlockPool::Instance().Take(capacity)) return memory;
   }
-  if (void* memory = std::malloc(total)) return memory;
+  if (void* memory = std::malloc(total)) return WithHugePages(memory, total);
   BlockPool::Instance().Clear();
   return std::malloc(total);
 }

@@ -34,6 +34,15 @@ TEST(Donation, NeverOverwritesWhatIsStillToBeRead) {
   EXPECT_SAME(step(std::move(x)), expected);
 }
 
+TEST(Donation, AnInputThatOneKernelUpdatesAndReadsKeepsAllItsRows) {
+  const Function f = [](const Arrays& x) {
+    return Arrays{Sum(plax::DynamicUpdateSlice(x[0], x[1], {Array(0), Array(3)}), 1)};
+  };
+  Arrays x = {Random({1000, 500}, DType::kInt32, 0, 99), Random({1000, 7}, DType::kInt32, 0, 99)};
+  const Arrays expected = f(x);
+  EXPECT_SAME(Jit(f, {.backend = "cpu", .donate = {0}})(std::move(x)), expected);
+}
+
 TEST(Errors, AKernelsErrorLeavesTheLoopAndTheNextCallWorks) {
   DefineOp("refuses_three")
       .Category(OpCategory::kUnaryElementwise)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // The commonest float32 functions written out, and libm for scalars.
 
+#include <cmath>
 #include <limits>
 #include <numbers>
 #include <span>
 
 #include "backend/cpu/emit.h"
+#include "common/format.h"
 #include "kernels/erf_inv.h"
 #include "txpr/op_table.h"
 
@@ -39,6 +41,16 @@ constexpr float kSineTerms[] = {-1.9515295891e-4F, 8.3321608736e-3F, -1.66666546
 constexpr float kCosineTerms[] = {2.443315711809948e-5F, -1.388731625493765e-3F,
                                   4.166664568298827e-2F, -0.5F, 1.0F};
 
+// Minimax fits: erf(x) / x - 1 in x^2, up to 1; log erfc(x) in x - 1, from 1 to 4; and
+// (1 + 2x) exp(x^2) erfc(x) - 1 in (x - 2) / (x + 2), up to 10.1.
+constexpr float kErfTerms[] = {7.80690316e-05F, -0.00079978531F, 0.0051871622F, -0.0268533472F,
+                               0.112835787F,    -0.37612626F,    0.128379166F};
+constexpr float kErfTailTerms[] = {0.000114996685F, -0.00148472656F, 0.00931035075F, -0.041085761F,
+                                   -0.84323889F,    -2.63895535F,    -1.84960568F};
+constexpr float kErfcTerms[] = {-0.000401943107F, -0.00123581558F, 0.00130902533F, 0.00863624644F,
+                                -0.008054832F,    -0.0542052016F,  0.164053813F,   -0.166031435F,
+                                -0.0927638486F,   0.276978403F};
+
 class Math {
  public:
   Math(Ir& ir, Val like)
@@ -67,16 +79,49 @@ class Math {
     Val y = MulAdd(n, K(kLn2High), ir_.Binary(LLVMFAdd, f, small));
     y = ir_.Select(Less(x, K(kInfinity)), y, x);
     y = ir_.Select(Less(x, K(0)), K(std::numeric_limits<double>::quiet_NaN()), y);
-    return ir_.Select(ir_.Compare(LLVMRealOEQ, x, K(0)), K(-kInfinity), y);
+    return ir_.Select(Equal(x, K(0)), K(-kInfinity), y);
   }
 
-  // q / (q + 2), where q = expm1(2 |x|).
+  // What rounding takes from 1 + x comes back as a first-order term.
+  Val Log1p(Val x) {
+    const Val u = ir_.WithReal(LLVMFAdd, x, 1);
+    const Val lost = Sub(x, ir_.WithReal(LLVMFSub, u, 1));
+    const Val log = Log(u);
+    const Val y = ir_.Select(Equal(lost, K(0)), log, ir_.Binary(LLVMFAdd, log, Div(lost, u)));
+    return WithSignOf(x, ir_.Select(Equal(x, K(kInfinity)), x, y));
+  }
+
+  // Half of the result is computed first, since 2^n may overflow where the result does not.
+  Val Expm1(Val x) {
+    const Val y = Mul(ScaledExpm1(AtLeast(AtMost(x, 89), -20), -1), K(2));
+    return ir_.Select(Less(Abs(x), K(0x1p-30)), x, y);
+  }
+
   Val Tanh(Val x) {
-    const auto [r, biased] = Reduce(Mul(AtMost(Abs(x), 10), K(2)), kBias);
-    const Val scale = PowerOfTwo(biased);
-    const Val small = MulAdd(Mul(r, r), Polynomial(r, std::span(kExpTerms).first(6)), r);
-    const Val q = MulAdd(small, scale, ir_.WithReal(LLVMFSub, scale, 1));
-    return ir_.Intrinsic("llvm.copysign", {Div(q, ir_.WithReal(LLVMFAdd, q, 2)), x});
+    const Val q = ScaledExpm1(Mul(AtMost(Abs(x), 10), K(2)), 0);
+    return WithSignOf(x, Div(q, ir_.WithReal(LLVMFAdd, q, 2)));
+  }
+
+  Val Erf(Val x) {
+    const Val a = AtMost(Abs(x), 4);
+    const Val near = MulAdd(Polynomial(Mul(a, a), kErfTerms), a, a);
+    const auto [r, biased] = Reduce(Polynomial(Sub(a, K(1)), kErfTailTerms), kBias);
+    const Val far = MulAdd(ir_.Negate(Polynomial(r, kExpTerms)), PowerOfTwo(biased), K(1));
+    return WithSignOf(x, ir_.Select(Less(a, K(1)), near, far));
+  }
+
+  // Needs FMA, which recovers the rounding of x^2 that exp would magnify.
+  Val Erfc(Val x) {
+    const Val a = AtMost(Abs(x), 10.1);
+    const Val square = Mul(a, a);
+    const Val lost = MulAdd(ir_.Negate(a), a, square);
+    // (a - 2) / (a + 2), in the form that is accurate where erfc is most sensitive to it.
+    const Val q = MulAdd(Div(a, ir_.WithReal(LLVMFAdd, a, 2)), K(2), K(-1));
+    const Val p = Polynomial(q, kErfcTerms);
+    const Val e = Exp(ir_.Negate(square));
+    const Val y =
+        Div(MulAdd(e, MulAdd(p, lost, ir_.Binary(LLVMFAdd, p, lost)), e), MulAdd(a, K(2), K(1)));
+    return ir_.Select(Less(x, K(0)), Sub(K(2), y), y);
   }
 
   // With e = exp(-|x|) nothing overflows. The power of two stays normal by holding 2^32 too much.
@@ -92,7 +137,7 @@ class Math {
     const auto moderate = [&] {
       const Val magic = K(kRoundingMagic + (op == OpCode::kCos ? 1 : 0));
       const Val shifted = MulAdd(x, K(2 * std::numbers::inv_pi), magic);
-      const Val n = ir_.Binary(LLVMFSub, shifted, magic);
+      const Val n = Sub(shifted, magic);
       Val r = x;
       for (const double part : kHalfPiParts) r = ir_.Intrinsic("llvm.fma", {n, K(-part), r});
       const Val square = Mul(r, r);
@@ -111,7 +156,8 @@ class Math {
   // Step for step as the kernel does it, so that random numbers keep their bits under Jit.
   Val ErfInv(Val x) {
     const Val minus_square = Mul(ir_.Negate(x), x);
-    const Val log = EmitOp(ir_, OpCode::kLog1p, DType::kFloat32, DType::kFloat32, {minus_square});
+    const Val log =
+        EmitKernelCall(ir_, OpCode::kLog1p, DType::kFloat32, DType::kFloat32, {minus_square});
     const Val is_central = Less(K(-5), log);
     const Val w =
         ir_.Select(is_central, ir_.WithReal(LLVMFSub, ir_.Negate(log), 2.5),
@@ -122,7 +168,7 @@ class Math {
           ir_.Select(is_central, K(kernels::kErfInvCentre[i]), K(kernels::kErfInvTail[i]));
       ratio = ir_.Binary(LLVMFAdd, Mul(ratio, w), term);
     }
-    return Mul(x, ir_.Select(ir_.Compare(LLVMRealOEQ, Abs(x), K(1)), K(kInfinity), ratio));
+    return Mul(x, ir_.Select(Equal(Abs(x), K(1)), K(kInfinity), ratio));
   }
 
  private:
@@ -134,6 +180,9 @@ class Math {
   Val Div(Val a, Val b) { return ir_.Binary(LLVMFDiv, a, b); }
   Val MulAdd(Val a, Val b, Val c) { return ir_.Intrinsic("llvm.fmuladd", {a, b, c}); }
 
+  Val Sub(Val a, Val b) { return ir_.Binary(LLVMFSub, a, b); }
+  Val Equal(Val a, Val b) { return ir_.Compare(LLVMRealOEQ, a, b); }
+  Val WithSignOf(Val x, Val y) { return ir_.Intrinsic("llvm.copysign", {y, x}); }
   // Both keep NaN.
   Val AtMost(Val x, double limit) { return ir_.Select(Less(K(limit), x), K(limit), x); }
   Val AtLeast(Val x, double limit) { return ir_.Select(Less(x, K(limit)), K(limit), x); }
@@ -143,8 +192,16 @@ class Math {
   std::pair<Val, Val> Reduce(Val x, int bias) {
     const Val magic = K(kRoundingMagic + bias);
     const Val shifted = MulAdd(x, K(std::numbers::log2e), magic);
-    const Val n = ir_.Binary(LLVMFSub, shifted, magic);
+    const Val n = Sub(shifted, magic);
     return {MulAdd(n, K(-kLn2Low), MulAdd(n, K(-kLn2High), x)), Bits(shifted)};
+  }
+
+  // expm1(x) 2^exponent.
+  Val ScaledExpm1(Val x, int exponent) {
+    const auto [r, biased] = Reduce(x, kBias + exponent);
+    const Val scale = PowerOfTwo(biased);
+    const Val small = MulAdd(Mul(r, r), Polynomial(r, std::span(kExpTerms).first(6)), r);
+    return MulAdd(small, scale, Sub(scale, K(std::ldexp(1, exponent))));
   }
 
   Val Polynomial(Val x, std::span<const float> terms, double factor = 1) {
@@ -157,6 +214,27 @@ class Math {
   Type real_, integer_;
 };
 
+Val WrittenOut(Ir& ir, OpCode op, Val x) {
+  using enum OpCode;
+  Math math(ir, x);
+  // clang-format off
+  switch (op) {
+    case kExp: return math.Exp(x);
+    case kLog: return math.Log(x);
+    case kSin:
+    case kCos: return Host::Get().has_fma ? math.SineOrCosine(op, x) : nullptr;
+    case kLog1p: return math.Log1p(x);
+    case kExpm1: return math.Expm1(x);
+    case kErf: return math.Erf(x);
+    case kErfc: return Host::Get().has_fma ? math.Erfc(x) : nullptr;
+    case kTanh: return math.Tanh(x);
+    case kLogistic: return math.Logistic(x);
+    case kErfInv: return math.ErfInv(x);
+    default: return nullptr;
+  }
+  // clang-format on
+}
+
 }  // namespace
 
 Val EmitMath(Ir& ir, OpCode op, DType dtype, const Vals& args) {
@@ -165,22 +243,19 @@ Val EmitMath(Ir& ir, OpCode op, DType dtype, const Vals& args) {
   const bool libm_is_faster =
       op == kSin || op == kCos || op == kPow || op == kExp || op == kLog || op == kAtan2;
   if (Ir::LanesOf(args[0]) == kScalar && libm_is_faster) {
-    return ir.CallLibm(std::string(InfoOf(op).name) + (is_single ? "f" : ""), args);
+    return ir.CallPure(std::string(InfoOf(op).name) + (is_single ? "f" : ""), args);
   }
   if (!is_single) return nullptr;
-  Math math(ir, args[0]);
-  // clang-format off
-  switch (op) {
-    case kExp: return math.Exp(args[0]);
-    case kLog: return math.Log(args[0]);
-    case kSin:
-    case kCos: return Host::Get().has_fma ? math.SineOrCosine(op, args[0]) : nullptr;
-    case kTanh: return math.Tanh(args[0]);
-    case kLogistic: return math.Logistic(args[0]);
-    case kErfInv: return math.ErfInv(args[0]);
-    default: return nullptr;
+  // Scalar code repeats a function for each element of a tiny array, so it shares one copy.
+  const bool is_shared =
+      op == kTanh || op == kLogistic || op == kLog1p || op == kExpm1 || op == kErf;
+  if (Ir::LanesOf(args[0]) != kScalar || !is_shared) return WrittenOut(ir, op, args[0]);
+  const std::string name = Format("tenzr_{}", InfoOf(op).name);
+  if (LLVMGetNamedFunction(ir.module().get(), name.c_str()) == nullptr) {
+    Ir shared(ir.module(), ir.host(), name, {LLVMTypeOf(args[0])}, LLVMTypeOf(args[0]));
+    shared.Return(WrittenOut(shared, op, shared.Parameter(0)));
   }
-  // clang-format on
+  return ir.CallPure(name, args);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -3,6 +3,8 @@
 
 #include "backend/cpu/ir.h"
 
+#include "common/lists.h"
+
 namespace tenzr::backend::cpu {
 namespace {
 
@@ -27,14 +29,18 @@ void AddAttribute(Val function, std::string_view name) {
 
 Ir::Ir(const Module& module, HostFunctions& host, const std::string& name, size_t pointers,
        size_t integers)
+    : Ir(module, host, name,
+         Join(std::vector(pointers, LLVMPointerTypeInContext(module.context(), 0)),
+              std::vector(integers, LLVMInt64TypeInContext(module.context()))),
+         LLVMVoidTypeInContext(module.context())) {}
+
+Ir::Ir(const Module& module, HostFunctions& host, const std::string& name,
+       std::vector<Type> parameters, Type result)
     : module_(module),
       host_(host),
       builder_(LLVMCreateBuilderInContext(module.context()), LLVMDisposeBuilder) {
-  std::vector<Type> types(pointers, PointerType());
-  types.resize(pointers + integers, IntType(64));
-  function_ = LLVMAddFunction(
-      module.get(), name.c_str(),
-      LLVMFunctionType(LLVMVoidTypeInContext(module.context()), types.data(), types.size(), 0));
+  function_ = LLVMAddFunction(module.get(), name.c_str(),
+                              LLVMFunctionType(result, parameters.data(), parameters.size(), 0));
   if (name != kEntryName) LLVMSetLinkage(function_, LLVMInternalLinkage);
   AddAttribute(function_, "nounwind");
   runtime = Parameter(0);
@@ -165,7 +171,7 @@ Val Ir::Call(Val callee, Vals args, Type result) {
   return LLVMBuildCall2(builder(), SignatureOf(args, result), callee, args.data(), args.size(), "");
 }
 
-Val Ir::CallLibm(const std::string& name, const Vals& args) {
+Val Ir::CallPure(const std::string& name, const Vals& args) {
   const Type result = LLVMTypeOf(args[0]);
   Val callee = LLVMGetNamedFunction(module_.get(), name.c_str());
   if (callee == nullptr) {

@@ -24,6 +24,8 @@ class Ir {
   // Starts a function that takes `pointers` pointers and then `integers` i64, and returns nothing.
   Ir(const Module& module, HostFunctions& host, const std::string& name, size_t pointers,
      size_t integers);
+  Ir(const Module& module, HostFunctions& host, const std::string& name,
+     std::vector<Type> parameters, Type result);
 
   const Module& module() const { return module_; }
   HostFunctions& host() const { return host_; }
@@ -90,8 +92,8 @@ class Ir {
   // `overloads` defaults to the type of the first argument.
   Val Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads = {});
   Val Call(Val callee, Vals args, Type result = nullptr);
-  // A function of the C library from reals to a real.
-  Val CallLibm(const std::string& name, const Vals& args);
+  // A function from reals to a real, of this module or else of the C library.
+  Val CallPure(const std::string& name, const Vals& args);
   Val CallRuntime(Runtime::Entry entry, Vals args, Type result = nullptr);
 
   LLVMBasicBlockRef NewBlock();
@@ -100,7 +102,7 @@ class Ir {
   void Branch(Val test, LLVMBasicBlockRef yes, LLVMBasicBlockRef no) {
     LLVMBuildCondBr(builder(), test, yes, no);
   }
-  void Return() { LLVMBuildRetVoid(builder()); }
+  void Return(Val value = nullptr) { LLVMBuildRet(builder(), value); }
   void If(Val test, const std::function<void()>& then);
   Val Choose(Val test, const std::function<Val()>& likely, const std::function<Val()>& otherwise);
   void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body);

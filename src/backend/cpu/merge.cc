@@ -18,7 +18,8 @@ constexpr size_t kMaxLoopStreams = 24;
 // Whether two affine offsets never meet, in any two iterations.
 bool AreApart(const Nest& nest, const Ints& a, const Ints& b) {
   if (Part(a, 0, nest.rank()) != Part(b, 0, nest.rank())) return false;
-  // From the longest stride down, only a whole number of steps near the gap can close it.
+  // From the longest stride down: the gap must lie strictly between what the shorter strides reach
+  // from no step and from one.
   Ints strides;
   int64_t reach = 0;
   for (int64_t axis = 0; axis < nest.rank(); ++axis) {
@@ -26,8 +27,7 @@ bool AreApart(const Nest& nest, const Ints& a, const Ints& b) {
     reach += strides[axis] * (nest.extents[axis] - 1);
   }
   int64_t gap = std::abs(a.back() - b.back());
-  const Ints order = SortOrder(strides);
-  const Ints axes = SortOrder(order);
+  const Ints axes = SortOrder(strides);
   for (size_t i = axes.size(); i-- > 0 && gap <= reach;) {
     const int64_t stride = strides[axes[i]];
     reach -= stride * (nest.extents[axes[i]] - 1);

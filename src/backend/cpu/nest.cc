@@ -223,10 +223,13 @@ Nest UnrollShortAxes(const Nest& nest) {
 }
 
 Nest SimplifyAxes(Nest nest, int64_t first) {
-  while (SplitOneAxis(nest, first)) {
-  }
-  for (int64_t axis = nest.rank() - 2; axis >= first; --axis) {
-    if (AreContiguous(nest, axis)) nest = Joined(nest, axis);
+  // A joined axis may divide evenly where its parts did not.
+  for (int round = 0; round < 2; ++round) {
+    while (SplitOneAxis(nest, first)) {
+    }
+    for (int64_t axis = nest.rank() - 2; axis >= first; --axis) {
+      if (AreContiguous(nest, axis)) nest = Joined(nest, axis);
+    }
   }
   return nest;
 }

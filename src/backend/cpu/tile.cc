@@ -47,6 +47,7 @@ class Tiler {
       : plan_(plan), threads_(threads), users_(plan.buffers.size()) {}
 
   void Run() {
+    for (const BufferId input : plan_.inputs) ++users_[input];
     ForEachRegion(plan_.main, [&](Region& region) {
       for (Step& step : std::exchange(region.steps, {})) Place(region.steps, std::move(step));
       for (const BufferId buffer : Join(region.results, region.targets)) users_[buffer] += 2;
@@ -167,7 +168,9 @@ class Tiler {
     const int64_t cached = std::max(kTileBytes / row_bytes, least);
     const int64_t balanced = std::max(rows / (8 * threads_), std::min(least, rows / threads_));
     kernel.tile = std::bit_floor<uint64_t>(std::max<int64_t>(std::min(cached, balanced), 1));
-    kernel.tasks = std::min(threads_, CeilDiv(rows, kernel.tile));
+    const auto worthwhile = static_cast<int64_t>(std::min(2 * WorkOf(kernel) / kLargeWork, 1e6));
+    kernel.tasks =
+        std::min({threads_, CeilDiv(rows, kernel.tile), std::max<int64_t>(worthwhile, 1)});
   }
 
   // Each task's part starts on a cache line of its own.
@@ -231,7 +234,7 @@ class Tiler {
 
   Plan& plan_;
   int64_t threads_;
-  std::vector<int32_t> users_;  // How many steps touch each buffer.
+  std::vector<int32_t> users_;  // How many steps, or callers, touch each buffer.
 };
 
 }  // namespace
