@@ -21,11 +21,11 @@ struct Entry {
 
 // The first is the default.
 constexpr Entry kBackends[] = {
-#if TENZR_HAS_PJRT
-    {"xla", pjrt::GetXla},
-#endif
 #if TENZR_HAS_LLVM
     {"cpu", cpu::GetBackend},
+#endif
+#if TENZR_HAS_PJRT
+    {"xla", pjrt::GetXla},
 #endif
     {"interpreter", interpreter::GetBackend},
 };
