@@ -25,8 +25,10 @@ Txpr LoadProgram(const Options& options) {
 std::vector<Array> LoadInputs(const Options& options, const Txpr& program) {
   const Types types = program.InputTypes();
   if (options.inputs.size() != types.size()) {
-    Fail("{} takes {} inputs {}, got {}; pass a .npy file for each", options.program, types.size(),
-         types, options.inputs.size());
+    Fail(
+        "{} takes {} inputs {}, got {}; pass a .npy file for each (jax.jit drops unused arguments "
+        "unless given keep_unused=True)",
+        options.program, types.size(), types, options.inputs.size());
   }
   std::vector<Array> inputs;
   for (size_t i = 0; i < types.size(); ++i) {

@@ -152,6 +152,21 @@ TEST(Xla, FoldsConstantsAsTheKernelsComputeThem) {
   }
 }
 
+TEST(Xla, MultipliesByEachCallsOwnMatrix) {
+  const ArrayType left{{128, 784}, DType::kFloat32};
+  const ArrayType right{{784, 256}, DType::kFloat32};
+  Txpr txpr;
+  const VarIds in = {txpr.AddInput(left), txpr.AddInput(right)};
+  txpr.MarkOutput(Builder(txpr).Op(kDotGeneral, in, DotAttrs{{1}, {0}}));
+  const auto product = Get("xla").Compile(txpr, {});
+  const Tensor weights = Filled(0, right);
+  // The same memory with other contents, as in a training loop.
+  for (const float value : {1.0F, 2.0F, 3.0F}) {
+    std::fill_n(weights.data<float>(), weights.size(), value);
+    EXPECT_THAT(Read(Call(*product, {Filled(1, left)}, {weights})), Each(784 * value));
+  }
+}
+
 TEST(Xla, RefusesAResultLargerThanMemory) {
   Txpr txpr;
   txpr.MarkOutput(Builder(txpr).Full({{1 << 25, 1 << 25}, DType::kFloat32}, 1));

@@ -32,10 +32,14 @@ std::string Number(int field, char value) { return {static_cast<char>(field << 3
 std::string SerializedOptions() {
   const std::string one_device = Nested(3, Number(4, 1) + Number(5, 1));
   const std::string on_any_device = Number(4, 1);
+  const auto without = [](const char* flag) {
+    return Nested(7, Nested(1, flag) + Nested(2, Number(2, 0)));
+  };
   // Otherwise maximum(1, NaN) is 1.
-  const std::string propagate_nan =
-      Nested(7, Nested(1, "xla_cpu_enable_fast_min_max") + Nested(2, Number(2, 0)));
-  return one_device + on_any_device + propagate_nan;
+  const std::string propagate_nan = without("xla_cpu_enable_fast_min_max");
+  // The plugin's XNNPACK products keep the right-hand matrix of an earlier call.
+  const std::string read_each_operand = without("xla_cpu_use_xnnpack");
+  return one_device + on_any_device + propagate_nan + read_each_operand;
 }
 
 // Pairs each donated input with the first free output of its type.
