@@ -201,22 +201,25 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data) const
     void* c = static_cast<std::byte*>(out_data) + OffsetAt(i, batch, out.batch) * size;
     return Block{a, b, c, m, n, k, lhs.row, lhs.column, rhs.row, rhs.column, out.row};
   };
+  const Block whole = matrices(0);
+  std::function<void(const Block&, void*)> loop = FindLoop(dtype, whole);
 #ifdef TENZR_HAS_ONEDNN
   if (OneDnnSuits(*this)) {
-    for (int64_t i = 0; i < count; ++i) {
-      const Block block = matrices(i);
-      OneDnnGemm(*this, block.a, block.b, block.c);
+    loop = [this](const Block& block, void*) {
+      OneDnnGemm(*this, block.m, block.n, block.a, block.b, block.c);
+    };
+    // oneDNN cuts both sides of a matrix, which many threads need.
+    if (NumThreads() > 4 * count) {
+      for (int64_t i = 0; i < count; ++i) loop(matrices(i), nullptr);
+      return;
     }
-    return;
   }
 #endif
-  const Block whole = matrices(0);
-  const auto loop = FindLoop(dtype, whole);
   // A matrix is cut along its longer side when there are too few for the threads.
   const int64_t work = m * n / 16 * k + m * k / 4 + k * n / 4;
   const int64_t threads = work < kParallelWork ? 1 : NumThreads();
   const int64_t pieces = count < 4 * threads ? threads : 1;
-  const bool cuts_rows = whole.m > whole.n;
+  const bool cuts_rows = whole.m >= whole.n;
   const int64_t length = cuts_rows ? whole.m : whole.n;
   const int64_t grain = cuts_rows ? kRows : 16;
   const int64_t step = CeilDiv(length, pieces * grain) * grain;

@@ -240,13 +240,14 @@ bool OneDnnSuits(const Gemm& gemm) {
          IsBlasMatrix(gemm.rhs, gemm.k, gemm.n);
 }
 
-void OneDnnGemm(const Gemm& gemm, const void* lhs, const void* rhs, void* out) {
+void OneDnnGemm(const Gemm& gemm, int64_t m, int64_t n, const void* lhs, const void* rhs,
+                void* out) {
   const auto order = [](const Gemm::Strides& x) { return x.column == 1 ? 'N' : 'T'; };
   const auto lead = [](const Gemm::Strides& x) { return x.column == 1 ? x.row : x.column; };
   const dnnl_status_t status =
-      dnnl_sgemm(order(gemm.lhs), order(gemm.rhs), gemm.m, gemm.n, gemm.k, 1,
-                 static_cast<const float*>(lhs), lead(gemm.lhs), static_cast<const float*>(rhs),
-                 lead(gemm.rhs), 0, static_cast<float*>(out), gemm.out.row);
+      dnnl_sgemm(order(gemm.lhs), order(gemm.rhs), m, n, gemm.k, 1, static_cast<const float*>(lhs),
+                 lead(gemm.lhs), static_cast<const float*>(rhs), lead(gemm.rhs), 0,
+                 static_cast<float*>(out), gemm.out.row);
   if (status != dnnl_success) {
     Fail("dot_general: oneDNN failed with status {}", static_cast<int>(status));
   }

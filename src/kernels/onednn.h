@@ -9,8 +9,9 @@ namespace tenzr::kernels {
 
 // Whether oneDNN takes these matrices, and they are large enough to repay its start.
 bool OneDnnSuits(const Gemm& gemm);
-// One matrix of the batch.
-void OneDnnGemm(const Gemm& gemm, const void* lhs, const void* rhs, void* out);
+// `m` by `n` results of one matrix of the batch.
+void OneDnnGemm(const Gemm& gemm, int64_t m, int64_t n, const void* lhs, const void* rhs,
+                void* out);
 
 // The axes of all three are in the order that their layouts list. Returns false, having done
 // nothing, if oneDNN has no fast code for this form.

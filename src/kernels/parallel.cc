@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #endif
 
@@ -15,14 +16,54 @@ namespace tenzr::kernels {
 
 #ifdef _OPENMP
 
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
 // A forked child has none of the pool's threads, and would wait for them for ever.
-[[maybe_unused]] static const int kForkHandler =
+[[maybe_unused]] const int kForkHandler =
     pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+
+// OpenMP's threads spin while they wait. When other work takes a core, every parallel region
+// therefore lasts a time slice of the scheduler, a hundred times as long as a small kernel. So
+// after a region that was much slower than one thread, the caller works alone for a while, and for
+// longer each time that this happens again soon.
+class Backoff {
+ public:
+  bool IsActive(Clock::time_point now) const { return now < until_; }
+
+  void Note(Clock::time_point now, Clock::duration loss) {
+    if (loss < std::chrono::milliseconds(1)) return;
+    const bool is_repeat = now - until_ < 8 * loss;
+    factor_ = is_repeat ? std::min(4 * factor_, 64) : 1;
+    until_ = now + std::min<Clock::duration>(factor_ * loss, std::chrono::milliseconds(500));
+  }
+
+ private:
+  Clock::time_point until_;
+  int factor_ = 1;
+};
+
+// As inside a parallel region, whatever the function calls gets one thread.
+void RunAlone(int64_t count, RangeFunction function, const void* context) {
+  struct Restore {
+    ~Restore() { omp_set_num_threads(threads); }
+    int threads = omp_get_max_threads();
+  } const restore;
+  omp_set_num_threads(1);
+  function(context, 0, count);
+}
+
+}  // namespace
 
 int NumThreads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
 
 void RunOnThreads(int64_t count, RangeFunction function, const void* context) {
   if (count < 2 || NumThreads() == 1) return function(context, 0, count);
+  thread_local Backoff backoff;
+  const Clock::time_point started = Clock::now();
+  if (backoff.IsActive(started)) return RunAlone(count, function, context);
+  Clock::duration time_alone = {};  // Estimated from the first thread's share.
   std::exception_ptr failure;
 #pragma omp parallel
   {
@@ -33,13 +74,17 @@ void RunOnThreads(int64_t count, RangeFunction function, const void* context) {
     const int64_t begin = start(omp_get_thread_num());
     const int64_t end = start(omp_get_thread_num() + 1);
     try {
+      const Clock::time_point own_start = Clock::now();
       if (begin < end) function(context, begin, end);
+      if (begin == 0) time_alone = (Clock::now() - own_start) * std::min(threads, count);
     } catch (...) {
 #pragma omp critical(tenzr_failure)
       if (!failure) failure = std::current_exception();
     }
   }
   if (failure) std::rethrow_exception(failure);
+  const Clock::time_point finished = Clock::now();
+  backoff.Note(finished, finished - started - time_alone);
 }
 
 #else

@@ -14,7 +14,8 @@ int NumThreads();
 
 using RangeFunction = void (*)(const void* context, int64_t begin, int64_t end);
 
-// Gives each thread one run of [0, count). Rethrows the first exception once all have finished.
+// Gives each thread one run of [0, count); results must not depend on where the runs end. Rethrows
+// the first exception once all have finished.
 void RunOnThreads(int64_t count, RangeFunction function, const void* context);
 
 // Calls body(begin, end) on runs that cover [0, count), on several threads if the work is large.
