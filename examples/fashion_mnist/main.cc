@@ -76,9 +76,8 @@ Mlp Train(const fashion::Dataset& data, int epochs) {
       const double progress = (epoch + static_cast<double>(batch) / batches) / epochs;
       // A bare number would be compiled in, so the rate is passed as an array.
       const Array rate(static_cast<float>(0.025 * (1 + std::cos(std::numbers::pi * progress))));
-      Array loss;
-      std::tie(training, loss) =
-          step(std::move(training), data.images[rows], data.labels[rows], rate);
+      auto [next, loss] = step(std::move(training), data.images[rows], data.labels[rows], rate);
+      training = std::move(next);
       total += loss.Item<double>();
     }
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;

@@ -54,9 +54,10 @@ Types TypesOf(const Arrays& arrays) {
   return types;
 }
 
-Array::Array(Tensor tensor) : Array(ArrayOf({std::move(tensor)})) {}
+Array::Array(Tensor tensor)
+    : impl_(std::make_shared<ArrayImpl>(backend::Value{std::move(tensor)})) {}
 
-const ArrayType& Array::type() const {
+const ArrayType& Array::type() const& {
   if (!impl_) Fail("Array: it holds nothing; it was default-constructed or moved from");
   return impl_->value.tensor.type;
 }

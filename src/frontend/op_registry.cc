@@ -21,7 +21,11 @@ OpDef DescribeBuiltIn(const OpInfo& info) {
   if (IsElementwise(info.op) && info.arity <= 2) {
     def.category = info.arity == 1 ? OpCategory::kUnaryElementwise : OpCategory::kBinaryElementwise;
   }
-  def.infer = [op = info.op](const Types& operands) { return InferTypes({op}, operands).at(0); };
+  def.infer = [op = info.op](const Types& operands) {
+    const Types results = InferTypes({op}, operands);
+    if (results.size() != 1) Fail("{} gives {} results, not one", InfoOf(op).name, results.size());
+    return results[0];
+  };
   return def;
 }
 

@@ -32,8 +32,21 @@ VarId StagingTracer::Capture(const Array& array) {
                     CapturedAttrs{array.type(), std::make_shared<const Array>(array)});
 }
 
+VarId StagingTracer::LiteralOf(const Array& scalar) {
+  const detail::Tensor& value = ReadTensor("Trace", scalar);
+  std::array<std::byte, 16> bits{};
+  std::copy_n(value.data(), value.type.NumBytes(), bits.begin());
+  const auto [entry, is_new] = literals_.try_emplace({scalar.dtype(), bits});
+  if (is_new) {
+    entry->second = Builder(txpr_).Constant(value);
+    splats_[entry->second] = entry->second;
+  }
+  return entry->second;
+}
+
 VarId StagingTracer::VarOf(const Array& array) {
   if (Owns(array)) return PayloadOf<VarId>(array);
+  if (!array.IsSymbolic() && array.shape().Rank() == 0) return LiteralOf(array);
   const detail::ArrayImpl* key = detail::ArrayImpl::Of(array);
   if (const auto found = foreign_.find(key); found != foreign_.end()) return found->second.second;
   const VarId var = Capture(array);
@@ -45,6 +58,15 @@ Arrays StagingTracer::Record(const Primitive& primitive, const Arrays& operands)
   VarIds inputs;
   inputs.reserve(operands.size());
   for (const Array& operand : operands) inputs.push_back(VarOf(operand));
+  const bool may_be_splat = primitive.op == OpCode::kBroadcast && inputs.size() == 1;
+  if (const auto splat = may_be_splat ? splats_.find(inputs[0]) : splats_.end();
+      splat != splats_.end()) {
+    const auto& [shape, axes] = primitive.As<BroadcastAttrs>();
+    VarId& latest = splat->second;
+    if (!axes.empty() || txpr_.ShapeOf(latest) != shape)
+      latest = txpr_.Append(primitive, inputs)[0];
+    return {MakeValue(txpr_.TypeOf(latest), latest)};
+  }
   Arrays results;
   for (const VarId var : txpr_.Append(primitive, std::move(inputs))) {
     results.push_back(MakeValue(txpr_.TypeOf(var), var));

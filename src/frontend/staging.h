@@ -2,6 +2,8 @@
 // The tracer that writes primitives down as a Txpr instead of running them.
 #pragma once
 
+#include <map>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "frontend/tracer.h"
@@ -46,12 +48,19 @@ class StagingTracer : public Tracer {
   VarId VarOf(const Array& array);
 
  private:
+  VarId LiteralOf(const Array& scalar);
+
   Captures captures_;
   Txpr txpr_;
   VarIds inputs_;
   Arrays captured_;
+  std::pmr::monotonic_buffer_resource memory_;
   // Holds each array too, so that its address is not reused.
-  std::unordered_map<const detail::ArrayImpl*, std::pair<Array, VarId>> foreign_;
+  std::pmr::unordered_map<const detail::ArrayImpl*, std::pair<Array, VarId>> foreign_{&memory_};
+  // Bare numbers are much of a typical trace, so each is written once, by its type and bits; and
+  // its latest broadcast is used again.
+  std::map<std::pair<DType, std::array<std::byte, 16>>, VarId> literals_;
+  std::unordered_map<VarId, VarId> splats_;
 };
 
 Staged Stage(const FlatFn& f, const Types& types);

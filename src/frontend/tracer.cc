@@ -16,7 +16,7 @@ const Tracer& LiveTracerOf(const Array& traced) {
   if (tracer == nullptr) {
     Fail(
         "a traced {} was used after its trace ended; return it from the transformed function "
-        "instead of storing it",
+        "instead of storing it, in a static variable for one",
         traced.type());
   }
   if (state.thread != std::this_thread::get_id()) {

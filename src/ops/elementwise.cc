@@ -96,17 +96,17 @@ Array FloorDivide(const Operand& x, const Operand& y) {
 }
 
 Array Maximum(const Operand& x, const Operand& y) {
-  return std::apply(plax::Max, Unify("Maximum", x, y));
+  return std::apply(plax::Max, Unify("Maximum", x, y, Widen::kSaturating));
 }
 Array Minimum(const Operand& x, const Operand& y) {
-  return std::apply(plax::Min, Unify("Minimum", x, y));
+  return std::apply(plax::Min, Unify("Minimum", x, y, Widen::kSaturating));
 }
 
 Array Clip(const Operand& x, const Operand& low, const Operand& high) {
   // A bare x takes its type from a bound that is an array.
   const Operand value = x.number() && low.number() ? ToArray(x, ResultDType(x, high)) : x;
-  const Array raised = std::apply(plax::Max, Unify("Clip", value, low));
-  return std::apply(plax::Min, Unify("Clip", raised, high));
+  const Array raised = std::apply(plax::Max, Unify("Clip", value, low, Widen::kSaturating));
+  return std::apply(plax::Min, Unify("Clip", raised, high, Widen::kSaturating));
 }
 
 Array Where(const Operand& condition, const Operand& x, const Operand& y) {

@@ -276,6 +276,17 @@ class Selection {
   std::pair<int64_t, int64_t> points_at_;  // Where the points' axes begin in each.
 };
 
+Array Update(const char* op, Combiner combiner, const Array& x, const std::vector<Index>& indices,
+             const Operand& values) {
+  // Integers times 0.5 are not integers times 0: combine first, and convert back afterwards.
+  const bool widens =
+      combiner != Combiner::kSet && IsInteger(x.dtype()) && IsFloating(ResultDType(x, values));
+  if (!widens) return Selection(x, indices).Write(op, combiner, values);
+  const Array before = Astype(x, DType::kFloat64);
+  const Array after = Selection(before, indices).Write(op, combiner, values);
+  return Where(after == before, x, Astype(after, x.dtype()));
+}
+
 }  // namespace
 
 Array Array::Get(const std::vector<Index>& indices) const {
@@ -283,19 +294,19 @@ Array Array::Get(const std::vector<Index>& indices) const {
 }
 
 Array Updater::Set(const Operand& values) const {
-  return Selection(array_, indices_).Write("Set", Combiner::kSet, values);
+  return Update("Set", Combiner::kSet, array_, indices_, values);
 }
 Array Updater::Add(const Operand& values) const {
-  return Selection(array_, indices_).Write("Add", Combiner::kAdd, values);
+  return Update("Add", Combiner::kAdd, array_, indices_, values);
 }
 Array Updater::Mul(const Operand& values) const {
-  return Selection(array_, indices_).Write("Mul", Combiner::kMul, values);
+  return Update("Mul", Combiner::kMul, array_, indices_, values);
 }
 Array Updater::Min(const Operand& values) const {
-  return Selection(array_, indices_).Write("Min", Combiner::kMin, values);
+  return Update("Min", Combiner::kMin, array_, indices_, values);
 }
 Array Updater::Max(const Operand& values) const {
-  return Selection(array_, indices_).Write("Max", Combiner::kMax, values);
+  return Update("Max", Combiner::kMax, array_, indices_, values);
 }
 
 Array Take(const Array& x, const Array& indices, const Axes& axis) {

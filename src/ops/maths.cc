@@ -36,7 +36,7 @@ Array Lgamma(const Array& x) { return plax::Lgamma(ToInexact(x)); }
 Array Digamma(const Array& x) { return plax::Digamma(ToInexact(x)); }
 Array Exp2(const Array& x) { return Pow(2.0, ToInexact(x)); }
 Array Log2(const Array& x) { return Log(x) / std::numbers::ln2; }
-Array Log10(const Array& x) { return Log(x) / std::numbers::ln10; }
+Array Log10(const Array& x) { return Log(x) * std::numbers::log10e; }
 Array Sigmoid(const Array& x) { return plax::Logistic(ToInexact(x)); }
 Array Reciprocal(const Array& x) { return 1 / x; }
 Array Angle(const Array& x) { return Atan2(Imag(x), Real(x)); }

@@ -11,11 +11,14 @@ namespace {
 
 Array Binary(const char* name, OpCode op, const Operand& a, const Operand& b,
              Widen widen = Widen::kNo) {
-  auto [x, y] = Unify(name, a, b, widen);
-  // Moved in, so that a kernel may write over a converted copy.
   Arrays operands(2);
-  operands[0] = std::move(x);
-  operands[1] = std::move(y);
+  if (widen == Widen::kNo && !a.number() && !b.number() && a.array().type() == b.array().type()) {
+    operands[0] = a.array();
+    operands[1] = b.array();
+  } else {
+    // Moved in, so that a kernel may write over a converted copy.
+    std::tie(operands[0], operands[1]) = Unify(name, a, b, widen);
+  }
   return BindOne(op, std::move(operands));
 }
 
@@ -33,12 +36,24 @@ Array operator%(const Operand& a, const Operand& b) { return Remainder(a, b); }
 Array operator&(const Operand& a, const Operand& b) { return Binary("BitwiseAnd", kAnd, a, b); }
 Array operator|(const Operand& a, const Operand& b) { return Binary("BitwiseOr", kOr, a, b); }
 Array operator^(const Operand& a, const Operand& b) { return Binary("BitwiseXor", kXor, a, b); }
-Array operator==(const Operand& a, const Operand& b) { return Binary("Equal", kEq, a, b); }
-Array operator!=(const Operand& a, const Operand& b) { return Binary("NotEqual", kNe, a, b); }
-Array operator<(const Operand& a, const Operand& b) { return Binary("Less", kLt, a, b); }
-Array operator<=(const Operand& a, const Operand& b) { return Binary("LessEqual", kLe, a, b); }
-Array operator>(const Operand& a, const Operand& b) { return Binary("Greater", kGt, a, b); }
-Array operator>=(const Operand& a, const Operand& b) { return Binary("GreaterEqual", kGe, a, b); }
+Array operator==(const Operand& a, const Operand& b) {
+  return Binary("Equal", kEq, a, b, Widen::kToCompare);
+}
+Array operator!=(const Operand& a, const Operand& b) {
+  return Binary("NotEqual", kNe, a, b, Widen::kToCompare);
+}
+Array operator<(const Operand& a, const Operand& b) {
+  return Binary("Less", kLt, a, b, Widen::kToCompare);
+}
+Array operator<=(const Operand& a, const Operand& b) {
+  return Binary("LessEqual", kLe, a, b, Widen::kToCompare);
+}
+Array operator>(const Operand& a, const Operand& b) {
+  return Binary("Greater", kGt, a, b, Widen::kToCompare);
+}
+Array operator>=(const Operand& a, const Operand& b) {
+  return Binary("GreaterEqual", kGe, a, b, Widen::kToCompare);
+}
 
 Array Array::operator-() const { return plax::Neg(*this); }
 Array Array::operator~() const { return plax::Not(*this); }

@@ -22,6 +22,12 @@ DType Meet(DType array, const Scalar& number) {
   return PromoteTypes(InexactOf(array), DefaultDType(number));
 }
 
+bool Overflows(const Operand& operand, DType dtype) {
+  if (!operand.number() || !IsInteger(dtype)) return false;
+  return Scalar::Load(dtype, operand.number()->ToTensor(dtype).data()).AsDouble() !=
+         operand.number()->AsDouble();
+}
+
 }  // namespace
 
 DType DefaultDType(const Scalar& number) {
@@ -51,6 +57,14 @@ DType ResultDType(const Operand& a, const Operand& b) {
   if (a.number()) return Meet(b.array().dtype(), *a.number());
   if (b.number()) return Meet(a.array().dtype(), *b.number());
   return PromoteTypes(a.array().dtype(), b.array().dtype());
+}
+
+DType ComparisonDType(const Operand& a, const Operand& b) {
+  const DType dtype = ResultDType(a, b);
+  for (const Operand* operand : {&a, &b}) {
+    if (Overflows(*operand, dtype)) return PromoteTypes(dtype, DefaultDType(*operand->number()));
+  }
+  return dtype;
 }
 
 Shape ShapeOf(const Operand& operand) {
@@ -84,13 +98,18 @@ Shape CommonShape(const char* op, const ArrayType& a, const ArrayType& b) {
 }
 
 std::pair<Array, Array> Unify(const char* op, const Operand& a, const Operand& b, Widen widen) {
-  DType dtype = ResultDType(a, b);
+  DType dtype = widen == Widen::kToCompare ? ComparisonDType(a, b) : ResultDType(a, b);
   if (widen == Widen::kToInexact) dtype = InexactOf(dtype);
   if (widen == Widen::kBoolToInteger && dtype == DType::kBool) dtype = DType::kInt32;
   const Shape shape = a.number()   ? ShapeOf(b)
                       : b.number() ? ShapeOf(a)
                                    : CommonShape(op, a.array().type(), b.array().type());
-  return {Expand(ToArray(a, dtype), shape), Expand(ToArray(b, dtype), shape)};
+  const auto convert = [&](const Operand& operand) {
+    const bool saturates = widen == Widen::kSaturating && Overflows(operand, dtype);
+    return Expand(
+        saturates ? ToArray(operand.number()->AsDouble(), dtype) : ToArray(operand, dtype), shape);
+  };
+  return {convert(a), convert(b)};
 }
 
 std::vector<Array> Promote(const char* op, const std::vector<Array>& arrays) {

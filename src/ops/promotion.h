@@ -28,7 +28,16 @@ Array Expand(const Array& x, const Shape& shape);
 // The shape that both broadcast to. The error names `op`.
 Shape CommonShape(const char* op, const ArrayType& a, const ArrayType& b);
 
-enum class Widen : uint8_t { kNo, kBoolToInteger, kToInexact };
+// ResultDType, widened if a bare integer does not fit it.
+DType ComparisonDType(const Operand& a, const Operand& b);
+
+enum class Widen : uint8_t {
+  kNo,
+  kBoolToInteger,
+  kToInexact,
+  kToCompare,   // To ComparisonDType.
+  kSaturating,  // Not at all, but a bare integer that does not fit becomes the nearest that does.
+};
 
 // Both operands in their common type and shape.
 std::pair<Array, Array> Unify(const char* op, const Operand& a, const Operand& b,

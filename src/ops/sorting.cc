@@ -62,7 +62,7 @@ Array Median(const Array& x, const Axes& axes, const ReduceOptions& options) {
 Array SearchSorted(const Array& sorted, const Operand& values, const SearchOptions& options) {
   if (sorted.shape().Rank() != 1)
     Fail("SearchSorted: expected a sorted vector, got {}", sorted.type());
-  const DType dtype = ResultDType(sorted, values);
+  const DType dtype = ComparisonDType(sorted, values);
   const Array table = Astype(sorted, dtype);
   const Array wanted = ToArray(values, dtype);
   const int64_t size = sorted.shape().Dim(0);

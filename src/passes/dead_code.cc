@@ -18,14 +18,20 @@ struct Needs {
   Mask outputs;
 };
 
+// Remembered, or nested loops would take time exponential in their depth.
+const Mask& InputsFor(const Program& program, const Mask& wanted) {
+  return program.Memo<Mask>("needed" + std::string(wanted.begin(), wanted.end()),
+                            [&] { return NeededInputs(*program, wanted); });
+}
+
 // A carry is needed if it is wanted, or if anything needed reads it in a later step.
-Needs NeedsOfLoop(const Txpr& body, Mask wanted, Mask inputs, size_t first_carry,
+Needs NeedsOfLoop(const Program& body, Mask wanted, Mask inputs, size_t first_carry,
                   size_t num_carry) {
   while (true) {
     for (size_t i = 0; i < num_carry; ++i) {
       inputs[first_carry + i] = wanted[i] = wanted[i] || inputs[first_carry + i];
     }
-    Mask next = Either(inputs, NeededInputs(body, wanted));
+    Mask next = Either(inputs, InputsFor(body, wanted));
     if (next == inputs) return {std::move(inputs), std::move(wanted)};
     inputs = std::move(next);
   }
@@ -37,18 +43,18 @@ Needs NeedsOf(const Equation& equation, const Mask& wanted) {
   switch (equation.op) {
     case kCall:
     case kCheckpoint:
-      return {NeededInputs(*programs[0], wanted), wanted};
+      return {InputsFor(programs[0], wanted), wanted};
     case kCase: {
       Mask inputs(num_inputs - 1);
-      for (const Program& branch : programs) inputs = Either(inputs, NeededInputs(*branch, wanted));
+      for (const Program& branch : programs) inputs = Either(inputs, InputsFor(branch, wanted));
       return {Join(Mask{true}, inputs), wanted};
     }
     case kWhile:
-      return NeedsOfLoop(*programs[1], wanted, NeededInputs(*programs[0], {true}),
+      return NeedsOfLoop(programs[1], wanted, InputsFor(programs[0], {true}),
                          equation.As<WhileAttrs>().num_captured, wanted.size());
     case kScan: {
       const auto& attrs = equation.As<ScanAttrs>();
-      return NeedsOfLoop(*programs[0], wanted, Mask(num_inputs), attrs.num_captured,
+      return NeedsOfLoop(programs[0], wanted, Mask(num_inputs), attrs.num_captured,
                          attrs.num_carry);
     }
     default:

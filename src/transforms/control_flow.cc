@@ -45,7 +45,8 @@ Array AsCounter(const char* op, const Operand& value) {
   if (!IsInteger(bound.dtype()) || (value.number() && bound.dtype() != DType::kInt32)) {
     Fail("{}: a bound must be an integer that fits int32, got {}", op, bound.type());
   }
-  return Astype(bound, DType::kInt32);
+  return Astype(bound.dtype() == DType::kInt32 ? bound : Clip(bound, INT32_MIN, INT32_MAX),
+                DType::kInt32);
 }
 
 Array AsBranchIndex(const Operand& index, size_t count) {

@@ -3,6 +3,8 @@
 
 #include "tenzr/transforms/custom.h"
 
+#include <typeindex>
+
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/partial.h"
 
@@ -12,15 +14,20 @@ namespace {
 using detail::CustomRule;
 using detail::FlatRule;
 
-thread_local bool is_tracing_rule = false;
+// The rules being traced, by C++ type and name.
+thread_local std::vector<std::pair<std::type_index, std::string>> rules_in_progress;
+constexpr size_t kMaxRulesInProgress = 8;
 
 // A rule is traced at the call, while what it captures is alive, and that becomes operands. But it
-// may call its own function; so calls within a rule keep theirs to run when needed.
+// may call its own function; such a call keeps the rule to run when it is needed.
 Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
                      const Arrays& arguments) {
   const Types types = TypesOf(arguments);
   std::vector<Staged> staged = {Stage(f, types)};
-  if (!std::exchange(is_tracing_rule, true)) {
+  const std::pair identity{std::type_index(rule.target_type()), name};
+  if (std::ranges::count(rules_in_progress, identity) == 0 &&
+      rules_in_progress.size() < kMaxRulesInProgress) {
+    rules_in_progress.push_back(identity);
     const auto flat = [&](const Arrays& both) {
       const auto [y, dy] =
           ApplyCustomRule(name, rule, Part(both, 0, types.size()), Part(both, types.size()), 0);
@@ -35,7 +42,7 @@ Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
         std::rethrow_exception(error);
       };
     }
-    is_tracing_rule = false;
+    rules_in_progress.pop_back();
   }
   std::vector<Program> programs;
   const Arrays captured = ShareCaptured(staged, programs);

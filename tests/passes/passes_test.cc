@@ -65,6 +65,13 @@ TEST(Algebra, KeepsEveryBit) {
   EXPECT_EQ(CountOps(Simplified([](A x) { return x * 0; }), kMul), 1);
 }
 
+TEST(DeadCode, TakesDeeplyNestedLoops) {
+  const std::function<Array(int, A, A)> nest = [&](int depth, A x, A k) {
+    return depth == 0 ? x * k : For(0, 1, [&](A, A s) { return nest(depth - 1, s, k); }, x);
+  };
+  EXPECT_EQ(CountOps(Simplified([&](A x) { return nest(60, x, Sin(x)); }), kWhile), 60);
+}
+
 TEST(DeadCode, GoesFromLoopsButEffectsStay) {
   const Txpr loop = Simplified([](A x) {
     const auto body = [](A, const Arrays& s) {

@@ -51,6 +51,10 @@ def test_the_code_in_the_docs_compiles(page):
 
 
 MISTAKES = {
+    "cannot be called with these arguments": "tz::Jit(tz::Sin)(Array(1), Array(2));",
+    "not std::tie": "Array a; tz::TreeLeaves(std::tie(a));",
+    "references or const": "struct S { const Array a; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
+    "every field of": "struct S { S() {} Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
     "must hold an Array: pass Array(2.0f)": "tz::Grad([](float x) { return Array(x); })(2.0f);",
     "beyond those passed": "tz::Grad<1>(tz::Sin)(Array(1));",
     "returns an Array or std::pair": "tz::Grad([](const Array&) { return 1.0; })(Array(1));",

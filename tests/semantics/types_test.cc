@@ -43,6 +43,15 @@ TEST_P(Types, ABareNumberTakesTheTypeOfTheArray) {
   EXPECT_EQ(Run([](A x) { return x * Array(0.1); }, Array(1.0F)).dtype(), kFloat64);
 }
 
+TEST_P(Types, ABareNumberBeyondTheTypeKeepsItsMeaning) {
+  const Array bytes = Array::From<uint8_t>({0, 100, 255});
+  const auto f = [](A x) {
+    return Arrays{All(x < 256), Any(x == -1), Clip(x, -5, 300), SearchSorted(x, 300)};
+  };
+  EXPECT_SAME(Run(f, bytes), {Array(true), Array(false), bytes, Array(3)});
+  EXPECT_SAME(Run([](A x) { return x.At(0).Mul(0.5); }, I32({4, INT32_MAX})), I32({2, INT32_MAX}));
+}
+
 TEST_P(Types, SomeFunctionsChangeKind) {
   const auto halve = [](A x) { return x / 2; };
   EXPECT_SAME(Run(halve, Array(int64_t{3})), Array(1.5));

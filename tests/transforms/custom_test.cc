@@ -29,6 +29,21 @@ TEST(CustomJvp, MayCallItsOwnFunctionAtAnyOrder) {
               4 * Array::Eye(2));
 }
 
+TEST(CustomJvp, InsideAnotherRuleMayCaptureByReference) {
+  const auto scale = [](A k, A x) {
+    return CustomJvp(
+        "scale", [&](A a) { return k * a; },
+        [&](const auto& p, const auto& t) {
+          return std::pair{k * std::get<0>(p), k * std::get<0>(t)};
+        })(x);
+  };
+  const auto f = CustomJvp("square", Square, [&](const auto& p, const auto& t) {
+    return std::pair{Square(std::get<0>(p)),
+                     scale(Array::Ones({}) * 2, std::get<0>(p)) * std::get<0>(t)};
+  });
+  EXPECT_SAME(Grad(Grad(Jit(f)))(Array(3.0F)), Array(2.0F));
+}
+
 TEST(CustomVjp, TakesTreesStaticsAndSeveralArguments) {
   using Pair = std::pair<Array, Array>;
   const auto fn = [](const Pair& p, A z, int n) { return Pair{p.first * z * n, p.second}; };

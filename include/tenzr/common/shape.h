@@ -57,7 +57,8 @@ class Shape {
   int64_t Rank() const { return rep_ ? static_cast<int64_t>(rep_->dims.size()) : 0; }
   // A negative axis counts from the end. Throws if there is no such axis.
   int64_t Dim(int64_t axis) const;
-  const Ints& Dims() const { return rep_ ? rep_->dims : NoDims(); }
+  const Ints& Dims() const& { return rep_ ? rep_->dims : NoDims(); }
+  Ints Dims() && { return Dims(); }  // A copy, so that a loop over it does not dangle.
   int64_t NumElements() const { return rep_ ? rep_->num_elements : 1; }
   // As in "[3,4]".
   std::string ToString() const;

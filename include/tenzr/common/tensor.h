@@ -15,7 +15,7 @@ struct Tensor {
   ArrayType type;
   Buffer buffer;
   // In elements, one per axis. Only a broadcast that has not been written out has them.
-  Ints strides;
+  Ints strides = {};
 
   // Dense and uninitialised.
   static Tensor Allocate(const ArrayType& type) {

@@ -81,8 +81,8 @@ class Array {
     return Array(std::move(tensor));
   }
 
-  // Uses the memory without copying. It must stay alive and unchanged while this array, or a result
-  // that may share it (a reshape, a broadcast), is in use. Tenzr never writes to it.
+  // Uses the memory without copying, and never writes to it. It must stay alive and unchanged while
+  // this array is in use, or a Jit that captured it, or any result with the very same elements.
   template <class T, size_t kExtent>
   static Array Borrow(std::span<T, kExtent> values, const Shape& shape) {
     CheckCount("Borrow", values.size(), shape);
@@ -103,8 +103,11 @@ class Array {
   static Array Eye(int64_t size, DType dtype = DType::kFloat32);
   static Array Eye(int64_t rows, int64_t columns, DType dtype = DType::kFloat32);
 
-  const ArrayType& type() const;
-  const Shape& shape() const { return type().shape; }
+  const ArrayType& type() const&;
+  const Shape& shape() const& { return type().shape; }
+  // A temporary gives copies, which do not dangle.
+  ArrayType type() && { return type(); }
+  Shape shape() && { return shape(); }
   DType dtype() const { return type().dtype; }
   // Whether a transformation is tracing it. Under Grad and Jvp it can still be read.
   bool IsSymbolic() const;
@@ -165,6 +168,7 @@ class Array {
   friend Array operator<=(const Operand& a, const Operand& b);
   friend Array operator>(const Operand& a, const Operand& b);
   friend Array operator>=(const Operand& a, const Operand& b);
+  Array operator+() const { return *this; }
   Array operator-() const;
   Array operator~() const;  // Bitwise.
   Array operator!() const;  // Logical.

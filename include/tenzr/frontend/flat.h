@@ -11,7 +11,13 @@ using FlatFn = std::function<Arrays(const Arrays&)>;
 // Calls f; a function that returns nothing gives the empty tree.
 template <class F, class... Args>
 auto Invoke(F& f, const Args&... args) {
-  if constexpr (std::is_void_v<std::invoke_result_t<F&, const Args&...>>) {
+  if constexpr (!std::is_invocable_v<F&, const Args&...>) {
+    static_assert(
+        std::is_invocable_v<F&, const Args&...>,
+        "The function cannot be called with these arguments. It takes each by value or const "
+        "reference; wrap one with default arguments, such as Sum, in a lambda");
+    return Array();
+  } else if constexpr (std::is_void_v<std::invoke_result_t<F&, const Args&...>>) {
     std::invoke(f, args...);
     return std::tuple{};
   } else {

@@ -105,6 +105,18 @@ template <class T, class... Listed>
 concept HasUnlistedField =
     std::is_aggregate_v<T> && requires { T{AnyField<Listed>{}..., AnyField<void>{}}; };
 
+// A class with constructors cannot be counted that way, but may be too large for the listed fields.
+template <class T, class... Listed>
+concept HasUnlistedBytes = !std::is_aggregate_v<T> && !std::is_polymorphic_v<T> &&
+                           sizeof(T) >
+                               (((sizeof(Listed) + alignof(T) - 1) / alignof(T) * alignof(T)) +
+                                ...);
+
+template <class T>
+inline constexpr bool kHasReferences = false;
+template <template <class...> class Tuple, class... T>
+inline constexpr bool kHasReferences<Tuple<T...>> = (std::is_reference_v<T> || ...);
+
 template <class T>
 void Walk(const T& node, TreeVisitor& visitor);
 
@@ -116,7 +128,8 @@ void WalkChildren(TreeVisitor& visitor, [[maybe_unused]] const char* names, cons
 
 template <class T, class... Listed>
 void WalkFields(const Fields<Listed...>& fields, TreeVisitor& visitor) {
-  static_assert(!HasUnlistedField<T, Listed...>,
+  static_assert(std::is_copy_assignable_v<T>, "A tree's fields must not be references or const");
+  static_assert(!HasUnlistedField<T, Listed...> && !HasUnlistedBytes<T, Listed...>,
                 "TENZR_TREE and TENZR_FIELDS must list every field of the struct");
   std::apply([&](const auto&... field) { WalkChildren(visitor, fields.names, field...); },
              fields.values);
@@ -146,6 +159,8 @@ void Walk(const T& node, TreeVisitor& visitor) {
   } else if constexpr (Struct<T>) {
     WalkFields<T>(FieldsOf(node), visitor);
   } else if constexpr (kIsTuple<T>) {
+    static_assert(!kHasReferences<T>,
+                  "A tree holds values: use std::tuple{a, b}, not std::tie(a, b)");
     std::apply([&](const auto&... child) { WalkChildren(visitor, nullptr, child...); }, node);
   } else if constexpr (kIsA<T, std::optional>) {
     visitor.Size(node.has_value());
