@@ -110,14 +110,24 @@ Tensors RealKeys(const Tensors& operands, int64_t count) {
 
 void SortByRegion(const Program& region, const Tensors& operands, int64_t start,
                   std::span<int64_t> order, const RegionRunner& run) {
-  std::stable_sort(order.begin(), order.end(), [&](int64_t left, int64_t right) {
+  const auto comes_first = [&](int64_t left, int64_t right) {
     Tensors arguments;
     for (const Tensor& operand : operands) {
       arguments.push_back(ElementAt(operand, start + left));
       arguments.push_back(ElementAt(operand, start + right));
     }
     return *run(region, std::move(arguments))[0].data<bool>();
-  });
+  };
+  // A merge sort stays within bounds whatever a user's comparator answers.
+  Ints merged(order.size());
+  for (size_t width = 1; width < order.size(); width *= 2) {
+    const auto at = [&](size_t i) { return order.data() + std::min(i, order.size()); };
+    for (size_t i = 0; i < order.size(); i += 2 * width) {
+      std::merge(at(i), at(i + width), at(i + width), at(i + 2 * width), merged.data() + i,
+                 comes_first);
+    }
+    std::ranges::copy(merged, order.begin());
+  }
 }
 
 }  // namespace

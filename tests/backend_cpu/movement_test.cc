@@ -53,7 +53,9 @@ class Shuffler {
       case 0: return x * 3 + y;
       case 1: return Flip(x, axis) - y;
       case 2: return Reshape(MoveAxis(x, axis, 2), dims);
-      case 3: return y + plax::Pad(x, Array(5), Replaced(zeros, axis, shift), Replaced(zeros, axis, -shift));
+      case 3:
+        return y + plax::Pad(x, Array(5), Replaced(zeros, axis, shift),
+                             Replaced(zeros, axis, -shift));
       case 4: return Roll(x, 1, axis);
       case 5: return y + Sum(x, axis, {true});
       case 6: return y ^ Max(x, {axis, (axis + 1) % 3}, {true});

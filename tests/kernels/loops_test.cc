@@ -64,10 +64,9 @@ TEST(Sort, IsStableForEachKeyTypeAndLength) {
                            plax::Iota({n}, 0, DType::kInt64)};
         const Naive major(in[1]), minor(in[0]);
         Ints order = Range(n);
-        std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
-          if (descending) std::swap(a, b);
-          return std::pair(major.values[a], minor.values[a]) <
-                 std::pair(major.values[b], minor.values[b]);
+        const int sign = descending ? -1 : 1;
+        std::ranges::sort(order, {}, [&](int64_t i) {
+          return std::tuple(sign * major.values[i], sign * minor.values[i], i);
         });
         EXPECT_EQ(plax::Sort({in[1], in[0], in[2]}, {0, 2, descending})[2].ToVector<int64_t>(),
                   order);

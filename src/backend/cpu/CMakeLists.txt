@@ -4,6 +4,7 @@ target_sources(tenzr PRIVATE
   merge.cc nest.cc print.cc runtime.cc tile.cc vectorize.cc)
 
 set_property(SOURCE cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc ir.cc jit.cc
-             TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS -isystem${TENZR_LLVM_INCLUDE_DIR})
-# The shared library's symbols carry its version, so another LLVM in the process cannot bind to them.
+             TARGET_DIRECTORY tenzr
+             APPEND PROPERTY COMPILE_OPTIONS -isystem${TENZR_LLVM_INCLUDE_DIR})
+# The shared library's symbols carry its version, so no other LLVM in the process binds to them.
 target_link_libraries(tenzr PRIVATE ${TENZR_LLVM_LIBRARY})

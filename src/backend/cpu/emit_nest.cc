@@ -29,9 +29,9 @@ class NestEmitter {
         totals_(nest.stores.size()) {
     const BufferIds buffers = BuffersOf(nest);
     for (size_t i = 0; i < buffers.size(); ++i) addresses_[buffers[i]] = addresses[i];
-    const auto inner =
-        std::ranges::stable_partition(order_, [&](int64_t axis) { return !nest.IsInner(axis); });
-    first_inner_ = inner.begin() - order_.begin();
+    std::ranges::sort(order_, {},
+                      [&](int64_t axis) { return std::pair(nest.IsInner(axis), axis); });
+    first_inner_ = nest.rank() - std::popcount(nest.inner);
     for (ExprId id = 0; id < exprs_.size(); ++id) {
       int64_t depth = nest.rank();
       while (depth > 0 && (exprs_[id].axes & AxisBit(order_[depth - 1])) == 0) --depth;

@@ -49,7 +49,8 @@ std::string Definition(const Exprs& exprs, const Expr& expr, const BufferIds& na
     case Expr::kModulo: return Format("({}) % {}", args, expr.value);
     case Expr::kClamped: return Format("clamp(0, {}, {})", args, expr.value);
     case Expr::kBelow: return Format("0 <= {} < {}", args, expr.value);
-    case Expr::kLoad: return Format("{}[{} of {}]", BufferName(expr.value, names), args, expr.factors[0]);
+    case Expr::kLoad:
+      return Format("{}[{} of {}]", BufferName(expr.value, names), args, expr.factors[0]);
     default: break;
   }
   // clang-format on
