@@ -89,10 +89,8 @@ TEST_P(Lifetimes, TheKeyHoldsStructureShapesTypesAndStaticBits) {
   const Array x = F32({1});
   const auto traces_of = [&](const auto&... args) {
     const int before = traces;
-    const auto copy =
-        f;  // NOLINT(performance-unnecessary-copy-initialization): copies share a cache.
     f(args...);
-    copy(args...);
+    std::invoke(Jitted(f), args...);  // A copy shares the cache.
     return traces - before;
   };
   EXPECT_EQ(traces_of(x, 0.0), 1);
