@@ -19,7 +19,6 @@ namespace {
 using enum OpCode;
 using enum DType;
 using Arrays = std::vector<Array>;
-using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr Combiner kArithmetic[] = {Combiner::kAdd, Combiner::kMul, Combiner::kMin, Combiner::kMax};
