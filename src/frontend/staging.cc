@@ -50,7 +50,8 @@ VarId StagingTracer::VarOf(const Array& array) {
   const detail::ArrayImpl* key = detail::ArrayImpl::Of(array);
   if (const auto found = foreign_.find(key); found != foreign_.end()) return found->second.second;
   const VarId var = Capture(array);
-  foreign_.try_emplace(key, array, var);
+  const bool is_held = !captured_.empty() && detail::ArrayImpl::Of(captured_.back()) == key;
+  foreign_.try_emplace(key, is_held ? Array() : array, var);
   return var;
 }
 

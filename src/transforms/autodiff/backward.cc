@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The backward pass.
 
+#include <deque>
+
 #include "transforms/autodiff/transpose.h"
 
 namespace tenzr {
@@ -18,10 +20,11 @@ const TransposeRules& AllTransposeRules() {
   return kRules;
 }
 
-Arrays ValuesOf(const Arrays& values, const VarIds& vars) {
+// Null stands for Array().
+Arrays ValuesOf(const std::vector<const Array*>& values, const VarIds& vars) {
   Arrays picked;
   picked.reserve(vars.size());
-  for (const VarId var : vars) picked.push_back(values[var]);
+  for (const VarId var : vars) picked.push_back(values[var] != nullptr ? *values[var] : Array());
   return picked;
 }
 
@@ -41,14 +44,19 @@ void Linear::FailAsNonlinear() const {
 
 Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents) {
   // Equations with no linear operand, such as constants, are simply run.
-  Arrays known(txpr.Variables().size());
-  for (size_t i = 0; i < inputs.size(); ++i) known[txpr.InBinders()[i]] = inputs[i];
-  const auto is_linear = [&](VarId var) { return IsNull(known[var]); };
+  // They are held by address: copying a handle touches its array, and residuals are many and cold.
+  std::vector<const Array*> known(txpr.Variables().size());
+  std::deque<Array> computed;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!IsNull(inputs[i])) known[txpr.InBinders()[i]] = &inputs[i];
+  }
+  const auto is_linear = [&](VarId var) { return known[var] == nullptr; };
   for (const Equation& equation : txpr.Equations()) {
     if (equation.op == OpCode::kCustomLinear || std::ranges::any_of(equation.inputs, is_linear))
       continue;
     Arrays results = Bind(equation, ValuesOf(known, equation.inputs));
-    for (size_t i = 0; i < results.size(); ++i) known[equation.outputs[i]] = std::move(results[i]);
+    for (size_t i = 0; i < results.size(); ++i)
+      known[equation.outputs[i]] = &computed.emplace_back(std::move(results[i]));
   }
 
   Arrays sums(txpr.Variables().size());
@@ -69,7 +77,10 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
     if (!rule) linear.FailAsNonlinear();
     accumulate(it->inputs, rule(linear));
   }
-  return ValuesOf(sums, txpr.InBinders());
+  Arrays by_input;
+  by_input.reserve(inputs.size());
+  for (const VarId var : txpr.InBinders()) by_input.push_back(std::move(sums[var]));
+  return by_input;
 }
 
 }  // namespace tenzr

@@ -42,7 +42,7 @@ constexpr UnaryRule kUnaryRules[] = {
     {kSin, [](A x, A, A d) { return d * Cos(x); }},
     {kCos, [](A x, A, A d) { return d * -Sin(x); }},
     {kTan, [](A, A y, A d) { return d * (1 + y * y); }},
-    {kTanh, [](A, A y, A d) { return d * ((1 - y) * (1 + y)); }},
+    {kTanh, [](A, A y, A d) { return d * (1 - y * y); }},
     {kLogistic, [](A, A y, A d) { return d * (y * (1 - y)); }},
     {kAsin, [](A x, A, A d) { return d * Rsqrt((1 - x) * (1 + x)); }},
     {kAcos, [](A x, A, A d) { return d * -Rsqrt((1 - x) * (1 + x)); }},
