@@ -58,7 +58,11 @@ Bytes MapFile(const std::string& path) {
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write) {
   // A symbolic link stays, and what it points to is replaced.
   std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
+  fs::path target = fs::weakly_canonical(path, error);
+  // That stops at a link whose target does not exist yet, and fails on a cycle of links.
+  while (!error && fs::is_symlink(fs::symlink_status(target))) {
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target), error);
+  }
   if (error) Fail("cannot write it: {}", error.message());
   struct stat old{};
   const bool exists = stat(target.c_str(), &old) == 0;

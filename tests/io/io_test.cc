@@ -93,6 +93,14 @@ TEST_F(Io, ReplacesThroughALinkAndKeepsPermissions) {
   EXPECT_EQ(fs::status(file).permissions(), only_mine);
 }
 
+TEST_F(Io, SavesThroughALinkToANewFile) {
+  fs::create_symlink("new.npy", folder / "link");
+  io::SaveNpy(folder / "link", Array(2));
+  EXPECT_EQ(io::LoadNpy(folder / "new.npy").Item<int>(), 2);
+  fs::create_symlink("cycle", folder / "cycle");
+  EXPECT_THAT([&] { io::SaveNpy(folder / "cycle", Array(2)); }, Refuses("cannot write it"));
+}
+
 TEST_F(Io, RefusesWhatCannotBeSaved) {
   using Nested = std::map<std::string, io::NamedArrays>;
   const Array one(1);
