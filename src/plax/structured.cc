@@ -147,6 +147,14 @@ Array TriangularSolve(const Array& a, const Array& b, const TriangularSolveAttrs
   return BindOne(kTriangularSolve, {a, b}, attributes);
 }
 
+Arrays Lu(const Array& x) { return Bind({kLu}, {x}); }
+
+Arrays Qr(const Array& x, const QrAttrs& attributes) { return Bind({kQr, attributes}, {x}); }
+
+Arrays Eigh(const Array& x, const EighAttrs& attributes) { return Bind({kEigh, attributes}, {x}); }
+
+Arrays Svd(const Array& x, const SvdAttrs& attributes) { return Bind({kSvd, attributes}, {x}); }
+
 std::pair<Array, Array> RngBitGenerator(const Array& state, const RngAttrs& attributes) {
   const Arrays results = Bind({kRngBitGenerator, attributes}, {state});
   return {results[0], results[1]};

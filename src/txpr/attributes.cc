@@ -61,6 +61,7 @@ class FieldWriter {
     WriteName(combiner, {"add", "mul", "min", "max", "set", "region"});
   }
   void Write(FftKind kind) { WriteName(kind, {"fft", "ifft", "rfft", "irfft"}); }
+  void Write(QrMode mode) { WriteName(mode, {"reduced", "complete", "raw"}); }
   void Write(RngAlgorithm algorithm) { WriteName(algorithm, {"default", "three_fry", "philox"}); }
   void Write(const detail::Tensor& value) {
     const ArrayType& type = value.type;
@@ -145,6 +146,11 @@ void Fields(const TriangularSolveAttrs& a, W& w) {
   w("left_side", a.left_side)("lower", a.lower)("unit_diagonal", a.unit_diagonal);
   w("transpose", a.transpose)("conjugate", a.conjugate);
 }
+void Fields(const QrAttrs& a, W& w) { w("mode", a.mode); }
+void Fields(const EighAttrs& a, W& w) { w("lower", a.lower)("compute_vectors", a.compute_vectors); }
+void Fields(const SvdAttrs& a, W& w) {
+  w("full_matrices", a.full_matrices)("compute_vectors", a.compute_vectors);
+}
 void Fields(const RngAttrs& a, W& w) { w("algorithm", a.algorithm)("type", a.type); }
 void Fields(const CallAttrs& a, W& w) { w("backend", a.backend); }
 void Fields(const WhileAttrs& a, W& w) { w("num_captured", a.num_captured); }
@@ -219,6 +225,9 @@ TENZR_INSTANTIATE(ConvolutionAttrs)
 TENZR_INSTANTIATE(FftAttrs)
 TENZR_INSTANTIATE(CholeskyAttrs)
 TENZR_INSTANTIATE(TriangularSolveAttrs)
+TENZR_INSTANTIATE(QrAttrs)
+TENZR_INSTANTIATE(EighAttrs)
+TENZR_INSTANTIATE(SvdAttrs)
 TENZR_INSTANTIATE(RngAttrs)
 TENZR_INSTANTIATE(CallAttrs)
 TENZR_INSTANTIATE(WhileAttrs)

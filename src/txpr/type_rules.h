@@ -15,7 +15,7 @@ Rule Constant, Iota, BitcastConvert, Reshape, Transpose, Broadcast, Slice, Pad, 
     Concatenate;
 Rule DynamicSlice, DynamicUpdateSlice, Gather, Scatter, Sort;
 Rule Reduce, ArgReduce, Cumulative, ReduceWindow, SelectAndScatter, SelectAndGather;
-Rule DotGeneral, Convolution, Fft, Cholesky, TriangularSolve, RngBitGenerator;
+Rule DotGeneral, Convolution, Fft, Cholesky, TriangularSolve, Lu, Qr, Eigh, Svd, RngBitGenerator;
 Rule Call, While, Case, Scan, Checkpoint, CustomDerivative, CustomLinear;
 Rule Barrier, DebugPrint, Captured, UserOp;
 

@@ -10,6 +10,27 @@ void ExpectSquareMatrices(const Shape& shape) {
   if (shape.Rank() < 2 || shape.Dim(-1) != shape.Dim(-2)) Fail("expected square matrices");
 }
 
+// The sizes in a batch of m by n matrices, and the types of what is made from them.
+struct Matrices {
+  explicit Matrices(const ArrayType& type) : dtype(type.dtype) {
+    if (type.shape.Rank() < 2) Fail("expected matrices");
+    batch = Part(type.shape.Dims(), 0, type.shape.Rank() - 2);
+    m = type.shape.Dim(-2);
+    n = type.shape.Dim(-1);
+    k = std::min(m, n);
+    if (std::max(m, n) > INT32_MAX) Fail("a matrix may have at most {} rows or columns", INT32_MAX);
+  }
+
+  ArrayType Matrix(int64_t rows, int64_t columns) const {
+    return {Join(batch, Ints{rows, columns}), dtype};
+  }
+  ArrayType Vector(int64_t size, DType element) const { return {Join(batch, Ints{size}), element}; }
+
+  DType dtype;
+  Ints batch;
+  int64_t m, n, k;
+};
+
 void ExpectGroups(const ConvolutionAttrs& attrs, const Ints& lhs, const Ints& rhs) {
   const int64_t features = attrs.feature_groups;
   const int64_t batches = attrs.batch_groups;
@@ -108,6 +129,34 @@ Types TriangularSolve(const Primitive& primitive, const Types& in) {
     Fail("the right-hand side does not match the matrices");
   }
   return {in[1]};
+}
+
+Types Lu(const Primitive&, const Types& in) {
+  const Matrices a(in[0]);
+  return {in[0], a.Vector(a.k, DType::kInt32), a.Vector(a.m, DType::kInt32)};
+}
+
+Types Qr(const Primitive& primitive, const Types& in) {
+  const QrMode mode = primitive.As<QrAttrs>().mode;
+  const Matrices a(in[0]);
+  if (mode == QrMode::kRaw) return {in[0], a.Vector(a.k, a.dtype)};
+  const int64_t inner = mode == QrMode::kComplete ? a.m : a.k;
+  return {a.Matrix(a.m, inner), a.Matrix(inner, a.n)};
+}
+
+Types Eigh(const Primitive& primitive, const Types& in) {
+  ExpectSquareMatrices(in[0].shape);
+  const Matrices a(in[0]);
+  const ArrayType values = a.Vector(a.n, detail::RealOf(a.dtype));
+  return primitive.As<EighAttrs>().compute_vectors ? Types{values, in[0]} : Types{values};
+}
+
+Types Svd(const Primitive& primitive, const Types& in) {
+  const auto& [full, compute_vectors] = primitive.As<SvdAttrs>();
+  const Matrices a(in[0]);
+  const ArrayType values = a.Vector(a.k, detail::RealOf(a.dtype));
+  if (!compute_vectors) return {values};
+  return {values, a.Matrix(a.m, full ? a.m : a.k), a.Matrix(full ? a.n : a.k, a.n)};
 }
 
 Types RngBitGenerator(const Primitive& primitive, const Types& in) {

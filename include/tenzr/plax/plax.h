@@ -124,6 +124,10 @@ Array Convolution(const Array& lhs, const Array& rhs, const ConvolutionAttrs& at
 Array Fft(const Array& x, FftKind kind, const IntList& lengths);
 Array Cholesky(const Array& x, const CholeskyAttrs& attributes = {});
 Array TriangularSolve(const Array& a, const Array& b, const TriangularSolveAttrs& attributes = {});
+std::vector<Array> Lu(const Array& x);
+std::vector<Array> Qr(const Array& x, const QrAttrs& attributes = {});
+std::vector<Array> Eigh(const Array& x, const EighAttrs& attributes = {});
+std::vector<Array> Svd(const Array& x, const SvdAttrs& attributes = {});
 // The next state, and the bits.
 std::pair<Array, Array> RngBitGenerator(const Array& state, const RngAttrs& attributes);
 

@@ -162,6 +162,31 @@ struct TriangularSolveAttrs {
   bool conjugate = false;  // Only together with `transpose`.
 };
 
+// For an m by n matrix, with k = min(m, n), the results are:
+enum class QrMode : uint8_t {
+  kReduced,   // Q, m by k, and R, k by n.
+  kComplete,  // Q, m by m, and R, m by n.
+  kRaw,       // R with the Householder vectors below it, and their k scales, as LAPACK's geqrf.
+};
+
+struct QrAttrs {
+  QrMode mode = QrMode::kReduced;
+};
+
+// From one triangle of a Hermitian matrix to its eigenvalues, ascending, and then the eigenvectors
+// as columns, each with any sign or phase. A matrix that is not finite gives NaN.
+struct EighAttrs {
+  bool lower = true;
+  bool compute_vectors = true;
+};
+
+// To the singular values, descending, and then U and V^H, each pair of vectors with any sign or
+// phase. A matrix that is not finite gives NaN.
+struct SvdAttrs {
+  bool full_matrices = true;
+  bool compute_vectors = true;
+};
+
 enum class RngAlgorithm : uint8_t { kDefault, kThreeFry, kPhilox };
 
 // From a state to the next state and bits of this type.
@@ -230,14 +255,13 @@ struct AttributeSet {
   static constexpr bool kHas = (std::is_same_v<T, Structs> || ...);
 };
 
-using AllAttributes =
-    AttributeSet<ConstantAttrs, IotaAttrs, ConvertAttrs, ReducePrecisionAttrs, ReshapeAttrs,
-                 TransposeAttrs, BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs,
-                 ConcatenateAttrs, DynamicSliceAttrs, GatherAttrs, ScatterAttrs, SortAttrs,
-                 ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs, DotAttrs,
-                 ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, RngAttrs,
-                 CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs, CustomDerivativeAttrs,
-                 CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
+using AllAttributes = AttributeSet<
+    ConstantAttrs, IotaAttrs, ConvertAttrs, ReducePrecisionAttrs, ReshapeAttrs, TransposeAttrs,
+    BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs, ConcatenateAttrs, DynamicSliceAttrs,
+    GatherAttrs, ScatterAttrs, SortAttrs, ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs,
+    DotAttrs, ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs, EighAttrs,
+    SvdAttrs, RngAttrs, CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs, CustomDerivativeAttrs,
+    CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
 
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;

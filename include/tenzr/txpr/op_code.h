@@ -111,6 +111,12 @@ enum class OpCode : uint8_t {
   kFft,
   kCholesky,
   kTriangularSolve,
+  // An m by n matrix, with k = min(m, n), to LAPACK's packed factors of a[permutation] = L U, the
+  // row swapped with each of the first k (int32, from 0), and the permutation (int32, m of them).
+  kLu,
+  kQr,
+  kEigh,
+  kSvd,
   kRngBitGenerator,
   // Sub-programs.
   kCall,
