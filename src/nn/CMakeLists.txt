@@ -1,1 +1,2 @@
-target_sources(tenzr PRIVATE functions.cc)
+target_sources(tenzr PRIVATE attention.cc convolution.cc functions.cc initializers.cc layers.cc
+                             recurrent.cc)

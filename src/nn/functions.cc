@@ -3,9 +3,10 @@
 
 #include "tenzr/nn/functions.h"
 
+#include <numbers>
+
 #include "common/format.h"
 #include "common/lists.h"
-#include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -19,9 +20,61 @@ Array Shifted(const Array& x, const Axes& axes) {
                                       : x - Max(plax::StopGradient(x), axes, {.keepdims = true});
 }
 
+void ExpectSameShape(const char* op, const Array& x, const Array& targets) {
+  if (x.shape() != targets.shape()) {
+    Fail("{}: the targets must have the shape of {}, got {}", op, x.type(), targets.type());
+  }
+}
+
+// -weights * log_probabilities, where a weight of zero cancels even -inf.
+Array Surprise(const Array& weights, const Array& log_probabilities) {
+  return -(weights * Where((weights == 0) & IsInf(log_probabilities), 0, log_probabilities));
+}
+
+// Unsigned pixels would wrap around if they were subtracted as they are.
+Array Residual(const char* op, const Array& predictions, const Array& targets) {
+  ExpectSameShape(op, predictions, targets);
+  const DType dtype = PromoteTypes(predictions.dtype(), targets.dtype());
+  if (IsComplex(dtype)) Fail("{}: expected real numbers, got {}", op, dtype);
+  return (IsFloating(dtype) ? predictions : predictions * 1.0) - targets;
+}
+
 }  // namespace
 
+Array Relu6(const Array& x) { return Where(x >= 6, 6, Relu(x)); }
+
+Array LeakyRelu(const Array& x, const Operand& slope) { return Where(x >= 0, x, slope * x); }
+
+// The inner Where keeps the branch not taken from overflowing, which would make the gradient NaN.
+Array Elu(const Array& x, const Operand& alpha) {
+  return Where(x > 0, x, alpha * Expm1(Where(x > 0, 0, x)));
+}
+
+Array Selu(const Array& x) { return 1.0507009873554805 * Elu(x, 1.6732632423543772); }
+
+// (1 + tanh(u)) / 2 is sigmoid(2u). Beyond the clip that is 0 or 1, and the cube could overflow.
+Array Gelu(const Array& x) {
+  const Array near = Clip(x, -30.0, 30.0);
+  const double slope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return x * Sigmoid(near * (slope + slope * 0.044715 * Square(near)));
+}
+
+Array GeluExact(const Array& x) { return x * (0.5 * Erfc(x / -std::numbers::sqrt2)); }
+
+Array Silu(const Array& x) { return x * Sigmoid(x); }
+
+Array Mish(const Array& x) { return x * Tanh(Softplus(x)); }
+
 Array Softplus(const Array& x) { return LogAddExp(x, 0); }
+
+Array LogSigmoid(const Array& x) { return -Softplus(x * -1.0); }
+
+Array Glu(const Array& x, Axis axis) {
+  if (x.shape().Dim(axis) % 2 != 0)
+    Fail("Glu: axis {} of {} has an odd size", axis.value, x.type());
+  const std::vector<Array> halves = Split(x, 2, axis);
+  return halves[0] * Sigmoid(halves[1]);
+}
 
 Array Softmax(const Array& x, const Axes& axes) {
   const Array weights = Exp(Shifted(x, axes));
@@ -49,6 +102,27 @@ Array CrossEntropy(const Array& logits, const Array& labels) {
   // Selecting, not multiplying, keeps a masked logit of -inf from making NaN.
   return Sum(Where(OneHot(labels, logits.shape().Dim(-1), DType::kBool), -LogSoftmax(logits), 0),
              -1);
+}
+
+Array SoftCrossEntropy(const Array& logits, const Array& targets) {
+  ExpectSameShape("SoftCrossEntropy", logits, targets);
+  return Sum(Surprise(targets, LogSoftmax(logits)), -1);
+}
+
+Array BinaryCrossEntropy(const Array& logits, const Array& targets) {
+  ExpectSameShape("BinaryCrossEntropy", logits, targets);
+  return Surprise(targets, LogSigmoid(logits)) + Surprise(1 - targets, -Softplus(logits));
+}
+
+Array SquaredError(const Array& predictions, const Array& targets) {
+  return Square(Residual("SquaredError", predictions, targets));
+}
+
+Array HuberLoss(const Array& predictions, const Array& targets, double delta) {
+  if (!(delta > 0)) Fail("HuberLoss: delta must be positive, got {}", delta);
+  const Array residual = Residual("HuberLoss", predictions, targets);
+  const Array near = Clip(residual, -delta, delta);
+  return near * (residual - 0.5 * near);
 }
 
 }  // namespace tenzr::nn

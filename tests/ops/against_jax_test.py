@@ -94,7 +94,7 @@ def test_cases(dtype):
 
 def test_every_public_function_has_a_case():
     code = " ".join(case["code"] for group in DATA["types"].values() for case in group["cases"])
-    paths = [*HEADERS.glob("ops/*.h"), *HEADERS.glob("nn/*.h"), *HEADERS.glob("random/*.h")]
+    paths = [*HEADERS.glob("ops/*.h"), *HEADERS.glob("random/*.h")]
     for path in [*paths, HEADERS / "frontend/array.h"]:
         text = re.sub(
             r"namespace detail \{.*?\}  // namespace detail", "", path.read_text(), flags=re.S

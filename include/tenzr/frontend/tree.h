@@ -78,6 +78,8 @@ template <class T>
 inline constexpr bool kIsSequence = kIsA<T, std::vector>;
 template <class T, size_t kSize>
 inline constexpr bool kIsSequence<std::array<T, kSize>> = true;
+template <>
+inline constexpr bool kIsSequence<IntList> = true;
 template <class T>
 inline constexpr bool kIsTuple = kIsA<T, std::tuple> || kIsA<T, std::pair>;
 

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: Apache-2.0
+// Linear, embedding and normalising layers, and dropout.
+
+#include "tenzr/nn/layers.h"
+
+#include "common/lists.h"
+#include "nn/support.h"
+#include "tenzr/ops/products.h"
+#include "tenzr/ops/reductions.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr::nn {
+namespace {
+
+void ExpectMatrix(const char* op, const Array& weight) {
+  if (weight.shape().Rank() != 2)
+    Fail("{}: the weight must be a matrix, got {}", op, weight.type());
+}
+
+void ExpectVector(const char* op, const char* name, const Array& vector, int64_t features) {
+  if (vector.shape() != Shape{features}) {
+    Fail("{}: the {} must have shape [{}], got {}", op, name, features, vector.type());
+  }
+}
+
+Array NewScale(const char* op, int64_t features, const NormOptions& options) {
+  ExpectPositive(op, "features", features);
+  if (!IsFloating(options.dtype)) Fail("{}: the dtype must be floating, got {}", op, options.dtype);
+  return Array::Ones({features}, options.dtype);
+}
+
+// What a norm takes the statistics of.
+Array NormInput(const char* op, const Array& x, const Array& scale) {
+  ExpectVector(op, "scale", scale, scale.shape().NumElements());
+  ExpectFeatures(op, x, scale.shape().Dim(0));
+  if (IsComplex(x.dtype())) Fail("{}: expected real numbers, got {}", op, x.type());
+  return Widened(x);
+}
+
+Array NormOutput(const Array& y, const Array& x, const Array& scale) {
+  return Astype(y, PromoteTypes(x.dtype(), scale.dtype()));
+}
+
+Array MeanSquare(const Array& x) { return Mean(Square(x), -1, {.keepdims = true}); }
+
+void ExpectState(const BatchNorm& norm, const BatchNorm::State& state) {
+  ExpectVector("BatchNorm", "state's mean", state.mean, norm.scale.shape().Dim(0));
+  ExpectVector("BatchNorm", "state's variance", state.variance, norm.scale.shape().Dim(0));
+}
+
+}  // namespace
+
+Array NewWeight(const char* op, const random::Key& key, const Shape& shape,
+                const InitOptions& options) {
+  if (!options.initializer) Fail("{}: the initializer is empty", op);
+  Array weight = options.initializer(key, shape, options.dtype);
+  const ArrayType expected{shape, options.dtype};
+  if (weight.type() != expected) {
+    Fail("{}: the initializer must give {}, but gave {}", op, expected, weight.type());
+  }
+  return weight;
+}
+
+std::optional<Array> NewBias(int64_t features, const InitOptions& options) {
+  if (!options.bias) return std::nullopt;
+  return Array::Zeros({features}, options.dtype);
+}
+
+Array AddBias(const char* op, const Array& y, const std::optional<Array>& bias) {
+  if (!bias) return y;
+  ExpectVector(op, "bias", *bias, y.shape().Dim(-1));
+  return y + *bias;
+}
+
+Linear Linear::Init(const random::Key& key, int64_t inputs, int64_t outputs,
+                    const InitOptions& options) {
+  ExpectPositive("Linear", "inputs", inputs);
+  ExpectPositive("Linear", "outputs", outputs);
+  return {NewWeight("Linear", key, {inputs, outputs}, options), NewBias(outputs, options)};
+}
+
+Array Linear::operator()(const Array& x) const {
+  ExpectMatrix("Linear", weight);
+  ExpectFeatures("Linear", x, weight.shape().Dim(0));
+  return AddBias("Linear", Dot(x, weight), bias);
+}
+
+Embedding Embedding::Init(const random::Key& key, int64_t count, int64_t features, DType dtype) {
+  ExpectPositive("Embedding", "count", count);
+  ExpectPositive("Embedding", "features", features);
+  return {random::Normal(key, {count, features}, dtype) / std::sqrt(features)};
+}
+
+Array Embedding::operator()(const Array& ids) const {
+  ExpectMatrix("Embedding", weight);
+  if (!IsInteger(ids.dtype())) Fail("Embedding: ids must be integers, got {}", ids.type());
+  return Take(weight, ids, 0);
+}
+
+Array Embedding::Attend(const Array& x) const {
+  ExpectMatrix("Embedding", weight);
+  ExpectFeatures("Embedding", x, weight.shape().Dim(1));
+  return Tensordot(x, weight, {x.shape().Rank() - 1}, {1});
+}
+
+LayerNorm LayerNorm::Init(int64_t features, const NormOptions& options) {
+  const Array scale = NewScale("LayerNorm", features, options);
+  return {scale, ZerosLike(scale), options.epsilon};
+}
+
+Array LayerNorm::operator()(const Array& x) const {
+  const Array wide = NormInput("LayerNorm", x, scale);
+  const Array centred = wide - Mean(wide, -1, {.keepdims = true});
+  const Array y = centred * Rsqrt(MeanSquare(centred) + epsilon) * scale;
+  return NormOutput(AddBias("LayerNorm", y, bias), x, scale);
+}
+
+RmsNorm RmsNorm::Init(int64_t features, const NormOptions& options) {
+  return {NewScale("RmsNorm", features, options), options.epsilon};
+}
+
+Array RmsNorm::operator()(const Array& x) const {
+  const Array wide = NormInput("RmsNorm", x, scale);
+  return NormOutput(wide * Rsqrt(MeanSquare(wide) + epsilon) * scale, x, scale);
+}
+
+BatchNorm BatchNorm::Init(int64_t features, const NormOptions& options) {
+  const Array scale = NewScale("BatchNorm", features, options);
+  return {scale, ZerosLike(scale), options.epsilon};
+}
+
+BatchNorm::State BatchNorm::InitialState() const {
+  return {ZerosLike(Widened(scale)), OnesLike(Widened(scale))};
+}
+
+std::pair<Array, BatchNorm::State> BatchNorm::Train(const Array& x, const State& state) const {
+  const Array wide = NormInput("BatchNorm", x, scale);
+  ExpectState(*this, state);
+  if (x.shape().NumElements() <= x.shape().Dim(-1)) {
+    Fail("BatchNorm: training needs several values of each feature, got {}", x.type());
+  }
+  const Ints batch_axes = Range(x.shape().Rank() - 1);
+  const Array mean = Mean(wide, batch_axes);
+  const State batch{mean, Mean(Square(wide - mean), batch_axes)};
+  const auto blend = [&](const Array& old, const Array& now) {
+    return Astype(momentum * old + (1 - momentum) * plax::StopGradient(now), old.dtype());
+  };
+  return {(*this)(x, batch),
+          {blend(state.mean, batch.mean), blend(state.variance, batch.variance)}};
+}
+
+Array BatchNorm::operator()(const Array& x, const State& state) const {
+  const Array wide = NormInput("BatchNorm", x, scale);
+  ExpectState(*this, state);
+  const Array y = (wide - state.mean) * (Rsqrt(state.variance + epsilon) * scale);
+  return NormOutput(AddBias("BatchNorm", y, bias), x, scale);
+}
+
+Array Dropout(const random::Key& key, const Array& x, double rate) {
+  if (!(rate >= 0 && rate <= 1)) Fail("Dropout: the rate must be in [0, 1], got {}", rate);
+  if (rate == 0) return x;
+  if (rate == 1) return ZerosLike(x);
+  return Where(random::Bernoulli(key, 1 - rate, x.shape()), x / (1 - rate), 0);
+}
+
+}  // namespace tenzr::nn

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
+// The checks and conversions that layers share.
+#pragma once
+
+#include "common/format.h"
+#include "tenzr/nn/layers.h"
+#include "tenzr/ops/elementwise.h"
+
+namespace tenzr::nn {
+
+// float32 for all that is not already as wide a float.
+inline Array Widened(const Array& x) { return Astype(x, PromoteTypes(x.dtype(), DType::kFloat32)); }
+
+inline void ExpectPositive(const char* op, const char* name, int64_t size) {
+  if (size <= 0) Fail("{}: {} must be positive, got {}", op, name, size);
+}
+
+inline void ExpectFeatures(const char* op, const Array& x, int64_t features) {
+  if (x.shape().Rank() == 0 || x.shape().Dim(-1) != features) {
+    Fail("{}: expected {} features on the last axis, got {}", op, features, x.type());
+  }
+}
+
+// The weight that `options` ask for, checked since the initialiser may be the user's.
+Array NewWeight(const char* op, const random::Key& key, const Shape& shape,
+                const InitOptions& options);
+std::optional<Array> NewBias(int64_t features, const InitOptions& options);
+Array AddBias(const char* op, const Array& y, const std::optional<Array>& bias);
+
+}  // namespace tenzr::nn

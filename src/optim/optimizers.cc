@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+// Each optimiser as a rule for one leaf, and the walk over the trees that they share.
+
+#include "tenzr/optim/optimizers.h"
+
+#include "common/format.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/reductions.h"
+
+namespace tenzr {
+namespace {
+
+using detail::Arrays;
+using detail::TreeRef;
+
+// In 16 bits, a small gradient's square and the usual epsilon are both zero.
+DType WorkingType(DType dtype) {
+  return IsInexact(dtype) ? PromoteTypes(dtype, DType::kFloat32) : dtype;
+}
+
+void ExpectDecay(const char* op, const char* name, double value) {
+  if (!(value >= 0 && value < 1)) Fail("{}: {} must be in [0, 1), got {}", op, name, value);
+}
+
+Arrays RealLeaves(const char* op, TreeRef params) {
+  Arrays leaves = detail::CheckedLeaves(op, params);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    if (IsComplex(leaves[i].dtype())) {
+      Fail("{}: the parameter '{}' is {}; keep its real and imaginary parts as two arrays", op,
+           detail::Paths(params)[i], leaves[i].type());
+    }
+  }
+  return leaves;
+}
+
+Arrays MomentsFor(const char* op, TreeRef params, const Arrays& leaves, TreeRef moment) {
+  Arrays moments = detail::CheckedLeaves(op, moment);
+  if (moments.size() != leaves.size()) {
+    Fail("{}: the state is for {} arrays, not {}; make it with this optimiser's Init", op,
+         moments.size(), leaves.size());
+  }
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    const ArrayType expected{leaves[i].shape(), WorkingType(leaves[i].dtype())};
+    if (moments[i].type() != expected) {
+      Fail("{}: the state for '{}' must be {}, but is {}", op, detail::Paths(params)[i], expected,
+           moments[i].type());
+    }
+  }
+  return moments;
+}
+
+// What a rule sees of one floating leaf, all in its working type.
+struct Leaf {
+  size_t position;
+  Array value, gradient;
+  Array count;     // Of updates, this one included.
+  Arrays moments;  // The rule replaces these.
+};
+
+// Moves each parameter against the direction that `rule` gives, overwriting the trees' leaves.
+void Descend(const char* op, const optim::Schedule& learning_rate, TreeRef params, TreeRef grads,
+             Array& step, const std::vector<TreeRef>& state,
+             const std::function<Array(Leaf&)>& rule) {
+  Arrays values = RealLeaves(op, params);
+  const Arrays gradients = detail::CheckedLeaves(op, grads);
+  detail::CheckAlike(op, "the gradient", params, grads, detail::Likeness::kTypes);
+  std::vector<Arrays> moments;
+  for (const TreeRef tree : state) moments.push_back(MomentsFor(op, params, values, tree));
+
+  const Array next_step = Minimum(step, INT32_MAX - 1) + 1;
+  std::map<DType, Array> rates;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const DType dtype = WorkingType(values[i].dtype());
+    if (!IsFloating(dtype)) continue;
+    if (!rates.contains(dtype)) rates[dtype] = learning_rate(Astype(step, dtype));
+    Leaf leaf{i, Astype(values[i], dtype), Astype(gradients[i], dtype), Astype(next_step, dtype)};
+    for (const Arrays& moment : moments) leaf.moments.push_back(moment[i]);
+    values[i] = Astype(leaf.value - rates[dtype] * rule(leaf), values[i].dtype());
+    for (size_t k = 0; k < moments.size(); ++k) moments[k][i] = leaf.moments[k];
+  }
+  step = next_step;
+  detail::Fill(params, values);
+  for (size_t k = 0; k < state.size(); ++k) detail::Fill(state[k], moments[k]);
+}
+
+const Array& Blend(Array& mean, const Array& sample, double decay) {
+  return mean = decay * mean + (1 - decay) * sample;
+}
+
+// 1 / (1 - decay^count), without the cancellation that a decay of 0.999 would cause in float32.
+Array BiasCorrection(double decay, const Array& count) {
+  return -1 / Expm1(count * std::log(decay));
+}
+
+Array AdamDirection(Leaf& leaf, double b1, double b2, double epsilon) {
+  const Array mean = Blend(leaf.moments[0], leaf.gradient, b1) * BiasCorrection(b1, leaf.count);
+  const Array mean_square =
+      Blend(leaf.moments[1], Square(leaf.gradient), b2) * BiasCorrection(b2, leaf.count);
+  return mean / (Sqrt(mean_square) + epsilon);
+}
+
+Array SquaredNorm(const Arrays& leaves) {
+  Array sum(0.0F);
+  for (const Array& leaf : leaves) {
+    if (!IsInexact(leaf.dtype())) continue;
+    const Array wide = Astype(leaf, WorkingType(leaf.dtype()));
+    sum += Sum(Real(wide * Conj(wide)));
+  }
+  return sum;
+}
+
+}  // namespace
+
+void optim::Sgd::Advance(TreeRef params, TreeRef grads, Array& step, TreeRef velocity) const {
+  ExpectDecay("Sgd", "momentum", momentum);
+  if (momentum == 0) {
+    Descend("Sgd", learning_rate, params, grads, step, {},
+            [](Leaf& leaf) { return leaf.gradient; });
+    return;
+  }
+  Descend("Sgd", learning_rate, params, grads, step, {velocity}, [&](Leaf& leaf) {
+    const Array& speed = leaf.moments[0] = momentum * leaf.moments[0] + leaf.gradient;
+    return nesterov ? leaf.gradient + momentum * speed : speed;
+  });
+}
+
+void optim::RmsProp::Advance(TreeRef params, TreeRef grads, Array& step,
+                             TreeRef mean_square) const {
+  ExpectDecay("RmsProp", "decay", decay);
+  Descend("RmsProp", learning_rate, params, grads, step, {mean_square}, [&](Leaf& leaf) {
+    return leaf.gradient * Rsqrt(Blend(leaf.moments[0], Square(leaf.gradient), decay) + epsilon);
+  });
+}
+
+void optim::Adam::Advance(TreeRef params, TreeRef grads, Array& step, TreeRef mean,
+                          TreeRef mean_square) const {
+  ExpectDecay("Adam", "b1", b1);
+  ExpectDecay("Adam", "b2", b2);
+  Descend("Adam", learning_rate, params, grads, step, {mean, mean_square},
+          [&](Leaf& leaf) { return AdamDirection(leaf, b1, b2, epsilon); });
+}
+
+void optim::AdamW::Advance(TreeRef params, TreeRef grads, Array& step, TreeRef mean,
+                           TreeRef mean_square) const {
+  ExpectDecay("AdamW", "b1", b1);
+  ExpectDecay("AdamW", "b2", b2);
+  const std::vector<std::string> paths = detail::Paths(params);
+  Descend("AdamW", learning_rate, params, grads, step, {mean, mean_square}, [&](Leaf& leaf) {
+    const Array direction = AdamDirection(leaf, b1, b2, epsilon);
+    const bool is_exempt = decays && !decays(paths[leaf.position], leaf.value);
+    return is_exempt ? direction : direction + weight_decay * leaf.value;
+  });
+}
+
+Arrays detail::ZeroMoments(const char* op, TreeRef params) {
+  Arrays zeros;
+  for (const Array& leaf : RealLeaves(op, params)) {
+    zeros.push_back(Array::Zeros(leaf.shape(), WorkingType(leaf.dtype())));
+  }
+  return zeros;
+}
+
+Array detail::GlobalNorm(TreeRef tree) {
+  return Sqrt(SquaredNorm(CheckedLeaves("GlobalNorm", tree)));
+}
+
+Arrays detail::ClipByGlobalNorm(TreeRef tree, const Operand& max_norm) {
+  Arrays leaves = CheckedLeaves("ClipByGlobalNorm", tree);
+  const Array squared = SquaredNorm(leaves);
+  const Array limit = max_norm.number() ? Array::Full({}, max_norm, squared.dtype())
+                                        : Astype(max_norm.array(), squared.dtype());
+  if (limit.shape().Rank() != 0 || (max_norm.number() && !(max_norm.number()->AsDouble() >= 0))) {
+    Fail("ClipByGlobalNorm: max_norm must be one number that is not negative");
+  }
+  // The root is kept away from zero, where its derivative would make that of the result NaN.
+  const Array fits = squared <= Square(limit);
+  const Array factor = Where(fits, 1, limit * Rsqrt(Where(fits, 1, squared)));
+  for (Array& leaf : leaves) {
+    if (IsInexact(leaf.dtype())) {
+      leaf = Astype(leaf * Astype(factor, WorkingType(leaf.dtype())), leaf.dtype());
+    }
+  }
+  return leaves;
+}
+
+}  // namespace tenzr
