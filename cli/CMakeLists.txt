@@ -2,14 +2,11 @@
 # The tenzr command.
 
 add_executable(tenzr_cli main.cc dot.cc load.cc run.cc show.cc)
-target_include_directories(tenzr_cli PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_include_directories(tenzr_cli SYSTEM PRIVATE ${TENZR_FMT_INCLUDE_DIR})
-target_link_libraries(tenzr_cli PRIVATE Tenzr::tenzr CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(tenzr_cli PRIVATE tenzr_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Optimising the flag parser would take longer than every run of it together.
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0
                                                COMPILE_DEFINITIONS TENZR_VERSION="${PROJECT_VERSION}")
 
-file(RELATIVE_PATH library_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(tenzr_cli PROPERTIES OUTPUT_NAME tenzr INSTALL_RPATH $ORIGIN/${library_dir})
+set_target_properties(tenzr_cli PROPERTIES OUTPUT_NAME tenzr)
 install(TARGETS tenzr_cli)
 set_property(SOURCE show.cc APPEND PROPERTY COMPILE_DEFINITIONS TENZR_HAS_LLVM=${TENZR_HAS_LLVM})

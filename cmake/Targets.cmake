@@ -12,6 +12,16 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
 # Contraction would make eager and compiled arithmetic differ in the last bit.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
+# Precompiling these takes a third off the build.
+set(TENZR_STANDARD_HEADERS <algorithm> <array> <atomic> <cmath> <complex> <cstring> <functional> <map>
+    <memory> <mutex> <numeric> <optional> <span> <string> <tuple> <unordered_map> <variant> <vector>)
+
+# Gives sources of the library options of their own, which rules out the precompiled header.
+function(tenzr_source_options files)
+  set_property(SOURCE ${files} TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
+  set_property(SOURCE ${files} TARGET_DIRECTORY tenzr PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 # Adds an executable that links the library.
 function(tenzr_add_program name)
   add_executable(${name} ${ARGN})

@@ -4,7 +4,7 @@
 add_library(tenzr SHARED)
 add_library(Tenzr::tenzr ALIAS tenzr)
 set_target_properties(tenzr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                       VISIBILITY_INLINES_HIDDEN ON)
+                                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_features(tenzr PUBLIC cxx_std_20)
 target_compile_options(tenzr PRIVATE -fno-semantic-interposition)
 target_include_directories(tenzr
@@ -13,6 +13,9 @@ target_include_directories(tenzr
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_FMT_INCLUDE_DIR})
 target_link_libraries(tenzr PRIVATE Threads::Threads)
+target_link_options(tenzr PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                  LINKER:--no-undefined)
+target_precompile_headers(tenzr PRIVATE ${TENZR_STANDARD_HEADERS})
 
 add_subdirectory(common)
 add_subdirectory(txpr)
@@ -28,3 +31,12 @@ add_subdirectory(random)
 add_subdirectory(nn)
 add_subdirectory(optim)
 add_subdirectory(io)
+
+# The same objects with nothing hidden, for the command and the tests that reach inside.
+add_library(tenzr_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tenzr>)
+set_target_properties(tenzr_internal PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(tenzr_internal
+  INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tenzr_internal SYSTEM INTERFACE ${TENZR_FMT_INCLUDE_DIR})
+get_target_property(dependencies tenzr LINK_LIBRARIES)
+target_link_libraries(tenzr_internal PRIVATE ${dependencies})

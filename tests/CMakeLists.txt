@@ -6,10 +6,25 @@ find_package(GTest REQUIRED)
 # Tests spend their time in the library, so optimising them only slows the build.
 add_compile_options(-O0)
 
-function(tenzr_add_test name)
-  tenzr_add_program(${name}_test ${ARGN})
-  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main GTest::gmock)
+# A program of the tests, linked with `library`.
+function(tenzr_add_test_program name library)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support ${library})
+  target_precompile_headers(${name} REUSE_FROM test_support)
+endfunction()
+
+function(tenzr_add_suite name library)
+  tenzr_add_test_program(${name}_test ${library} ${ARGN})
+  target_link_libraries(${name}_test PRIVATE GTest::gtest_main GTest::gmock)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+endfunction()
+
+# A GoogleTest suite of the public API, and one that may include headers of src.
+function(tenzr_add_test name)
+  tenzr_add_suite(${name} Tenzr::tenzr ${ARGN})
+endfunction()
+function(tenzr_add_internal_test name)
+  tenzr_add_suite(${name} tenzr_internal ${ARGN})
 endfunction()
 
 # Runs a pytest file with the build's programs in $TENZR_BIN.
@@ -21,7 +36,9 @@ function(tenzr_add_python_test name file)
   endif()
 endfunction()
 
+add_subdirectory(support)
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX /support/CMakeLists.txt$)
 foreach(folder ${folders})
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -45,6 +45,9 @@ class Executable {
 
 struct CompileOptions {
   Ints donated;  // The inputs that the caller may give up.
+  // If not zero, the program runs on that many devices at once. Its results, and those inputs that
+  // differ between the replicas, then have a leading axis of that size.
+  int replicas = 0;
 };
 
 class Backend {
@@ -57,9 +60,11 @@ class Backend {
   virtual Value Put(Value value, int /*device*/) { return {ToHost(std::move(value))}; }
 };
 
-// The back ends of this build.
+// The faster of the back ends that run on host memory.
+std::string HostName();
+// The back ends of this build that need no accelerator.
 std::vector<std::string> Names();
-// TENZR_BACKEND if set, otherwise the fastest one built.
+// TENZR_BACKEND if set, otherwise HostName().
 std::string DefaultName();
 // Starts it on first use. An empty name means the default.
 Backend& Get(const std::string& name);

@@ -43,6 +43,8 @@ std::vector<std::string> Names() {
   return names;
 }
 
+std::string HostName() { return TENZR_HAS_LLVM ? "cpu" : "interpreter"; }
+
 std::string DefaultName() {
   const char* chosen = std::getenv("TENZR_BACKEND");
   return chosen != nullptr && *chosen != '\0' ? chosen : kBackends[0].name;

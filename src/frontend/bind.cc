@@ -46,14 +46,13 @@ Arrays Bind(const Primitive& primitive, Arrays operands) {
 }
 
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
-                                    const Ints& donated) {
+                                    const backend::CompileOptions& options) {
   const std::string name = backend::interpreter::ChecksEnabled() ? "interpreter"
                            : backend.empty()                     ? backend::DefaultName()
                                                                  : backend;
   return *program.Memo<std::unique_ptr<backend::Executable>>(
-      Format("compiled {} {}", name, donated), [&] {
-        return backend::Get(name == backend::DefaultName() ? "" : name)
-            .Compile(*program, {donated});
+      Format("compiled {} {} {}", name, options.donated, options.replicas), [&] {
+        return backend::Get(name == backend::DefaultName() ? "" : name).Compile(*program, options);
       });
 }
 

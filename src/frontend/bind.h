@@ -18,6 +18,6 @@ Arrays BindAll(const Txpr& txpr, Arrays inputs);
 
 // The program compiled for a back end, once. TENZR_CHECKS overrides the choice.
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
-                                    const Ints& donated = {});
+                                    const backend::CompileOptions& options = {});
 
 }  // namespace tenzr

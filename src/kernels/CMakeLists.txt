@@ -3,10 +3,6 @@ target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc factorize.cc fft.cc indexing.cc
   kernels.cc parallel.cc rearrange.cc regions.cc rng.cc sort.cc window.cc)
 
-function(tenzr_source_options files)
-  set_property(SOURCE ${files} TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
-endfunction()
-
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
 tenzr_source_options(gemm.cc -ffp-contract=fast)

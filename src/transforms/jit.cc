@@ -110,7 +110,7 @@ class JitCache::Impl {
 
   const backend::Executable& ExecutableOf(Entry& entry) const {
     if (entry.executable == nullptr) {
-      entry.executable = &Compiled(entry.staged.program, options_.backend, entry.donated);
+      entry.executable = &Compiled(entry.staged.program, options_.backend, {entry.donated});
     }
     return *entry.executable;
   }

@@ -152,6 +152,11 @@ void Fields(const SvdAttrs& a, W& w) {
   w("full_matrices", a.full_matrices)("compute_vectors", a.compute_vectors);
 }
 void Fields(const RngAttrs& a, W& w) { w("algorithm", a.algorithm)("type", a.type); }
+void Fields(const CollectiveAttrs& a, W& w) {
+  w("axis_name", a.axis_name)("axis_size", a.axis_size)("groups", a.groups);
+  w("combiner", a.combiner)("split_axis", a.split_axis)("concat_axis", a.concat_axis);
+  w("sources", a.sources)("targets", a.targets);
+}
 void Fields(const CallAttrs& a, W& w) { w("backend", a.backend); }
 void Fields(const WhileAttrs& a, W& w) { w("num_captured", a.num_captured); }
 void Fields(const ScanAttrs& a, W& w) {
@@ -229,6 +234,7 @@ TENZR_INSTANTIATE(QrAttrs)
 TENZR_INSTANTIATE(EighAttrs)
 TENZR_INSTANTIATE(SvdAttrs)
 TENZR_INSTANTIATE(RngAttrs)
+TENZR_INSTANTIATE(CollectiveAttrs)
 TENZR_INSTANTIATE(CallAttrs)
 TENZR_INSTANTIATE(WhileAttrs)
 TENZR_INSTANTIATE(ScanAttrs)

@@ -47,6 +47,9 @@ const OpInfo& InfoOf(OpCode op);
 // Whether each element of the result depends only on that element of each operand.
 constexpr bool IsElementwise(OpCode op) { return op <= OpCode::kStopGradient; }
 constexpr bool IsComparison(OpCode op) { return op >= OpCode::kEq && op <= OpCode::kGe; }
+constexpr bool IsCollective(OpCode op) {
+  return op >= OpCode::kAllReduce && op <= OpCode::kAxisIndex;
+}
 
 // The elementwise op that kAdd, kMul, kMin or kMax stands for.
 OpCode OpOf(Combiner combiner);

@@ -16,6 +16,7 @@ Rule Constant, Iota, BitcastConvert, Reshape, Transpose, Broadcast, Slice, Pad, 
 Rule DynamicSlice, DynamicUpdateSlice, Gather, Scatter, Sort;
 Rule Reduce, ArgReduce, Cumulative, ReduceWindow, SelectAndScatter, SelectAndGather;
 Rule DotGeneral, Convolution, Fft, Cholesky, TriangularSolve, Lu, Qr, Eigh, Svd, RngBitGenerator;
+Rule AllReduce, AllGather, ReduceScatter, AllToAll, CollectivePermute, AxisIndex;
 Rule Call, While, Case, Scan, Checkpoint, CustomDerivative, CustomLinear;
 Rule Barrier, DebugPrint, Captured, UserOp;
 

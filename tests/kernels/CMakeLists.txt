@@ -1,1 +1,1 @@
-tenzr_add_test(kernels elementwise_test.cc linear_test.cc loops_test.cc)
+tenzr_add_internal_test(kernels elementwise_test.cc linear_test.cc loops_test.cc)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "support/arrays.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 

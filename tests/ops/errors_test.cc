@@ -2,6 +2,7 @@
 // The array functions refuse bad input, naming themselves and what they got.
 
 #include "support/expect.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {

@@ -1,1 +1,1 @@
-tenzr_add_test(passes passes_test.cc)
+tenzr_add_internal_test(passes passes_test.cc)

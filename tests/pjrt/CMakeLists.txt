@@ -1,3 +1,3 @@
 if(TENZR_HAS_PJRT)
-  tenzr_add_test(pjrt xla_test.cc)
+  tenzr_add_internal_test(pjrt xla_test.cc)
 endif()

@@ -1,5 +1,4 @@
-tenzr_add_program(random_programs generator.cc main.cc properties.cc)
-target_link_libraries(random_programs PRIVATE test_support)
+tenzr_add_test_program(random_programs tenzr_internal generator.cc main.cc properties.cc)
 add_test(NAME random_programs COMMAND random_programs --count 300)
 add_test(NAME random_programs_large COMMAND random_programs --count 30 --large)
 tenzr_add_python_test(random_programs_jax random_jax_test.py)

@@ -4,6 +4,7 @@
 #include "random_programs/generator.h"
 
 #include "common/lists.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {

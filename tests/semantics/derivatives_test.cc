@@ -2,6 +2,7 @@
 // Derivatives at the edges, in both modes, eagerly and on each back end.
 
 #include "support/expect.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {

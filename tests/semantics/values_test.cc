@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "support/expect.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {

@@ -1,4 +1,4 @@
-tenzr_add_test(stablehlo errors_test.cc export_test.cc import_test.cc)
+tenzr_add_internal_test(stablehlo errors_test.cc export_test.cc import_test.cc)
 if(TENZR_BUILD_COMMAND)
   tenzr_add_program(differentiate differentiate.cc)
   tenzr_add_python_test(stablehlo_jax jax_test.py)

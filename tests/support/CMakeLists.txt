@@ -1,4 +1,8 @@
+# Each test chooses the library that it links, so this names none.
 add_library(test_support STATIC arrays.cc)
-target_compile_options(test_support PRIVATE -O1)
-target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(test_support PUBLIC Tenzr::tenzr)
+target_include_directories(test_support
+  PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_support PUBLIC GTest::gtest)
+target_precompile_headers(test_support PRIVATE ${TENZR_STANDARD_HEADERS} <random> <gtest/gtest.h>)
+set_source_files_properties(arrays.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS "TENZR_HAS_LLVM=${TENZR_HAS_LLVM};TENZR_HAS_PJRT=${TENZR_HAS_PJRT}")

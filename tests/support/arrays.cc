@@ -5,7 +5,6 @@
 
 #include <sstream>
 
-#include "backend/backend.h"
 #include "common/mask.h"
 
 namespace tenzr::test {
@@ -60,8 +59,10 @@ std::string Difference(const Arrays& got, const Arrays& expected, double toleran
 }
 
 std::vector<std::string> Modes() {
-  std::vector<std::string> modes = backend::Names();
-  modes.insert(modes.begin(), "eager");
+  std::vector<std::string> modes = {"eager", "interpreter"};
+  if (TENZR_HAS_LLVM) modes.emplace_back("cpu");
+  if (TENZR_HAS_PJRT) modes.emplace_back("xla");
+  if (const char* accelerator = std::getenv("TENZR_TEST_BACKEND")) modes.emplace_back(accelerator);
   return modes;
 }
 

@@ -5,7 +5,27 @@
 #include <random>
 #include <string>
 
-#include "tenzr/tenzr.h"
+#include "tenzr/frontend/dlpack.h"
+#include "tenzr/frontend/op_registry.h"
+#include "tenzr/frontend/placement.h"
+#include "tenzr/frontend/trace.h"
+#include "tenzr/io/io.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/products.h"
+#include "tenzr/ops/reductions.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/ops/sorting.h"
+#include "tenzr/plax/control.h"
+#include "tenzr/plax/plax.h"
+#include "tenzr/random/random.h"
+#include "tenzr/stablehlo/stablehlo.h"
+#include "tenzr/transforms/autodiff.h"
+#include "tenzr/transforms/control_flow.h"
+#include "tenzr/transforms/custom.h"
+#include "tenzr/transforms/debug.h"
+#include "tenzr/transforms/jacobian.h"
+#include "tenzr/transforms/jit.h"
+#include "tenzr/transforms/vmap.h"
 
 namespace tenzr::test {
 
@@ -28,7 +48,7 @@ Array RandomArray(std::mt19937_64& engine, const Shape& shape, DType dtype, doub
 std::string Difference(const Array& got, const Array& expected, double tolerance = 0);
 std::string Difference(const Arrays& got, const Arrays& expected, double tolerance = 0);
 
-// "eager", then each back end of this build.
+// "eager", then each back end of this build, and the one in TENZR_TEST_BACKEND.
 std::vector<std::string> Modes();
 Arrays RunIn(const std::string& mode, const Function& f, const Arrays& inputs);
 

@@ -13,12 +13,12 @@ namespace {
 
 using enum OpCode;
 
-// The other four cannot run on every back end, and are tested with the features that make them.
+// The others cannot run alone on every back end, and are tested with the features that make them.
 std::vector<OpCode> RunnableOps() {
   std::vector<OpCode> ops;
   for (const OpInfo& info : OpTable()) {
     if (info.op != kCustomLinear && info.op != kDebugPrint && info.op != kCaptured &&
-        info.op != kUserOp)
+        info.op != kUserOp && !IsCollective(info.op))
       ops.push_back(info.op);
   }
   return ops;

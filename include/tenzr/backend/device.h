@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct Device {
@@ -17,3 +19,5 @@ struct Device {
 std::vector<Device> Devices(const std::string& backend = "");
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

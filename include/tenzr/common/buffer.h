@@ -8,6 +8,8 @@
 #include <memory>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // Bytes that arrays hold on the host, now and at most since the last ResetPeakMemory().
@@ -67,3 +69,5 @@ class Buffer {
 
 }  // namespace detail
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 
 #include "tenzr/common/half.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 enum class DType : uint8_t {
@@ -84,3 +86,5 @@ constexpr DType DTypeOf() {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // Every refusal: names the operation, what it expected, what it got and any remedy.
@@ -13,3 +15,5 @@ class Error : public std::runtime_error {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstdint>
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // IEEE binary16. Arithmetic happens in float; construction rounds to nearest, ties to even.
@@ -52,3 +54,5 @@ struct BFloat16 {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

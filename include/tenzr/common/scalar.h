@@ -4,6 +4,8 @@
 
 #include "tenzr/common/tensor.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 class Scalar {
@@ -42,3 +44,5 @@ class Scalar {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

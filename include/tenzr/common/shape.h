@@ -12,6 +12,8 @@
 
 #include "tenzr/common/dtype.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 namespace detail {
@@ -102,3 +104,5 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const ArrayType& type);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

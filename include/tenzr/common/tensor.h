@@ -7,6 +7,8 @@
 #include "tenzr/common/buffer.h"
 #include "tenzr/common/shape.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 namespace detail {
 
@@ -55,3 +57,5 @@ using InputView = BasicView<false>;
 using OutputView = BasicView<true>;
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -13,6 +13,8 @@
 #include "tenzr/common/error.h"
 #include "tenzr/common/scalar.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 class Array;
@@ -292,3 +294,5 @@ struct ArrayList : std::vector<Array> {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

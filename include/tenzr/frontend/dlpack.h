@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/array.h"
 
+#pragma GCC visibility push(default)
+
 struct DLManagedTensor;
 
 namespace tenzr {
@@ -16,3 +18,5 @@ Array FromDlpack(DLManagedTensor* tensor);
 DLManagedTensor* ToDlpack(const Array& array);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/tree.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr::detail {
 
 using FlatFn = std::function<Arrays(const Arrays&)>;
@@ -74,3 +76,5 @@ struct Owned {
 };
 
 }  // namespace tenzr::detail
+
+#pragma GCC visibility pop

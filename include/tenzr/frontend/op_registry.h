@@ -8,6 +8,8 @@
 #include "tenzr/frontend/array.h"
 #include "tenzr/txpr/op_def.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // Every op by name, the built-in ones included. Safe to use from any thread.
@@ -58,3 +60,5 @@ class OpBuilder {
 Array CustomOp(const std::string& name, const ArrayList& operands);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

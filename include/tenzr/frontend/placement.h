@@ -5,6 +5,8 @@
 #include "tenzr/backend/device.h"
 #include "tenzr/frontend/tree.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 namespace detail {
@@ -26,3 +28,5 @@ Tree Wait(Tree tree) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tenzr/frontend/flat.h"
 #include "tenzr/txpr/txpr.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 namespace detail {
@@ -24,3 +26,5 @@ Txpr Trace(F&& f, const Args&... args) {
 std::vector<Array> Eval(const Txpr& txpr, const ArrayList& inputs);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -14,6 +14,8 @@
 
 #include "tenzr/frontend/array.h"
 
+#pragma GCC visibility push(default)
+
 // Makes a struct a tree. Goes in the struct's namespace, and lists every field.
 #define TENZR_TREE(Type, ...)                                                 \
   [[maybe_unused]] inline auto TenzrFields(const Type& tenzr_node) {          \
@@ -264,3 +266,5 @@ Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 #include "tenzr/frontend/tree.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 namespace detail {
@@ -58,3 +60,5 @@ Tree Load(const std::string& path, const Tree& like) {
 
 }  // namespace io
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 
 #pragma GCC visibility push(default)
 
+#pragma GCC visibility push(default)
+
 namespace tenzr::nn {
 
 using tenzr::Relu;

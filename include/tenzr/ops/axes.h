@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/array.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // An integer, a list of integers, or kAll. Negative axes count from the end.
@@ -27,3 +29,5 @@ class Axes {
 using Axis = detail::AnyInteger;
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/array.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // Floats saturate into integers, with NaN giving 0; a complex number loses its imaginary part.
@@ -95,3 +97,5 @@ bool AllClose(const Operand& x, const Operand& y, const CloseOptions& options = 
 bool ArrayEqual(const Array& x, const Array& y);  // False if the shapes differ.
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

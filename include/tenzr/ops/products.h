@@ -6,6 +6,8 @@
 
 #include "tenzr/frontend/array.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // NumPy's `@`: over the last two axes, broadcasting the others. A vector loses its axis.
@@ -28,3 +30,5 @@ Array Einsum(std::string_view subscripts, const Array& first, const Rest&... res
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tenzr/ops/axes.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct ReduceOptions {
@@ -48,3 +50,5 @@ Array CumMax(const Array& x, const Axes& axis = kAll, const CumulativeOptions& o
 Array CumMin(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tenzr/frontend/tree.h"
 #include "tenzr/ops/axes.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 Array ZerosLike(const Array& x);
@@ -95,3 +97,5 @@ auto Ravel(const Tree& tree) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include "tenzr/ops/axes.h"
 #include "tenzr/ops/reductions.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct SortOptions {
@@ -35,3 +37,5 @@ Array SearchSorted(const Array& sorted, const Operand& values, const SearchOptio
 Array Interp(const Operand& x, const Array& xp, const Array& fp);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

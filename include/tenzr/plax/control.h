@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/flat.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr::plax {
 
 using Function = std::function<std::vector<Array>(const std::vector<Array>&)>;
@@ -24,3 +26,5 @@ std::vector<Array> Case(const Array& index, const std::vector<Function>& branche
 std::vector<Array> Checkpoint(const Function& f, const ArrayList& operands);
 
 }  // namespace tenzr::plax
+
+#pragma GCC visibility pop

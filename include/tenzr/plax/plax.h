@@ -7,6 +7,8 @@
 #include "tenzr/frontend/array.h"
 #include "tenzr/txpr/attributes.h"
 
+#pragma GCC visibility push(default)
+
 // txpr/op_code.h and txpr/attributes.h say what each primitive and attribute means.
 namespace tenzr::plax {
 
@@ -135,3 +137,5 @@ std::pair<Array, Array> RngBitGenerator(const Array& state, const RngAttrs& attr
 std::vector<Array> Barrier(const ArrayList& arrays);
 
 }  // namespace tenzr::plax
+
+#pragma GCC visibility pop

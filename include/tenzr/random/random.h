@@ -8,6 +8,8 @@
 #include "tenzr/frontend/tree.h"
 #include "tenzr/ops/axes.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr::random {
 
 // One key, or several along leading axes. Draw from a key once, and split it to get more.
@@ -84,3 +86,5 @@ Array Permutation(const Key& key, int64_t count);
 Array Permutation(const Key& key, const Array& x, Axis axis = 0);
 
 }  // namespace tenzr::random
+
+#pragma GCC visibility pop

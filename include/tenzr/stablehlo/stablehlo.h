@@ -7,6 +7,8 @@
 
 #include "tenzr/txpr/txpr.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 // A module whose function @main computes `txpr`, for any StableHLO consumer. Throws if the program
@@ -18,3 +20,5 @@ std::string ToStablehlo(const Txpr& txpr);
 Txpr FromStablehlo(std::string_view text);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

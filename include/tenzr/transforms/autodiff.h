@@ -5,6 +5,8 @@
 #include "tenzr/frontend/flat.h"
 #include "tenzr/plax/plax.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 namespace detail {
 
@@ -169,3 +171,5 @@ auto Vjp(F&& f, const X& x) {
 inline constexpr detail::StopGradientFn StopGradient;
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tenzr/plax/control.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct ScanOptions {
@@ -159,3 +161,5 @@ auto Checkpoint(F f) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

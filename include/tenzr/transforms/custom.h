@@ -4,6 +4,8 @@
 
 #include "tenzr/frontend/flat.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 namespace detail {
 
@@ -84,3 +86,5 @@ auto CustomVjp(std::string name, Fn fn, Forward fwd, Backward bwd) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include "tenzr/transforms/autodiff.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct CheckGradsOptions {
@@ -38,3 +40,5 @@ void DebugPrint(std::string_view format, const Values&... values) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

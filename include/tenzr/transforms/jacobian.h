@@ -4,6 +4,8 @@
 
 #include "tenzr/transforms/autodiff.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 namespace detail {
 
@@ -55,3 +57,5 @@ auto Hessian(F f) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -4,10 +4,13 @@
 
 #include "tenzr/frontend/flat.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct JitOptions {
-  // "cpu", "xla" or "interpreter". Empty means TENZR_BACKEND, or else the fastest one built.
+  // "cpu", "xla", "cuda", "tpu" or "interpreter". Empty means TENZR_BACKEND, or else "cpu", or in
+  // a build without LLVM "interpreter".
   std::string backend = {};
   // Arguments whose memory may be reused for results, when passed with std::move and unshared.
   IntList donate = {};
@@ -116,3 +119,5 @@ Jitted<F> Jit(F f, JitOptions options = {}) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -5,6 +5,8 @@
 #include "tenzr/frontend/flat.h"
 #include "tenzr/txpr/op_def.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct VmapOptions {
@@ -12,7 +14,7 @@ struct VmapOptions {
   std::vector<BatchAxis> in_axes = {};
   // Where the mapped axis goes in each result.
   int64_t out_axis = 0;
-  // A name for the mapped axis, shown in errors.
+  // The name by which collectives in `f` refer to the mapped axis.
   std::string axis_name = {};
 };
 
@@ -32,3 +34,5 @@ auto Vmap(F f, VmapOptions options = {}) {
 }
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include "tenzr/common/tensor.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 struct OpDef;
@@ -195,6 +197,18 @@ struct RngAttrs {
   ArrayType type;
 };
 
+// For every collective; each reads the fields that it needs.
+struct CollectiveAttrs {
+  std::string axis_name;  // Empty stands for the innermost named axis.
+  int64_t axis_size = 0;  // Zero if any will do, which needs an op that keeps its operand's shape.
+  // Each replica is in one group, and the groups have one size. Empty means one group of all.
+  std::vector<Ints> groups;
+  Combiner combiner = Combiner::kAdd;  // For all_reduce and reduce_scatter.
+  int64_t split_axis = 0;              // For reduce_scatter and all_to_all.
+  int64_t concat_axis = 0;             // For all_gather and all_to_all.
+  Ints sources, targets;               // For collective_permute.
+};
+
 // Outside any trace, a call compiles its sub-program on `backend` (empty for the default).
 struct CallAttrs {
   std::string backend;
@@ -260,8 +274,8 @@ using AllAttributes = AttributeSet<
     BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs, ConcatenateAttrs, DynamicSliceAttrs,
     GatherAttrs, ScatterAttrs, SortAttrs, ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs,
     DotAttrs, ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs, EighAttrs,
-    SvdAttrs, RngAttrs, CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs, CustomDerivativeAttrs,
-    CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
+    SvdAttrs, RngAttrs, CollectiveAttrs, CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs,
+    CustomDerivativeAttrs, CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
 
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;
@@ -290,3 +304,5 @@ class Attributes {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

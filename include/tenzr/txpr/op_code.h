@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 enum class OpCode : uint8_t {
@@ -118,6 +120,13 @@ enum class OpCode : uint8_t {
   kEigh,
   kSvd,
   kRngBitGenerator,
+  // Collectives: across the replicas of a named axis.
+  kAllReduce,
+  kAllGather,
+  kReduceScatter,
+  kAllToAll,
+  kCollectivePermute,
+  kAxisIndex,  // The replica's number, as i32[].
   // Sub-programs.
   kCall,
   kWhile,
@@ -134,3 +143,5 @@ enum class OpCode : uint8_t {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

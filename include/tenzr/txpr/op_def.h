@@ -10,6 +10,8 @@
 
 #include "tenzr/common/tensor.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 class Array;
@@ -46,3 +48,5 @@ struct OpDef {
 };
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

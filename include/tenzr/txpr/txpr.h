@@ -11,6 +11,8 @@
 #include "tenzr/txpr/attributes.h"
 #include "tenzr/txpr/op_code.h"
 
+#pragma GCC visibility push(default)
+
 namespace tenzr {
 
 class Txpr;
@@ -112,3 +114,5 @@ class Txpr {
 std::ostream& operator<<(std::ostream& out, const Txpr& txpr);
 
 }  // namespace tenzr
+
+#pragma GCC visibility pop

@@ -1,5 +1,6 @@
 target_sources(tenzr PRIVATE client.cc constants.cc device_array.cc executable.cc xla.cc)
-target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_PJRT_INCLUDE_DIR})
+set_property(SOURCE client.cc device_array.cc executable.cc xla.cc TARGET_DIRECTORY tenzr
+             APPEND PROPERTY COMPILE_OPTIONS -isystem${TENZR_PJRT_INCLUDE_DIR})
 target_link_libraries(tenzr PRIVATE ${CMAKE_DL_LIBS})
 
 # In the wheel, the plugin lies beside the folder of its header.
