@@ -29,7 +29,7 @@ std::vector<Ints> GroupsOf(const CollectiveAttrs& attrs, int64_t size) {
   for (const int64_t replica : Join(attrs.sources, attrs.targets)) {
     if (replica >= size) Fail("a collective names replica {}, but its axis has {}", replica, size);
   }
-  return attrs.groups.empty() ? std::vector{Range(size)} : attrs.groups;
+  return attrs.groups.empty() ? std::vector<Ints>{Range(size)} : attrs.groups;
 }
 
 std::vector<const Equation*> CollectivesOf(const Txpr& txpr) {
