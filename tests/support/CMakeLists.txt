@@ -4,5 +4,5 @@ target_include_directories(test_support
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_support PUBLIC GTest::gtest)
 target_precompile_headers(test_support PRIVATE ${TENZR_STANDARD_HEADERS} <random> <gtest/gtest.h>)
-set_source_files_properties(arrays.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON
+set_source_files_properties(arrays.cc PROPERTIES
   COMPILE_DEFINITIONS "TENZR_HAS_LLVM=${TENZR_HAS_LLVM};TENZR_HAS_PJRT=${TENZR_HAS_PJRT}")
