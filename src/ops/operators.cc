@@ -26,6 +26,8 @@ Array Binary(const char* name, OpCode op, const Operand& a, const Operand& b,
 
 using enum OpCode;
 
+// g++ takes the visibility of a friend from its definition.
+#pragma GCC visibility push(default)
 Array operator+(const Operand& a, const Operand& b) { return Binary("Add", kAdd, a, b); }
 Array operator-(const Operand& a, const Operand& b) { return Binary("Subtract", kSub, a, b); }
 Array operator*(const Operand& a, const Operand& b) { return Binary("Multiply", kMul, a, b); }
@@ -54,6 +56,7 @@ Array operator>(const Operand& a, const Operand& b) {
 Array operator>=(const Operand& a, const Operand& b) {
   return Binary("GreaterEqual", kGe, a, b, Widen::kToCompare);
 }
+#pragma GCC visibility pop
 
 Array Array::operator-() const { return plax::Neg(*this); }
 Array Array::operator~() const { return plax::Not(*this); }
