@@ -52,7 +52,20 @@ Bytes MapFile(const std::string& path) {
   void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   Check(start != MAP_FAILED, "map it");
   return {{static_cast<const char*>(start), size},
-          std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); })};
+          std::shared_ptr<void>(start, [size](void* mapped) { munmap(mapped, size); }),
+          true};
+}
+
+void CopyOut(const Bytes& file, std::string_view part, char* out) {
+  constexpr size_t kChunk = 4 << 20;
+  for (size_t done = 0; done < part.size(); done += kChunk) {
+    const size_t count = part.copy(out + done, kChunk, done);
+    if (!file.is_mapped) continue;
+    // The mapping is never written to, so a page that is dropped is just read again if needed.
+    char* start = const_cast<char*>(part.data()) + done;
+    const size_t before = reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
+    madvise(start - before, before + count, MADV_DONTNEED);
+  }
 }
 
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write) {

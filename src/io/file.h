@@ -16,9 +16,13 @@ namespace tenzr::io {
 struct Bytes {
   std::string_view data;
   std::shared_ptr<const void> owner;
+  bool is_mapped = false;
 };
 
 Bytes MapFile(const std::string& path);
+// Copies a part of `file`. A mapped file's pages are let go on the way, so that the process never
+// holds the bytes twice.
+void CopyOut(const Bytes& file, std::string_view part, char* out);
 
 // Calls `write` with the name of an empty file beside `path`, then renames that to `path`.
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write);

@@ -58,7 +58,7 @@ Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file
           : reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(detail::RealOf(type.dtype)) == 0;
   if (is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
   const Tensor copy = Tensor::Allocate(type);
-  bytes.copy(copy.data<char>(), bytes.size());
+  CopyOut(file, bytes, copy.data<char>());
   NormalizeBooleans(copy);
   return copy;
 }
