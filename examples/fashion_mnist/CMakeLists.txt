@@ -1,4 +1,9 @@
 find_package(ZLIB REQUIRED)
 find_package(CLI11 REQUIRED)
-tenzr_add_program(fashion_mnist dataset.cc main.cc)
-target_link_libraries(fashion_mnist PRIVATE ZLIB::ZLIB CLI11::CLI11)
+
+add_library(fashion_dataset STATIC dataset.cc)
+target_include_directories(fashion_dataset PUBLIC .)
+target_link_libraries(fashion_dataset PRIVATE Tenzr::tenzr ZLIB::ZLIB)
+
+tenzr_add_program(fashion_mnist main.cc)
+target_link_libraries(fashion_mnist PRIVATE fashion_dataset CLI11::CLI11)

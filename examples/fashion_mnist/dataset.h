@@ -9,6 +9,8 @@
 
 namespace fashion {
 
+// Where Debian's package puts the files.
+inline constexpr char kFolder[] = "/usr/share/datasets/fashion-mnist";
 inline constexpr int kSide = 28;
 inline constexpr std::array kClasses = {"T-shirt", "trousers", "pullover", "dress", "coat",
                                         "sandal",  "shirt",    "sneaker",  "bag",   "ankle boot"};

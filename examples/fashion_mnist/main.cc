@@ -107,7 +107,7 @@ void ShowPredictions(const fashion::Dataset& data, const Array& predicted) {
 }
 
 int main(int argc, char** argv) try {
-  std::string folder = "/usr/share/datasets/fashion-mnist";
+  std::string folder = fashion::kFolder;
   int epochs = 8;
   CLI::App app("Trains a multilayer perceptron on Fashion-MNIST.");
   app.add_option("--data", folder, "The folder of gzipped IDX files")->capture_default_str();

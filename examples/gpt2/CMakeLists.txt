@@ -1,0 +1,10 @@
+find_package(CLI11 REQUIRED)
+find_package(CURL QUIET)
+find_package(ICU QUIET COMPONENTS uc i18n)
+if(NOT CURL_FOUND OR NOT ICU_FOUND)
+  message(STATUS "Tenzr: the gpt2 example is skipped: it needs libcurl and ICU")
+  return()
+endif()
+tenzr_add_program(gpt2 files.cc main.cc model.cc tokenizer.cc)
+target_link_libraries(gpt2 PRIVATE CLI11::CLI11 CURL::libcurl ICU::i18n ICU::uc
+                                   nlohmann_json::nlohmann_json)

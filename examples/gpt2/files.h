@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+// A model's files: fetching them from Hugging Face, and reading its JSON.
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace gpt2 {
+
+// The folder in the user's cache that holds a repository such as "openai-community/gpt2".
+// Downloads the files that are not there yet, from $HF_ENDPOINT if that is set.
+std::filesystem::path Download(const std::string& repository);
+
+// Throws tenzr::Error, naming the file, unless it holds a JSON object.
+nlohmann::json ReadJson(const std::filesystem::path& path);
+
+}  // namespace gpt2

@@ -1,0 +1,1 @@
+tenzr_add_test(optim optimizers_test.cc)

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+// Resuming, types and errors of the first-order optimisers. tests/nn compares them with Optax.
+
+#include "tenzr/optim/optimizers.h"
+
+#include <filesystem>
+
+#include "support/expect.h"
+
+namespace tenzr::optim {
+namespace {
+
+using test::Arrays, test::F32, test::I32;
+
+class Optimizers : public test::EveryMode {
+ protected:
+  template <class Optimizer>
+  void ExpectExactResume(const Optimizer& optimizer) {
+    const Arrays params = {F32({1, -2, 3}), Array(0.5)};
+    const std::pair start{params, optimizer.Init(params)};
+    const auto step = [&](const std::remove_const_t<decltype(start)>& now) {
+      return optimizer.Update(now.first, TreeMap(Sin, now.first), now.second);
+    };
+    const auto compiled =
+        Jit(step, {.backend = GetParam() == "eager" ? "" : GetParam(), .donate = {0}});
+    const auto advance = [&](auto now, int steps) {
+      while (steps-- > 0) now = GetParam() == "eager" ? step(now) : compiled(std::move(now));
+      return now;
+    };
+    const std::string path = testing::TempDir() + "optimizer-" + std::to_string(getpid());
+    io::Save(path, advance(start, 3));
+    const auto resumed = advance(io::Load(path, start), 4);
+    std::filesystem::remove(path);
+    EXPECT_SAME(TreeLeaves(resumed), TreeLeaves(advance(start, 7)));
+    EXPECT_SAME(resumed.second.step, Array(7));
+    EXPECT_FALSE(ArrayEqual(resumed.first[0], params[0]));
+  }
+};
+RUN_IN_EVERY_MODE(Optimizers);
+
+TEST_P(Optimizers, ResumeBitForBit) {
+  const Schedule rate = Warmup(2, CosineDecay(0.1, 8));
+  ExpectExactResume(Sgd{rate, 0.9});
+  ExpectExactResume(RmsProp{rate});
+  ExpectExactResume(Adam{rate});
+  ExpectExactResume(AdamW{rate});
+}
+
+TEST_P(Optimizers, KeepTypesAndLeaveIntegersAlone) {
+  const auto half = [](const Array& x) { return Astype(x, DType::kFloat16); };
+  const Arrays params = {half(F32({1, 1})), I32({4})}, grads = {half(F32({1e-4, 0})), I32({9})};
+  const AdamW adam{.learning_rate = 0.25, .weight_decay = 0};
+  const auto step = [&](const Arrays& p, const Arrays& g) {
+    return adam.Update(p, g, adam.Init(p));
+  };
+  const auto [next, state] = Run(step, params, grads);
+  EXPECT_SAME(next, Arrays{half(F32({0.75, 1})), I32({4})});
+  EXPECT_EQ(state.mean_square[0].dtype(), DType::kFloat32);
+  EXPECT_SAME(ClipByGlobalNorm(Arrays{half(F32({3000, 4000})), I32({9})}, 5),
+              Arrays{half(F32({3, 4})), I32({9})});
+}
+
+TEST(Optimizer, MapsOverLearningRates) {
+  const auto step = [](const Array& rate) {
+    const Sgd sgd{rate};
+    return sgd.Update(Array(1.0F), Array(2.0F), sgd.Init(Array(1.0F))).first;
+  };
+  EXPECT_SAME(Vmap(step)(F32({0.25, 1})), F32({0.5, -1}));
+}
+
+TEST(Optimizer, StopsCountingAtTheLargestStep) {
+  const Array x = F32({1});
+  EXPECT_SAME(Sgd().Update(x, x, {Array(INT32_MAX)}).second.step, Array(INT32_MAX));
+}
+
+TEST(Clipping, OfZeroIsZeroWithAFiniteDerivative) {
+  const auto clipped = [](const Array& x) { return Sum(ClipByGlobalNorm(x, 1)); };
+  EXPECT_SAME(clipped(F32({0, 0})), Array(0.0F));
+  EXPECT_SAME(Grad(clipped)(F32({0, 0})), F32({1, 1}));
+  EXPECT_SAME(GlobalNorm(Array(std::complex<float>(3, 4))), Array(5.0F));
+}
+
+TEST(Optimizer, Errors) {
+  const Arrays x = {F32({1, 2})}, longer = {F32({1, 2, 3})};
+  EXPECT_ERROR(Adam().Update(x, longer, Adam().Init(x)),
+               "Adam: the gradient must have f32[2] at 0");
+  EXPECT_ERROR(Adam().Update(x, x, Adam().Init(longer)), "the state for '0' must be f32[2]");
+  EXPECT_ERROR(Sgd{.momentum = 0.9}.Update(x, x, Sgd().Init(x)),
+               "make it with this optimiser's Init");
+  EXPECT_ERROR(AdamW{.b2 = 1}.Update(x, x, AdamW().Init(x)), "AdamW: b2 must be in [0, 1), got 1");
+  EXPECT_ERROR(RmsProp().Init(Array(std::complex<float>())), "real and imaginary parts");
+  EXPECT_ERROR(RmsProp().Init(Array()), "holds nothing");
+  EXPECT_ERROR(ClipByGlobalNorm(x, -1), "not negative");
+  EXPECT_ERROR(CosineDecay(1, 0), "CosineDecay: the number of steps must be positive");
+  EXPECT_ERROR(ExponentialDecay(1, 1, 0), "the factor must be positive");
+  EXPECT_ERROR(Warmup(-1, 1), "must not be negative");
+  EXPECT_ERROR(Schedule(1)(x[0]), "the step must have rank 0");
+  EXPECT_ERROR(Schedule{x[0]}(0), "the value must have rank 0");
+}
+
+}  // namespace
+}  // namespace tenzr::optim
