@@ -2,11 +2,13 @@
 // All of Tenzr.
 #pragma once
 
+#include "tenzr/fft/fft.h"
 #include "tenzr/frontend/dlpack.h"
 #include "tenzr/frontend/op_registry.h"
 #include "tenzr/frontend/placement.h"
 #include "tenzr/frontend/trace.h"
 #include "tenzr/io/io.h"
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/nn/attention.h"
 #include "tenzr/nn/convolution.h"
 #include "tenzr/nn/functions.h"
@@ -18,6 +20,7 @@
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/ops/sorting.h"
+#include "tenzr/optim/lbfgs.h"
 #include "tenzr/optim/optimizers.h"
 #include "tenzr/optim/schedules.h"
 #include "tenzr/plax/control.h"

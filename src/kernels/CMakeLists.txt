@@ -1,6 +1,6 @@
 set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm.cc reduce.cc strided.cc)
 target_sources(tenzr PRIVATE
-  ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc factorize.cc fft.cc indexing.cc
+  ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
   kernels.cc parallel.cc rearrange.cc regions.cc rng.cc sort.cc window.cc)
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
@@ -30,3 +30,8 @@ if(TENZR_HAS_SLEEF AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 set_property(SOURCE convolution.cc gemm.cc math_loops.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS ${features})
+
+target_sources(tenzr PRIVATE
+  linalg/band.cc linalg/decompose.cc linalg/householder.cc linalg/matrix.cc linalg/spectral.cc
+  linalg/triangular.cc)
+tenzr_source_options(linalg/matrix.cc -fopenmp-simd -Wno-pass-failed)

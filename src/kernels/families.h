@@ -52,10 +52,6 @@ void Convolve(const View& lhs, const View& rhs, const ConvolutionAttrs& attrs, c
 // fft.cc
 Tensor Fft(Tensor x, const FftAttrs& attrs, const ArrayType& type);
 
-// factorize.cc
-Tensor Cholesky(Tensor a, const CholeskyAttrs& attrs);
-Tensor TriangularSolve(Tensor a, Tensor b, const TriangularSolveAttrs& attrs);
-
 // rng.cc
 Tensors RngBitGenerator(Tensor state, const RngAttrs& attrs);
 

@@ -2,8 +2,9 @@ target_sources(tenzr PRIVATE
   spelling.cc user_op.cc
   export/export.cc export/legalize.cc export/legalize_elementwise.cc export/legalize_indexing.cc
   export/legalize_reduction.cc export/print_attributes.cc
+  linalg/expansions.cc linalg/jacobi.cc linalg/value.cc
   parse/dictionary.cc parse/lexer.cc parse/literal.cc parse/parser.cc parse/types.cc
-  import/call_graph.cc import/definitions.cc import/import.cc import/loops.cc import/probe.cc
-  import/recognize.cc import/rules.cc import/rules_control.cc import/rules_custom.cc
+  import/call_graph.cc import/definitions.cc import/import.cc import/lapack.cc import/loops.cc
+  import/probe.cc import/recognize.cc import/rules.cc import/rules_control.cc import/rules_custom.cc
   import/rules_elementwise.cc import/rules_linear.cc import/rules_reduction.cc
   import/rules_shape.cc import/site.cc import/total_order.cc)

@@ -142,5 +142,5 @@ def test_bytecode_is_named_with_the_remedy(tmp_path):
 
 
 def test_a_library_call_is_named(tmp_path):
-    with pytest.raises(RuntimeError, match="@lapack_ssyevd_ffi is not supported"):
-        run(tmp_path, jax.jit(jax.numpy.linalg.eigh).lower(SPD).as_text(), [SPD])
+    with pytest.raises(RuntimeError, match="@lapack_sgeev_ffi is not supported"):
+        run(tmp_path, jax.jit(jax.numpy.linalg.eig).lower(SPD).as_text(), [SPD])

@@ -4,6 +4,7 @@
 #include "txpr/op_samples.h"
 
 #include "frontend/bind.h"
+#include "tenzr/linalg/linalg.h"
 
 namespace tenzr::test {
 namespace {
@@ -155,6 +156,22 @@ Samples LinalgSamples(OpCode op) {
          {WellConditioned(kC128), R({2, 3, 2}, kC128)})};
 }
 
+// Through linalg, since the primitives leave the phases of vectors free.
+Samples DecompositionSamples(OpCode op) {
+  const Array tall = R({2, 4, 2}), wide = R({2, 3}, kC128);
+  if (op == kLu) return {Of(op, {}, {tall}), Of(op, {}, {wide})};
+  if (op == kQr) {
+    return {Of(op, QrAttrs{}, {wide}), Of(op, QrAttrs{QrMode::kRaw}, {R({3, 3})}),
+            Of(op, QrAttrs{QrMode::kRaw}, {R({3, 2}, kC128)})};
+  }
+  if (op == kEigh) {
+    return {{[](X x) { return TreeLeaves(linalg::Eigh(x[0])); }, {R({3, 3}, kC128)}},
+            Of(op, EighAttrs{false, false}, {R({2, 2, 2})})};
+  }
+  return {{[](X x) { return TreeLeaves(linalg::Svd(x[0], {false})); }, {wide}},
+          Of(op, SvdAttrs{.compute_vectors = false}, {tall})};
+}
+
 Samples ControlSamples(OpCode op) {
   const auto mix = [](X x) { return Arrays{Sin(x[0]) * x[1], x[0] + x[1]}; };
   const Arrays two = {R({3}), R({3})};
@@ -262,6 +279,11 @@ std::vector<OpSample> SamplesOf(OpCode op) {
     case kCholesky:
     case kTriangularSolve:
       return LinalgSamples(op);
+    case kLu:
+    case kQr:
+    case kEigh:
+    case kSvd:
+      return DecompositionSamples(op);
     case kRngBitGenerator:
       return {Of(op, RngAttrs{RngAlgorithm::kThreeFry, {{2, 3}, DType::kUInt32}},
                  {Array::From<uint64_t>({1, 2})})};

@@ -4,6 +4,7 @@
 #include "stablehlo/export/legalize.h"
 
 #include "common/lists.h"
+#include "stablehlo/linalg/expansions.h"
 
 namespace tenzr::stablehlo {
 namespace {
@@ -80,6 +81,11 @@ VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
       return LegalizeSelectAndGather(*this, primitive, in);
     case kCholesky:
       return LegalizeCholesky(*this, primitive, in);
+    case kLu:
+    case kQr:
+    case kEigh:
+    case kSvd:
+      return Inline(Legalize(linalg::ExpandDecomposition(primitive, TypeOf(in[0]))), in);
     case kDotGeneral:
     case kConvolution:
       if (IsEmpty(TypeOf(in[0])) || IsEmpty(TypeOf(in[1]))) return {Full(results[0], 0)};

@@ -22,6 +22,7 @@ const JvpRules& AllJvpRules() {
     AddIndexingJvps(rules);
     AddReductionJvps(rules);
     AddLinalgJvps(rules);
+    AddDecompositionJvps(rules);
     AddControlJvps(rules);
     return rules;
   }();

@@ -20,6 +20,7 @@ void AddElementwiseJvps(JvpRules& rules);
 void AddIndexingJvps(JvpRules& rules);
 void AddReductionJvps(JvpRules& rules);
 void AddLinalgJvps(JvpRules& rules);
+void AddDecompositionJvps(JvpRules& rules);
 void AddControlJvps(JvpRules& rules);
 
 // The rule of an op with one result y, from a formula for its tangent.

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // Derivatives of products, transforms and factorisations.
 
+#include "ops/matrices.h"
 #include "tenzr/ops/products.h"
 #include "transforms/autodiff/jvp.h"
 
 namespace tenzr {
 namespace {
-
-Array Adjoint(const Array& x) { return Conj(SwapAxes(x, -1, -2)); }
 
 Array BilinearTangent(const Primitive& primitive, const Arrays& x, const Array&, const Arrays& dx) {
   const Array from_left = LinearTangent(primitive, x, dx, 0, 1);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Batching of products and convolutions, without copying an operand that is not batched.
+// Batching of products, convolutions and solves, without copying an operand that is not batched.
 
 #include "transforms/batching/batch.h"
 #include "transforms/windows.h"
@@ -54,11 +54,21 @@ Arrays BatchConvolution(const Primitive& primitive, const Batch& in) {
   return {SplitOffFirstAxis(result, conv.out_layout[1], in.size)};
 }
 
+// With one matrix for all, the batch becomes more right-hand sides.
+Arrays BatchTriangularSolve(const Primitive& primitive, const Batch& in) {
+  if (in.batched[0] || in.size == 0) return Bind(primitive, in.AllBatched());
+  const auto& attrs = primitive.As<TriangularSolveAttrs>();
+  const int64_t axis = in.values[0].shape().Rank() - (attrs.left_side ? 1 : 2);
+  const Array x = plax::TriangularSolve(in.values[0], MergeFirstAxis(in.values[1], axis), attrs);
+  return {SplitOffFirstAxis(x, axis, in.size)};
+}
+
 }  // namespace
 
 void AddLinalgBatchRules(BatchRules& rules) {
   rules.Add(OpCode::kDotGeneral, AlwaysBatched(BatchDot));
   rules.Add(OpCode::kConvolution, AlwaysBatched(BatchConvolution));
+  rules.Add(OpCode::kTriangularSolve, AlwaysBatched(BatchTriangularSolve));
 }
 
 }  // namespace tenzr

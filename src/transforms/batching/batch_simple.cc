@@ -58,7 +58,7 @@ void AddSimpleBatchRules(BatchRules& rules) {
   for (const OpInfo& info : OpTable()) {
     if (IsElementwise(info.op)) rules.Add(info.op, unchanged);
   }
-  rules.Add({kBitcastConvert, kFft, kCholesky, kTriangularSolve, kLu, kQr, kEigh, kSvd}, unchanged);
+  rules.Add({kBitcastConvert, kFft, kCholesky, kLu, kQr, kEigh, kSvd}, unchanged);
   rules.Add(kPad, AlwaysBatched(BatchPad));
   rules.Add(kBarrier, [](const Primitive&, const Batch& in) {
     return Batch{plax::Barrier(in.values), in.batched, in.size};

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+// Implicit QR steps with Wilkinson's shift, on tridiagonal and bidiagonal matrices.
+
+#include "kernels/linalg/band.h"
+
+namespace tenzr::kernels {
+namespace {
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+constexpr int64_t kMaxStepsPerValue = 30;  // About two are usual.
+
+// The rotation that takes (x, y) to (r, 0).
+struct Givens {
+  Givens(double x, double y) : r(std::sqrt(x * x + y * y)) {
+    if (r < 1e-140) r = std::hypot(x, y);
+    if (r < std::numeric_limits<double>::min()) return;
+    c = x / r;
+    s = y / r;
+  }
+
+  void Apply(double& x, double& y) const { y = c * y - s * std::exchange(x, c * x + s * y); }
+  void Apply(const Matrix<double>& rows, int64_t i, int64_t j) const {
+    if (rows.columns > 0) Rotate(rows[i], rows[j], c, s, rows.columns);
+  }
+
+  double r, c = 1, s = 0;
+};
+
+// The eigenvalue of [[a, b], [b, c]] that is nearer to c. b is not 0.
+double Shift(double a, double b, double c) {
+  const double half = (a - c) / 2;
+  return c - b * (b / (half + std::copysign(std::hypot(half, b), half)));
+}
+
+// Calls step(first, last) on the last block that has not come apart, until all have.
+template <class IsNegligible, class Step>
+bool Deflate(Band& band, const IsNegligible& is_negligible, const Step& step) {
+  int64_t budget = kMaxStepsPerValue * std::ssize(band.diagonal);
+  for (int64_t last = std::ssize(band.beside); last > 0;) {
+    int64_t first = last;
+    while (first > 0 && !is_negligible(first - 1)) --first;
+    if (first > 0) band.beside[first - 1] = 0;
+    if (first == last) {
+      --last;
+    } else {
+      if (budget-- == 0) return false;
+      step(first, last);
+    }
+  }
+  return true;
+}
+
+void SymmetricStep(Band& band, int64_t first, int64_t last, const Matrix<double>& vectors) {
+  auto& [d, e] = band;
+  double x = d[first] - Shift(d[last - 1], e[last - 1], d[last]);
+  double bulge = e[first];
+  for (int64_t k = first; k < last; ++k) {
+    const Givens g(x, bulge);
+    if (k > first) e[k - 1] = g.r;
+    const double mixed = g.s * (d[k + 1] - d[k]) + 2 * g.c * e[k];
+    d[k] += g.s * mixed;
+    d[k + 1] -= g.s * mixed;
+    x = e[k] = g.c * mixed - e[k];
+    bulge = 0;
+    if (k + 1 < last) g.Apply(bulge, e[k + 1]);
+    g.Apply(vectors, k, k + 1);
+  }
+}
+
+// A zero on the diagonal would stop the shift from travelling, but lets its row be cleared.
+void ClearRow(Band& band, int64_t row, int64_t last, const Matrix<double>& left) {
+  auto& [d, e] = band;
+  d[row] = 0;
+  double bulge = std::exchange(e[row], 0);
+  for (int64_t k = row + 1; k <= last; ++k) {
+    const Givens g(d[k], std::exchange(bulge, 0));
+    d[k] = g.r;
+    if (k < last) g.Apply(e[k], bulge);
+    g.Apply(left, k, row);
+  }
+}
+
+// A step on B^T B, carried out on B.
+void UpperStep(Band& band, int64_t first, int64_t last, const Matrix<double>& left,
+               const Matrix<double>& right) {
+  auto& [d, e] = band;
+  const double above = last - 1 > first ? e[last - 2] : 0;
+  double x = d[first] * d[first] - Shift(d[last - 1] * d[last - 1] + above * above,
+                                         d[last - 1] * e[last - 1],
+                                         d[last] * d[last] + e[last - 1] * e[last - 1]);
+  double bulge = d[first] * e[first];
+  for (int64_t k = first; k < last; ++k) {
+    const Givens columns(x, std::exchange(bulge, 0));
+    if (k > first) e[k - 1] = columns.r;
+    columns.Apply(d[k], e[k]);
+    columns.Apply(bulge, d[k + 1]);
+    columns.Apply(right, k, k + 1);
+    const Givens rows(d[k], std::exchange(bulge, 0));
+    d[k] = rows.r;
+    rows.Apply(e[k], d[k + 1]);
+    if (k + 1 < last) rows.Apply(bulge, e[k + 1]);
+    rows.Apply(left, k, k + 1);
+    x = e[k];
+  }
+}
+
+}  // namespace
+
+bool DiagonalizeSymmetric(Band& band, const Matrix<double>& vectors) {
+  const auto is_negligible = [&](int64_t i) {
+    const double around = std::abs(band.diagonal[i]) + std::abs(band.diagonal[i + 1]);
+    return std::abs(band.beside[i]) <= kEpsilon / 2 * (around + kEpsilon);
+  };
+  vectors.SetIdentity();
+  return Deflate(band, is_negligible,
+                 [&](int64_t first, int64_t last) { SymmetricStep(band, first, last, vectors); });
+}
+
+bool DiagonalizeUpper(Band& band, const Matrix<double>& left, const Matrix<double>& right) {
+  const auto is_negligible = [&](int64_t i) {
+    const double around = std::abs(band.diagonal[i]) + std::abs(band.diagonal[i + 1]);
+    return std::abs(band.beside[i]) <= kEpsilon / 2 * std::max(around, 0.5);
+  };
+  const auto step = [&](int64_t first, int64_t last) {
+    for (int64_t row = last - 1; row >= first; --row) {
+      if (std::abs(band.diagonal[row]) <= kEpsilon / 4) return ClearRow(band, row, last, left);
+    }
+    UpperStep(band, first, last, left, right);
+  };
+  left.SetIdentity();
+  right.SetIdentity();
+  return Deflate(band, is_negligible, step);
+}
+
+}  // namespace tenzr::kernels

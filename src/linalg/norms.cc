@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: Apache-2.0
+// Norms of vectors and matrices, and the trace.
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "linalg/operands.h"
+#include "ops/promotion.h"
+#include "tenzr/ops/reductions.h"
+
+namespace tenzr::linalg {
+namespace {
+
+// All three keep their axes.
+constexpr ReduceOptions kKeep{.keepdims = true};
+
+// The largest or smallest of some sizes. The largest of none is 0.
+Array Extreme(const Array& sizes, int64_t axis, bool largest) {
+  if (sizes.shape().Dim(axis) > 0) return (largest ? Max : Min)(sizes, axis, kKeep);
+  if (!largest) Fail("Norm: a negative order takes a minimum, but the axis is empty");
+  return Sum(sizes, axis, kKeep);
+}
+
+// A root has no finite slope at 0, so it is never taken there.
+Array Root(const Array& sum, double order) {
+  const Array safe = Where(sum == 0, 1, sum);
+  return Where(sum == 0, order > 0 ? 0 : INFINITY, order == 2 ? Sqrt(safe) : Pow(safe, 1 / order));
+}
+
+Array VectorNorm(const Array& x, const Ints& axes, double order) {
+  if (order == 2) return Root(Sum(Real(Conj(x) * x), axes, kKeep), 2);
+  const Array sizes = Abs(x);
+  if (std::isinf(order)) return Extreme(sizes, axes[0], order > 0);
+  if (order == 0) return Sum(Astype(x != 0, sizes.dtype()), axes, kKeep);
+  if (order == 1) return Sum(sizes, axes, kKeep);
+  const Array powers = Pow(Where(x == 0, 1, sizes), order);
+  return Root(Sum(Where(x == 0, order > 0 ? 0 : INFINITY, powers), axes, kKeep), order);
+}
+
+Array MatrixNorm(const Array& x, const Ints& axes, const NormOptions& options) {
+  const double order = options.ord.value_or(2);
+  if (std::abs(order) == 1 || std::isinf(order)) {
+    const int summed = std::isinf(order) ? 1 : 0;
+    return Extreme(Sum(Abs(x), axes[summed], kKeep), axes[1 - summed], order > 0);
+  }
+  if (std::abs(order) != 2) {
+    Fail("Norm: a matrix norm's order is 1, 2, INFINITY or the negative of one, got {}", order);
+  }
+  // Abs gives a singular value of 0 the gradient 0.
+  const Array s = Abs(Svdvals(Transpose(x, Join(OtherAxes(x.shape().Rank(), axes), axes))));
+  return Reshape(options.nuclear ? Sum(s, -1) : Extreme(s, -1, order > 0),
+                 Replaced(Replaced(x.shape().Dims(), axes[0], 1), axes[1], 1));
+}
+
+}  // namespace
+
+Array Norm(const Array& x, const Axes& axes, const NormOptions& options) {
+  const Ints along = ResolveAxes("Norm", axes, x);
+  const bool is_plain = !options.ord && !options.nuclear;
+  if (options.ord && options.nuclear) Fail("Norm: give either ord or nuclear, not both");
+  if (!is_plain && along.size() != 2 && (along.size() != 1 || options.nuclear)) {
+    Fail("Norm: {}, got {} of {}",
+         options.nuclear ? "the nuclear norm needs two axes" : "an order needs one axis or two",
+         along.size(), x.type());
+  }
+  const Array norm = is_plain || along.size() == 1
+                         ? VectorNorm(Widened(x), along, options.ord.value_or(2))
+                         : MatrixNorm(Widened(x), along, options);
+  return Astype(options.keepdims ? norm : Squeeze(norm, along),
+                detail::RealOf(InexactOf(x.dtype())));
+}
+
+Array Trace(const Array& a, int64_t k) {
+  if (a.shape().Rank() < 2) Fail("linalg::Trace: expected matrices, got {}", a.type());
+  return Sum(Diagonal(a, k, -2, -1), -1);
+}
+
+}  // namespace tenzr::linalg

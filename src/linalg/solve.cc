@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: Apache-2.0
+// Solves, inverses and determinants, through LU factors.
+
+#include "common/lists.h"
+#include "linalg/operands.h"
+#include "ops/promotion.h"
+#include "tenzr/ops/products.h"
+#include "tenzr/ops/reductions.h"
+#include "tenzr/plax/plax.h"
+#include "tenzr/transforms/custom.h"
+
+// The derivatives have rules of their own, since those of the factors cost more than the solve.
+namespace tenzr::linalg {
+namespace {
+
+using detail::Arrays;
+
+// x with the batch of `like`.
+Array WithBatchOf(const Array& like, const Array& x) {
+  const Ints batch = Part(like.shape().Dims(), 0, like.shape().Rank() - 2);
+  return Expand(x, Join(batch, Ints{NumRows(x), NumColumns(x)}));
+}
+
+// One matrix takes a whole batch of right-hand sides as columns, and so is not copied.
+Array Substitute(const Array& a, const Array& b, const TriangularSolveAttrs& attrs) {
+  if (a.shape().Rank() > 2 || b.shape().Rank() == 2 || NumRows(b) == 0) {
+    return plax::TriangularSolve(WithBatchOf(b, a), b, attrs);
+  }
+  const Array moved = MoveAxis(b, -2, 0);
+  const Array x = plax::TriangularSolve(a, Reshape(moved, {NumRows(b), -1}), attrs);
+  return MoveAxis(plax::Reshape(x, moved.shape()), 0, -2);
+}
+
+// a[permutation] = L U.
+struct Factors {
+  explicit Factors(const Array& a) {
+    const Arrays results = plax::Lu(a);
+    packed = results[0];
+    pivots = results[1];
+    permutation = results[2];
+  }
+
+  Array Solve(const Array& b) const {
+    const Array permuted = TakeAlongAxis(b, WithBatchOf(b, AsColumn(permutation)), -2);
+    return Substitute(packed, Substitute(packed, permuted, {.unit_diagonal = true}),
+                      {.lower = false});
+  }
+
+  Array Inverse() const {
+    return Solve(WithBatchOf(packed, Array::Eye(NumRows(packed), packed.dtype())));
+  }
+
+  // The diagonal of U, negated for each swap of rows: its product is the determinant.
+  Array SignedDiagonal() const {
+    const Array diagonal = MainDiagonal(packed);
+    return Where(pivots == Array::Arange(NumRows(packed)), diagonal, -diagonal);
+  }
+
+  SlogdetResult Slogdet() const {
+    const Array diagonal = SignedDiagonal();
+    const Array is_singular = Any(diagonal == 0, -1);
+    return {Where(is_singular, 0, Prod(Sign(diagonal), -1)),
+            Where(is_singular, -INFINITY, Sum(Log(Abs(diagonal)), -1))};
+  }
+
+  // The plain product is the more exact, unless it leaves the type's range on the way.
+  Array Det() const {
+    const Array product = Prod(SignedDiagonal(), -1);
+    const auto [sign, logabsdet] = Slogdet();
+    return Where(IsFinite(product) & (product != 0), product, sign * Exp(logabsdet));
+  }
+
+  Array packed, pivots, permutation;
+};
+
+// det(a) a^-1, which stays finite as `a` turns singular. So a zero pivot can give way to one of the
+// size of a rounding error.
+Array Adjugate(const Array& a) {
+  Factors lu(a);
+  const Array largest = Max(Abs(plax::StopGradient(a)), {-2, -1}, {.keepdims = true});
+  const Array tiny = Where(largest == 0, 1, largest * Epsilon(a.dtype()));
+  lu.packed += Where(OnDiagonal(a) & (lu.packed == 0), tiny, 0);
+  return Where(largest == 0, 0, ExpandDims(lu.Det(), {-2, -1})) * lu.Inverse();
+}
+
+Array TraceOfProduct(const Array& a, const Array& b) {
+  return Sum(SwapAxes(a, -1, -2) * b, {-2, -1});
+}
+
+// Up to 3 by 3. A polynomial fuses with its neighbours, and has every derivative everywhere.
+Array SmallDet(const Array& a) {
+  const auto at = [&](int i, int j) { return a(kEllipsis, i, j); };
+  const auto minor = [&](int row, int i, int j) {
+    return at(row, i) * at(row + 1, j) - at(row, j) * at(row + 1, i);
+  };
+  if (NumRows(a) <= 1) return Prod(MainDiagonal(a), -1);
+  if (NumRows(a) == 2) return minor(0, 0, 1);
+  return at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1);
+}
+
+}  // namespace
+
+Array Solve(const Array& a, const Array& b) {
+  SquareMatrices("Solve", a);
+  const System system("Solve", a, b);
+  const auto value = [](const Arrays& x) { return Arrays{Factors(x[0]).Solve(x[1])}; };
+  const auto rule = [](const Arrays& x, const Arrays& dx) {
+    const Factors lu(x[0]);
+    const Array y = lu.Solve(x[1]);
+    return std::pair{Arrays{y}, Arrays{lu.Solve(dx[1] - Matmul(dx[0], y))}};
+  };
+  return system.LikeB(detail::CallWithRule("Solve", value, rule, {system.a, system.b})[0]);
+}
+
+Array SolveTriangular(const Array& a, const Array& b, const SolveTriangularOptions& options) {
+  SquareMatrices("SolveTriangular", a);
+  const System system("SolveTriangular", a, b);
+  return system.LikeB(Substitute(options.conjugate ? Conj(system.a) : system.a, system.b,
+                                 {.lower = options.lower,
+                                  .unit_diagonal = options.unit_diagonal,
+                                  .transpose = options.transpose}));
+}
+
+Array Inv(const Array& a) {
+  const auto value = [](const Arrays& x) { return Arrays{Factors(x[0]).Inverse()}; };
+  const auto rule = [](const Arrays& x, const Arrays& dx) {
+    const Array y = Inv(x[0]);
+    return std::pair{Arrays{y}, Arrays{-Matmul(Matmul(y, dx[0]), y)}};
+  };
+  return detail::CallWithRule("Inv", value, rule, {SquareMatrices("Inv", a)})[0];
+}
+
+Array Det(const Array& a) {
+  const Array square = SquareMatrices("Det", a);
+  if (NumRows(square) <= 3) return SmallDet(square);
+  const auto value = [](const Arrays& x) { return Arrays{Factors(x[0]).Det()}; };
+  const auto rule = [](const Arrays& x, const Arrays& dx) {
+    return std::pair{Arrays{Det(x[0])}, Arrays{TraceOfProduct(Adjugate(x[0]), dx[0])}};
+  };
+  return detail::CallWithRule("Det", value, rule, {square})[0];
+}
+
+SlogdetResult Slogdet(const Array& a) {
+  const auto value = [](const Arrays& x) { return TreeLeaves(Factors(x[0]).Slogdet()); };
+  const auto rule = [](const Arrays& x, const Arrays& dx) {
+    const auto [sign, logabsdet] = Slogdet(x[0]);
+    const Array change = TraceOfProduct(Inv(x[0]), dx[0]);
+    const Array turn = IsComplex(sign.dtype()) ? (change - Real(change)) * sign : ZerosLike(sign);
+    return std::pair{Arrays{sign, logabsdet}, Arrays{turn, Real(change)}};
+  };
+  const Arrays y = detail::CallWithRule("Slogdet", value, rule, {SquareMatrices("Slogdet", a)});
+  return {y[0], y[1]};
+}
+
+}  // namespace tenzr::linalg

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+// L-BFGS on one flat vector. All its decisions are arrays, so that a step can be compiled.
+
+#include "tenzr/optim/lbfgs.h"
+
+#include "common/format.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/reductions.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/transforms/control_flow.h"
+
+namespace tenzr::optim {
+namespace {
+
+using detail::Arrays;
+using State = Lbfgs::State;
+// From a position to its loss and gradient.
+using Objective = std::function<std::pair<Array, Array>(const Array&)>;
+
+// Wolfe's conditions: the loss falls by this share of what the first slope promises, and the slope
+// shrinks to this share.
+constexpr double kDecrease = 1e-4;
+constexpr double kFlatness = 0.9;
+
+Array Inner(const Array& x, const Array& y) { return Sum(x * y, -1); }
+
+template <class Tree>
+Tree Choose(const Array& condition, const Tree& on_true, const Tree& on_false) {
+  return TreeMap([&](const Array& x, const Array& y) { return Where(condition, x, y); }, on_true,
+                 on_false);
+}
+
+// A point at some distance along the line.
+struct Trial {
+  Array distance, loss, slope, gradient;
+  TENZR_FIELDS(distance, loss, slope, gradient);
+};
+
+// An acceptable point lies between `near`, where the loss is low enough and still falling, and
+// `far`, where it is too high or rising. `far` starts at infinity.
+struct Search {
+  Trial near, far;
+  Array next, count, is_done;
+  TENZR_FIELDS(near, far, next, count, is_done);
+};
+
+// The minimum of the cubic through both ends, kept away from them; or further out.
+Array NextDistance(const Trial& near, const Trial& far) {
+  const Array width = far.distance - near.distance;
+  const Array bend = near.slope + far.slope - 3 * (far.loss - near.loss) / width;
+  const Array square = bend * bend - near.slope * far.slope;
+  const Array root = Sqrt(Maximum(square, 0));
+  const Array share = 1 - (far.slope + root - bend) / (far.slope - near.slope + 2 * root);
+  return Where(IsFinite(width),
+               near.distance + width * Where(IsFinite(share), Clip(share, 0.1, 0.9), 0.1),
+               4 * near.distance);
+}
+
+// The first acceptable point, or else the lowest found, which may be the start.
+Trial SearchLine(const Objective& objective, const State& state, const Array& direction,
+                 int64_t max_evaluations) {
+  const Array zero = ZerosLike(state.loss);
+  const Trial start{zero, state.loss, Inner(state.gradient, direction), state.gradient};
+  const double rounding = state.loss.dtype() == DType::kFloat32 ? 0x1p-21 : 0x1p-50;
+  const auto goes_on = [&](const Search& s) { return (!s.is_done) & (s.count < max_evaluations); };
+  const auto narrow = [&](const Search& s) {
+    const auto [loss, gradient] = objective(state.position + s.next * direction);
+    const Trial trial{s.next, loss, Inner(gradient, direction), gradient};
+    const Array is_flat = Abs(trial.slope) <= -kFlatness * start.slope;
+    const Array fell =
+        (loss <= start.loss + kDecrease * s.next * start.slope) & (loss < s.near.loss);
+    // Near a minimum the loss changes by less than its rounding, and only the slope can be trusted.
+    const Array is_level = is_flat & (loss <= start.loss + rounding * Abs(start.loss));
+    const Array is_low = IsFinite(loss) & IsFinite(trial.slope) & (fell | is_level);
+    const Array is_near = is_low & (is_flat | (trial.slope < 0));
+    const Trial near = Choose(is_near, trial, s.near), far = Choose(is_near, s.far, trial);
+    return Search{near, far, NextDistance(near, far), s.count + 1, is_low & is_flat};
+  };
+  const Trial beyond{zero + INFINITY, start.loss, zero, start.gradient};
+  return While(goes_on, narrow, Search{start, beyond, zero + 1, Array(0), !(start.slope < 0)}).near;
+}
+
+// Minus the gradient times the inverse Hessian that the remembered steps imply, by the two-loop
+// recursion. Rows not yet written are zero, and have no effect.
+Array Direction(const State& state) {
+  const auto over = [](const Array& x) { return Where(x > 0, 1 / x, 0); };
+  const Array curvatures = Inner(state.moves, state.gradient_changes);
+  const std::array<Array, 3> rows = {state.moves, state.gradient_changes, over(curvatures)};
+  const auto remove = [](const Array& q, const std::array<Array, 3>& row) {
+    const Array weight = row[2] * Inner(row[0], q);
+    return std::pair{q - weight * row[1], weight};
+  };
+  const auto restore = [](const Array& q, const std::pair<std::array<Array, 3>, Array>& both) {
+    const auto& [row, weight] = both;
+    return std::pair{q + (weight - row[2] * Inner(row[1], q)) * row[0], std::tuple{}};
+  };
+  const auto [rest, weights] = Scan(remove, -state.gradient, rows, {.reverse = true});
+  // With nothing remembered, the first trial moves no element by more than 1.
+  const Array newest = state.gradient_changes[-1];
+  const Array scale = Where(curvatures[-1] > 0, curvatures[-1] * over(Inner(newest, newest)),
+                            over(Max(Abs(state.gradient))));
+  return Scan(restore, scale * rest, std::pair{rows, weights}).first;
+}
+
+State Step(const Objective& objective, const State& state, int64_t max_evaluations) {
+  const Array direction = Direction(state);
+  const Trial end = SearchLine(objective, state, direction, max_evaluations);
+  const Array position =
+      Where(end.distance > 0, state.position + end.distance * direction, state.position);
+  const Array move = position - state.position, change = end.gradient - state.gradient;
+  const Array has_moved = Any(Abs(move) > 0);
+  // A step that met no upward curve would spoil the estimate. One that failed shows it is spoilt.
+  const Array curvature = Inner(move, change);
+  const Array is_useful = (curvature > 0) & IsFinite(1 / curvature);
+  const auto remember = [&](const Array& rows, const Array& row) {
+    const Array shifted = Concatenate({rows[Slice{.start = 1}], row[kNewAxis]});
+    return Where(is_useful, shifted, Where(has_moved, rows, 0));
+  };
+  return {state.step + 1,
+          position,
+          end.loss,
+          end.gradient,
+          remember(state.moves, move),
+          remember(state.gradient_changes, change),
+          (!has_moved) & All(state.moves[-1] == 0)};
+}
+
+Arrays LeavesOf(const Lbfgs& settings, detail::TreeRef params) {
+  if (settings.memory < 1 || settings.max_evaluations < 1) {
+    Fail("Lbfgs: memory and max_evaluations must be positive, got {} and {}", settings.memory,
+         settings.max_evaluations);
+  }
+  Arrays leaves = detail::CheckedLeaves("Lbfgs", params);
+  int64_t count = 0;
+  for (const Array& leaf : leaves) {
+    if (leaf.dtype() != DType::kFloat32 && leaf.dtype() != DType::kFloat64) {
+      Fail("Lbfgs: parameters must be float32 or float64, got {}; let the loss capture the others",
+           leaf.type());
+    }
+    count += leaf.shape().NumElements();
+  }
+  if (count == 0) Fail("Lbfgs: the parameters have no elements");
+  return leaves;
+}
+
+}  // namespace
+
+State Lbfgs::Start(detail::TreeRef params) const {
+  const Array position = detail::RavelLeaves(LeavesOf(*this, params));
+  const Array rows = Array::Zeros({memory, position.shape().Dim(0)}, position.dtype());
+  return {
+      Array(0), position,    Array::Full({}, INFINITY, position.dtype()), ZerosLike(position), rows,
+      rows,     Array(false)};
+}
+
+Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State& state,
+                      bool until_done) const {
+  const Arrays leaves = LeavesOf(*this, params);
+  const Array position = detail::RavelLeaves(leaves);
+  if (state.moves.type() != ArrayType{{memory, position.shape().Dim(0)}, position.dtype()}) {
+    Fail("Lbfgs: the state remembers {}, which is not {} steps of {}; make it with Init",
+         state.moves.type(), memory, position.type());
+  }
+  std::vector<ArrayType> types;
+  for (const Array& leaf : leaves) types.push_back(leaf.type());
+  const Objective objective = ValueAndGrad([&](const Array& x) {
+    const Array value = loss(detail::UnravelLeaves(x, types))[0];
+    if (value.shape().Rank() != 0 || !IsFloating(value.dtype())) {
+      Fail("Lbfgs: the loss must be a real scalar, got {}", value.type());
+    }
+    return Astype(value, x.dtype());
+  });
+  const auto reuse = [&](const Array&) { return std::pair{state.loss, state.gradient}; };
+  std::tie(state.loss, state.gradient) =
+      Cond((state.step > 0) & All(position == state.position), reuse, objective, position);
+  state.position = position;
+
+  const auto step = [&](const State& now) { return Step(objective, now, max_evaluations); };
+  const auto goes_on = [&](const State& now) {
+    return (now.step < max_steps) & (!now.stalled) & !All(Abs(now.gradient) <= tolerance);
+  };
+  state = until_done ? While(goes_on, step, state) : step(state);
+  return detail::UnravelLeaves(state.position, types);
+}
+
+}  // namespace tenzr::optim

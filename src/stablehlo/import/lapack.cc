@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: Apache-2.0
+// LAPACK's routines as primitives. Most return a status last, which JAX turns into NaN.
+
+#include "stablehlo/import/lapack.h"
+
+#include "stablehlo/linalg/expansions.h"
+
+namespace tenzr::stablehlo {
+namespace {
+
+using enum OpCode;
+
+// JAX passes LAPACK's option letters as numbers.
+bool HasOption(const Site& s, const char* name, char letter) {
+  return s.attributes().Nested("mhlo.backend_config").Integer(name) == letter;
+}
+
+// Zeros, for a result that the routine leaves undefined or a status that reports success.
+VarId Unset(Site& s, size_t result) { return s.Full(s.Result(result), 0); }
+
+// Whether any element in the last `count` axes is true.
+VarId AnyInLast(Site& s, VarId flags, int64_t count) {
+  const int64_t rank = s.TypeOf(flags).shape.Rank();
+  return s.Op(kReduce, {flags}, ReduceAttrs{Combiner::kMax, Range(rank - count, rank)});
+}
+
+VarIds Potrf(Site& s) {
+  const VarId factor = s.Op(kCholesky, {s.In(0)}, CholeskyAttrs{HasOption(s, "uplo", 'L')});
+  return {factor, s.Convert(AnyInLast(s, s.Op(kNe, {factor, factor}), 2), DType::kInt32)};
+}
+
+VarIds Trsm(Site& s) {
+  const TriangularSolveAttrs attrs{HasOption(s, "side", 'L'), HasOption(s, "uplo", 'L'),
+                                   HasOption(s, "diag", 'U'), !HasOption(s, "trans_x", 'N'),
+                                   HasOption(s, "trans_x", 'C')};
+  const VarId x = s.Op(kTriangularSolve, {s.In(0), s.In(1)}, attrs);
+  if (s.in().size() == 2) return {x};
+  return {s.Op(kMul, {s.Broadcast(s.In(2), s.TypeOf(x).shape), x})};
+}
+
+// LAPACK counts rows from 1. JAX takes a zero pivot for a success.
+VarIds Getrf(Site& s) {
+  const VarIds lu = s.Append({kLu}, {s.In(0)});
+  return {lu[0], s.Op(kAdd, {lu[1], s.FullLike(lu[1], 1)}), Unset(s, 2)};
+}
+
+VarIds Geqrf(Site& s) { return s.Append({kQr, QrAttrs{QrMode::kRaw}}, {s.In(0)}); }
+
+// The matrix whose raw QR factors the operands are, with columns cut off or added at the end.
+std::optional<VarId> FactoredMatrix(Site& s) {
+  const Equation* qr = s.definitions().Match(s.In(1), kQr);
+  if (qr == nullptr || qr->As<QrAttrs>().mode != QrMode::kRaw || qr->outputs[1] != s.In(1))
+    return {};
+  VarId packed = s.In(0);
+  const Shape shape = s.TypeOf(packed).shape;
+  const Ints zeros(shape.Rank(), 0);
+  if (const Equation* slice = s.definitions().Match(packed, kSlice)) {
+    if (slice->As<SliceAttrs>().limits == shape.Dims()) packed = slice->inputs[0];
+  } else if (const Equation* pad = s.definitions().Match(packed, kPad)) {
+    const auto& attrs = pad->As<PadAttrs>();
+    if (attrs.low == zeros && attrs.interior == zeros && attrs.high.back() >= 0) {
+      packed = pad->inputs[0];
+    }
+  }
+  if (packed != qr->outputs[0] || s.TypeOf(packed).shape.Dim(-2) != shape.Dim(-2)) return {};
+  return qr->inputs[0];
+}
+
+VarIds Orgqr(Site& s) {
+  const Ints dims = s.TypeOf(s.In(0)).shape.Dims();
+  const Ints scales = s.TypeOf(s.In(1)).shape.Dims();
+  if (dims.size() < 2 || scales.empty() || dims.end()[-2] < dims.back() ||
+      scales.back() > dims.back() ||
+      Part(scales, 0, scales.size() - 1) != Part(dims, 0, dims.size() - 2)) {
+    Fail("expected m by n matrices and k scales each, with m >= n >= k; got {}",
+         s.scope().txpr.TypesOf(s.in()));
+  }
+  // Q has a derivative even where its reflections have none, as at the identity.
+  const bool is_reduced = dims.back() == scales.back();
+  if (const auto a = FactoredMatrix(s); a && (is_reduced || dims.back() == dims.end()[-2])) {
+    return {s.Op(kQr, {*a}, QrAttrs{is_reduced ? QrMode::kReduced : QrMode::kComplete})};
+  }
+  const linalg::Value q =
+      linalg::HouseholderProduct(linalg::AsMatrices(s.scope().txpr, s.In(0)),
+                                 linalg::AsMatrices(s.scope().txpr, s.In(1), 1), dims.back());
+  return {s.Reshape(q.var(), dims)};
+}
+
+VarIds Syevd(Site& s) {
+  const EighAttrs attrs{HasOption(s, "uplo", 'L'), HasOption(s, "mode", 'V')};
+  const VarIds eigh = s.Append({kEigh, attrs}, {s.In(0)});
+  return {attrs.compute_vectors ? eigh[1] : Unset(s, 0), eigh[0], Unset(s, 2)};
+}
+
+// The first result is the operand's memory, used as scratch space.
+VarIds Gesdd(Site& s) {
+  const SvdAttrs attrs{HasOption(s, "mode", 'A'), !HasOption(s, "mode", 'N')};
+  const VarIds svd = s.Append({kSvd, attrs}, {s.In(0)});
+  if (!attrs.compute_vectors) return {s.In(0), svd[0], Unset(s, 2), Unset(s, 3), Unset(s, 4)};
+  return {s.In(0), svd[0], svd[1], svd[2], Unset(s, 4)};
+}
+
+constexpr NamedRule kRoutines[] = {
+    {"potrf_ffi", Potrf}, {"trsm_ffi", Trsm},   {"getrf_ffi", Getrf}, {"geqrf_ffi", Geqrf},
+    {"orgqr_ffi", Orgqr}, {"ungqr_ffi", Orgqr}, {"syevd_ffi", Syevd}, {"heevd_ffi", Syevd},
+    {"gesdd_ffi", Gesdd}, {"gesvd_ffi", Gesdd},
+};
+
+}  // namespace
+
+Rule* LapackRule(std::string_view target) {
+  constexpr std::string_view kPrefix = "lapack_";  // A letter for the element type follows.
+  if (!target.starts_with(kPrefix) || target.size() == kPrefix.size()) return nullptr;
+  const auto* found =
+      std::ranges::find(kRoutines, target.substr(kPrefix.size() + 1), &NamedRule::name);
+  return found == std::end(kRoutines) ? nullptr : found->rule;
+}
+
+}  // namespace tenzr::stablehlo

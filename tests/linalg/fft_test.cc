@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+// Fourier transforms against their defining sum.
+
+#include "tenzr/fft/fft.h"
+
+#include <numbers>
+
+#include "support/expect.h"
+
+namespace tenzr::test {
+namespace {
+
+using enum DType;
+using A = const Array&;
+
+class FourierOn : public EveryMode {};
+RUN_IN_EVERY_MODE(FourierOn);
+
+Array Signal(const Shape& shape, DType dtype) {
+  std::mt19937_64 engine(1);
+  return RandomArray(engine, shape, dtype);
+}
+
+// exp(2 pi i turns / n).
+Array Wave(A turns, int64_t n) {
+  return Exp(Astype(turns % n, kFloat64) * std::complex(0.0, 2 * std::numbers::pi / n));
+}
+
+Array BySum(A x, int64_t axis) {
+  const Array j = Array::Arange(x.shape().Dim(axis));
+  return MoveAxis(Matmul(MoveAxis(x, axis, -1), Wave(-Outer(j, j), x.shape().Dim(axis))), -1, axis);
+}
+
+TEST(Fourier, EveryLengthEqualsTheSum) {
+  for (int n = 1; n <= 130; ++n) {
+    const Array x = Signal({3, n}, kComplex128), spectrum = BySum(x, 1);
+    EXPECT_SAME(fft::Fft(x), spectrum, 1e-12) << n;
+    EXPECT_SAME(fft::Ifft(spectrum), x, 1e-12) << n;
+    const Array half = BySum(Real(x), 1)(kAll, Slice{.stop = n / 2 + 1});
+    EXPECT_SAME(fft::Rfft(Real(x)), half, 1e-12) << n;
+    // A frequency that is its own mirror image has no imaginary part to give.
+    const Array is_own = 2 * Array::Arange(n / 2 + 1) % n == 0;
+    EXPECT_SAME(fft::Irfft(half + Where(is_own, std::complex(0.0, 1.0), 0), {n}), Real(x), 1e-12)
+        << n;
+  }
+}
+
+// The sum would take 10^10 steps.
+TEST(Fourier, ALargePrimeLength) {
+  constexpr int64_t kPrime = 100003;
+  const Array j = Array::Arange(kPrime, kInt64);
+  EXPECT_SAME(fft::Fft(Wave(j * 777, kPrime), {.norm = fft::Norm::kForward}),
+              Astype(j == 777, kComplex128), 1e-13);
+}
+
+TEST_P(FourierOn, MoreAxesThanOnePrimitiveTakes) {
+  const Array x = Signal({2, 3, 4, 2, 5}, kFloat64);
+  Array spectrum = x;
+  for (int axis = 0; axis < 5; ++axis) spectrum = BySum(spectrum, axis);
+  const auto all = [](A a) {
+    return Arrays{fft::Fftn(a), fft::Rfftn(a), Real(fft::Ifftn(fft::Fftn(a))),
+                  fft::Irfftn(fft::Rfftn(a), {a.shape().Dims()})};
+  };
+  EXPECT_SAME(Run(all, x), (Arrays{spectrum, spectrum(kEllipsis, Slice{0, 3}), x, x}), 1e-12);
+}
+
+TEST_P(FourierOn, MappedGradientsObeyParseval) {
+  const auto energy = [](A x) {
+    const Array y = fft::Fft2(fft::Irfft(fft::Rfft(x), {5}), {.norm = fft::Norm::kOrtho});
+    return Sum(Real(y * Conj(y)));
+  };
+  const Array x = Signal({2, 3, 5}, kFloat32);
+  EXPECT_SAME(Run(Vmap(Grad(energy)), x), 2 * x, 1e-5);
+}
+
+TEST(Fourier, DerivativesTypesAndErrors) {
+  CheckGrads([](A x) { return Sin(fft::Irfft2(x)) * fft::Hfft(x); }, Signal({3, 4}, kComplex128));
+  EXPECT_EQ(fft::Fft(I32({1, 2})).dtype(), kComplex64);
+  EXPECT_EQ(fft::Irfft(Array::Ones({2}, kFloat16)).dtype(), kFloat32);
+  EXPECT_EQ(fft::Rfft(Array::Ones({0, 4})).shape(), (Shape{0, 3}));
+  EXPECT_SAME(fft::Fft(Array::Ones({0}), {2}), Array::Zeros({2}, kComplex64));
+  const Array x = Array::Ones({2, 1});
+  EXPECT_ERROR(fft::Fft(x, {0}), "Fft: lengths must be positive, got [0] for f32[2,1]");
+  EXPECT_ERROR(fft::Irfft(x), "Irfft: lengths must be positive");
+  EXPECT_ERROR(fft::Rfft(fft::Fft(x)), "Rfft: expected a real array, got c64[2,1]");
+  EXPECT_ERROR(fft::Fft2(x, {{2}}), "Fft2: expected a length for each of the axes");
+  EXPECT_ERROR(fft::Fft2(x[0]), "Fft2");
+  EXPECT_ERROR(fft::Rfftn(Array(1.0F)), "expected at least one axis");
+  EXPECT_ERROR(fft::FftFreq(0), "the number of samples must be positive");
+  EXPECT_ERROR(fft::RfftFreq(2, 1, kInt32), "expected a floating type");
+}
+
+}  // namespace
+}  // namespace tenzr::test
