@@ -99,7 +99,9 @@ void Bench(const Options& options) {
 }
 
 void ListDevices() {
-  for (const std::string& name : backend::Names()) {
+  std::vector<std::string> names = backend::Names();
+  names.insert(names.end(), {"cuda", "tpu"});
+  for (const std::string& name : names) {
     try {
       for (const Device& device : Devices(name)) {
         const bool is_default = name == backend::DefaultName() && device.index == 0;

@@ -32,10 +32,13 @@ endif()
 tenzr_optional(SLEEF "${SLEEF_FOUND}" "exp, log and their like are not vectorised")
 tenzr_optional(LIBZIP "${LIBZIP_FOUND}" ".npz files cannot be read or written")
 
+find_package(MPI QUIET COMPONENTS C)
+tenzr_optional(MPI "${MPI_C_FOUND}" "there is no Tenzr::mpi")
+
 set(TENZR_XLA_ROOT "" CACHE PATH "Where the xla-cpu-pjrt wheel is unpacked")
 find_path(TENZR_PJRT_INCLUDE_DIR pjrt_c_api.h
           HINTS ${TENZR_XLA_ROOT}/xla_plugins/xla_cpu_pjrt/include)
-tenzr_optional(PJRT "${TENZR_PJRT_INCLUDE_DIR}" "there is no xla back end")
+tenzr_optional(PJRT "${TENZR_PJRT_INCLUDE_DIR}" "there is no xla, cuda or tpu back end")
 
 # LLVM's own CMake package also demands the development files of everything that LLVM can use.
 find_program(TENZR_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config)

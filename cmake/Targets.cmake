@@ -6,6 +6,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Options structs are filled by designated initialisers that leave fields at their defaults.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
@@ -20,6 +21,14 @@ set(TENZR_STANDARD_HEADERS <algorithm> <array> <atomic> <cmath> <complex> <cstri
 function(tenzr_source_options files)
   set_property(SOURCE ${files} TARGET_DIRECTORY tenzr APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
   set_property(SOURCE ${files} TARGET_DIRECTORY tenzr PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# Gives a shared library its version, hides all but its public API, and installs it.
+function(tenzr_publish_library name)
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                           CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map)
+  install(TARGETS ${name} EXPORT Tenzr)
 endfunction()
 
 # Adds an executable that links the library.

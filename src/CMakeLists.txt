@@ -3,8 +3,7 @@
 
 add_library(tenzr SHARED)
 add_library(Tenzr::tenzr ALIAS tenzr)
-set_target_properties(tenzr PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+tenzr_publish_library(tenzr)
 target_compile_features(tenzr PUBLIC cxx_std_20)
 target_compile_options(tenzr PRIVATE -fno-semantic-interposition)
 target_include_directories(tenzr
@@ -13,8 +12,6 @@ target_include_directories(tenzr
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_FMT_INCLUDE_DIR})
 target_link_libraries(tenzr PRIVATE Threads::Threads)
-target_link_options(tenzr PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                                  LINKER:--no-undefined)
 target_precompile_headers(tenzr PRIVATE ${TENZR_STANDARD_HEADERS})
 
 add_subdirectory(common)
@@ -33,6 +30,9 @@ add_subdirectory(fft)
 add_subdirectory(nn)
 add_subdirectory(optim)
 add_subdirectory(io)
+if(TENZR_HAS_MPI)
+  add_subdirectory(distributed)
+endif()
 
 # The same objects with nothing hidden, for the command and the tests that reach inside.
 add_library(tenzr_internal STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:tenzr>)

@@ -2,6 +2,7 @@
 // All of Tenzr.
 #pragma once
 
+#include "tenzr/distributed/distributed.h"
 #include "tenzr/fft/fft.h"
 #include "tenzr/frontend/dlpack.h"
 #include "tenzr/frontend/op_registry.h"
@@ -28,9 +29,11 @@
 #include "tenzr/random/random.h"
 #include "tenzr/stablehlo/stablehlo.h"
 #include "tenzr/transforms/autodiff.h"
+#include "tenzr/transforms/collectives.h"
 #include "tenzr/transforms/control_flow.h"
 #include "tenzr/transforms/custom.h"
 #include "tenzr/transforms/debug.h"
 #include "tenzr/transforms/jacobian.h"
 #include "tenzr/transforms/jit.h"
+#include "tenzr/transforms/pmap.h"
 #include "tenzr/transforms/vmap.h"

@@ -6,9 +6,11 @@
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/interpreter/interpreter.h"
-#include "backend/pjrt/xla.h"
+#include "backend/pjrt/pjrt.h"
+#include "backend/processes/processes.h"
 #include "common/format.h"
 #include "kernels/kernels.h"
+#include "tenzr/backend/transport.h"
 
 namespace tenzr {
 namespace backend {
@@ -17,15 +19,17 @@ namespace {
 struct Entry {
   const char* name;
   Backend& (*get)();
+  bool needs_accelerator = false;
 };
 
-// The first is the default.
 constexpr Entry kBackends[] = {
 #if TENZR_HAS_LLVM
     {"cpu", cpu::GetBackend},
 #endif
 #if TENZR_HAS_PJRT
     {"xla", pjrt::GetXla},
+    {"cuda", pjrt::GetCuda, true},
+    {"tpu", pjrt::GetTpu, true},
 #endif
     {"interpreter", interpreter::GetBackend},
 };
@@ -39,7 +43,9 @@ Tensor ToHost(Value value) {
 
 std::vector<std::string> Names() {
   std::vector<std::string> names;
-  for (const Entry& entry : kBackends) names.emplace_back(entry.name);
+  for (const Entry& entry : kBackends) {
+    if (!entry.needs_accelerator) names.emplace_back(entry.name);
+  }
   return names;
 }
 
@@ -47,11 +53,12 @@ std::string HostName() { return TENZR_HAS_LLVM ? "cpu" : "interpreter"; }
 
 std::string DefaultName() {
   const char* chosen = std::getenv("TENZR_BACKEND");
-  return chosen != nullptr && *chosen != '\0' ? chosen : kBackends[0].name;
+  return chosen != nullptr && *chosen != '\0' ? chosen : HostName();
 }
 
 Backend& Get(const std::string& name) {
   const std::string wanted = name.empty() ? DefaultName() : name;
+  if (name == detail::kProcessBackend) return processes::GetBackend();
   std::string known;
   for (const Entry& entry : kBackends) {
     if (wanted == entry.name) return entry.get();

@@ -7,19 +7,11 @@
 #include "backend/interpreter/interpreter.h"
 #include "common/format.h"
 #include "frontend/tracer.h"
+#include "tenzr/backend/transport.h"
+#include "txpr/collectives.h"
 
 namespace tenzr {
 namespace {
-
-Arrays RunCompiled(const Primitive& call, Arrays operands) {
-  std::vector<backend::Value> inputs;
-  for (Array& operand : operands) inputs.push_back(TakeValue(std::move(operand)));
-  std::vector<backend::Value> outputs(call.programs[0]->OutBinders().size());
-  Compiled(call.programs[0], call.As<CallAttrs>().backend).Run(inputs, outputs);
-  Arrays results;
-  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
-  return results;
-}
 
 Arrays RunEagerly(const Primitive& primitive, Arrays arrays) {
   const Types result_types = InferTypes(primitive, TypesOf(arrays));
@@ -45,13 +37,29 @@ Arrays Bind(const Primitive& primitive, Arrays operands) {
   return tracer->Process(primitive, std::move(operands));
 }
 
+Arrays RunCompiled(const Primitive& call, Arrays operands, const backend::CompileOptions& options) {
+  std::vector<backend::Value> inputs;
+  for (Array& operand : operands) inputs.push_back(TakeValue(std::move(operand)));
+  std::vector<backend::Value> outputs(call.programs[0]->OutBinders().size());
+  Compiled(call.programs[0], call.As<CallAttrs>().backend, options).Run(inputs, outputs);
+  Arrays results;
+  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
+  return results;
+}
+
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::CompileOptions& options) {
-  const std::string name = backend::interpreter::ChecksEnabled() ? "interpreter"
-                           : backend.empty()                     ? backend::DefaultName()
-                                                                 : backend;
+  const bool has_replicas = options.replicas > 0 || backend == detail::kProcessBackend;
+  const std::string name = backend::interpreter::ChecksEnabled() && !has_replicas ? "interpreter"
+                           : backend.empty() ? backend::DefaultName()
+                                             : backend;
   return *program.Memo<std::unique_ptr<backend::Executable>>(
       Format("compiled {} {} {}", name, options.donated, options.replicas), [&] {
+        if (has_replicas) {
+          ReplicasOf(*program);
+        } else {
+          for (const Equation* stray : CollectivesOf(*program)) FailOnUnboundAxis(*stray);
+        }
         return backend::Get(name == backend::DefaultName() ? "" : name).Compile(*program, options);
       });
 }

@@ -20,4 +20,8 @@ Arrays BindAll(const Txpr& txpr, Arrays inputs);
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::CompileOptions& options = {});
 
+// Compiles the sub-program of a call and runs it, whatever trace is current.
+Arrays RunCompiled(const Primitive& call, Arrays operands,
+                   const backend::CompileOptions& options = {});
+
 }  // namespace tenzr

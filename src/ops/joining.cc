@@ -27,6 +27,12 @@ Array Continuation(const Array& x, int64_t axis, int64_t count, PadMode mode) {
   return SliceAlong(Tile(period, repeats), axis, 0, count);
 }
 
+// A broadcast can be long enough that the list of its parts would fill the memory.
+void ExpectFewParts(const char* op, const Array& x, int64_t count) {
+  constexpr int64_t kMaxParts = 1 << 24;
+  if (count > kMaxParts) Fail("{}: {} parts of {} are more than 2^24", op, count, x.type());
+}
+
 }  // namespace
 
 Array Concatenate(const ArrayList& arrays, Axis axis) {
@@ -58,6 +64,7 @@ Array Stack(const ArrayList& arrays, Axis axis) {
 
 Arrays Unstack(const Array& x, Axis axis) {
   const int64_t along = ResolveAxis("Unstack", axis, x);
+  ExpectFewParts("Unstack", x, x.shape().Dim(along));
   Arrays parts;
   for (int64_t i = 0; i < x.shape().Dim(along); ++i)
     parts.push_back(Squeeze(SliceAlong(x, along, i, i + 1), along));
@@ -69,6 +76,7 @@ Arrays detail::SplitEvenly(const Array& x, int64_t count, int64_t axis) {
   if (count < 1 || size % count != 0) {
     Fail("Split: axis {} of {} does not divide into {} equal parts", axis, x.type(), count);
   }
+  ExpectFewParts("Split", x, count);
   Ints positions = Range(1, count);
   for (int64_t& position : positions) position *= size / count;
   return Split(x, positions, axis);

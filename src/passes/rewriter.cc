@@ -5,7 +5,7 @@
 
 namespace tenzr::passes {
 
-Txpr Rewriter::Run(const Txpr& txpr, Txpr (*inner)(const Txpr&), const Rule& rule) {
+Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
   Rewriter rewriter;
   Txpr& out = rewriter.out_;
   VarIds renamed(txpr.Variables().size());

@@ -15,8 +15,10 @@ class Rewriter {
   // results, or nothing to keep it.
   using Rule = std::function<std::optional<VarIds>(Rewriter&, const Equation&)>;
 
+  using Pass = std::function<Txpr(const Txpr&)>;
+
   // `inner` is the pass to run on sub-programs.
-  static Txpr Run(const Txpr& txpr, Txpr (*inner)(const Txpr&), const Rule& rule);
+  static Txpr Run(const Txpr& txpr, const Pass& inner, const Rule& rule);
 
   Builder& builder() { return builder_; }
   Txpr& out() { return out_; }

@@ -28,7 +28,7 @@ std::vector<Arrays> OnBasis(const FlatFn& linear, const Arrays& like) {
         PadAlong(Array::Eye(size, like[i].dtype()), 0, 0, offsets[i], total - offsets[i + 1]);
     basis.push_back(plax::Reshape(rows, Prepended(total, like[i].shape().Dims())));
   }
-  const Arrays images = RunBatched(linear, basis, Mask(basis.size(), true), total).AllBatched();
+  const Arrays images = RunBatched(linear, {basis, Mask(basis.size(), true), total}).AllBatched();
   std::vector<Arrays> blocks(like.size());
   for (size_t i = 0; i < like.size(); ++i) {
     for (const Array& image : images) {

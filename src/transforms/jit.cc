@@ -12,6 +12,7 @@
 #include "common/lists.h"
 #include "frontend/bind.h"
 #include "frontend/staging.h"
+#include "tenzr/frontend/named_axis.h"
 
 namespace tenzr::detail {
 namespace {
@@ -37,6 +38,10 @@ class Signature final : public TreeVisitor {
       argument_ = &argument;
       argument.tree.Walk(*this);
       ends.push_back({words.size(), leaves.size()});
+    }
+    for (const NamedAxis* axis = NamedAxis::Find(); axis != nullptr; axis = axis->outer()) {
+      Static(axis->name());
+      words.push_back(axis->size());
     }
   }
 

@@ -39,6 +39,45 @@ std::vector<const Equation*> CollectivesOf(const Txpr& txpr) {
   return found;
 }
 
+int64_t ReplicasOf(const Txpr& txpr) {
+  CollectiveAttrs known;
+  for (const Equation* collective : CollectivesOf(txpr)) {
+    const auto& attrs = collective->As<CollectiveAttrs>();
+    if (known.axis_name.empty()) known.axis_name = attrs.axis_name;
+    if (known.axis_size == 0) known.axis_size = attrs.axis_size;
+    if (!attrs.axis_name.empty() && attrs.axis_name != known.axis_name) {
+      Fail("a program's replicas have one axis, but its collectives name \"{}\" and \"{}\"",
+           known.axis_name, attrs.axis_name);
+    }
+    if (attrs.axis_size != known.axis_size && attrs.axis_size != 0)
+      GroupsOf(attrs, known.axis_size);
+  }
+  return known.axis_size;
+}
+
+VarId CutIntoParts(Builder& b, VarId x, int64_t axis, int64_t parts) {
+  const Ints dims = b.TypeOf(x).shape.Dims();
+  const Ints cut = Inserted(Replaced(dims, axis, dims[axis] / parts), axis, parts);
+  return b.Transpose(b.Reshape(x, cut), Inserted(OtherAxes(std::ssize(cut), {axis}), 0, axis));
+}
+
+VarId JoinParts(Builder& b, VarId parts, int64_t axis) {
+  const Ints dims = b.TypeOf(parts).shape.Dims();
+  const VarId beside = b.Transpose(parts, Inserted(Range(1, std::ssize(dims)), axis, 0));
+  return b.Reshape(beside, Replaced(Part(dims, 1), axis, dims[0] * dims[axis + 1]));
+}
+
+VarId ReduceByGathering(Builder& b, const Primitive& reduction, VarId x) {
+  const auto& attrs = reduction.As<CollectiveAttrs>();
+  const CollectiveAttrs exchange{attrs.axis_name, attrs.axis_size, attrs.groups};
+  const VarId all = reduction.op == OpCode::kAllReduce
+                        ? b.Op(OpCode::kAllGather,
+                               {b.Reshape(x, Inserted(b.TypeOf(x).shape.Dims(), 0, 1))}, exchange)
+                        : b.Op(OpCode::kAllToAll,
+                               {CutIntoParts(b, x, attrs.split_axis, GroupSize(attrs))}, exchange);
+  return b.Op(OpCode::kReduce, {all}, ReduceAttrs{attrs.combiner, {0}});
+}
+
 void FailOnUnboundAxis(const Primitive& collective) {
   const std::string& name = collective.As<CollectiveAttrs>().axis_name;
   Fail(

@@ -167,6 +167,16 @@ TEST(Xla, MultipliesByEachCallsOwnMatrix) {
   }
 }
 
+TEST(Xla, ReadsAnUpdateBeforeWritingIt) {
+  const auto f = [](const std::vector<Array>& in) {
+    const Array x = Sort(in[0], -1) * 2;
+    const Array update = Reshape(Flatten(x)[Slice{.stop = 5}], {5, 1});
+    return std::vector{plax::DynamicUpdateSlice(x, update, {Array(0), Array(2)})};
+  };
+  const Array x = Reshape(Array::Arange(20.0), {5, 4});
+  EXPECT_SAME(test::RunIn("xla", f, {x}), f({x}));
+}
+
 TEST(Xla, RefusesAResultLargerThanMemory) {
   Txpr txpr;
   txpr.MarkOutput(Builder(txpr).Full({{1 << 25, 1 << 25}, DType::kFloat32}, 1));

@@ -5,7 +5,6 @@
 #include <fstream>
 #include <iostream>
 
-#include "backend/backend.h"
 #include "random_programs/properties.h"
 
 namespace tenzr::test {
@@ -14,7 +13,7 @@ namespace {
 struct Options {
   uint64_t first = 0;
   uint64_t count = 300;
-  std::vector<std::string> backends = backend::Names();
+  std::vector<std::string> backends = Backends();
   bool large = false;
   bool backends_only = false;
   bool print = false;

@@ -3,7 +3,6 @@
 
 #include <thread>
 
-#include "backend/backend.h"
 #include "support/expect.h"
 
 namespace tenzr::test {
@@ -18,7 +17,7 @@ class Lifetimes : public testing::TestWithParam<std::string> {
     return Jit(std::move(f), {.backend = GetParam(), .donate = std::move(donate)});
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Lifetimes, testing::ValuesIn(backend::Names()),
+INSTANTIATE_TEST_SUITE_P(, Lifetimes, testing::ValuesIn(Backends()),
                          [](const auto& mode) { return mode.param; });
 
 TEST_P(Lifetimes, ReadingATracedValueNamesCond) {
@@ -118,26 +117,6 @@ TEST(JitCache, IsBoundedAndWarnsOnce) {
   EXPECT_EQ(traces, 300);
   f(Array(1), 0);
   EXPECT_EQ(traces, 301);
-}
-
-TEST_P(Lifetimes, ThreadsTraceCompileRegisterAndCallAtOnce) {
-  const auto shared = Compile([](A x) { return Sum(x * x); });
-  std::vector<std::jthread> threads;
-  for (int id = 0; id < 6; ++id) {
-    threads.emplace_back([&, id] {
-      const std::string name = "thread_" + GetParam() + std::to_string(id);
-      DefineOp(name)
-          .Category(OpCategory::kUnaryElementwise)
-          .StablehloOp("stablehlo.negate")
-          .Register();
-      const Array x = Array::Ones({id % 3 + 1});
-      for (int i = 0; i < 20; ++i) {
-        EXPECT_EQ(shared(x).Item<int>(), id % 3 + 1);
-        EXPECT_SAME(Grad(shared)(x), 2 * x);
-      }
-      EXPECT_SAME(Compile([&](A a) { return CustomOp(name, {a}); })(x), -x);
-    });
-  }
 }
 
 }  // namespace

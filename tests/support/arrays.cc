@@ -59,7 +59,13 @@ std::string Difference(const Arrays& got, const Arrays& expected, double toleran
 }
 
 std::vector<std::string> Modes() {
-  std::vector<std::string> modes = {"eager", "interpreter"};
+  std::vector<std::string> modes = Backends();
+  modes.insert(modes.begin(), "eager");
+  return modes;
+}
+
+std::vector<std::string> Backends() {
+  std::vector<std::string> modes = {"interpreter"};
   if (TENZR_HAS_LLVM) modes.emplace_back("cpu");
   if (TENZR_HAS_PJRT) modes.emplace_back("xla");
   if (const char* accelerator = std::getenv("TENZR_TEST_BACKEND")) modes.emplace_back(accelerator);

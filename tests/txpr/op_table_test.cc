@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Walks the op table: every op on every back end, in every derivative mode, and under Vmap.
 
-#include "backend/backend.h"
 #include "common/dispatch.h"
 #include "common/lists.h"
 #include "frontend/bind.h"
@@ -43,7 +42,7 @@ TEST_P(EachOp, BackEndsEqualEager) {
     const Txpr txpr = Trace(sample.f, sample.inputs);
     txpr.Validate();
     EXPECT_GT(CountOps(txpr, GetParam()), 0);
-    for (const std::string& name : backend::Names()) {
+    for (const std::string& name : Backends()) {
       EXPECT_SAME(RunIn(name, sample.f, sample.inputs), sample.f(sample.inputs), 1e-11) << name;
     }
   });
@@ -118,7 +117,7 @@ TEST(ElementwiseOps, BackEndsEqualEagerInEveryType) {
                              : dtype == DType::kFloat16 ? 5e-3
                                                         : 4e-2;
     const Arrays expected = all(inputs);
-    for (const std::string& name : backend::Names()) {
+    for (const std::string& name : Backends()) {
       const Arrays got = RunIn(name, all, inputs);
       for (size_t i = 0; i < got.size(); ++i) {
         EXPECT_SAME(got[i], expected[i], tolerance)

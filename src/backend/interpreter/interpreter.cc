@@ -13,7 +13,7 @@
 #include "stablehlo/user_op.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/cannot_run.h"
-#include "txpr/op_table.h"
+#include "txpr/collectives.h"
 
 namespace tenzr::backend::interpreter {
 namespace {
@@ -190,6 +190,7 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
     case OpCode::kCaptured:
       FailToRun(primitive);
     default:
+      if (IsCollective(primitive.op)) FailOnUnboundAxis(primitive);
       return ApplyKernel(primitive, std::move(operands), result_types);
   }
 }

@@ -5,12 +5,19 @@
 
 #include <dlfcn.h>
 
+#include <charconv>
+#include <cstring>
+
 #include "common/format.h"
 
 namespace tenzr::backend::pjrt {
 namespace {
 
-const PJRT_Api* LoadApi(const std::string& path) {
+constexpr int64_t kMaxHostDevices = 256;
+
+const PJRT_Api* LoadApi(const Plugin& plugin) {
+  const std::string path = Locate(plugin);
+  LoadCompanions(plugin, path);
   // The plugin holds an LLVM of its own, whose symbols must not meet the cpu back end's.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) Fail("{}", dlerror());
@@ -25,14 +32,56 @@ const PJRT_Api* LoadApi(const std::string& path) {
   return api;
 }
 
+PJRT_NamedValue Option(std::string_view name, PJRT_NamedValue_Type type) {
+  return {.struct_size = PJRT_NamedValue_STRUCT_SIZE,
+          .name = name.data(),
+          .name_size = name.size(),
+          .type = type,
+          .value_size = 1};
+}
+
+std::vector<PJRT_NamedValue> ClientOptions(const Plugin& plugin) {
+  std::vector<PJRT_NamedValue> options;
+  if (plugin.platform == "cuda") {
+    // Otherwise it takes three quarters of the GPU's memory at once.
+    options.emplace_back(Option("preallocate", PJRT_NamedValue_kBool)).bool_value = false;
+  }
+  const char* text = std::getenv("TENZR_XLA_DEVICES");
+  if (plugin.RunsOnHost() && text != nullptr && *text != '\0') {
+    int64_t count = 0;
+    const char* end = std::from_chars(text, text + std::strlen(text), count).ptr;
+    if (*end != '\0' || count < 1 || count > kMaxHostDevices) {
+      Fail("TENZR_XLA_DEVICES must be a number from 1 to {}, not \"{}\"", kMaxHostDevices, text);
+    }
+    options.emplace_back(Option("cpu_device_count", PJRT_NamedValue_kInt64)).int64_value = count;
+  }
+  return options;
+}
+
 }  // namespace
 
-Client::Client(const std::string& path) : api_(LoadApi(path)) {
+Client::Client(const Plugin& plugin) : plugin_(plugin), api_(LoadApi(plugin)) {
   Call(&PJRT_Api::PJRT_Plugin_Initialize, {});
-  client_ = Call(&PJRT_Api::PJRT_Client_Create, {}).client;
+  const std::vector<PJRT_NamedValue> options = ClientOptions(plugin);
+  client_ = Call(&PJRT_Api::PJRT_Client_Create,
+                 {.create_options = options.data(), .num_options = options.size()})
+                .client;
+  const auto name = Call(&PJRT_Api::PJRT_Client_PlatformName, {.client = client_});
+  if (const std::string platform(name.platform_name, name.platform_name_size);
+      platform != plugin.platform) {
+    Call(&PJRT_Api::PJRT_Client_Destroy, {.client = client_});
+    Fail("{} is a plugin for {}, not {}", Locate(plugin).string(), platform, plugin.platform);
+  }
   const auto found = Call(&PJRT_Api::PJRT_Client_AddressableDevices, {.client = client_});
   devices_.assign(found.addressable_devices,
                   found.addressable_devices + found.num_addressable_devices);
+}
+
+int64_t Client::DeviceId(int index) const {
+  const auto found = Call(&PJRT_Api::PJRT_Device_GetDescription, {.device = devices_[index]});
+  return Call(&PJRT_Api::PJRT_DeviceDescription_Id,
+              {.device_description = found.device_description})
+      .id;
 }
 
 void Client::Await(PJRT_Event* event) const {

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "backend/pjrt/plugins.h"
+
 namespace tenzr::backend::pjrt {
 
 // A struct of the API with room behind it: a newer plugin may expect more fields, all zero.
@@ -22,8 +24,8 @@ struct Padded {
 // Never destroyed, because arrays and executables with static lifetime may outlive any owner.
 class Client {
  public:
-  // Loads the plugin at `path`. Throws if there is none, or it cannot start.
-  explicit Client(const std::string& path);
+  // Finds and loads the plugin. Throws if there is none, or it cannot start.
+  explicit Client(const Plugin& plugin);
 
   // Calls a function of the API, and returns `args` with its results filled in. Throws its error.
   template <class Args>
@@ -37,13 +39,17 @@ class Client {
   void Await(PJRT_Event* event) const;
   void OnReady(PJRT_Event* event, std::function<void()> callback) const;
 
+  const Plugin& plugin() const { return plugin_; }
   PJRT_Client* handle() const { return client_; }
   const std::vector<PJRT_Device*>& devices() const { return devices_; }
+  // The number by which compile options name the device with this index.
+  int64_t DeviceId(int index) const;
 
  private:
   [[noreturn]] void Throw(PJRT_Error* error) const;
   void Destroy(PJRT_Error* error) const;
 
+  const Plugin& plugin_;
   const PJRT_Api* api_ = nullptr;
   PJRT_Client* client_ = nullptr;
   std::vector<PJRT_Device*> devices_;

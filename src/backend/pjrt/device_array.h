@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// An array in a PJRT device's memory.
+// Arrays in the memory of PJRT devices.
 #pragma once
 
 #include "backend/backend.h"
@@ -24,6 +24,9 @@ class DeviceArray final : public DeviceBuffer {
   void Wait() const override;
   detail::Buffer ToHost() const override;
 
+  void CopyTo(std::byte* host) const;
+
+  const Client& client() const { return client_; }
   PJRT_Buffer* handle() const { return handle_; }
   int device() const { return device_; }
 
@@ -32,6 +35,25 @@ class DeviceArray final : public DeviceBuffer {
   PJRT_Buffer* handle_;
   ArrayType type_;
   int device_;
+};
+
+// An array whose slice i along the first axis is on device i.
+class ShardedArray final : public DeviceBuffer {
+ public:
+  using Shards = std::vector<std::shared_ptr<const DeviceArray>>;
+
+  ShardedArray(Shards shards, ArrayType type)
+      : shards_(std::move(shards)), type_(std::move(type)) {}
+
+  // The slices of `value`, each on its device, moved there if need be.
+  static Shards Place(const Client& client, Value value);
+
+  void Wait() const override;
+  detail::Buffer ToHost() const override;
+
+ private:
+  Shards shards_;
+  ArrayType type_;
 };
 
 }  // namespace tenzr::backend::pjrt

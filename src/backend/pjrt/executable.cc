@@ -7,11 +7,14 @@
 
 #include <atomic>
 #include <map>
+#include <mutex>
 
-#include "backend/pjrt/constants.h"
 #include "backend/pjrt/device_array.h"
+#include "backend/pjrt/options.h"
+#include "backend/pjrt/workarounds.h"
 #include "common/format.h"
 #include "common/lists.h"
+#include "passes/collectives.h"
 #include "passes/passes.h"
 #include "stablehlo/export/export.h"
 
@@ -19,28 +22,6 @@ namespace tenzr::backend::pjrt {
 namespace {
 
 std::atomic<int> running{0};
-
-// A protocol buffer field that holds a message or string of fewer than 128 bytes.
-std::string Nested(int field, const std::string& bytes) {
-  return std::string{static_cast<char>(field << 3 | 2), static_cast<char>(bytes.size())} + bytes;
-}
-
-// A protocol buffer field that holds a number below 128.
-std::string Number(int field, char value) { return {static_cast<char>(field << 3), value}; }
-
-// An xla.CompileOptionsProto, by field number.
-std::string SerializedOptions() {
-  const std::string one_device = Nested(3, Number(4, 1) + Number(5, 1));
-  const std::string on_any_device = Number(4, 1);
-  const auto without = [](const char* flag) {
-    return Nested(7, Nested(1, flag) + Nested(2, Number(2, 0)));
-  };
-  // Otherwise maximum(1, NaN) is 1.
-  const std::string propagate_nan = without("xla_cpu_enable_fast_min_max");
-  // The plugin's XNNPACK products keep the right-hand matrix of an earlier call.
-  const std::string read_each_operand = without("xla_cpu_use_xnnpack");
-  return one_device + on_any_device + propagate_nan + read_each_operand;
-}
 
 // Pairs each donated input with the first free output of its type.
 std::map<int64_t, int64_t> PairDonations(const Txpr& txpr, const Ints& donated) {
@@ -55,10 +36,11 @@ std::map<int64_t, int64_t> PairDonations(const Txpr& txpr, const Ints& donated) 
 }
 
 // The system would promise the memory, and kill the process when XLA touched it.
-void ExpectToFit(const std::vector<ArrayType>& results, int64_t temp_bytes) {
+void ExpectToFit(const std::vector<ArrayType>& results, int64_t temp_bytes, int replicas) {
   const int64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   auto needed = static_cast<double>(temp_bytes);
   for (const ArrayType& type : results) needed += static_cast<double>(type.NumBytes());
+  needed *= std::max(replicas, 1);
   if (needed > static_cast<double>(physical)) {
     Fail("out of memory: the program needs {:.0f} bytes, and this machine has {}", needed,
          physical);
@@ -67,15 +49,25 @@ void ExpectToFit(const std::vector<ArrayType>& results, int64_t temp_bytes) {
 
 class LoadedExecutable final : public Executable {
  public:
-  LoadedExecutable(const Client& client, const Txpr& simplified, const Ints& donated)
+  LoadedExecutable(const Client& client, const Txpr& simplified, const CompileOptions& options)
       : client_(client),
+        inputs_(simplified.InputTypes()),
         results_(simplified.OutputTypes()),
-        aliases_(PairDonations(simplified, donated)) {
-    ExpectToFit(results_, 0);
+        aliases_(PairDonations(simplified, options.donated)),
+        replicas_(options.replicas),
+        constants_(std::max(replicas_, 1)) {
     std::vector<Tensor> constants;
-    std::string text = stablehlo::Export(ShieldConstants(simplified, constants), aliases_);
-    for (Tensor& constant : constants) {
-      constants_.push_back({{constant.type}, DeviceArray::Place(client, {constant}, 0)});
+    const Txpr shielded = ShieldConstants(
+        client.plugin().RunsOnHost() ? SeparateUpdates(simplified) : simplified, constants);
+    std::string text = stablehlo::Export(shielded, {aliases_, WantsFullPrecision()});
+    Ints device_ids;
+    for (int device = 0; device < replicas_; ++device)
+      device_ids.push_back(client.DeviceId(device));
+    for (int device = 0; device < std::ssize(constants_); ++device) {
+      for (const Tensor& constant : constants) {
+        constants_[device].push_back(
+            {{constant.type}, DeviceArray::Place(client, {constant}, device)});
+      }
     }
     const std::string_view format = "mlir";
     const PJRT_Program program{.struct_size = PJRT_Program_STRUCT_SIZE,
@@ -83,12 +75,12 @@ class LoadedExecutable final : public Executable {
                                .code_size = text.size(),
                                .format = format.data(),
                                .format_size = format.size()};
-    const std::string options = SerializedOptions();
+    const std::string serialized = SerializedOptions(client.plugin(), device_ids);
     handle_ = client
                   .Call(&PJRT_Api::PJRT_Client_Compile, {.client = client.handle(),
                                                          .program = &program,
-                                                         .compile_options = options.data(),
-                                                         .compile_options_size = options.size()})
+                                                         .compile_options = serialized.data(),
+                                                         .compile_options_size = serialized.size()})
                   .executable;
   }
   LoadedExecutable(const LoadedExecutable&) = delete;
@@ -98,17 +90,17 @@ class LoadedExecutable final : public Executable {
   }
 
   void Run(std::span<Value> inputs, std::span<Value> outputs) const override {
+    if (replicas_ > 0) return RunReplicas(inputs, outputs);
     const int device = DeviceFor(inputs);
     const Ints shared = SharedDonations(inputs);
-    std::vector<std::shared_ptr<const DeviceArray>> arguments;
-    arguments.reserve(inputs.size() + constants_.size());
+    std::vector<Arguments> arguments(1);
     for (Value& input : inputs) {
-      arguments.push_back(DeviceArray::Place(client_, std::move(input), device));
+      arguments[0].push_back(DeviceArray::Place(client_, std::move(input), device));
     }
-    for (const Value& constant : constants_) {
-      arguments.push_back(DeviceArray::Place(client_, constant, device));
+    for (const Value& constant : constants_[0]) {
+      arguments[0].push_back(DeviceArray::Place(client_, constant, device));
     }
-    const std::vector<PJRT_Buffer*> results = Launch(arguments, shared, device);
+    const Handles results = Launch(arguments, shared, client_.devices()[device])[0];
     for (size_t i = 0; i < outputs.size(); ++i) {
       outputs[i] = {{results_[i]},
                     std::make_shared<DeviceArray>(client_, results[i], results_[i], device)};
@@ -126,6 +118,40 @@ class LoadedExecutable final : public Executable {
   }
 
  private:
+  using Arguments = std::vector<std::shared_ptr<const DeviceArray>>;
+  using Handles = std::vector<PJRT_Buffer*>;
+
+  void RunReplicas(std::span<Value> inputs, std::span<Value> outputs) const {
+    std::vector<Arguments> arguments(replicas_);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_shared = inputs[i].tensor.type == inputs_[i];
+      const Arguments shards = is_shared ? Arguments() : ShardedArray::Place(client_, inputs[i]);
+      for (int device = 0; device < replicas_; ++device) {
+        arguments[device].push_back(is_shared ? DeviceArray::Place(client_, inputs[i], device)
+                                              : shards[device]);
+      }
+    }
+    for (int device = 0; device < replicas_; ++device) {
+      for (const Value& constant : constants_[device]) {
+        arguments[device].push_back(DeviceArray::Place(client_, constant, device));
+      }
+    }
+    // Launches must reach every device in one order, or their collectives wait for each other.
+    static std::mutex order;
+    std::unique_lock lock(order);
+    const std::vector<Handles> results = Launch(arguments, {}, nullptr);
+    lock.unlock();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Arguments shards;
+      for (int device = 0; device < replicas_; ++device) {
+        shards.push_back(
+            std::make_shared<DeviceArray>(client_, results[device][i], results_[i], device));
+      }
+      const ArrayType all{Inserted(results_[i].shape.Dims(), 0, replicas_), results_[i].dtype};
+      outputs[i] = {{all}, std::make_shared<ShardedArray>(std::move(shards), all)};
+    }
+  }
+
   int DeviceFor(std::span<const Value> inputs) const {
     for (const Value& input : inputs) {
       if (const DeviceArray* array = DeviceArray::Of(client_, input)) return array->device();
@@ -143,37 +169,43 @@ class LoadedExecutable final : public Executable {
     return shared;
   }
 
-  std::vector<PJRT_Buffer*> Launch(std::span<const std::shared_ptr<const DeviceArray>> arguments,
-                                   const Ints& shared, int device) const {
-    std::vector<PJRT_Buffer*> handles;
-    handles.reserve(arguments.size());
-    for (const auto& argument : arguments) handles.push_back(argument->handle());
-    std::vector<PJRT_Buffer*> results(results_.size());
-    PJRT_Buffer* const* argument_list = handles.data();
-    PJRT_Buffer** result_list = results.data();
-    PJRT_Event* finished = nullptr;
+  // Takes and gives a list for each device: `only`, or if that is null those of the replicas.
+  std::vector<Handles> Launch(const std::vector<Arguments>& arguments, const Ints& shared,
+                              PJRT_Device* only) const {
+    std::vector<Handles> handles(arguments.size());
+    std::vector<Handles> results(arguments.size(), Handles(results_.size()));
+    std::vector<PJRT_Buffer**> argument_lists, result_lists;
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      for (const auto& argument : arguments[i]) handles[i].push_back(argument->handle());
+      argument_lists.push_back(handles[i].data());
+      result_lists.push_back(results[i].data());
+    }
+    std::vector<PJRT_Event*> events(arguments.size());
     Padded<PJRT_ExecuteOptions> options({.non_donatable_input_indices = shared.data(),
                                          .num_non_donatable_input_indices = shared.size()});
-    client_.Call(&PJRT_Api::PJRT_LoadedExecutable_Execute,
-                 {.executable = handle_,
-                  .options = &options.known,
-                  .argument_lists = &argument_list,
-                  .num_devices = 1,
-                  .num_args = handles.size(),
-                  .output_lists = &result_list,
-                  .device_complete_events = &finished,
-                  .execute_device = client_.devices()[device]});
-    ++running;
-    client_.OnReady(finished, [] {
-      if (--running == 0) running.notify_all();
-    });
+    client_.Call(&PJRT_Api::PJRT_LoadedExecutable_Execute, {.executable = handle_,
+                                                            .options = &options.known,
+                                                            .argument_lists = argument_lists.data(),
+                                                            .num_devices = arguments.size(),
+                                                            .num_args = arguments[0].size(),
+                                                            .output_lists = result_lists.data(),
+                                                            .device_complete_events = events.data(),
+                                                            .execute_device = only});
+    for (PJRT_Event* finished : events) {
+      ++running;
+      client_.OnReady(finished, [] {
+        if (--running == 0) running.notify_all();
+      });
+    }
     return results;
   }
 
   const Client& client_;
+  const std::vector<ArrayType> inputs_;
   const std::vector<ArrayType> results_;
   const std::map<int64_t, int64_t> aliases_;
-  std::vector<Value> constants_;
+  const int replicas_;
+  std::vector<std::vector<Value>> constants_;  // For each device.
   PJRT_LoadedExecutable* handle_ = nullptr;
 };
 
@@ -181,9 +213,15 @@ class LoadedExecutable final : public Executable {
 
 std::unique_ptr<Executable> Compile(const Client& client, const Txpr& txpr,
                                     const CompileOptions& options) {
-  auto executable =
-      std::make_unique<LoadedExecutable>(client, passes::Simplify(txpr), options.donated);
-  ExpectToFit(txpr.OutputTypes(), executable->TempBytes());
+  Txpr simplified = passes::Simplify(txpr);
+  if (options.replicas > 0) {
+    simplified =
+        passes::CombineSums(passes::LimitReductions(simplified, options.replicas, PluginReduces));
+  }
+  const bool on_host = client.plugin().RunsOnHost();
+  if (on_host) ExpectToFit(txpr.OutputTypes(), 0, options.replicas);
+  auto executable = std::make_unique<LoadedExecutable>(client, simplified, options);
+  if (on_host) ExpectToFit(txpr.OutputTypes(), executable->TempBytes(), options.replicas);
   return executable;
 }
 

@@ -7,7 +7,8 @@
 
 namespace tenzr::backend::pjrt {
 
-// The result runs on the device of its first input that has one, or else on device 0.
+// Without replicas, the result runs on the device of its first input that has one, or else on
+// device 0.
 std::unique_ptr<Executable> Compile(const Client& client, const Txpr& txpr,
                                     const CompileOptions& options);
 

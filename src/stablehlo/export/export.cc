@@ -11,6 +11,7 @@
 #include "stablehlo/spelling.h"
 #include "stablehlo/user_op.h"
 #include "tenzr/stablehlo/stablehlo.h"
+#include "txpr/collectives.h"
 
 namespace tenzr {
 namespace stablehlo {
@@ -20,14 +21,19 @@ using Names = std::vector<std::string>;
 
 class Printer {
  public:
-  std::string Module(const Txpr& txpr, const std::map<int64_t, int64_t>& aliases) {
+  explicit Printer(const ExportOptions& options) : options_(options) {}
+
+  std::string Module(const Txpr& txpr) {
     const Names arguments = NewNames(txpr.InBinders().size());
     Names parameters = Parameters(arguments, txpr.InputTypes());
-    for (const auto& [input, output] : aliases) {
+    for (const auto& [input, output] : options_.aliases) {
       parameters[input] += Format(" {{tf.aliasing_output = {} : i32}}", output);
     }
-    text_ = Format("module @tenzr {{\n  func.func public @main({}) -> ({}) {{\n",
-                   CommaList(parameters), CommaList(TypeTexts(txpr.OutputTypes())));
+    const int64_t replicas = ReplicasOf(txpr);
+    text_ = Format(
+        "module @tenzr {}{{\n  func.func public @main({}) -> ({}) {{\n",
+        replicas == 0 ? "" : Format("attributes {{mhlo.num_replicas = {} : i32}} ", replicas),
+        CommaList(parameters), CommaList(TypeTexts(txpr.OutputTypes())));
     Block(txpr, arguments, "func.return");
     text_.append("  }\n").append(functions_).append("}\n");
     return std::move(text_);
@@ -101,6 +107,16 @@ class Printer {
       functions_ += UserOpFunction(*equation.As<UserOpAttrs>().def, function, in, out[0]);
       name = "func.call";
       attributes = "callee = @" + function;
+    } else if (equation.op == OpCode::kDotGeneral || equation.op == OpCode::kConvolution) {
+      attributes +=
+          Format(", precision_config = [#stablehlo<precision {0}>, #stablehlo<precision {0}>]",
+                 options_.full_precision ? "HIGHEST" : "DEFAULT");
+    } else if (equation.op == OpCode::kAxisIndex) {
+      operands = NewNames(1);
+      in = {{{}, DType::kUInt32}};
+      Indent();
+      text_ += Format("{} = \"{}\"() : () -> {}\n", operands[0], name, TypeText(in[0]));
+      name = "stablehlo.convert";
     } else if (equation.op == OpCode::kDebugPrint) {
       Fail("DebugPrint has no StableHLO form; remove it, or run on a host back end");
     }
@@ -117,6 +133,7 @@ class Printer {
                     CommaList(TypeTexts(in)), CommaList(TypeTexts(out)));
   }
 
+  const ExportOptions& options_;
   std::string text_;
   std::string functions_;
   int64_t next_name_ = 0;
@@ -125,8 +142,8 @@ class Printer {
 
 }  // namespace
 
-std::string Export(const Txpr& txpr, const std::map<int64_t, int64_t>& aliases) {
-  return Printer().Module(Legalize(txpr), aliases);
+std::string Export(const Txpr& txpr, const ExportOptions& options) {
+  return Printer(options).Module(Legalize(txpr));
 }
 
 }  // namespace stablehlo

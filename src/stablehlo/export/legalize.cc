@@ -26,6 +26,9 @@ bool Accumulates(const Primitive& primitive) {
       return primitive.As<CumulativeAttrs>().combiner <= Combiner::kMul;
     case kReduceWindow:
       return primitive.As<WindowAttrs>().combiner <= Combiner::kMul;
+    case kAllReduce:
+    case kReduceScatter:
+      return primitive.As<CollectiveAttrs>().combiner <= Combiner::kMul;
     default:
       return primitive.op == kCholesky || primitive.op == kTriangularSolve;
   }
@@ -86,6 +89,15 @@ VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
     case kEigh:
     case kSvd:
       return Inline(Legalize(linalg::ExpandDecomposition(primitive, TypeOf(in[0]))), in);
+    case kAllReduce:
+    case kReduceScatter: {
+      // The op has no region in Txpr, so its types are not checked again.
+      const Combiner combiner = primitive.As<CollectiveAttrs>().combiner;
+      const VarId out = txpr_.AddVar(results[0]);
+      txpr_.AppendMultiOutInstruction(primitive.op, in, {out}, primitive.attributes,
+                                      {CombinerRegion(combiner, results[0].dtype)});
+      return {out};
+    }
     case kDotGeneral:
     case kConvolution:
       if (IsEmpty(TypeOf(in[0])) || IsEmpty(TypeOf(in[1]))) return {Full(results[0], 0)};

@@ -10,15 +10,12 @@
 #include "common/lists.h"
 #include "stablehlo/spelling.h"
 #include "tenzr/common/scalar.h"
+#include "txpr/collectives.h"
 
 namespace tenzr::stablehlo {
 namespace {
 
 using enum OpCode;
-
-// Without this, accelerators round the factors of a float32 product to fewer bits.
-constexpr std::string_view kFullPrecision =
-    "precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]";
 
 std::string HexLiteral(const std::byte* data, int64_t bytes) {
   constexpr char kDigits[] = "0123456789ABCDEF";
@@ -127,9 +124,8 @@ std::string Dot(const DotAttrs& attrs) {
   return Format(
       "dot_dimension_numbers = #stablehlo.dot<lhs_batching_dimensions = {}, "
       "rhs_batching_dimensions = {}, lhs_contracting_dimensions = {}, "
-      "rhs_contracting_dimensions = {}>, {}",
-      attrs.lhs_batch, attrs.rhs_batch, attrs.lhs_contracting, attrs.rhs_contracting,
-      kFullPrecision);
+      "rhs_contracting_dimensions = {}>",
+      attrs.lhs_batch, attrs.rhs_batch, attrs.lhs_contracting, attrs.rhs_contracting);
 }
 
 // As in "[b, 0, 1, f]", where `roles` is "bf".
@@ -148,13 +144,41 @@ std::string Convolution(const ConvolutionAttrs& attrs) {
        Integers("window_strides", attrs.strides), Padding(attrs.pad_low, attrs.pad_high),
        Integers("lhs_dilation", attrs.lhs_dilation), Integers("rhs_dilation", attrs.rhs_dilation),
        Integer("feature_group_count", attrs.feature_groups),
-       Integer("batch_group_count", attrs.batch_groups), std::string(kFullPrecision)});
+       Integer("batch_group_count", attrs.batch_groups)});
+}
+
+std::string Matrix(std::string_view name, const std::vector<Ints>& rows, size_t columns) {
+  std::vector<std::string> texts;
+  for (const Ints& row : rows) texts.push_back(ListText(row));
+  return Format("{} = dense<{}> : tensor<{}x{}xi64>", name,
+                rows.empty() ? "" : "[" + CommaList(texts) + "]", rows.size(), columns);
+}
+
+std::string Collective(OpCode op, const CollectiveAttrs& attrs) {
+  if (op == kAxisIndex) return "";
+  if (op == kCollectivePermute) {
+    std::vector<Ints> pairs;
+    for (const int64_t source : attrs.sources)
+      pairs.push_back({source, attrs.targets[pairs.size()]});
+    return Matrix("source_target_pairs", pairs, 2);
+  }
+  const int64_t members = GroupSize(attrs);
+  const std::string groups = Matrix(
+      "replica_groups", members == 0 ? attrs.groups : GroupsOf(attrs, attrs.axis_size), members);
+  if (op == kAllReduce) return groups;
+  if (op == kAllGather) return CommaList({groups, Integer("all_gather_dim", attrs.concat_axis)});
+  if (op == kReduceScatter)
+    return CommaList({groups, Integer("scatter_dimension", attrs.split_axis)});
+  return CommaList({groups, Integer("split_dimension", attrs.split_axis),
+                    Integer("concat_dimension", attrs.concat_axis),
+                    Integer("split_count", members)});
 }
 
 }  // namespace
 
 std::string AttributesText(const Primitive& primitive, const Types& operands) {
   if (IsComparison(primitive.op)) return Comparison(primitive.op, operands[0].dtype);
+  if (IsCollective(primitive.op)) return Collective(primitive.op, primitive.As<CollectiveAttrs>());
   switch (primitive.op) {
     case kReducePrecision: {
       const auto [exponent, mantissa] = primitive.As<ReducePrecisionAttrs>();

@@ -16,8 +16,8 @@ const Table& RuleTable() {
     for (const OpInfo& info : OpTable()) {
       if (IsElementwise(info.op) && !info.stablehlo.empty()) (*table)[info.stablehlo] = info.op;
     }
-    for (const auto family :
-         {ElementwiseRules, ShapeRules, LinearRules, ReductionRules, ControlRules, CustomRules}) {
+    for (const auto family : {ElementwiseRules, ShapeRules, LinearRules, ReductionRules,
+                              ControlRules, CustomRules, CollectiveRules}) {
       for (const auto& [name, rule] : family()) (*table)[name] = rule;
     }
     return table;
@@ -30,7 +30,7 @@ std::string_view RemedyFor(std::string_view name) {
   if (has("dynamic") || has("dimension_size") || name.starts_with("shape.")) {
     return "export the function for fixed sizes";
   }
-  if (has(".all_") || has("collective") || has("reduce_scatter") || has("_id") || has("manual")) {
+  if (has("collective") || has("_id") || has("manual")) {
     return "export the function for a single device";
   }
   if (has("quantize")) return "export the model in floating point";
@@ -54,8 +54,8 @@ VarIds ApplyRule(std::string_view name, Site& site) {
   return std::get<Rule*>(entry)(site);
 }
 
-void SplitPadding(const Ints& padding, Ints& low, Ints& high) {
-  for (size_t i = 0; i < padding.size(); ++i) (i % 2 == 0 ? low : high).push_back(padding[i]);
+void SplitPairs(const Ints& pairs, Ints& first, Ints& second) {
+  for (size_t i = 0; i < pairs.size(); ++i) (i % 2 == 0 ? first : second).push_back(pairs[i]);
 }
 
 }  // namespace tenzr::stablehlo

@@ -16,14 +16,14 @@ struct NamedRule {
 
 // An elementwise op of the op table with no attributes needs no rule; these are all the others.
 std::span<const NamedRule> ElementwiseRules(), ShapeRules(), LinearRules(), ReductionRules(),
-    ControlRules(), CustomRules();
+    ControlRules(), CustomRules(), CollectiveRules();
 
 bool IsSupported(std::string_view name);
 // Throws at the name's place, with the remedy.
 void ExpectSupported(std::string_view name);
 VarIds ApplyRule(std::string_view name, Site& site);
 
-// Shared by windows and convolutions: `padding` holds a low and a high amount for each axis.
-void SplitPadding(const Ints& padding, Ints& low, Ints& high);
+// Takes apart a flattened list of pairs, such as the low and high padding of each axis.
+void SplitPairs(const Ints& pairs, Ints& first, Ints& second);
 
 }  // namespace tenzr::stablehlo

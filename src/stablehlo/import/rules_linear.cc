@@ -75,8 +75,8 @@ VarIds Convolution(Site& s) {
   const Dictionary window =
       s.attributes().Find("window") ? s.attributes().Nested("window") : s.attributes();
   attrs.strides = window.Integers({"window_strides", "stride"}, Ints(spatial, 1));
-  SplitPadding(window.Integers({"padding", "pad"}, Ints(2 * spatial, 0)), attrs.pad_low,
-               attrs.pad_high);
+  SplitPairs(window.Integers({"padding", "pad"}, Ints(2 * spatial, 0)), attrs.pad_low,
+             attrs.pad_high);
   attrs.lhs_dilation = window.Integers({"lhs_dilation", "lhs_dilate"}, Ints(spatial, 1));
   attrs.rhs_dilation = window.Integers({"rhs_dilation", "rhs_dilate"}, Ints(spatial, 1));
   attrs.feature_groups = s.attributes().Integer("feature_group_count", 1);

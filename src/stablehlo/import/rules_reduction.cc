@@ -75,7 +75,7 @@ WindowAttrs ReadWindow(const Site& s) {
                      .strides = a.Integers("window_strides", ones),
                      .base_dilation = a.Integers("base_dilations", ones),
                      .window_dilation = a.Integers("window_dilations", ones)};
-  SplitPadding(a.Integers("padding", Ints(2 * ones.size(), 0)), window.pad_low, window.pad_high);
+  SplitPairs(a.Integers("padding", Ints(2 * ones.size(), 0)), window.pad_low, window.pad_high);
   return window;
 }
 

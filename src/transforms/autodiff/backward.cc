@@ -14,6 +14,7 @@ const TransposeRules& AllTransposeRules() {
     AddSimpleTransposes(rules);
     AddIndexingTransposes(rules);
     AddLinalgTransposes(rules);
+    AddCollectiveTransposes(rules);
     AddControlTransposes(rules);
     return rules;
   }();

@@ -23,6 +23,7 @@ const JvpRules& AllJvpRules() {
     AddReductionJvps(rules);
     AddLinalgJvps(rules);
     AddDecompositionJvps(rules);
+    AddCollectiveJvps(rules);
     AddControlJvps(rules);
     return rules;
   }();

@@ -21,6 +21,7 @@ void AddIndexingJvps(JvpRules& rules);
 void AddReductionJvps(JvpRules& rules);
 void AddLinalgJvps(JvpRules& rules);
 void AddDecompositionJvps(JvpRules& rules);
+void AddCollectiveJvps(JvpRules& rules);
 void AddControlJvps(JvpRules& rules);
 
 // The rule of an op with one result y, from a formula for its tangent.

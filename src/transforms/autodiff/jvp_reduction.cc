@@ -21,8 +21,8 @@ Arrays Combine(const Primitive& primitive, Combiner combiner, const Arrays& a, c
   if (combiner != kRegion) return {BindOne(OpOf(combiner), Join(a, b))};
   Arrays flat = Join(a, b);
   for (Array& array : flat) array = Flatten(array);
-  Arrays results = RunBatched(AsFunction(primitive.programs[0]), flat, Mask(flat.size(), true),
-                              flat[0].shape().Dim(0))
+  Arrays results = RunBatched(AsFunction(primitive.programs[0]),
+                              {flat, Mask(flat.size(), true), flat[0].shape().Dim(0)})
                        .AllBatched();
   for (Array& result : results) result = plax::Reshape(result, a[0].shape());
   return results;

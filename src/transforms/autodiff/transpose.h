@@ -27,6 +27,7 @@ using TransposeRules = RuleTable<Arrays(const Linear&)>;
 void AddSimpleTransposes(TransposeRules& rules);
 void AddIndexingTransposes(TransposeRules& rules);
 void AddLinalgTransposes(TransposeRules& rules);
+void AddCollectiveTransposes(TransposeRules& rules);
 void AddControlTransposes(TransposeRules& rules);
 
 // The cotangent of each input of a program that is linear in the inputs given as Array().

@@ -4,6 +4,7 @@
 #include "transforms/batching/batch.h"
 
 #include "ops/axes.h"
+#include "tenzr/frontend/named_axis.h"
 #include "tenzr/transforms/vmap.h"
 
 namespace tenzr {
@@ -12,10 +13,14 @@ namespace {
 // Its values have the type of one example.
 class BatchTracer : public Tracer {
  public:
-  explicit BatchTracer(int64_t size) : size_(size) {}
+  BatchTracer(int64_t size, AxisNaming naming) : size_(size), naming_(std::move(naming)) {
+    if (!naming_.name.empty()) axis_.emplace(naming_.name, size);
+  }
 
   Arrays Process(const Primitive& primitive, Arrays operands) override {
-    if (!OwnsAny(operands)) return Bind(primitive, std::move(operands));
+    if (!OwnsAny(operands) && !MayUseAxis(primitive, naming_.name)) {
+      return Bind(primitive, std::move(operands));
+    }
     // Checking first puts the user's own shapes in any error.
     const Types types = InferTypes(primitive, TypesOf(operands));
     Arrays results = Wrap(AllBatchRules()[primitive.op](primitive, Unwrap(operands)));
@@ -38,7 +43,7 @@ class BatchTracer : public Tracer {
   }
 
   Batch Unwrap(const Arrays& values) const {
-    Batch batch{{}, {}, size_};
+    Batch batch{{}, {}, size_, naming_};
     for (const Array& value : values) {
       batch.batched.push_back(Owns(value));
       batch.values.push_back(Owns(value) ? PayloadOf<Array>(value) : value);
@@ -48,6 +53,8 @@ class BatchTracer : public Tracer {
 
  private:
   int64_t size_;
+  AxisNaming naming_;
+  std::optional<NamedAxis> axis_;
 };
 
 std::string DescribeLeaf(const std::vector<detail::TreeRef>& arguments, size_t argument,
@@ -77,6 +84,7 @@ const BatchRules& AllBatchRules() {
     AddSimpleBatchRules(rules);
     AddIndexingBatchRules(rules);
     AddLinalgBatchRules(rules);
+    AddCollectiveBatchRules(rules);
     AddControlBatchRules(rules);
     return rules;
   }();
@@ -96,21 +104,23 @@ Ints Shifted(Ints axes) {
   return axes;
 }
 
-Batch RunBatched(const FlatFn& f, const Arrays& values, const Mask& batched, int64_t size) {
-  BatchTracer tracer(size);
-  return tracer.Unwrap(tracer.Call(f, tracer.Wrap({values, batched, size})));
+Batch RunBatched(const FlatFn& f, const Batch& in) {
+  BatchTracer tracer(in.size, in.naming);
+  return tracer.Unwrap(tracer.Call(f, tracer.Wrap(in)));
 }
 
 const Derived& BatchProgram(const Program& program, const Mask& batched, const Mask& forced,
-                            int64_t size) {
-  return program.Memo<Derived>(MemoKey(Format("batch {} ", size), batched, forced), [&] {
+                            const Batch& like) {
+  const std::string kind =
+      Format("batch {} {} {} ", like.size, like.naming.has_diverged, like.naming.name);
+  return program.Memo<Derived>(MemoKey(kind, batched, forced), [&] {
     Types types = program->InputTypes();
     for (size_t i = 0; i < types.size(); ++i) {
-      if (batched[i]) types[i].shape = Prepended(size, types[i].shape.Dims());
+      if (batched[i]) types[i].shape = Prepended(like.size, types[i].shape.Dims());
     }
     Mask results;
     const auto mapped = [&](const Arrays& inputs) {
-      const Batch out = RunBatched(AsFunction(program), inputs, batched, size);
+      const Batch out = RunBatched(AsFunction(program), like.With(inputs, batched));
       results = Either(out.batched, forced);
       return out.BatchedWhere(results);
     };
@@ -119,19 +129,18 @@ const Derived& BatchProgram(const Program& program, const Mask& batched, const M
   });
 }
 
-Arrays detail::VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments,
-                        const VmapOptions& options) {
+Batch MappedArguments(const char* transformation, const std::vector<detail::TreeRef>& arguments,
+                      const std::vector<BatchAxis>& in_axes, const std::string& axis_name) {
   const std::string op =
-      options.axis_name.empty() ? "Vmap" : Format("Vmap over \"{}\"", options.axis_name);
-  if (!options.in_axes.empty() && options.in_axes.size() != arguments.size()) {
-    Fail("{}: in_axes has {} entries for {} arguments", op, options.in_axes.size(),
-         arguments.size());
+      axis_name.empty() ? transformation : Format("{} over \"{}\"", transformation, axis_name);
+  if (!in_axes.empty() && in_axes.size() != arguments.size()) {
+    Fail("{}: in_axes has {} entries for {} arguments", op, in_axes.size(), arguments.size());
   }
-  Batch in{{}, {}, -1};
+  Batch in{{}, {}, -1, {axis_name}};
   std::pair<size_t, size_t> first;  // The argument and leaf that set the size.
   for (size_t argument = 0; argument < arguments.size(); ++argument) {
-    const BatchAxis axis = options.in_axes.empty() ? BatchAxis(0) : options.in_axes[argument];
-    const Arrays leaves = CheckedLeaves(op.c_str(), arguments[argument]);
+    const BatchAxis axis = in_axes.empty() ? BatchAxis(0) : in_axes[argument];
+    const Arrays leaves = detail::CheckedLeaves(op.c_str(), arguments[argument]);
     for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
       const int64_t rank = leaves[leaf].shape().Rank();
       if (axis && (*axis < -rank || *axis >= rank)) {
@@ -151,7 +160,13 @@ Arrays detail::VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments,
     }
   }
   if (in.size < 0) Fail("{}: no argument has an array to map over", op);
-  Arrays results = RunBatched(f, in.values, in.batched, in.size).AllBatched();
+  return in;
+}
+
+Arrays detail::VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments,
+                        const VmapOptions& options) {
+  const Batch in = MappedArguments("Vmap", arguments, options.in_axes, options.axis_name);
+  Arrays results = RunBatched(f, in).AllBatched();
   for (Array& result : results)
     result = MoveAxis(result, 0, ResolveAxis("Vmap: out_axis", options.out_axis, result));
   return results;

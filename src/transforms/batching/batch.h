@@ -6,11 +6,18 @@
 
 namespace tenzr {
 
+// How collectives see the batch axis.
+struct AxisNaming {
+  std::string name;           // Empty if they cannot refer to it.
+  bool has_diverged = false;  // In a branch or loop that only some examples may be running.
+};
+
 // Values of which some have the batch axis, and the others are the same for every example.
 struct Batch {
   Arrays values;
   Mask batched;
   int64_t size;
+  AxisNaming naming = {};
 
   // With the batch axis, by broadcasting if need be.
   Array Batched(size_t i) const;
@@ -18,16 +25,24 @@ struct Batch {
   Arrays BatchedWhere(const Mask& wanted) const;
   // The shape of one example.
   Ints ExampleDims(size_t i) const { return Part(values[i].shape().Dims(), batched[i] ? 1 : 0); }
-  Batch From(size_t first) const { return {Part(values, first), Part(batched, first), size}; }
+  Batch From(size_t first) const {
+    return {Part(values, first), Part(batched, first), size, naming};
+  }
+  // Other values over the same axis.
+  Batch With(Arrays others, Mask are_batched) const {
+    return {std::move(others), std::move(are_batched), size, naming};
+  }
 };
 
-// A rule is called when some operand is batched, with operands whose types have been checked.
+// A rule is called when some operand is batched or it may use the axis, with operands whose types
+// have been checked.
 using BatchRules = RuleTable<Batch(const Primitive&, const Batch&)>;
 const BatchRules& AllBatchRules();
 
 void AddSimpleBatchRules(BatchRules& rules);
 void AddIndexingBatchRules(BatchRules& rules);
 void AddLinalgBatchRules(BatchRules& rules);
+void AddCollectiveBatchRules(BatchRules& rules);
 void AddControlBatchRules(BatchRules& rules);
 
 // For a rule whose results are all batched.
@@ -37,10 +52,19 @@ BatchRules::Rule AlwaysBatched(std::function<Arrays(const Primitive&, const Batc
 Ints Shifted(Ints axes);
 inline Ints Prepended(int64_t value, const Ints& list) { return Inserted(list, 0, value); }
 
-Batch RunBatched(const FlatFn& f, const Arrays& values, const Mask& batched, int64_t size);
+// Whether the primitive may be, or hold, a collective over the axis with this name.
+bool MayUseAxis(const Primitive& primitive, const std::string& name);
 
-// The program over a batch. Derived::results marks the batched results, the `forced` among them.
+Batch RunBatched(const FlatFn& f, const Batch& in);
+
+// The program over the axis of `like`. Derived::results marks the batched results, the `forced`
+// among them.
 const Derived& BatchProgram(const Program& program, const Mask& batched, const Mask& forced,
-                            int64_t size);
+                            const Batch& like);
+
+// The arguments' leaves, each mapped one with its axis first. Errors name `transformation`.
+Batch MappedArguments(const char* transformation, const std::vector<detail::TreeRef>& arguments,
+                      const std::vector<std::optional<int64_t>>& in_axes,
+                      const std::string& axis_name);
 
 }  // namespace tenzr

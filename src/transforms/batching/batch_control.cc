@@ -15,7 +15,7 @@ Mask EachResult(const Program& program, bool value) {
 LoopMasks Settle(const Program& body, const Batch& in, size_t first_carry, size_t num_carry) {
   return SettleLoop(*body, in.batched, first_carry, num_carry,
                     [&](const Mask& inputs, const Mask& forced) {
-                      return BatchProgram(body, inputs, forced, in.size).results;
+                      return BatchProgram(body, inputs, forced, in).results;
                     });
 }
 
@@ -26,7 +26,7 @@ Array SelectExamples(const Array& chosen, const Array& on_true, const Array& on_
 
 Batch BatchCall(const Primitive& call, const Batch& in) {
   const Derived& mapped =
-      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], false), in.size);
+      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], false), in);
   return {Bind({call.op, call.attributes, {mapped.program}}, in.values), mapped.results, in.size};
 }
 
@@ -43,7 +43,9 @@ Arrays RunBranchWhere(const Array& chosen, const Program& branch, const Batch& i
         BroadcastTo(plax::StopGradient(operands[i])[stand_in], operands[i].shape());
     operands[i] = SelectExamples(chosen, operands[i], borrowed);
   }
-  Arrays values = RunBatched(AsFunction(branch), operands, in.batched, in.size).AllBatched();
+  Arrays values =
+      RunBatched(AsFunction(branch), {operands, in.batched, in.size, {in.naming.name, true}})
+          .AllBatched();
   for (size_t i = 0; i < values.size(); ++i)
     values[i] = SelectExamples(chosen, values[i], results[i]);
   return values;
@@ -73,10 +75,10 @@ Batch BatchCase(const Primitive& choice, const Batch& in) {
   const Mask none = EachResult(choice.programs[0], false);
   Mask results = none;
   for (const Program& branch : choice.programs)
-    results = Either(results, BatchProgram(branch, batched, none, in.size).results);
+    results = Either(results, BatchProgram(branch, batched, none, in).results);
   Primitive mapped = choice;
   for (Program& branch : mapped.programs)
-    branch = Program(BatchProgram(branch, batched, results, in.size).program);
+    branch = Program(BatchProgram(branch, batched, results, in).program);
   return {Bind(mapped, in.values), results, in.size};
 }
 
@@ -86,22 +88,20 @@ Batch BatchWhile(const Primitive& loop, const Batch& in) {
   const Program& test = loop.programs[0];
   const Program& body = loop.programs[1];
   const LoopMasks masks = Settle(body, in, num_captured, in.values.size() - num_captured);
-  const Derived& shared_test = BatchProgram(test, masks.inputs, {false}, in.size);
+  const Derived& shared_test = BatchProgram(test, masks.inputs, {false}, in);
   if (!shared_test.results[0]) {
-    const Derived& mapped = BatchProgram(body, masks.inputs, masks.forced, in.size);
+    const Derived& mapped = BatchProgram(body, masks.inputs, masks.forced, in);
     return {Bind({loop.op, loop.attributes, {shared_test.program, mapped.program}},
                  in.BatchedWhere(masks.inputs)),
             mapped.results, in.size};
   }
-  const Batch captured{Part(in.values, 0, num_captured), Part(in.batched, 0, num_captured),
-                       in.size};
+  const Batch captured =
+      in.With(Part(in.values, 0, num_captured), Part(in.batched, 0, num_captured));
   const auto with = [&](const Arrays& state) {
-    return Batch{Join(captured.values, state), Join(captured.batched, EachResult(body, true)),
-                 in.size};
+    return in.With(Join(captured.values, state), Join(captured.batched, EachResult(body, true)));
   };
   const auto with_test = [&](const Arrays& state) {
-    const Batch all = with(state);
-    return Join(RunBatched(AsFunction(test), all.values, all.batched, in.size).AllBatched(), state);
+    return Join(RunBatched(AsFunction(test), with(state)).AllBatched(), state);
   };
   const auto any_running = [](const Arrays& carried) { return Arrays{Any(carried[0])}; };
   const auto step = [&](const Arrays& carried) {
@@ -122,7 +122,7 @@ Batch BatchScan(const Primitive& scan, const Batch& in) {
     return arrays;
   };
   const LoopMasks masks = Settle(scan.programs[0], in, attrs.num_captured, attrs.num_carry);
-  const Derived& mapped = BatchProgram(scan.programs[0], masks.inputs, masks.forced, in.size);
+  const Derived& mapped = BatchProgram(scan.programs[0], masks.inputs, masks.forced, in);
   const Arrays operands =
       swap_axes(in.BatchedWhere(masks.inputs), masks.inputs, attrs.num_captured + attrs.num_carry);
   return {swap_axes(Bind({scan.op, scan.attributes, {mapped.program}}, operands), mapped.results,
@@ -133,18 +133,18 @@ Batch BatchScan(const Primitive& scan, const Batch& in) {
 Arrays BatchCustomDerivative(const Primitive& call, const Batch& in) {
   CustomDerivativeAttrs attrs = call.As<CustomDerivativeAttrs>();
   const Mask batched = Join(in.batched, Part(in.batched, attrs.num_captured));
-  const auto mapped_rule = [rule = attrs.rule, batched, size = in.size](const Arrays& x,
-                                                                        const Arrays& dx) {
+  const auto mapped_rule = [rule = attrs.rule, batched, axis = in.With({}, {})](const Arrays& x,
+                                                                                const Arrays& dx) {
     const auto flat = [&](const Arrays& both) {
       const auto [y, dy] = rule->jvp(Part(both, 0, x.size()), Part(both, x.size()));
       return Join(y, dy);
     };
-    const Arrays both = RunBatched(flat, Join(x, dx), batched, size).AllBatched();
+    const Arrays both = RunBatched(flat, axis.With(Join(x, dx), batched)).AllBatched();
     return std::pair{Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
   };
   attrs.rule = std::make_shared<detail::CustomRule>(detail::CustomRule{mapped_rule});
   const Derived& mapped =
-      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], true), in.size);
+      BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], true), in);
   return Bind({call.op, std::move(attrs), {mapped.program}}, in.values);
 }
 
@@ -155,7 +155,7 @@ Arrays BatchCustomLinear(const Primitive& linear, const Batch& in) {
   Mask inputs = operands;
   operands.resize(in.values.size(), true);
   inputs.resize(backward->InBinders().size(), true);
-  const Derived& mapped = BatchProgram(backward, inputs, EachResult(backward, true), in.size);
+  const Derived& mapped = BatchProgram(backward, inputs, EachResult(backward, true), in);
   return Bind({linear.op, linear.attributes, {mapped.program}}, in.BatchedWhere(operands));
 }
 

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-// The xla back end: finding the plugin, and the Backend over its client.
+// The Backend over a PJRT client.
 
-#include "backend/pjrt/xla.h"
+#include "backend/pjrt/pjrt.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "backend/pjrt/device_array.h"
 #include "backend/pjrt/executable.h"
@@ -16,22 +14,9 @@
 namespace tenzr::backend::pjrt {
 namespace {
 
-constexpr char kPluginFile[] = "xla_cpu_pjrt.so";
-
-std::filesystem::path PluginPath() {
-  const char* chosen = std::getenv("TENZR_PJRT_PLUGIN");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  Dl_info library{};
-  dladdr(kPluginFile, &library);
-  const auto beside = std::filesystem::path(library.dli_fname).replace_filename(kPluginFile);
-  std::error_code unreadable;
-  if (std::filesystem::exists(beside, unreadable)) return beside;
-  return std::filesystem::path(TENZR_PJRT_WHEEL_DIR) / kPluginFile;
-}
-
 class PjrtBackend final : public Backend {
  public:
-  explicit PjrtBackend(const std::string& plugin) : client_(plugin) {
+  explicit PjrtBackend(const Plugin& plugin) : client_(plugin) {
     // The plugin's threads must not be running when its static objects are destroyed. A forked
     // child has none of those threads, and would wait for ever.
     static const pid_t kOwner = getpid();
@@ -48,7 +33,7 @@ class PjrtBackend final : public Backend {
 
   Value Put(Value value, int device) override {
     if (device < 0 || device >= NumDevices()) {
-      Fail("xla: there is no device {}; it has {}", device, NumDevices());
+      Fail("{}: there is no device {}; it has {}", client_.plugin().backend, device, NumDevices());
     }
     Tensor only_type{value.tensor.type};
     return {std::move(only_type), DeviceArray::Place(client_, std::move(value), device)};
@@ -58,18 +43,35 @@ class PjrtBackend final : public Backend {
   const Client client_;
 };
 
+// The result lives as long as its client. After a failure, the next use tries again.
+Backend& Start(const std::string& name) {
+  const Plugin& plugin = PluginOf(name);
+  try {
+    return *new PjrtBackend(plugin);
+  } catch (const Error& error) {
+    Fail(
+        "{}: cannot start the plugin: {}. It needs {}`pip install {}`; if that is in no Python on "
+        "the PATH, set TENZR_PJRT_PLUGIN to the path of its {}",
+        name, error.what(), plugin.RunsOnHost() ? "" : "the device, its driver, and ",
+        plugin.package, std::filesystem::path(plugin.file).filename().string());
+  }
+}
+
 }  // namespace
 
 Backend& GetXla() {
-  try {
-    static Backend* const kXla = new PjrtBackend(PluginPath());  // Lives as long as its client.
-    return *kXla;
-  } catch (const Error& error) {
-    Fail(
-        "xla: cannot start the plugin: {}. Install it with `pip install xla-cpu-pjrt`, and set "
-        "TENZR_PJRT_PLUGIN to the path of its {}",
-        error.what(), kPluginFile);
-  }
+  static Backend& xla = Start("xla");
+  return xla;
+}
+
+Backend& GetCuda() {
+  static Backend& cuda = Start("cuda");
+  return cuda;
+}
+
+Backend& GetTpu() {
+  static Backend& tpu = Start("tpu");
+  return tpu;
 }
 
 }  // namespace tenzr::backend::pjrt

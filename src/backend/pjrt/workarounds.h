@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Keeps a program's constants away from the plugin's constant folder.
+// Rewrites that keep a program clear of faults in the plugins.
 #pragma once
 
 #include "backend/backend.h"
@@ -11,5 +11,13 @@ namespace tenzr::backend::pjrt {
 // the plugin's folder gives minimum(NaN, 1) = 1. Takes a program that passes::Expand has been
 // through.
 Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted);
+
+// The CPU plugin fuses a dynamic_update_slice with the reads that make its update, and writes in
+// place, even when those read the same array through a reshape. Where anything else reads the
+// array, this puts the update behind a barrier.
+Txpr SeparateUpdates(const Txpr& txpr);
+
+// Whether its collectives combine these as Txpr does. Their minimum and maximum drop NaN.
+bool PluginReduces(Combiner combiner, DType dtype);
 
 }  // namespace tenzr::backend::pjrt

@@ -1,0 +1,8 @@
+if(TENZR_HAS_PJRT)
+  tenzr_add_test(collectives cases.cc collectives_test.cc)
+endif()
+if(TENZR_HAS_MPI)
+  tenzr_add_test_program(ranks Tenzr::mpi cases.cc ranks.cc)
+  target_link_libraries(ranks PRIVATE MPI::MPI_C)
+  tenzr_add_python_test(ranks ranks_test.py)
+endif()
