@@ -2,7 +2,7 @@
 # The Tenzr library and what is built around it.
 
 cmake_minimum_required(VERSION 3.21)
-project(Tenzr VERSION 0.1.0 LANGUAGES C CXX)
+project(Tenzr VERSION 0.1.0 DESCRIPTION "JAX for C++" LANGUAGES C CXX)
 
 option(TENZR_BUILD_COMMAND "Build the tenzr command" ${PROJECT_IS_TOP_LEVEL})
 option(TENZR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

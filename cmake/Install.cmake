@@ -1,12 +1,42 @@
 # SPDX-License-Identifier: Apache-2.0
-# Installs the library as the CMake package Tenzr.
+# Installs the CMake package Tenzr and the pkg-config files, and describes the Debian package.
 
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tenzr)
-install(TARGETS tenzr EXPORT Tenzr)
 install(DIRECTORY include/tenzr TYPE INCLUDE)
-# Every dependency is private to the shared library, so the export file is the whole config.
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tenzr RENAME copyright)
+# Every dependency is private to the shared libraries, so the export file is the whole config.
 install(EXPORT Tenzr NAMESPACE Tenzr:: FILE TenzrConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(TenzrConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TenzrConfigVersion.cmake DESTINATION ${package_dir})
+
+add_custom_target(tenzr_installed COMMENT "What cmake --install copies")
+foreach(target tenzr tenzr_mpi tenzr_cli)
+  if(TARGET ${target})
+    add_dependencies(tenzr_installed ${target})
+  endif()
+endforeach()
+
+# Paths are relative to the file itself, so that the prefix can be moved.
+function(tenzr_install_pkg_config name libraries)
+  file(RELATIVE_PATH include_dir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(cmake/tenzr.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+tenzr_install_pkg_config(tenzr -ltenzr)
+if(TENZR_HAS_MPI)
+  tenzr_install_pkg_config(tenzr-mpi "-ltenzr_mpi -ltenzr")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_NAME tenzr)
+  set(CPACK_PACKAGE_CONTACT "The Tenzr authors")
+  set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "NumPy-style arrays with Grad, Vmap and Jit.")
+  set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

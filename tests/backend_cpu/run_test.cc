@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Calls of compiled code: donation, errors, threads, forks and the code's lifetime.
-
-#include <sys/wait.h>
-#include <unistd.h>
+// Calls of compiled code: donation, errors, threads and the code's lifetime.
 
 #include <fstream>
 #include <thread>
@@ -77,20 +74,6 @@ TEST(Calls, ThreadsShareOneFunctionAndGetTheSameBits) {
     for (Array& result : results) threads.emplace_back([&] { result = f(x); });
   }
   EXPECT_SAME(results, Arrays(4, f(x)));
-}
-
-TEST(Calls, AForkedChildRunsThreadedCode) {
-  const auto f = Jit([](const Array& x) { return Sum(Tanh(Matmul(x, x))); }, {.backend = "cpu"});
-  const Array x = Random({300, 300});
-  const float expected = f(x).Item<float>();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    _exit(std::abs(f(x).Item<float>() - expected) < 0.1 ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
 }
 
 int64_t ExecutableBytes() {

@@ -1,5 +1,8 @@
 tenzr_add_python_test(layers layers_test.py)
 tenzr_add_python_test(user_builds user_builds_test.py)
+if(TENZR_BUILD_COMMAND AND NOT TENZR_SANITIZED)
+  tenzr_add_python_test(install install_test.py)
+endif()
 if(TENZR_BUILD_EXAMPLES)
   tenzr_add_python_test(examples examples_test.py)
 endif()

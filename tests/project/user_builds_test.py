@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-# What a user compiles: the installed package, the code in the docs, and mistakes.
+# What a user compiles: the code in the docs, and mistakes.
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -9,7 +8,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ["TENZR_BIN"]).parent
 PRELUDE = "#include <tenzr/tenzr.h>\n#include <iostream>\nnamespace tz = tenzr;\nusing tz::Array;\n"
 
 
@@ -20,20 +18,6 @@ def check_syntax(source):
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-def test_the_readme_builds_against_the_installed_package(tmp_path):
-    prefix, readme = tmp_path / "prefix", ROOT / "README.md"
-    (tmp_path / "main.cc").write_text(blocks(readme, "cpp")[0])
-    start = "cmake_minimum_required(VERSION 3.21)\nproject(App CXX)\nadd_executable(app main.cc)\n"
-    (tmp_path / "CMakeLists.txt").write_text(start + blocks(readme, "cmake")[0])
-    for arguments in (
-        ["--install", BUILD, "--prefix", prefix],
-        ["-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}"],
-        ["--build", tmp_path / "build"],
-    ):
-        subprocess.run(["cmake", *arguments], check=True)
-    assert subprocess.check_output(tmp_path / "build/app", text=True) == blocks(readme, "text")[0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: Apache-2.0
+# A project outside the checkout takes a training step, in each way of getting Tenzr.
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ["TENZR_BIN"]).parent
+HAS_MPI = (BUILD / "lib/libtenzr_mpi.so").exists()
+PLUGIN = ROOT / "build/xla/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"
+START = "cmake_minimum_required(VERSION 3.21)\nproject(App CXX)\nadd_executable(app main.cc)\n"
+# The gradient of (w - 3)^2 at 1 is -4.
+STEP = """#include <tenzr/tenzr.h>
+#include <iostream>
+namespace tz = tenzr;
+int main() {
+  const auto loss = [](const tz::Array& w) { return tz::Square(w - 3); };
+  const auto step = tz::Jit([&](const tz::Array& w) { return w - 0.25 * tz::Grad(loss)(w); });
+  std::cout << step(tz::Array(1.0F));
+}
+"""
+
+
+def run(*command, **environment):
+    env = os.environ | {name: str(value) for name, value in environment.items()}
+    result = subprocess.run(command, capture_output=True, text=True, env=env)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1]
+
+
+def build_with_cmake(folder, lists, *options, source=STEP):
+    (folder / "main.cc").write_text(source)
+    (folder / "CMakeLists.txt").write_text(START + lists)
+    run("cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build", *options)
+    run("cmake", "--build", folder / "build", "--parallel", str(os.cpu_count()))
+    return folder / "build/app"
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", BUILD, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_find_package(prefix, tmp_path):
+    app = build_with_cmake(tmp_path, block("README.md", "cmake"), f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert run(app) == "2.0"
+
+
+@pytest.mark.skipif(not HAS_MPI, reason="needs MPI")
+def test_find_package_with_mpi(prefix, tmp_path):
+    lists = "find_package(Tenzr REQUIRED)\ntarget_link_libraries(app Tenzr::mpi)"
+    source = STEP.replace("(1.0F)", "(1.0F * tz::distributed::Size())")
+    app = build_with_cmake(tmp_path, lists, f"-DCMAKE_PREFIX_PATH={prefix}", source=source)
+    assert run(app) == "2.0"
+
+
+def build_with_pkg_config(prefix, folder, source):
+    (folder / "main.cc").write_text(source)
+    search = next(prefix.rglob("tenzr.pc")).parent
+    flags = run("pkg-config", "--cflags", "--libs", "tenzr", PKG_CONFIG_PATH=search).split()
+    run("c++", "-std=c++20", folder / "main.cc", *flags, "-o", folder / "app")
+    return folder / "app"
+
+
+def test_pkg_config_and_the_readme(prefix, tmp_path):
+    app = build_with_pkg_config(prefix, tmp_path, block("README.md", "cpp"))
+    assert run(app) == block("README.md", "text")
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
+def test_debian_package(tmp_path):
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
+    (package,) = tmp_path.glob("tenzr_*.deb")
+    assert "libstdc++6" in run("dpkg-deb", "--field", package, "Depends")
+    run("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert run(build_with_pkg_config(tmp_path / "root/usr", tmp_path, STEP)) == "2.0"
+    assert "interpreter:0" in run(tmp_path / "root/usr/bin/tenzr", "devices")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs the repository")
+def test_fetch_content_with_every_option_off(tmp_path):
+    presets = json.loads((ROOT / "CMakePresets.json").read_text())["configurePresets"]
+    minimal = next(preset for preset in presets if preset["name"] == "minimal")["cacheVariables"]
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    app = build_with_cmake(
+        tmp_path,
+        block("docs/building.md", "cmake"),
+        f"-DTENZR_URL={ROOT.as_uri()}",
+        f"-DTENZR_COMMIT={commit}",
+        "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+        *(f"-D{name}=OFF" for name in minimal if name.startswith("TENZR_WITH")),
+    )
+    assert run(app) == "2.0"
+    commands = json.loads((tmp_path / "build/compile_commands.json").read_text())
+    assert not [c for c in commands if re.search(r"tenzr-src/(tests|examples|cli)/", c["file"])]
+    (own,) = [c["command"] for c in commands if c["file"] == str(tmp_path / "main.cc")]
+    assert not re.findall(r" -[WfOm]\S*", own)
+
+
+def test_only_the_public_api_is_exported(prefix):
+    library = next(prefix.rglob("libtenzr.so"))
+    assert re.search(r"SONAME +libtenzr\.so\.\d+", run("objdump", "-p", library))
+    headers = " ".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    public = set(re.findall(r"\w+", headers))
+    for line in run("nm", "-DC", "--defined-only", library).splitlines():
+        name = re.search(r"tenzr::([\w:]+)", line)
+        assert name and set(filter(None, name[1].split("::"))) <= public, line
+
+
+@pytest.mark.skipif(not PLUGIN.exists(), reason="needs the plugin")
+def test_where_plugins_are_found(prefix, tmp_path):
+    def devices(**environment):
+        return run(prefix / "bin/tenzr", "devices", **environment)
+
+    nowhere = {"PATH": "", "HOME": tmp_path, "VIRTUAL_ENV": "", "PYTHONPATH": ""}
+    assert 'pip install "jax[cuda13]"' in devices(**nowhere, TENZR_BACKEND="cuda")
+    assert "pip install xla-cpu-pjrt" in devices(TENZR_PJRT_PLUGIN=tmp_path / "missing.so")
+    assert "xla:5" in devices(TENZR_XLA_DEVICES=6)
+    assert "must be a number from 1 to 256" in devices(TENZR_XLA_DEVICES="many")
+
+    # The CPU plugin stands in for the others: the error shows that it was the file found.
+    environment = tmp_path / "env [1]"
+    library_folder = next(prefix.rglob("libtenzr.so")).parent
+    for backend, path in {
+        "cuda": environment
+        / "lib/python3.9/site-packages/jax_plugins/xla_cuda13/xla_cuda_plugin.so",
+        "tpu": library_folder / "libtpu.so",
+    }.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(PLUGIN, path)
+        found = devices(**nowhere | {"PATH": environment / "bin"}, TENZR_BACKEND=backend)
+        path.unlink()
+        assert f"{path.name} is a plugin for cpu, not {backend}" in found
