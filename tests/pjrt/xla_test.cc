@@ -175,6 +175,11 @@ TEST(Xla, ReadsAnUpdateBeforeWritingIt) {
   };
   const Array x = Reshape(Array::Arange(20.0), {5, 4});
   EXPECT_SAME(test::RunIn("xla", f, {x}), f({x}));
+  const auto loop = [&](const std::vector<Array>& in) {
+    const auto halve = [](const Array&, const Array& y) { return y.At(0).Set(y[1] / 2); };
+    return f({For(0, 5, halve, in[0])});
+  };
+  EXPECT_SAME(test::RunIn("xla", loop, {x}), loop({x}));
 }
 
 TEST(Xla, RefusesAResultLargerThanMemory) {

@@ -57,8 +57,10 @@ class LoadedExecutable final : public Executable {
         replicas_(options.replicas),
         constants_(std::max(replicas_, 1)) {
     std::vector<Tensor> constants;
+    bool has_separated = false;
     const Txpr shielded = ShieldConstants(
-        client.plugin().RunsOnHost() ? SeparateUpdates(simplified) : simplified, constants);
+        client.plugin().RunsOnHost() ? SeparateUpdates(simplified, has_separated) : simplified,
+        constants);
     std::string text = stablehlo::Export(shielded, {aliases_, WantsFullPrecision()});
     Ints device_ids;
     for (int device = 0; device < replicas_; ++device)
@@ -75,7 +77,7 @@ class LoadedExecutable final : public Executable {
                                .code_size = text.size(),
                                .format = format.data(),
                                .format_size = format.size()};
-    const std::string serialized = SerializedOptions(client.plugin(), device_ids);
+    const std::string serialized = SerializedOptions(client.plugin(), device_ids, has_separated);
     handle_ = client
                   .Call(&PJRT_Api::PJRT_Client_Compile, {.client = client.handle(),
                                                          .program = &program,

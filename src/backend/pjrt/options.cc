@@ -40,16 +40,15 @@ std::string Placement(const Ints& device_ids) {
 
 }  // namespace
 
-std::string SerializedOptions(const Plugin& plugin, const Ints& device_ids) {
+std::string SerializedOptions(const Plugin& plugin, const Ints& device_ids, bool keeps_barriers) {
   // With fast minima, maximum(1, NaN) is 1.
   std::string options = Placement(device_ids) + Without("xla_cpu_enable_fast_min_max") +
                         Without("xla_gpu_enable_fast_min_max");
-  if (plugin.RunsOnHost()) {
-    // The plugin's XNNPACK products keep the right-hand matrix of an earlier call.
-    options += Without("xla_cpu_use_xnnpack");
-    // This pass would remove the barriers of workarounds.h before fusion.
-    options += Override("xla_disable_hlo_passes", Nested(1, "cse_barrier_expander"));
-  }
+  // The plugin's XNNPACK products keep the right-hand matrix of an earlier call.
+  if (plugin.RunsOnHost()) options += Without("xla_cpu_use_xnnpack");
+  // The first pass removes barriers, and the second makes kernels that cannot hold one.
+  const std::string passes = "cse_barrier_expander,small-while-loop-hoisting";
+  if (keeps_barriers) options += Override("xla_disable_hlo_passes", Nested(1, passes));
   return options;
 }
 

@@ -8,8 +8,8 @@
 namespace tenzr::backend::pjrt {
 
 // A serialized xla.CompileOptionsProto. With no `device_ids` the program runs on any one device;
-// otherwise it has a replica on each.
-std::string SerializedOptions(const Plugin& plugin, const Ints& device_ids);
+// otherwise it has a replica on each. `keeps_barriers` makes them last until fusion is over.
+std::string SerializedOptions(const Plugin& plugin, const Ints& device_ids, bool keeps_barriers);
 
 // False if TENZR_PRECISION is "fast", which lets an accelerator round the factors of a product.
 bool WantsFullPrecision();

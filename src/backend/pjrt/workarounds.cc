@@ -65,18 +65,20 @@ std::vector<int> CountReaders(const Txpr& txpr) {
 
 }  // namespace
 
-Txpr SeparateUpdates(const Txpr& txpr) {
+Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated) {
   const std::vector<int> readers = CountReaders(txpr);
   auto original = txpr.Equations().begin();
   const auto rule = [&](passes::Rewriter& rewriter,
                         const Equation& equation) -> std::optional<VarIds> {
     const VarIds& inputs = (original++)->inputs;
     if (equation.op != OpCode::kDynamicUpdateSlice || readers[inputs[0]] < 2) return std::nullopt;
+    has_separated = true;
     VarIds separated = equation.inputs;
     separated[1] = rewriter.builder().Op(OpCode::kBarrier, {separated[1]});
     return rewriter.out().Append(equation, separated);
   };
-  return passes::Rewriter::Run(txpr, SeparateUpdates, rule);
+  const auto inner = [&](const Txpr& sub) { return SeparateUpdates(sub, has_separated); };
+  return passes::Rewriter::Run(txpr, inner, rule);
 }
 
 bool PluginReduces(Combiner combiner, DType dtype) {

@@ -14,8 +14,8 @@ Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted);
 
 // The CPU plugin fuses a dynamic_update_slice with the reads that make its update, and writes in
 // place, even when those read the same array through a reshape. Where anything else reads the
-// array, this puts the update behind a barrier.
-Txpr SeparateUpdates(const Txpr& txpr);
+// array, this puts the update behind a barrier, and sets `has_separated`.
+Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated);
 
 // Whether its collectives combine these as Txpr does. Their minimum and maximum drop NaN.
 bool PluginReduces(Combiner combiner, DType dtype);
