@@ -1,3 +1,28 @@
-find_package(benchmark REQUIRED)
-tenzr_add_program(benchmarks benchmarks.cc)
-target_link_libraries(benchmarks PRIVATE benchmark::benchmark_main)
+# SPDX-License-Identifier: Apache-2.0
+# The benchmarks. compare.py runs them beside their peers.
+
+add_library(bench_workloads STATIC eager_ops.cc inputs.cc programs.cc)
+target_include_directories(bench_workloads PUBLIC .)
+target_link_libraries(bench_workloads PUBLIC Tenzr::tenzr)
+
+add_library(bench_runner STATIC flags.cc runner.cc)
+target_link_libraries(bench_runner PUBLIC bench_workloads
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Optimising the flag parser would take longer than every run of it together.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(workloads main.cc)
+target_link_libraries(workloads PRIVATE bench_runner)
+
+if(TENZR_HAS_OPENMP AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(hand_fused hand_fused.cc)
+  target_compile_options(hand_fused PRIVATE -O3 -march=native -ffast-math -ffp-contract=fast
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  target_link_libraries(hand_fused PRIVATE bench_runner OpenMP::OpenMP_CXX)
+endif()
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  tenzr_add_program(benchmarks benchmarks.cc)
+  target_link_libraries(benchmarks PRIVATE benchmark::benchmark_main)
+endif()

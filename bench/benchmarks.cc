@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Tenzr's side of the benchmarks. compare.py times the peers beside it.
+// Overheads: a small eager call, tracing, and the memory of a gradient.
 
 #include <benchmark/benchmark.h>
 #include <tenzr/tenzr.h>
@@ -8,7 +8,6 @@ namespace {
 
 namespace tz = tenzr;
 using tz::Array;
-using Arrays = std::vector<Array>;
 
 Array Normal(int seed, const tz::Shape& shape) {
   return tz::random::Normal(tz::random::Key(seed), shape);
@@ -21,41 +20,6 @@ void EagerAdd16(benchmark::State& state) {
 }
 BENCHMARK(EagerAdd16)->UseRealTime();
 
-Array MlpLoss(const Arrays& params, Array x, const Array& labels) {
-  for (size_t i = 0; i < params.size(); i += 2) {
-    x = tz::Matmul(x, params[i]) + params[i + 1];
-    if (i + 2 < params.size()) x = tz::Maximum(x, 0);
-  }
-  return tz::Mean(tz::nn::CrossEntropy(x, labels));
-}
-
-void MlpStep(benchmark::State& state, const char* backend) try {
-  const auto step = tz::Jit(
-      [](const Arrays& params, const Array& x, const Array& labels) {
-        const auto [loss, grads] = tz::ValueAndGrad(MlpLoss)(params, x, labels);
-        return std::pair{
-            loss, tz::TreeMap([](const Array& p, const Array& g) { return p - 0.01 * g; }, params,
-                              grads)};
-      },
-      {.backend = backend});
-  const int sizes[] = {784, 512, 512, 10};
-  Arrays params;
-  for (int i = 0; i < 3; ++i) {
-    params.push_back(Normal(i, {sizes[i], sizes[i + 1]}) / std::sqrt(sizes[i]));
-    params.push_back(Normal(50 + i, {sizes[i + 1]}) * 0.1);
-  }
-  const auto arguments =
-      tz::DevicePut(std::tuple{params, Normal(9, {128, 784}),
-                               tz::random::RandInt(tz::random::Key(9), {128}, 0, 10)},
-                    {backend});
-  tz::Wait(std::apply(step, arguments));
-  for (auto _ : state) tz::Wait(std::apply(step, arguments));
-} catch (const tz::Error& error) {
-  state.SkipWithError(error.what());
-}
-BENCHMARK_CAPTURE(MlpStep, xla, "xla")->UseRealTime();
-BENCHMARK_CAPTURE(MlpStep, cpu, "cpu")->UseRealTime();
-
 // Traces a function of this many equations together with its gradient.
 void TraceGrad(benchmark::State& state) {
   const auto chain = [&](Array x) {
@@ -66,7 +30,7 @@ void TraceGrad(benchmark::State& state) {
   };
   for (auto _ : state) benchmark::DoNotOptimize(tz::Trace(tz::Grad(chain), Array::Ones({8})));
 }
-BENCHMARK(TraceGrad)->Arg(100'000)->Arg(1'000'000)->UseRealTime();
+BENCHMARK(TraceGrad)->Arg(100'000)->Arg(1'000'000)->UseRealTime()->Unit(benchmark::kMillisecond);
 
 // The gradient of 16 blocks of 16 sines over 1 MB, with and without a checkpoint on each block.
 void DeepChain(benchmark::State& state, bool compiled, bool checkpoints) {

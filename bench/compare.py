@@ -1,77 +1,223 @@
 # SPDX-License-Identifier: Apache-2.0
-# Times Tenzr's benchmarks and their peers in turn, and prints the best round of each.
+# Checks Tenzr's results against its peers', and times them all in turn.
 
+import argparse
 import json
+import statistics
 import subprocess
 import sys
+import tempfile
+import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
-import jax.numpy as jnp
+import jax_programs
 import numpy as np
 
-ROUNDS = 5
+TOLERANCE = 1e-3
+HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
+PARTS = ["programs", "limits", "eager", "overheads"]
+
+Call = Callable[[], Any]
+Row = dict[str, Any]
 
 
-def numpy_add() -> timeit.Timer:
-    return timeit.Timer("a + b", globals={name: np.ones(16, np.float32) for name in "ab"})
+def median_us(call: Call, seconds: float) -> float:
+    times: list[float] = []
+    call()
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end or len(times) < 3:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return 1e6 * statistics.median(times)
 
 
-def jax_mlp_step() -> timeit.Timer:
-    def loss(params: list[jax.Array], x: jax.Array, labels: jax.Array) -> jax.Array:
-        for w, b in zip(params[:-2:2], params[1:-2:2], strict=True):
-            x = jnp.maximum(x @ w + b, 0)
-        logits = x @ params[-2] + params[-1]
-        return -jnp.mean(jnp.sum(jax.nn.log_softmax(logits) * jax.nn.one_hot(labels, 10), -1))
-
-    @jax.jit
-    def step(params: list[jax.Array], x: jax.Array, labels: jax.Array) -> list[jax.Array]:
-        value, grads = jax.value_and_grad(loss)(params, x, labels)
-        return [value] + [p - 0.01 * g for p, g in zip(params, grads, strict=True)]
-
-    key = jax.random.key(0)
-    params = []
-    for fan_in, fan_out in [(784, 512), (512, 512), (512, 10)]:
-        params.append(jax.random.normal(key, (fan_in, fan_out)) * fan_in**-0.5)
-        params.append(jax.random.normal(key, (fan_out,)) * 0.1)
-    data = jax.random.normal(key, (128, 784)), jax.random.randint(key, (128,), 0, 10)
-    step(params, *data)
-    return timeit.Timer(lambda: jax.block_until_ready(step(params, *data)))
+def load(folder: Path) -> list[np.ndarray]:
+    return [np.load(folder / f"{i}.npy") for i in range(len(list(folder.iterdir())))]
 
 
-PEERS: dict[str, tuple[str, Callable[[], timeit.Timer]]] = {
-    "EagerAdd16": ("NumPy", numpy_add),
-    "MlpStep/xla": ("JAX", jax_mlp_step),
-    "MlpStep/cpu": ("JAX", jax_mlp_step),
-}
+def check(name: str, ours: Sequence[np.ndarray], peer: str, theirs: Sequence[Any]) -> None:
+    for actual, expected in zip(ours, map(np.asarray, theirs), strict=True):
+        if actual.shape != expected.shape:
+            sys.exit(f"{name}: a result has shape {actual.shape}, and {peer}'s {expected.shape}")
+        error = np.linalg.norm(actual.astype(np.float64) - expected)
+        allowed = TOLERANCE * np.linalg.norm(expected) if actual.dtype.kind == "f" else 0
+        if not error <= allowed:
+            sys.exit(f"{name}: a result is {error:.1e} from {peer}'s; {allowed:.1e} is allowed")
 
 
-def run_tenzr(program: str, pattern: str) -> list[dict[str, Any]]:
-    command = [program, f"--benchmark_filter={pattern}", "--benchmark_format=json"]
-    rows = json.loads(subprocess.check_output(command))["benchmarks"]
-    for row in rows:
-        if "error_message" in row:
-            sys.exit(f"{row['name']}: {row['error_message']}")
-    return list(rows)
+def print_row(name: str, *cells: str | float | None) -> None:
+    def text(cell: str | float | None) -> str:
+        if cell is None or isinstance(cell, str):
+            return cell or ""
+        return f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}"
+
+    print(f"{name:24}" + "".join(f"{text(cell):>12}" for cell in cells), flush=True)
 
 
-def main(program: str) -> None:
-    for name, (peer, make_timer) in PEERS.items():
-        timer, ours, theirs = make_timer(), [], []
-        count = 2 * timer.autorange()[0]
-        for _ in range(ROUNDS):
-            ours.append(run_tenzr(program, name)[0]["real_time"] / 1e3)
-            theirs.append(1e6 * timer.timeit(count) / count)
-        ratio = min(ours) / min(theirs)
-        print(f"{name:32}{min(ours):12.2f} us  {ratio:.2f} of {peer}'s {min(theirs):.2f} us")
-    for row in run_tenzr(program, "-" + "|".join(PEERS)):
-        memory = f"  peak {row['peak_mb']:.0f} MB" if "peak_mb" in row else ""
-        print(
-            f"{row['name'].removesuffix('/real_time'):32}{row['real_time'] / 1e6:12.1f} ms{memory}"
+class Comparison:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+
+    def chosen(self, names: Sequence[str]) -> list[str]:
+        return [name for name in names if name in (self.options.only or names)]
+
+    def run(self, program: str, names: Sequence[str], save: str = "") -> list[Row]:
+        options = self.options
+        command = [options.bin / program, "--only", *names, "--backend", options.backend]
+        command += ["--scale", str(options.scale), "--seconds", str(0 if save else options.seconds)]
+        lines = subprocess.check_output(command + (["--save", save] if save else []))
+        return [json.loads(line) for line in lines.splitlines()]
+
+    def arrays(self, program: str, names: Sequence[str]) -> dict[str, list[np.ndarray]]:
+        """The results of each workload, and under "inputs" those of the last."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.run(program, names, save=folder)
+            return {part.name: load(part) for part in Path(folder).glob("*/")}
+
+    def program(self, name: str) -> tuple[float, str]:
+        """Prints one row. Returns the speed-up over the fastest peer, and that peer."""
+        arrays = self.arrays("workloads", [name])
+        inputs = jax.device_put(arrays["inputs"])
+        jitted = jax.jit(jax_programs.PROGRAMS[name])
+        start = time.perf_counter()
+        memory: Any = jitted.lower(*inputs).compile().memory_analysis()
+        jax_compile_ms = 1e3 * (time.perf_counter() - start)
+        peers: dict[str, Call] = {"JAX": lambda: jax.block_until_ready(jitted(*inputs))}
+        if self.options.torch:
+            peers |= torch_peers(name, arrays["inputs"])
+        for peer, call in peers.items():
+            check(name, arrays[name], peer, jax.tree.leaves(call()))
+        ours: list[Row] = []
+        best = dict.fromkeys(peers, np.inf)
+        for _ in range(self.options.rounds):
+            ours += self.run("workloads", [name])
+            for peer, call in peers.items():
+                best[peer] = min(best[peer], median_us(call, self.options.seconds))
+        our_us = min(row["median_us"] for row in ours)
+        fastest = min(best, key=best.__getitem__)
+        print_row(
+            name,
+            our_us,
+            *map(best.get, ["JAX", "PyTorch", "torch.compile"]),
+            best[fastest] / our_us,
+            min(row["compile_ms"] for row in ours),
+            jax_compile_ms,
+            ours[0]["peak_bytes"] / 1e6,
+            (memory.temp_size_in_bytes + memory.output_size_in_bytes) / 1e6,
         )
+        return best[fastest] / our_us, fastest
+
+    def programs(self) -> None:
+        if not (names := self.chosen(list(jax_programs.PROGRAMS))):
+            return
+        times = ["Tenzr", "JAX", "PyTorch", "compiled", "speed-up"]
+        print_row("Programs, us", *times, "compile ms", "JAX ms", "peak MB", "JAX MB")
+        speedups = {name: self.program(name) for name in names}
+        ratios = [ratio for ratio, _ in speedups.values()]
+        mean = statistics.geometric_mean(ratios)
+        print(f"Over the fastest peer: geometric mean {mean:.2f}, worst {min(ratios):.2f}\n")
+        if self.options.chart:
+            import chart
+
+            chart.draw(speedups, mean, self.options.chart)
+
+    def limits(self) -> None:
+        if not (names := self.chosen(HAND_FUSED)):
+            return
+        print_row("Limits, us", "Tenzr", "by hand", "ratio")
+        programs = ["workloads", "hand_fused"]
+        for name in names:
+            ours, fused = (self.arrays(program, [name])[name] for program in programs)
+            check(name, ours, "the loop", fused)
+            rounds = [
+                [self.run(program, [name])[0]["median_us"] for program in programs]
+                for _ in range(self.options.rounds)
+            ]
+            our_us, fused_us = np.min(rounds, 0)
+            print_row(name, our_us, fused_us, our_us / fused_us)
+        print()
+
+    def eager(self) -> None:
+        if not self.options.torch:
+            return
+        import eager_ops
+        import torch
+
+        if not (names := self.chosen(list(eager_ops.OPS))):
+            return
+        arrays = self.arrays("workloads", names)
+        for_numpy = eager_ops.Operands(*arrays["inputs"])
+        for_torch = eager_ops.Operands(*map(torch.from_numpy, for_numpy))
+        numpy_calls = [partial(eager_ops.OPS[name][0], for_numpy) for name in names]
+        torch_calls = [partial(eager_ops.OPS[name][1], for_torch) for name in names]
+        for name, call in zip(names, torch_calls, strict=True):
+            check(name, arrays.pop(name), "PyTorch", [call()])
+        rounds = [
+            [[row["median_us"] for row in self.run("workloads", names)]]
+            + [
+                [median_us(call, self.options.seconds) for call in calls]
+                for calls in (torch_calls, numpy_calls)
+            ]
+            for _ in range(self.options.rounds)
+        ]
+        best = np.min(rounds, 0)
+        print_row("Eager, us", "Tenzr", "PyTorch", "NumPy", "of PyTorch", "of NumPy")
+        for name, times in zip(names, best.T, strict=True):
+            print_row(name, *times, *(times[0] / times[1:]))
+        means = [statistics.geometric_mean(best[0] / peer) for peer in best[1:]]
+        print(f"Geometric mean: {means[0]:.2f} of PyTorch's time, {means[1]:.2f} of NumPy's\n")
+
+    def overheads(self) -> None:
+        if self.options.only or self.options.scale != 1:
+            return
+        subprocess.run([self.options.bin / "benchmarks"], check=True)
+        timer = timeit.Timer("a + b", globals={name: np.ones(16, np.float32) for name in "ab"})
+        print(f"NumPy's add of 16 floats: {1e4 * min(timer.repeat(5, 100_000)):.0f} ns\n")
+
+
+def torch_peers(name: str, inputs: Sequence[np.ndarray]) -> dict[str, Call]:
+    import torch
+    import torch_programs
+
+    if name not in torch_programs.PROGRAMS:
+        return {}
+    eager, tensors = torch_programs.PROGRAMS[name], [torch.from_numpy(x) for x in inputs]
+    # Otherwise programs that share a wrapper would count as one whose shapes keep changing.
+    torch.compiler.reset()
+    compiled = torch.compile(eager)
+    return {"PyTorch": lambda: eager(*tensors), "torch.compile": lambda: compiled(*tensors)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times Tenzr beside JAX, PyTorch and NumPy.")
+    parser.add_argument("bin", type=Path, help="the folder of the built benchmarks")
+    parser.add_argument("--backend", default="cpu")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="programs or eager operations")
+    parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="times the work")
+    parser.add_argument("--rounds", type=int, default=3, help="the best median of these counts")
+    parser.add_argument("--seconds", type=float, default=0.3, help="of calls for one median")
+    parser.add_argument("--no-torch", dest="torch", action="store_false")
+    parser.add_argument("--chart", type=Path, help="draw the first scale's speed-ups as this SVG")
+    options = parser.parse_args()
+    if options.only:
+        # The runner knows every name, and refuses others.
+        names = [options.bin / "workloads", "--only", *options.only, "--check"]
+        if subprocess.run(names).returncode != 0:
+            sys.exit(2)
+    for scale in options.scales:
+        options.scale = scale
+        print(f"Scale {scale}\n")
+        for part in options.parts:
+            getattr(Comparison(options), part)()
+        options.chart = None
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
+// Times the sixteen programs and the eager operations.
+
+#include "runner.h"
+
+int main(int argc, char** argv) {
+  return bench::Main(argc, argv, bench::Programs(), bench::EagerOps());
+}
