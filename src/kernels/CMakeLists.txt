@@ -1,11 +1,12 @@
-set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm.cc reduce.cc strided.cc)
+set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc
+          polynomial_loops.cc reduce.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
-  kernels.cc parallel.cc rearrange.cc regions.cc rng.cc sort.cc window.cc)
+  gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc rng.cc window.cc)
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
-tenzr_source_options(gemm.cc -ffp-contract=fast)
+tenzr_source_options(gemm_block.cc -ffp-contract=fast)
 
 find_path(TENZR_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_KISSFFT_INCLUDE_DIR})

@@ -20,6 +20,9 @@ struct Gemm {
   int64_t m, n, k;
   Strides lhs, rhs;
   Strides out;  // One of `row` and `column` is 1.
+  // If set, lhs[b, i, p] lies at lhs_rows[i] + lhs_columns[p] in its matrix, and out.column is 1.
+  const int64_t* lhs_rows = nullptr;
+  const int64_t* lhs_columns = nullptr;
 
   static constexpr bool Takes(DType dtype) { return SizeOf(dtype) >= 4 && !IsComplex(dtype); }
 

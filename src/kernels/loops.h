@@ -18,6 +18,7 @@ Loop ArithmeticLoop(OpCode op, DType dtype);
 Loop MathLoop(OpCode op, DType dtype);
 Loop ComplexLoop(OpCode op, DType dtype);
 Loop SleefLoop(OpCode op, DType dtype);  // Needs AVX2 and FMA.
+Loop PolynomialLoop(OpCode op);          // For float32.
 
 // A 16-bit float converts only to and from f32.
 Loop ConvertLoop(DType from, DType to);

@@ -234,20 +234,28 @@ bool IsBlasMatrix(const Gemm::Strides& strides, int64_t rows, int64_t columns) {
 
 }  // namespace
 
-bool OneDnnSuits(const Gemm& gemm) {
-  return gemm.dtype == DType::kFloat32 && std::min({gemm.m, gemm.n, gemm.k}) >= 32 &&
-         gemm.m * gemm.n >= (1 << 22) / gemm.k && IsBlasMatrix(gemm.lhs, gemm.m, gemm.k) &&
-         IsBlasMatrix(gemm.rhs, gemm.k, gemm.n);
+bool OneDnnIsWider() {
+#ifdef __x86_64__
+  return !__builtin_cpu_supports("avx2") || __builtin_cpu_supports("avx512f");
+#else
+  return true;
+#endif
 }
 
-void OneDnnGemm(const Gemm& gemm, int64_t m, int64_t n, const void* lhs, const void* rhs,
-                void* out) {
-  const auto order = [](const Gemm::Strides& x) { return x.column == 1 ? 'N' : 'T'; };
-  const auto lead = [](const Gemm::Strides& x) { return x.column == 1 ? x.row : x.column; };
+bool OneDnnSuits(const Gemm& gemm) {
+  return OneDnnIsWider() && gemm.dtype == DType::kFloat32 && gemm.lhs_rows == nullptr &&
+         std::min({gemm.m, gemm.n, gemm.k}) >= 32 && gemm.m * gemm.n >= (1 << 22) / gemm.k &&
+         IsBlasMatrix(gemm.lhs, gemm.m, gemm.k) && IsBlasMatrix(gemm.rhs, gemm.k, gemm.n);
+}
+
+void OneDnnGemm(const Block& block) {
+  const bool a_by_rows = block.a_column == 1;
+  const bool b_by_rows = block.b_column == 1;
   const dnnl_status_t status =
-      dnnl_sgemm(order(gemm.lhs), order(gemm.rhs), m, n, gemm.k, 1, static_cast<const float*>(lhs),
-                 lead(gemm.lhs), static_cast<const float*>(rhs), lead(gemm.rhs), 0,
-                 static_cast<float*>(out), gemm.out.row);
+      dnnl_sgemm(a_by_rows ? 'N' : 'T', b_by_rows ? 'N' : 'T', block.m, block.n, block.k, 1,
+                 static_cast<const float*>(block.a), a_by_rows ? block.a_row : block.a_column,
+                 static_cast<const float*>(block.b), b_by_rows ? block.b_row : block.b_column, 0,
+                 static_cast<float*>(block.c), block.c_row);
   if (status != dnnl_success) {
     Fail("dot_general: oneDNN failed with status {}", static_cast<int>(status));
   }

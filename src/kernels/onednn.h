@@ -3,15 +3,18 @@
 #pragma once
 
 #include "kernels/gemm.h"
+#include "kernels/gemm_block.h"
 #include "kernels/strided.h"
 
 namespace tenzr::kernels {
 
-// Whether oneDNN takes these matrices, and they are large enough to repay its start.
+// Whether it has vectors on this machine that the library's own products lack. With AVX2 alone,
+// those are as fast or faster.
+bool OneDnnIsWider();
+
+// Whether it is also able to take these matrices, and they are large enough to repay its start.
 bool OneDnnSuits(const Gemm& gemm);
-// `m` by `n` results of one matrix of the batch.
-void OneDnnGemm(const Gemm& gemm, int64_t m, int64_t n, const void* lhs, const void* rhs,
-                void* out);
+void OneDnnGemm(const Block& block);
 
 // The axes of all three are in the order that their layouts list. Returns false, having done
 // nothing, if oneDNN has no fast code for this form.

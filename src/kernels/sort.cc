@@ -8,6 +8,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
 #include "kernels/parallel.h"
+#include "kernels/radix_sort.h"
 #include "kernels/scalar_ops.h"
 
 namespace tenzr::kernels {
@@ -25,47 +26,6 @@ BitsOf<T> OrderedBits(T value) {
   } else {
     return static_cast<Bits>(value) ^ (std::is_signed_v<T> ? kTop : 0);
   }
-}
-
-template <class Word>
-struct Entry {
-  Word key;
-  Word position;
-
-  bool operator<(const Entry& other) const {
-    return key != other.key ? key < other.key : position < other.position;
-  }
-};
-
-// Returns whichever of the two arrays ends up holding the entries.
-template <class Word>
-Entry<Word>* SortEntries(Entry<Word>* entries, Entry<Word>* spare, int64_t count) {
-  if (count <= 12 * sizeof(Word)) {
-    for (int64_t i = 1; i < count; ++i) {
-      const Entry<Word> entry = entries[i];
-      int64_t j = i;
-      for (; j > 0 && entries[j - 1].key > entry.key; --j) entries[j] = entries[j - 1];
-      entries[j] = entry;
-    }
-    return entries;
-  }
-  Word starts[sizeof(Word)][256] = {};
-  for (int64_t i = 0; i < count; ++i) {
-    const Word key = entries[i].key;
-#pragma GCC unroll 8
-    for (size_t digit = 0; digit < sizeof(Word); ++digit) ++starts[digit][key >> 8 * digit & 255];
-  }
-  for (size_t digit = 0; digit < sizeof(Word); ++digit) {
-    Word* start = starts[digit];
-    if (start[entries[0].key >> 8 * digit & 255] == count) continue;
-    std::exclusive_scan(start, start + 256, start, Word{0});
-    for (int64_t i = 0; i < count; ++i) {
-      const Entry<Word> entry = entries[i];
-      spare[start[entry.key >> 8 * digit & 255]++] = entry;
-    }
-    std::swap(entries, spare);
-  }
-  return entries;
 }
 
 // Rearranges `order`, the positions in a row, by that row of one key. Only the first `wanted`
@@ -86,7 +46,7 @@ void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int6
   if (wanted < std::ssize(order) / 16) {
     std::partial_sort(entries, entries + wanted, entries + order.size());
   } else {
-    entries = SortEntries(entries, entries + order.size(), std::ssize(order));
+    RadixSort<Word>::Sort(entries, entries + order.size(), std::ssize(order));
   }
   for (int64_t i = 0; i < wanted; ++i) order[i] = static_cast<int64_t>(entries[i].position);
 }

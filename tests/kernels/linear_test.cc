@@ -9,8 +9,15 @@ namespace tenzr::test {
 namespace {
 
 TEST(Dot, EveryOrientationAroundTileSizes) {
-  for (const Ints& sizes :
-       {Ints{1, 1, 70}, {70, 1, 33}, {1, 50, 19}, {8, 17, 257}, {31, 131, 5}, {130, 150, 260}}) {
+  for (const Ints& sizes : {Ints{1, 1, 70},
+                            {70, 1, 33},
+                            {1, 50, 19},
+                            {8, 17, 257},
+                            {31, 131, 5},
+                            {130, 150, 260},
+                            {200, 70, 300},
+                            {98, 530, 45},
+                            {5, 2100, 70}}) {
     const int64_t m = sizes[0], n = sizes[1], k = sizes[2];
     const Array a = Whole({m, k}), b = Whole({k, n});
     Naive left(a), right(b), product({m, n});
@@ -73,7 +80,9 @@ TEST(Convolution, RandomFormsAndLayouts) {
     for (Ints* layout : {&c.lhs_layout, &c.rhs_layout, &c.out_layout}) {
       std::ranges::shuffle(*layout = Range(spatial + 2), engine);
     }
-    const Array x = Whole(lhs, round % 7 == 0 ? DType::kInt32 : DType::kFloat32);
+    constexpr DType kOthers[] = {DType::kInt32, DType::kInt16, DType::kFloat64, DType::kComplex64};
+    const Array x =
+        Whole(lhs, round % 7 < 4 && round % 5 < 2 ? kOthers[round % 7] : DType::kFloat32);
     const Array kernel = Whole(rhs, x.dtype());
     const Array got =
         plax::Transpose(plax::Convolution(plax::Transpose(x, SortOrder(c.lhs_layout)),
@@ -82,6 +91,22 @@ TEST(Convolution, RandomFormsAndLayouts) {
     EXPECT_SAME(got, NaiveConvolution(Naive(x), Naive(kernel), c, got.shape().Dims()).As(x.dtype()))
         << round;
   }
+}
+
+TEST(Convolution, LargeEnoughForThreadsAndSeveralPanels) {
+  const ConvolutionAttrs c = {{0, 1, 2, 3}, {0, 1, 2, 3}, {0, 1, 2, 3}, {1, 2},
+                              {1, 1},       {1, 0},       {1, 1},       {1, 1}};
+  const Array x = Whole({2, 33, 9, 14});
+  const Array kernel = Whole({20, 33, 3, 3});
+  const Array got = plax::Convolution(x, kernel, c);
+  EXPECT_SAME(got, NaiveConvolution(Naive(x), Naive(kernel), c, got.shape().Dims()).As(x.dtype()));
+}
+
+TEST(Convolution, MultipliesComplexNumbers) {
+  using Z = std::complex<float>;
+  EXPECT_SAME(plax::Convolution(Array::From<Z>({{1, 2}, {3, -1}}, {1, 1, 2}),
+                                Array::From<Z>({{0, 1}, {2, 5}}, {1, 1, 2})),
+              Array::From<Z>({Z{9, 14}}, {1, 1, 1}));
 }
 
 TEST(Fft, MatchesTheSumForSmoothAndPrimeLengths) {

@@ -56,7 +56,7 @@ TEST(Copy, TranspositionsOfEachElementSize) {
 }
 
 TEST(Sort, IsStableForEachKeyTypeAndLength) {
-  for (const int n : {1, 48, 49, 97, 3000}) {
+  for (const int n : {1, 6, 7, 32, 33, 64, 65, 3000}) {
     for (const DType dtype :
          {DType::kInt8, DType::kFloat16, DType::kFloat32, DType::kInt64, DType::kFloat64}) {
       for (const bool descending : {false, true}) {
@@ -72,6 +72,24 @@ TEST(Sort, IsStableForEachKeyTypeAndLength) {
                   order);
       }
     }
+  }
+}
+
+TEST(Sort, TellsApartKeysThatShareTheirLeadingBits) {
+  std::mt19937_64 engine(3);
+  for (const int n : {70, 700, 9000}) {
+    // Clusters within clusters, so that ties are sorted at several depths.
+    Ints keys(n);
+    for (int64_t& key : keys) {
+      for (const int shift : {62, 40, 17, 0}) key ^= static_cast<int64_t>(engine() % 3 << shift);
+    }
+    Ints order = Range(n);
+    std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(keys[i], i); });
+    EXPECT_EQ(ArgSort(Array::From(keys, {n})).ToVector<int64_t>(), order);
+    const Array reals = RandomArray(engine, {n}, DType::kFloat32, -1, 1);
+    std::vector<float> sorted = reals.ToVector<float>();
+    std::ranges::sort(sorted);
+    EXPECT_EQ(Sort(reals).ToVector<float>(), sorted);
   }
 }
 

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: Apache-2.0
+// One thread's part of a matrix product.
+#pragma once
+
+#include "tenzr/common/dtype.h"
+
+namespace tenzr::kernels {
+
+// c = a b for one matrix, or for a rectangle of its result. Strides count elements.
+struct Block {
+  const void* a;
+  const void* b;
+  void* c;
+  int64_t m, n, k;
+  int64_t a_row, a_column, b_row, b_column, c_row;
+  // If set, offsets that take the place of a's strides.
+  const int64_t* a_rows = nullptr;
+  const int64_t* a_columns = nullptr;
+};
+
+// Six rows by two vectors of results fill twelve of AVX2's sixteen registers.
+inline constexpr int kTileRows = 6;
+inline constexpr int64_t kTileRowBytes = 64;
+
+using BlockLoop = void (*)(const Block&);
+
+// The loop for any rectangle of this product.
+BlockLoop FindBlockLoop(DType dtype, const Block& whole);
+
+}  // namespace tenzr::kernels
