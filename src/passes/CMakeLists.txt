@@ -1,2 +1,2 @@
 target_sources(tenzr PRIVATE
-  algebra.cc collectives.cc common_subexpressions.cc dead_code.cc expand.cc fold.cc rewriter.cc simplify.cc)
+  algebra.cc collectives.cc common_subexpressions.cc dead_code.cc expand.cc fold.cc hoist.cc rewriter.cc simplify.cc)

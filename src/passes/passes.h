@@ -25,4 +25,7 @@ Txpr EliminateDeadCode(const Txpr& txpr);
 // All of the above: what a back end starts from.
 Txpr Simplify(const Txpr& txpr);
 
+// Computes once, before a while loop, what its body would compute the same in every step.
+Txpr HoistInvariants(const Txpr& txpr);
+
 }  // namespace tenzr::passes

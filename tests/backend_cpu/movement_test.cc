@@ -75,9 +75,9 @@ class Shuffler {
 };
 
 TEST(Movement, SeededProgramsAgreeWithTheInterpreter) {
-  const std::vector<Shape> shapes = {{2, 2, 3},  {3, 4, 2},    {8, 6, 10},
-                                     {9, 17, 3}, {37, 32, 67}, {1030, 20, 2}};
-  for (uint64_t seed = 0; seed < 36; ++seed) {
+  const std::vector<Shape> shapes = {{2, 2, 3},    {3, 4, 2},     {8, 6, 10},    {9, 17, 3},
+                                     {37, 32, 67}, {1030, 20, 2}, {3, 130, 257}, {140, 2, 260}};
+  for (uint64_t seed = 0; seed < 40; ++seed) {
     const Function f = [&](const Arrays& x) { return Shuffler(seed).Program(x, 0); };
     Arrays in;
     while (in.size() < 3)

@@ -1,7 +1,8 @@
 target_sources(tenzr PRIVATE
   arg_reductions.cc copies.cc cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc expr.cc
   formula.cc fusion.cc interior.cc ir.cc jit.cc lower.cc lower_calls.cc lower_nests.cc memory.cc
-  merge.cc nest.cc print.cc runtime.cc tile.cc vectorize.cc)
+  merge.cc nest.cc print.cc repack.cc rows.cc runtime.cc streams.cc tile.cc totals.cc
+  vectorize.cc)
 
 set_property(SOURCE cpu.cc emit_math.cc emit_nest.cc emit_ops.cc emit_program.cc ir.cc jit.cc
              TARGET_DIRECTORY tenzr

@@ -15,7 +15,8 @@ namespace tenzr::backend::cpu {
 namespace {
 
 Plan MakePlan(const Txpr& txpr, const CompileOptions& options, Stage last = Stage::kKernels) {
-  Plan plan = Lower(ExpandArgReductions(passes::Simplify(txpr)), options.donated);
+  Plan plan =
+      Lower(ExpandArgReductions(passes::HoistInvariants(passes::Simplify(txpr))), options.donated);
   if (last == Stage::kLowered) return plan;
   MergeNests(plan);
   if (last == Stage::kMerged) return plan;
@@ -24,6 +25,7 @@ Plan MakePlan(const Txpr& txpr, const CompileOptions& options, Stage last = Stag
   if (last == Stage::kTiled) return plan;
   PlaceCopies(plan);
   PlanMemory(plan);
+  StreamStores(plan, Host::Get().cache_bytes);
   return plan;
 }
 

@@ -5,13 +5,9 @@
 #include "backend/cpu/interior.h"
 #include "backend/cpu/nest.h"
 #include "common/lists.h"
-#include "txpr/builder.h"
 
 namespace tenzr::backend::cpu {
 namespace {
-
-// A float32 sum accumulates in float64 once a lane takes more terms than this.
-constexpr int64_t kMaxSingleTerms = 128;
 
 class NestEmitter {
  public:
@@ -41,7 +37,9 @@ class NestEmitter {
 
   // All that lies within the first `depth` loops.
   void EmitBody(int64_t depth) {
-    for (const ExprId id : by_depth_[depth]) values_[id] = Compute(id);
+    for (const ExprId id : by_depth_[depth]) {
+      if (!is_in_interior_ || needed_in_interior_[id]) values_[id] = Compute(id);
+    }
     if (depth == nest_.rank()) {
       for (size_t i = 0; i < totals_.size(); ++i) EmitStore(nest_.stores[i], totals_[i]);
     } else if (depth == first_inner_) {
@@ -59,6 +57,7 @@ class NestEmitter {
     Val address = nullptr;
     DType dtype;
     int64_t lanes;
+    Val wide = nullptr;  // If set, the float64 sum of the earlier runs of terms.
   };
 
   void EmitLoop(int64_t depth) {
@@ -85,8 +84,15 @@ class NestEmitter {
   // two runs of the general one.
   void EmitSteps(int64_t depth, Val begin, Val end, int64_t step) {
     const auto body = [&](Val counter) { EmitStep(depth, counter); };
-    if (depth + 1 < nest_.rank() || !interior_.IsWorthwhile())
-      return ir_.For(begin, end, step, body);
+    if (depth + 1 < nest_.rank()) return ir_.For(begin, end, step, body);
+    if (std::ranges::any_of(totals_, &Total::wide)) {
+      return ir_.For(begin, end, kMaxSingleTerms * step, [&](Val first) {
+        const Val limit = ir_.WithInt(LLVMAdd, first, kMaxSingleTerms * step);
+        ir_.For(first, ir_.Intrinsic("llvm.smin", {limit, end}), step, body);
+        for (const Total& total : totals_) Widen(total);
+      });
+    }
+    if (!interior_.IsWorthwhile()) return ir_.For(begin, end, step, body);
     const int64_t axis = order_[depth];
     const Val is_inside = OuterAxesAreInInterior();
     const auto bound = [&](int64_t position, Val least) {
@@ -100,6 +106,7 @@ class NestEmitter {
       const Val start = ir_.Select(is_first, begin, to);
       ir_.For(start, ir_.Select(is_first, from, end), step, body);
       is_in_interior_ = true;
+      needed_in_interior_ = interior_.Needed();
       ir_.For(ir_.Select(is_first, from, to), to, step, body);
       is_in_interior_ = false;
     });
@@ -133,11 +140,7 @@ class NestEmitter {
   }
 
   Val InLanes(ExprId id, int64_t lanes) {
-    const Expr& expr = exprs_[id];
-    if (is_in_interior_ && expr.kind == Expr::kBelow && interior_.Keeps(expr.args[0], expr.value)) {
-      return ir_.Int(ir_.IntType(1, lanes), 1);
-    }
-
+    if (is_in_interior_ && interior_.Holds(id)) return ir_.Int(ir_.IntType(1, lanes), 1);
     if (StrideOf(id) == 0) return ir_.Splat(values_[id], lanes);
     return StrideOf(id) ? IndexLanes(id, 64) : values_[id];
   }
@@ -184,6 +187,9 @@ class NestEmitter {
     if (expr.op == OpCode::kConvert) {
       const auto [x, dtype] = Narrowed(expr.args[0], lanes);
       return EmitConvert(ir_, x, dtype, expr.dtype);
+    }
+    if (is_in_interior_ && expr.op == OpCode::kSelect && interior_.Holds(expr.args[0])) {
+      return InLanes(expr.args[1], lanes);
     }
     Vals args;
     for (const ExprId arg : expr.args) args.push_back(InLanes(arg, lanes));
@@ -279,13 +285,16 @@ class NestEmitter {
     const auto write = [&](Val elements, int64_t lane) {
       ir_.StoreElements(stored, elements, AddressOf(store.buffer, LaneOffset(store.offset, lane)));
     };
+    if (store.streams && lanes == nest_.lanes) {
+      return ir_.StreamElements(stored, value, AddressOf(store.buffer, values_[store.offset]));
+    }
     if (lanes == kScalar || StrideOf(store.offset) == 1) return write(value, 0);
     if (StrideOf(store.offset) == -1) return write(Reversed(value), lanes - 1);
     for (int64_t lane = 0; lane < lanes; ++lane) write(ir_.Lane(value, lane), lane);
   }
 
   Val Identity(Combiner combiner, DType dtype, int64_t lanes) {
-    const Scalar identity = combiner == Combiner::kAdd ? -0.0 : IdentityOf(combiner, dtype);
+    const Scalar identity = NeutralOf(combiner, dtype);
     const Type type = ir_.TypeOf(dtype, lanes);
     return IsFloating(dtype) ? ir_.Real(type, identity.AsDouble())
                              : ir_.Int(type, identity.AsInteger());
@@ -298,14 +307,23 @@ class NestEmitter {
   Total StartTotal(const Store& store) {
     if (store.mode < Store::kReduce) return {};
     Total total = {nullptr, exprs_[store.value].dtype, lanes_};
-    int64_t terms = 1;
-    for (const int64_t axis : Part(order_, first_inner_)) {
-      terms *= axis == 0 && rows_.tile > 0 ? rows_.tile : nest_.extents[axis];
-    }
     if (LanesAreInner() && store.mode != Store::kScan) total.lanes = nest_.lanes;
+    int64_t terms = 1;
+    int64_t steps = 1;
+    for (const int64_t axis : Part(order_, first_inner_)) {
+      steps = axis == 0 && rows_.tile > 0 ? rows_.tile : nest_.extents[axis];
+      if (axis == nest_.vector_axis) steps = (steps + nest_.lanes - 1) / nest_.lanes;
+      terms *= steps;
+    }
     if (total.dtype == DType::kFloat32 && store.combiner == Combiner::kAdd &&
-        terms > kMaxSingleTerms * (LanesAreInner() ? std::max<int64_t>(total.lanes, 1) : 1)) {
-      total.dtype = DType::kFloat64;
+        terms > kMaxSingleTerms) {
+      // If the innermost loop is long, runs of it can still be added in float32.
+      if (steps < 4 || store.mode == Store::kScan || interior_.IsWorthwhile()) {
+        total.dtype = DType::kFloat64;
+      } else {
+        total.wide = ir_.Allocate(ir_.TypeOf(DType::kFloat64, total.lanes));
+        ir_.Store(Identity(Combiner::kAdd, DType::kFloat64, total.lanes), total.wide);
+      }
     }
     total.address = ir_.Allocate(ir_.TypeOf(total.dtype, total.lanes));
     ir_.Store(Identity(store.combiner, total.dtype, total.lanes), total.address);
@@ -314,6 +332,13 @@ class NestEmitter {
 
   Val ValueOf(const Total& total) {
     return ir_.Load(ir_.TypeOf(total.dtype, total.lanes), total.address);
+  }
+
+  void Widen(const Total& total) {
+    if (total.wide == nullptr) return;
+    const Val run = EmitConvert(ir_, ValueOf(total), total.dtype, DType::kFloat64);
+    ir_.Store(ir_.Binary(LLVMFAdd, ir_.Load(LLVMTypeOf(run), total.wide), run), total.wide);
+    ir_.Store(Identity(Combiner::kAdd, total.dtype, total.lanes), total.address);
   }
 
   // Each lane becomes the combination of those up to it, in as many steps as the width has bits.
@@ -326,12 +351,38 @@ class NestEmitter {
     return x;
   }
 
+  // Adds the store's value to a total of type `dtype`. In a reduction, a product need not be
+  // rounded.
+  Val WithTerm(const Store& store, DType dtype, Val total) {
+    const Expr& value = exprs_[store.value];
+    const bool is_negated = value.kind == Expr::kOp && value.op == OpCode::kNeg;
+    const Expr& product = is_negated ? exprs_[value.args[0]] : value;
+    const bool is_double = product.op == OpCode::kAdd && product.args.size() == 2 &&
+                           product.args[0] == product.args[1];
+    if (store.combiner != Combiner::kAdd || value.dtype != dtype || !IsFloating(dtype) ||
+        product.kind != Expr::kOp || (product.op != OpCode::kMul && !is_double)) {
+      const Val term = EmitConvert(ir_, InLanes(store.value, lanes_), value.dtype, dtype);
+      return EmitCombine(ir_, store.combiner, dtype, total, term);
+    }
+    const Val left = InLanes(product.args[0], lanes_);
+    const Val right = is_double ? ir_.RealLike(left, 2) : InLanes(product.args[1], lanes_);
+    return ir_.Intrinsic("llvm.fmuladd", {is_negated ? ir_.Negate(left) : left, right, total});
+  }
+
   void EmitStore(const Store& store, const Total& total) {
     const DType dtype = exprs_[store.value].dtype;
     Val value = InLanes(store.value, lanes_);
     if (store.guard != kNone)
       return ir_.If(values_[store.guard], [&] { Write(store, value, dtype); });
+    if (store.mode == Store::kTerm) {
+      const DType stored = plan_.buffers[store.buffer].dtype;
+      return Write(store, WithTerm(store, stored, Read(store.buffer, store.offset, lanes_)),
+                   stored);
+    }
     if (store.mode < Store::kReduce) return Write(store, value, dtype);
+    if (store.mode != Store::kScan && lanes_ == total.lanes) {
+      return ir_.Store(WithTerm(store, total.dtype, ValueOf(total)), total.address);
+    }
     const bool scans_lanes = store.mode == Store::kScan && LanesAreInner();
     value = EmitConvert(ir_, value, dtype, total.dtype);
     Val before = ValueOf(total);
@@ -348,8 +399,10 @@ class NestEmitter {
     if (store.mode == Store::kScan) Write(store, value, total.dtype);
   }
 
-  void FinishTotal(const Store& store, const Total& total) {
+  void FinishTotal(const Store& store, Total total) {
     if (store.mode != Store::kReduce && store.mode != Store::kPartial) return;
+    Widen(total);
+    if (total.wide != nullptr) total = {total.wide, DType::kFloat64, total.lanes};
     Val value = ValueOf(total);
     if (LanesAreInner()) {
       for (int64_t half = total.lanes / 2; half > 0; half /= 2) {
@@ -369,6 +422,7 @@ class NestEmitter {
   Rows rows_;
   Interior interior_;
   bool is_in_interior_ = false;
+  std::vector<bool> needed_in_interior_;
   std::unordered_map<BufferId, Val> addresses_;
   Ints order_;  // The axes, outermost first.
   int64_t first_inner_;
@@ -383,6 +437,7 @@ class NestEmitter {
 
 void EmitNest(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows) {
   NestEmitter(ir, plan, nest, addresses, rows).EmitBody(0);
+  if (std::ranges::any_of(nest.stores, &Store::streams)) ir.Fence();
 }
 
 }  // namespace tenzr::backend::cpu

@@ -188,7 +188,7 @@ class ProgramEmitter {
     Vals callees;
     Ints key = {kernel.tasks};
     for (const Nest& nest : kernel.nests) {
-      callees.push_back(NestFunction(nest, kernel.tile));
+      callees.push_back(NestFunction(nest, nest.period > 0 ? 0 : kernel.tile));
       key.push_back(reinterpret_cast<intptr_t>(callees.back()));
       for (const BufferId id : BuffersOf(nest)) key.push_back(position(id));
     }
@@ -205,7 +205,7 @@ class ProgramEmitter {
                           ir.WithInt(LLVMUDiv, ir.WithInt(LLVMMul, task, tiles), kernel.tasks),
                           kernel.tile);
       };
-      const auto run_tile = [&](Val task, Val begin) {
+      const auto run_tile = [&](Val task, Val begin, Val task_end) {
         const Val end =
             ir.Intrinsic("llvm.smin", {ir.WithInt(LLVMAdd, begin, kernel.tile), ir.Index(rows)});
         for (size_t i = 0; i < callees.size(); ++i) {
@@ -213,13 +213,21 @@ class ProgramEmitter {
           for (const BufferId id : BuffersOf(kernel.nests[i])) {
             arguments.push_back(PartOf(ir, kernel, id, argument(position(id) + 1), task, begin));
           }
-          ir.Call(callees[i], Join(arguments, Vals{begin, end}));
+          if (const int64_t period = kernel.nests[i].period; period > 0) {
+            const Val next = ir.WithInt(LLVMAdd, begin, kernel.tile);
+            const Val phase = ir.WithInt(LLVMURem, next, period);
+            ir.If(ir.Binary(LLVMOr, ir.Compare(LLVMIntEQ, phase, ir.Index(0)),
+                            ir.Compare(LLVMIntEQ, next, task_end)),
+                  [&] { ir.Call(callees[i], arguments); });
+          } else {
+            ir.Call(callees[i], Join(arguments, Vals{begin, end}));
+          }
         }
       };
       ir.For(ir.Parameter(1), ir.Parameter(2), 1, [&](Val task) {
         const Val from = first_row(task);
-        ir.For(from, first_row(ir.WithInt(LLVMAdd, task, 1)), kernel.tile,
-               [&](Val begin) { run_tile(task, begin); });
+        const Val to = first_row(ir.WithInt(LLVMAdd, task, 1));
+        ir.For(from, to, kernel.tile, [&](Val begin) { run_tile(task, begin, to); });
       });
     });
   }

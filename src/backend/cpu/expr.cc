@@ -181,6 +181,8 @@ ExprId Exprs::Select(ExprId test, ExprId a, ExprId b) {
 }
 
 ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args, Ints attributes) {
+  // One order of operands lets a b and b a be found equal.
+  if ((op == OpCode::kAdd || op == OpCode::kMul) && args[0] > args[1]) std::swap(args[0], args[1]);
   const Expr& first = nodes_[args[0]];
   const bool is_known = first.kind == Expr::kConstant;
   if (op == OpCode::kConvert && first.dtype == dtype) return args[0];

@@ -88,6 +88,8 @@ ExprId Formulas::Compute(const Equation& equation, const ExprIds& index) {
       return index[equation.As<IotaAttrs>().axis];
     case kPad:
       return Padded(equation, index);
+    case kConcatenate:
+      return Concatenated(equation, index);
     case kGather: {
       const auto& [dims, sizes] = equation.As<GatherAttrs>();
       return At(in[0], Locate(dims, DimsOf(in[0]), sizes, in[1], index).index);
@@ -189,6 +191,18 @@ ExprId Formulas::Padded(const Equation& pad, ExprIds index) {
   }
   const ExprId inside = At(pad.inputs[0], index);
   return e.Select(is_inside, inside, At(pad.inputs[1], {}));
+}
+
+// The test is for the larger of the two parts, which makes that the nest's interior.
+ExprId Formulas::Concatenated(const Equation& concatenate, const ExprIds& index) {
+  const int64_t axis = concatenate.As<ConcatenateAttrs>().axis;
+  const VarIds& parts = concatenate.inputs;
+  ExprIds indices[] = {index, index};
+  indices[1][axis] = exprs().Sum({index[axis]}, {1}, -DimsOf(parts[0])[axis]);
+  const int large = DimsOf(parts[1])[axis] > DimsOf(parts[0])[axis] ? 1 : 0;
+  const ExprId test = exprs().Below(indices[large][axis], DimsOf(parts[large])[axis]);
+  const ExprId inside = At(parts[large], indices[large]);
+  return exprs().Select(test, inside, At(parts[1 - large], indices[1 - large]));
 }
 
 ExprId Formulas::Reduced(const Equation& reduce, const ExprIds& index) {

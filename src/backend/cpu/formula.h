@@ -50,6 +50,7 @@ class Formulas {
   ExprId Elementwise(const Equation& equation, const ExprIds& index);
   ExprIds ViewedIndex(const Equation& view, ExprIds index);
   ExprId Padded(const Equation& pad, ExprIds index);
+  ExprId Concatenated(const Equation& concatenate, const ExprIds& index);
   // Combines term(i) over the indices i of `dims`, in order.
   template <class Term>
   ExprId Fold(Combiner combiner, const Ints& dims, const Term& term);

@@ -55,6 +55,16 @@ Treatment TreatmentOfWindow(const Txpr& txpr, const Equation& equation) {
   return partitions ? kNest : kKernel;
 }
 
+// Whether one of two parts is nearly all of a concatenation, as in a roll. That is like padding.
+bool AddsAnEdge(const Txpr& txpr, const Equation& concatenate) {
+  const auto length = [&](VarId var) {
+    return txpr.ShapeOf(var).Dim(concatenate.As<ConcatenateAttrs>().axis);
+  };
+  const VarIds& parts = concatenate.inputs;
+  return parts.size() == 2 &&
+         8 * std::min(length(parts[0]), length(parts[1])) <= length(concatenate.outputs[0]);
+}
+
 // How many elements of each operand go into one element of a formula.
 int64_t TermsOf(const Txpr& txpr, const Equation& equation) {
   if (equation.op == kDotGeneral) return ProductSizes(txpr, equation).k;
@@ -131,6 +141,7 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
       return only_if(AreModerate(Join(low, high, interior)), kFormula);
     }
     case kConcatenate:
+      return AddsAnEdge(txpr, equation) ? kFormula : kNest;
     case kDynamicUpdateSlice:
     case kScatter:
       return kNest;

@@ -45,4 +45,25 @@ bool Interior::Keeps(ExprId index, int64_t limit) const {
   return low >= 0 && high < limit;
 }
 
+bool Interior::Holds(ExprId test) const {
+  const Expr& expr = nest_.exprs[test];
+  return expr.kind == Expr::kBelow && Keeps(expr.args[0], expr.value);
+}
+
+std::vector<bool> Interior::Needed() const {
+  std::vector<bool> is_needed(nest_.exprs.size());
+  for (const Store& store : nest_.stores) {
+    for (const ExprId id : {store.offset, store.value, store.guard}) {
+      if (id != kNone) is_needed[id] = true;
+    }
+  }
+  for (ExprId id = nest_.exprs.size(); id-- > 0;) {
+    const Expr& expr = nest_.exprs[id];
+    if (!is_needed[id]) continue;
+    const bool has_chosen = expr.op == OpCode::kSelect && Holds(expr.args[0]);
+    for (const ExprId arg : has_chosen ? ExprIds{expr.args[1]} : expr.args) is_needed[arg] = true;
+  }
+  return is_needed;
+}
+
 }  // namespace tenzr::backend::cpu

@@ -17,6 +17,10 @@ class Interior {
   int64_t Last(int64_t axis) const { return ranges_[axis].second; }
   // Whether 0 <= index < limit throughout.
   bool Keeps(ExprId index, int64_t limit) const;
+  // Whether the expression is a test of bounds that holds throughout.
+  bool Holds(ExprId test) const;
+  // Which expressions the stores need there, where such tests have chosen their side.
+  std::vector<bool> Needed() const;
 
  private:
   const Nest& nest_;

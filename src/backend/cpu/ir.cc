@@ -143,6 +143,16 @@ void Ir::StoreElements(DType dtype, Val value, Val address) {
   Store(dtype == DType::kBool ? Resize(value, 8, false) : value, address);
 }
 
+void Ir::StreamElements(DType dtype, Val value, Val address) {
+  StoreElements(dtype, value, address);
+  const Val store = LLVMGetLastInstruction(LLVMGetInsertBlock(builder()));
+  const LLVMContextRef context = module_.context();
+  LLVMMetadataRef one = LLVMValueAsMetadata(Int(IntType(32), 1));
+  LLVMSetAlignment(store, detail::Buffer::kAlignment);
+  LLVMSetMetadata(store, LLVMGetMDKindIDInContext(context, "nontemporal", 11),
+                  LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, &one, 1)));
+}
+
 void Ir::CopyBytes(Val to, Val from, int64_t bytes) {
   LLVMBuildMemCpy(builder(), to, 1, from, 1, Index(bytes));
 }

@@ -85,6 +85,9 @@ class Ir {
   Type StoredType(DType dtype, int64_t lanes = kScalar) const;
   Val FromStored(DType dtype, Val stored);
   void StoreElements(DType dtype, Val value, Val address);
+  // To whole cache lines, without reading or keeping them. Other threads see them after a Fence.
+  void StreamElements(DType dtype, Val value, Val address);
+  void Fence() { LLVMBuildFence(builder(), LLVMAtomicOrderingSequentiallyConsistent, 0, ""); }
   void CopyBytes(Val to, Val from, int64_t bytes);
   // An array of these pointers, valid until the next one is made.
   Val PointerList(const Vals& pointers);

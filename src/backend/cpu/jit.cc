@@ -6,6 +6,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <unistd.h>
 
 #include "common/format.h"
 
@@ -41,6 +42,10 @@ Host DescribeHost() {
     return (host.features + ",").find("+" + feature + ",") != std::string::npos;
   };
   host.vector_bytes = has("avx512f") ? 64 : has("avx") ? 32 : 16;
+  host.cache_bytes = 32 << 20;
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  host.cache_bytes = std::max<int64_t>(host.cache_bytes, sysconf(_SC_LEVEL3_CACHE_SIZE));
+#endif
   host.converts_float16 = has("f16c") || host.triple.starts_with("aarch64");
   host.has_fma = has("fma") || host.triple.starts_with("aarch64");
   return host;

@@ -20,6 +20,7 @@ struct Host {
 
   std::string triple, cpu, features;
   int64_t vector_bytes;
+  int64_t cache_bytes = 0;  // Of the last level, and no less than is usual.
   bool converts_float16;
   bool has_fma;
 };

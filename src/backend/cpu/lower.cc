@@ -23,6 +23,39 @@ int64_t UpdatedInput(const Txpr& txpr, const std::vector<const Equation*>& defin
   return std::ranges::find(txpr.InBinders(), result) - txpr.InBinders().begin();
 }
 
+// The axis along which the rows of the largest operand follow one another, if the first axis
+// runs within them. Otherwise 0.
+int64_t AxisOfRows(const Nest& nest) {
+  const Expr* largest = nullptr;
+  for (const Expr& expr : nest.exprs) {
+    if (expr.kind != Expr::kLoad) continue;
+    if (largest == nullptr || expr.factors[0] > largest->factors[0]) largest = &expr;
+  }
+  if (largest == nullptr || nest.exprs.Stride(largest->args[0], 0) != 1) return 0;
+  int64_t best = 0;
+  const auto stride = [&](int64_t i) { return nest.exprs.Stride(largest->args[0], i).value_or(0); };
+  for (int64_t axis = 1; axis < nest.rank(); ++axis) {
+    if (stride(axis) > stride(best)) best = axis;
+  }
+  return best;
+}
+
+// Threads and tiles divide the first axis, which should follow memory. They cannot if it is
+// scanned, and if it is reduced each needs totals of its own, which must stay small.
+int64_t FirstAxisOfReduction(const Nest& nest) {
+  constexpr int64_t kMaxPartialTotals = 1 << 14;
+  constexpr int64_t kMinTermsForMore = 128;
+  Ints kept = Range(nest.rank());
+  std::erase_if(kept, [&](int64_t axis) { return nest.IsInner(axis); });
+  if (kept.empty()) return 0;
+  if (HasScan(nest)) return kept[0];
+  const int64_t first = AxisOfRows(nest);
+  const int64_t totals = Product(Pick(nest.extents, kept));
+  const bool are_small =
+      totals <= kMaxPartialTotals || Product(nest.extents) / totals >= kMinTermsForMore;
+  return !nest.IsInner(first) || are_small ? first : kept[0];
+}
+
 }  // namespace
 
 Lowering::Lowering(const Txpr& txpr, Plan& plan, int32_t& regions, const BufferIds& inputs,
@@ -61,14 +94,8 @@ BufferId Lowering::Define(VarId var, BufferId buffer) {
 }
 
 void Lowering::Emit(Nest nest) {
-  // Threads and tiles divide the first axis. They cannot if it is scanned, and if it is reduced
-  // each needs totals of its own, which must stay small.
-  constexpr int64_t kMaxPartialTotals = 1 << 14;
-  Ints kept = Range(nest.rank());
-  std::erase_if(kept, [&](int64_t axis) { return nest.IsInner(axis); });
-  if (nest.IsInner(0) && !kept.empty() &&
-      (HasScan(nest) || Product(Pick(nest.extents, kept)) > kMaxPartialTotals)) {
-    nest = WithAxisFirst(nest, kept[0]);
+  if (const int64_t first = nest.inner == 0 ? 0 : FirstAxisOfReduction(nest); first != 0) {
+    nest = WithAxisFirst(nest, first);
   }
   region_.steps.push_back(KernelOf(UnrollShortAxes(nest)));
 }
@@ -128,7 +155,9 @@ void Lowering::LowerEquation(const Equation& equation, Treatment treatment) {
   if (treatment == Treatment::kGemm) return LowerGemm(equation);
   if (treatment == Treatment::kNest) return LowerNest(equation);
   const VarId result = equation.outputs[0];
-  if (fusion_.is_stored[result] && buffer_of_[result] == kNone) Define(result, Write(result));
+  if (!fusion_.is_stored[result] || buffer_of_[result] != kNone) return;
+  if (equation.op == OpCode::kConcatenate) return LowerConcatenate(equation);
+  Define(result, Write(result));
 }
 
 void Lowering::LowerControl(const Equation& equation) {

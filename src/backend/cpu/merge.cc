@@ -3,6 +3,7 @@
 
 #include "backend/cpu/nest.h"
 #include "backend/cpu/stages.h"
+#include "backend/cpu/tiling.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -129,6 +130,13 @@ void DropDeadStores(Region& region, std::vector<bool>& is_read) {
 }
 
 }  // namespace
+
+std::vector<Nest> Merged(std::vector<Nest> nests) {
+  std::vector<Step> steps;
+  for (Nest& nest : std::exchange(nests, {})) Place(steps, KernelOf(std::move(nest)));
+  for (Step& step : steps) nests.push_back(std::move(step.nests[0]));
+  return nests;
+}
 
 void MergeNests(Plan& plan) {
   std::vector<bool> is_read(plan.buffers.size());

@@ -4,6 +4,7 @@
 #include "backend/cpu/nest.h"
 
 #include "common/lists.h"
+#include "txpr/builder.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -44,17 +45,6 @@ Nest Joined(const Nest& nest, int64_t axis) {
   return Compacted(joined);
 }
 
-Nest Split(const Nest& nest, int64_t axis, int64_t size) {
-  Nest split = WithLoops(nest, Inserted(nest.extents, axis + 1, size),
-                         (nest.inner & (AxisBit(axis + 1) - 1)) | nest.inner >> axis << (axis + 1));
-  split.extents[axis] /= size;
-  ExprIds axes = AxesOf(split);
-  axes[axis] = split.exprs.Sum({axes[axis], axes[axis + 1]}, {size, 1});
-  axes.erase(axes.begin() + axis + 1);
-  Import(nest, axes, split);
-  return Compacted(split);
-}
-
 // Splits an axis that some index divides evenly. Returns whether there was one.
 bool SplitOneAxis(Nest& nest, int64_t first) {
   for (const Expr& expr : nest.exprs) {
@@ -70,22 +60,6 @@ bool SplitOneAxis(Nest& nest, int64_t first) {
     }
   }
   return false;
-}
-
-// Replaces the loops from `first` on by copies of the body.
-Nest Unrolled(const Nest& nest, int64_t first) {
-  Nest unrolled = WithLoops(nest, Part(nest.extents, 0, first), nest.inner);
-  const Ints extents = Part(nest.extents, first);
-  const Ints strides = DenseStrides(extents);
-  for (int64_t i = 0; i < Product(extents); ++i) {
-    ExprIds axes = AxesOf(unrolled);
-    for (size_t j = 0; j < extents.size(); ++j) {
-      axes.push_back(unrolled.exprs.Index(i / strides[j] % extents[j]));
-    }
-    Import(nest, axes, unrolled);
-  }
-  unrolled.is_ordered = nest.is_ordered && first > 0;
-  return Compacted(unrolled);
 }
 
 }  // namespace
@@ -137,14 +111,25 @@ bool HasScan(const Nest& nest) {
   return std::ranges::any_of(nest.stores, [](const Store& s) { return s.mode == Store::kScan; });
 }
 
+Scalar NeutralOf(Combiner combiner, DType dtype) {
+  return combiner == Combiner::kAdd && IsFloating(dtype) ? -0.0 : IdentityOf(combiner, dtype);
+}
+
 bool StaysInRow(const Nest& nest, BufferId buffer, int64_t size) {
   const int64_t rows = nest.extents[0];
-  bool stays = size % rows == 0;
+  const auto is_row = [&](ExprId id) {
+    return nest.exprs[id].kind == Expr::kAxis && nest.exprs[id].value == 0;
+  };
+  bool stays = true;
   ForEachAccess(nest, [&](BufferId accessed, ExprId offset, const Store*) {
     if (accessed != buffer) return;
+    // The rest of the index may be anything, such as a gathered position, within its bounds.
     const Expr& index = nest.exprs[offset];
-    stays =
-        stays && nest.exprs.Stride(offset, 0) == size / rows && index.low >= 0 && index.high < size;
+    int64_t stride = is_row(offset) ? 1 : 0;
+    for (size_t i = 0; index.kind == Expr::kSum && i < index.args.size(); ++i) {
+      if (is_row(index.args[i])) stride = index.factors[i];
+    }
+    stays = stays && stride * rows == size && index.low >= 0 && index.high < size;
   });
   return stays;
 }
@@ -200,6 +185,32 @@ Nest WithAxisFirst(const Nest& nest, int64_t axis) {
   for (int64_t i = 0; i < nest.rank(); ++i) moved.inner |= nest.IsInner(order[i]) ? AxisBit(i) : 0;
   Import(nest, Pick(AxesOf(moved), SortOrder(order)), moved);
   return moved;
+}
+
+Nest Split(const Nest& nest, int64_t axis, int64_t size) {
+  Nest split = WithLoops(nest, Inserted(nest.extents, axis + 1, size),
+                         (nest.inner & (AxisBit(axis + 1) - 1)) | nest.inner >> axis << (axis + 1));
+  split.extents[axis] /= size;
+  ExprIds axes = AxesOf(split);
+  axes[axis] = split.exprs.Sum({axes[axis], axes[axis + 1]}, {size, 1});
+  axes.erase(axes.begin() + axis + 1);
+  Import(nest, axes, split);
+  return Compacted(split);
+}
+
+Nest Unrolled(const Nest& nest, int64_t first) {
+  Nest unrolled = WithLoops(nest, Part(nest.extents, 0, first), nest.inner);
+  const Ints extents = Part(nest.extents, first);
+  const Ints strides = DenseStrides(extents);
+  for (int64_t i = 0; i < Product(extents); ++i) {
+    ExprIds axes = AxesOf(unrolled);
+    for (size_t j = 0; j < extents.size(); ++j) {
+      axes.push_back(unrolled.exprs.Index(i / strides[j] % extents[j]));
+    }
+    Import(nest, axes, unrolled);
+  }
+  unrolled.is_ordered = nest.is_ordered && first > 0;
+  return Compacted(unrolled);
 }
 
 bool IsTiny(const Ints& dims) {

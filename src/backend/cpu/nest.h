@@ -31,6 +31,8 @@ void NoteAccesses(const Nest& nest, Step& kernel);
 // The time of one iteration, in additions.
 int64_t IterationCost(const Nest& nest);
 bool HasScan(const Nest& nest);
+// What a total starts from. For a sum that is -0, which leaves even -0 unchanged.
+Scalar NeutralOf(Combiner combiner, DType dtype);
 
 // Whether step i of the first axis touches only row i of `buffer`, taken as that many equal rows.
 bool StaysInRow(const Nest& nest, BufferId buffer, int64_t size);
@@ -46,6 +48,10 @@ ExprIds AxesOf(Nest& nest);
 // Each of these also drops expressions that no store needs.
 Nest Compacted(const Nest& nest);
 Nest WithAxisFirst(const Nest& nest, int64_t axis);
+// The axis becomes two, of which the second has this size.
+Nest Split(const Nest& nest, int64_t axis, int64_t size);
+// Replaces the loops from `first` on by copies of the body.
+Nest Unrolled(const Nest& nest, int64_t first);
 // Turns a tiny nest into scalar code, and short last axes that would idle the lanes into stores.
 Nest UnrollShortAxes(const Nest& nest);
 // From axis `first` on, splits axes to remove divisions and joins those that are contiguous.

@@ -12,6 +12,9 @@ namespace tenzr::backend::cpu {
 // An array this small lives in scalars.
 inline constexpr int64_t kTinyElements = 16;
 
+// A float32 sum moves to float64 after this many terms in a lane.
+inline constexpr int64_t kMaxSingleTerms = 64;
+
 struct Buffer {
   enum Place : uint8_t {
     kUnused,
@@ -35,6 +38,7 @@ struct Store {
   enum Mode : uint8_t {
     kPlain,
     kUpdate,   // Combines the value with what is there.
+    kTerm,     // The same, for one term of a reduction.
     kReduce,   // Combines the values of the inner loops, and stores the total.
     kPartial,  // The same, but combines the total with what is there.
     kScan,     // Stores the running total of the inner loop.
@@ -46,6 +50,7 @@ struct Store {
   Mode mode = kPlain;
   Combiner combiner = Combiner::kSet;
   ExprId guard = kNone;  // If set, nothing is stored where it is false.
+  bool streams = false;  // Whether it goes past the caches.
 };
 
 // Loops around a list of stores. An iteration does all its loads before its stores. With no loops
@@ -59,6 +64,8 @@ struct Nest {
 
   int64_t vector_axis = kNone;
   int64_t lanes = 1;
+  // If not 0, it has no axis of rows: a task runs all of it after this many, and after its last.
+  int64_t period = 0;
 
   int64_t rank() const { return std::ssize(extents); }
   bool IsInner(int64_t axis) const { return (inner & AxisBit(axis)) != 0; }

@@ -103,17 +103,17 @@ std::string ToString(const Nest& nest, const BufferIds& buffers) {
                    nest.IsInner(axis) ? " inner" : "",
                    axis == nest.vector_axis ? Format(" lanes={}", nest.lanes) : "");
   }
-  text += "\n";
+  text += nest.period > 0 ? Format(" every {} rows\n", nest.period) : "\n";
   for (ExprId id = 0; id < nest.exprs.size(); ++id) {
     const Expr& expr = nest.exprs[id];
     if (expr.kind <= Expr::kSum) continue;
     text += Format("  v{}:{} = {}\n", id, expr.dtype, Definition(nest.exprs, expr, buffers));
   }
   for (const Store& store : nest.stores) {
-    constexpr const char* kModes[] = {"", "update ", "reduce ", "partial ", "scan "};
+    constexpr const char* kModes[] = {"", "update ", "term ", "reduce ", "partial ", "scan "};
     text +=
         Format("  {}[{}] = {}{}{}{}\n", BufferName(store.buffer, buffers),
-               Operand(nest.exprs, store.offset), kModes[store.mode],
+               Operand(nest.exprs, store.offset), store.streams ? "stream " : kModes[store.mode],
                store.mode == Store::kPlain ? "" : Format("{} ", InfoOf(OpOf(store.combiner)).name),
                Operand(nest.exprs, store.value),
                store.guard == kNone ? "" : " if " + Operand(nest.exprs, store.guard));

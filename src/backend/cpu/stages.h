@@ -28,6 +28,9 @@ void PlaceCopies(Plan& plan);
 // Gives each buffer its place, reusing the arena by lifetime.
 void PlanMemory(Plan& plan);
 
+// Has kernels that touch more than the last cache holds write their large results past it.
+void StreamStores(Plan& plan, int64_t cache_bytes);
+
 std::string ToString(const Plan& plan);
 
 }  // namespace tenzr::backend::cpu

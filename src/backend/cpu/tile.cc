@@ -5,9 +5,9 @@
 
 #include "backend/cpu/nest.h"
 #include "backend/cpu/stages.h"
+#include "backend/cpu/tiling.h"
 #include "common/lists.h"
 #include "kernels/parallel.h"
-#include "txpr/builder.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -16,10 +16,6 @@ using kernels::CeilDiv;
 
 constexpr size_t kWindow = 48;
 constexpr size_t kMaxNests = 32;
-// With fewer rows, a nest does better to divide another axis.
-constexpr int64_t kMinRows = 8;
-// What one tile touches should stay well inside the second-level cache.
-constexpr int64_t kTileBytes = 128 << 10;
 // The work, in additions, from which tiles and threads pay.
 constexpr double kLargeWork = 1 << 18;
 
@@ -29,16 +25,6 @@ double WorkOf(const Step& kernel) {
     work += static_cast<double>(Product(nest.extents)) * static_cast<double>(IterationCost(nest));
   }
   return work;
-}
-
-bool IsDivisible(const Nest& nest) {
-  return nest.rank() > 0 && !nest.is_ordered && !(nest.IsInner(0) && HasScan(nest));
-}
-
-// The rows that the step could share with others, or 0.
-int64_t RowsOf(const Step& step) {
-  if (step.kind != Step::kKernel || !IsDivisible(step.nests[0])) return 0;
-  return step.nests[0].extents[0] >= kMinRows ? step.nests[0].extents[0] : 0;
 }
 
 class Tiler {
@@ -64,10 +50,13 @@ class Tiler {
   }
 
  private:
-  bool StaysInRows(const Step& kernel, BufferId buffer) const {
-    return std::ranges::all_of(kernel.nests, [&](const Nest& nest) {
-      return StaysInRow(nest, buffer, plan_.buffers[buffer].size);
-    });
+  // The rows that the step could share with others, or 0.
+  int64_t RowsOf(const Step& step) const {
+    if (step.kind != Step::kKernel || !IsDivisible(plan_, step.nests[0])) return 0;
+    const Ints& extents = step.nests[0].extents;
+    // A short first axis will do if RefineRows may lengthen it with the second.
+    const int64_t most = extents[0] * (extents.size() > 1 && extents[1] >= 64 ? extents[1] : 1);
+    return most >= kMinRows ? extents[0] : 0;
   }
 
   bool CanJoin(const Step& kernel, const Step& next) const {
@@ -77,7 +66,8 @@ class Tiler {
     return std::ranges::all_of(Join(next.reads, next.writes), [&](BufferId buffer) {
       const bool is_shared =
           Has(kernel.writes, buffer) || (Has(next.writes, buffer) && Has(kernel.reads, buffer));
-      return !is_shared || (StaysInRows(kernel, buffer) && StaysInRows(next, buffer));
+      return !is_shared ||
+             (StaysInRows(plan_, kernel.nests, buffer) && StaysInRows(plan_, next.nests, buffer));
     });
   }
 
@@ -110,20 +100,91 @@ class Tiler {
 
   void Finish(Region& region, Step step) {
     if (step.kind != Step::kKernel) return region.steps.push_back(std::move(step));
-    if (WorkOf(step) < kLargeWork || !IsDivisible(step.nests[0])) {
+    const bool is_large = WorkOf(step) >= kLargeWork;
+    if (is_large && ChooseRows(step)) return Divide(region, std::move(step));
+    if (!is_large || step.nests.size() == 1) {
       for (Nest& nest : step.nests)
         region.steps.push_back(KernelOf(SimplifyAxes(std::move(nest), 0)));
       return;
     }
-    const bool is_alone = step.nests.size() == 1;
-    for (Nest& nest : step.nests) nest = SimplifyAxes(std::move(nest), is_alone ? 0 : 1);
-    if (is_alone) LeadWithLongAxis(step.nests[0]);
-    std::ranges::for_each(step.nests, BlockTransposition);
-    ChooseTile(step);
-    if (!is_alone) ShrinkBuffers(step);
-    std::vector<Step> after = SplitTotals(region, step);
-    region.steps.push_back(std::move(step));
-    std::ranges::move(after, std::back_inserter(region.steps));
+    // Each nest may still find a long axis of its own.
+    for (Nest& nest : step.nests) Finish(region, KernelOf(std::move(nest)));
+  }
+
+  // Returns whether the kernel now has a first axis that is fit to be divided.
+  bool ChooseRows(Step& kernel) const {
+    const bool is_alone = kernel.nests.size() == 1;
+    if (!IsDivisible(plan_, kernel.nests[0])) return SplitScatter(plan_, kernel.nests[0], threads_);
+    const bool joins_rows = is_alone && !kernel.nests[0].is_ordered;
+    for (Nest& nest : kernel.nests) nest = SimplifyAxes(std::move(nest), joins_rows ? 0 : 1);
+    if (joins_rows) LeadWithLongAxis(kernel.nests[0]);
+    RefineRows(plan_, kernel, threads_);
+    return is_alone || kernel.nests[0].extents[0] >= std::min(kMinRows, threads_);
+  }
+
+  void Divide(Region& region, Step kernel) {
+    const auto append = [&](std::vector<Step> steps) {
+      std::ranges::move(steps, std::back_inserter(region.steps));
+    };
+    const int64_t rows = kernel.nests[0].extents[0];
+    const auto worthwhile = static_cast<int64_t>(std::min(2 * WorkOf(kernel) / kLargeWork, 1e6));
+    kernel.tasks = std::min({threads_, rows, std::max<int64_t>(worthwhile, 1)});
+    const bool has_temporaries = kernel.nests.size() > 1;
+    UnrollLikeProducers(kernel.nests);
+    append(RepackOperands(plan_, region.id, kernel));
+    TotalSteps totals = SplitTotals(plan_, region.id, kernel);
+    if (has_temporaries) MergeAgain(kernel);
+    std::ranges::for_each(kernel.nests, BlockTransposition);
+    ChooseTile(kernel);
+    if (has_temporaries) ShrinkBuffers(kernel);
+    for (Nest& flush : totals.flushes) {
+      kernel.tile = std::min(kernel.tile, flush.period);
+      kernel.nests.push_back(std::move(flush));
+    }
+    append(std::move(totals.before));
+    region.steps.push_back(std::move(kernel));
+    append(std::move(totals.after));
+  }
+
+  // Whether no step but one touches the buffer. Those that this pass adds are shared.
+  bool IsPrivate(BufferId buffer) const {
+    return buffer < std::ssize(users_) && users_[buffer] == 1;
+  }
+
+  void MergeAgain(Step& kernel) const {
+    kernel.nests = Merged(std::move(kernel.nests));
+    Step all = {Step::kKernel};
+    for (const Nest& nest : kernel.nests) NoteAccesses(nest, all);
+    const auto is_dead = [&](BufferId id) { return IsPrivate(id) && !Has(all.reads, id); };
+    for (Nest& nest : kernel.nests) {
+      std::erase_if(nest.stores, [&](const Store& store) { return is_dead(store.buffer); });
+      nest = Compacted(nest);
+    }
+    std::erase_if(kernel.writes, is_dead);
+    kernel.reads = all.reads;
+  }
+
+  // A nest that reads what an unrolled one interleaves is unrolled too, so that the two can merge.
+  static void UnrollLikeProducers(std::vector<Nest>& nests) {
+    for (size_t i = 1; i < nests.size(); ++i) {
+      Nest& nest = nests[i];
+      const int64_t last = nest.rank() - 1;
+      if (last == 0 || nest.IsInner(last) || nest.is_ordered || nest.exprs.size() > 32) continue;
+      const BufferIds buffers = BuffersOf(nest);
+      const auto interleaves = [&](const Nest& producer, int64_t count) {
+        return producer.rank() == nest.rank() &&
+               Replaced(producer.extents, last, count * producer.extents[last]) == nest.extents &&
+               std::ranges::any_of(producer.stores, [&](const Store& store) {
+                 return Has(buffers, store.buffer) &&
+                        producer.exprs.Stride(store.offset, last) == count;
+               });
+      };
+      for (size_t j = 0; j < i; ++j) {
+        for (const int64_t count : {2, 3}) {
+          if (interleaves(nests[j], count)) nest = Unrolled(Split(nest, last, count), last + 1);
+        }
+      }
+    }
   }
 
   static void LeadWithLongAxis(Nest& nest) {
@@ -141,7 +202,8 @@ class Tiler {
     constexpr int64_t kLine = 16;
     const int64_t last = nest.rank() - 1;
     ForEachAccess(nest, [&](BufferId, ExprId offset, const Store*) {
-      if (nest.inner != 0 || nest.exprs.Stride(offset, last).value_or(0) < kLine) return;
+      if (nest.inner != 0 || nest.is_ordered) return;
+      if (nest.exprs.Stride(offset, last).value_or(0) < kLine) return;
       for (int64_t axis = 0; axis < last; ++axis) {
         if (nest.exprs.Stride(offset, axis) == 1 && nest.extents[axis] >= kLine)
           nest.inner = AxisBit(axis);
@@ -151,85 +213,26 @@ class Tiler {
 
   void ChooseTile(Step& kernel) const {
     const int64_t rows = kernel.nests[0].extents[0];
-    int64_t row_bytes = 1;
     int64_t least = 1;
-    BufferIds seen;
     for (const Nest& nest : kernel.nests) {
       // Totals over rows go to memory once a tile, and a nest with one loop needs whole vectors.
       if (nest.IsInner(0)) least = 16;
       if (nest.rank() == 1 && rows >= 256) least = std::max<int64_t>(least, 4);
-      ForEachAccess(nest, [&](BufferId buffer, ExprId offset, const Store*) {
-        if ((nest.exprs[offset].axes & AxisBit(0)) == 0 || Has(seen, buffer)) return;
-        seen.push_back(buffer);
-        row_bytes +=
-            std::min(plan_.buffers[buffer].bytes() / rows, Product(nest.extents) / rows * 16);
-      });
     }
-    const int64_t cached = std::max(kTileBytes / row_bytes, least);
+    const int64_t cached = std::max(kTileBytes / RowBytes(plan_, kernel.nests), least);
     const int64_t balanced = std::max(rows / (8 * threads_), std::min(least, rows / threads_));
     kernel.tile = std::bit_floor<uint64_t>(std::max<int64_t>(std::min(cached, balanced), 1));
-    const auto worthwhile = static_cast<int64_t>(std::min(2 * WorkOf(kernel) / kLargeWork, 1e6));
-    kernel.tasks =
-        std::min({threads_, CeilDiv(rows, kernel.tile), std::max<int64_t>(worthwhile, 1)});
-  }
-
-  // Each task's part starts on a cache line of its own.
-  static int64_t PaddedSize(int64_t size, DType dtype) {
-    const int64_t line = detail::Buffer::kAlignment / SizeOf(dtype);
-    return CeilDiv(size, line) * line;
   }
 
   void ShrinkBuffers(Step& kernel) {
     for (const BufferId id : kernel.writes) {
-      if (users_[id] != 1 || !StaysInRows(kernel, id)) continue;
+      if (!IsPrivate(id) || !StaysInRows(plan_, kernel.nests, id)) continue;
       Buffer& buffer = plan_.buffers[id];
       const int64_t row_size = buffer.size / kernel.nests[0].extents[0];
       const int64_t stride = PaddedSize(row_size * kernel.tile, buffer.dtype);
       kernel.task_buffers.push_back({id, stride, row_size});
       buffer.size = stride * kernel.tasks;
     }
-  }
-
-  // Gives each task its own totals of the reductions over rows. Emits the step that clears them,
-  // and returns those that combine them.
-  std::vector<Step> SplitTotals(Region& region, Step& kernel) {
-    std::vector<Step> after;
-    for (Nest& nest : kernel.nests) {
-      if (!nest.IsInner(0)) continue;
-      std::unordered_map<BufferId, BufferId> totals_of;
-      for (Store& store : nest.stores) {
-        if (store.mode != Store::kReduce) continue;
-        const auto [entry, is_new] = totals_of.try_emplace(store.buffer);
-        if (is_new)
-          entry->second = AddTotals(region, kernel, store, nest.exprs[store.value].dtype, after);
-        store.buffer = entry->second;
-        store.mode = Store::kPartial;
-      }
-    }
-    return after;
-  }
-
-  BufferId AddTotals(Region& region, Step& kernel, const Store& store, DType dtype,
-                     std::vector<Step>& after) {
-    if (dtype == DType::kFloat32 && store.combiner == Combiner::kAdd) dtype = DType::kFloat64;
-    const int64_t size = plan_.buffers[store.buffer].size;
-    const int64_t stride = PaddedSize(size, dtype);
-    const BufferId totals = plan_.AddBuffer(dtype, stride * kernel.tasks, region.id);
-    kernel.task_buffers.push_back({totals, stride, 0});
-    std::ranges::replace(kernel.writes, store.buffer, totals);
-
-    Nest clear = {{stride * kernel.tasks}};
-    clear.stores = {
-        {totals, AxesOf(clear)[0], clear.exprs.Constant(IdentityOf(store.combiner, dtype), dtype)}};
-    region.steps.push_back(KernelOf(std::move(clear)));
-
-    Nest combine = {{size, kernel.tasks}, AxisBit(1)};
-    const ExprIds axes = AxesOf(combine);
-    const ExprId part = combine.exprs.Load(totals, dtype, stride * kernel.tasks,
-                                           combine.exprs.Sum(axes, {1, stride}));
-    combine.stores = {{store.buffer, axes[0], part, Store::kReduce, store.combiner}};
-    after.push_back(KernelOf(std::move(combine)));
-    return totals;
   }
 
   Plan& plan_;

@@ -24,9 +24,14 @@ int64_t VectorCost(const Nest& nest, int64_t axis, int64_t lanes) {
   return cost + (HasScan(nest) && nest.IsInner(axis) ? 8 : 0);
 }
 
-// Lanes of a scatter must hit distinct places, in one window.
 bool IsLegal(const Nest& nest, int64_t axis) {
-  if (!nest.is_ordered) return true;
+  // Lanes must hit distinct places, or totals in registers, and those of a scatter one window.
+  const auto collides = [&](const Store& store) {
+    return (nest.exprs[store.offset].axes & AxisBit(axis)) == 0 &&
+           (store.mode == Store::kUpdate || store.mode == Store::kTerm ||
+            (store.mode == Store::kPartial && !nest.IsInner(axis)));
+  };
+  if (!nest.is_ordered) return std::ranges::none_of(nest.stores, collides);
   return axis == nest.rank() - 1 && nest.stores.size() == 1 &&
          nest.exprs.Stride(nest.stores[0].offset, axis) == 1 &&
          (nest.stores[0].guard == kNone ||
@@ -53,6 +58,9 @@ int64_t RegistersPerValue(const Nest& nest, int64_t axis) {
   });
   if (!is_contiguous || (HasScan(nest) && nest.IsInner(axis))) return 1;
   if (Product(nest.extents) < 256 || nest.exprs.size() > 64) return 1;
+  // Totals that no longer fit in registers would cost more than the latency.
+  const auto is_total = [](const Store& store) { return store.mode >= Store::kReduce; };
+  if (std::ranges::count_if(nest.stores, is_total) > 3) return 1;
   return nest.inner != 0 && nest.exprs.size() <= 16 && nest.stores.size() <= 2 ? 4 : 2;
 }
 
@@ -90,7 +98,7 @@ void ChooseLanes(Nest& nest, int64_t tile, int64_t vector_bytes) {
 
 void Vectorize(Plan& plan, int64_t vector_bytes) {
   ForEachStep(plan.main, [&](Step& step) {
-    for (Nest& nest : step.nests) ChooseLanes(nest, step.tile, vector_bytes);
+    for (Nest& nest : step.nests) ChooseLanes(nest, nest.period > 0 ? 0 : step.tile, vector_bytes);
   });
 }
 

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: Apache-2.0
+// Moves what is the same in every step of a loop in front of it.
+
+#include "common/lists.h"
+#include "passes/passes.h"
+#include "passes/rewriter.h"
+
+namespace tenzr::passes {
+namespace {
+
+using enum OpCode;
+
+// These cost nothing inside the loop, where they fuse, and memory outside it.
+bool IsFree(OpCode op) {
+  return op == kConstant || op == kIota || op == kBroadcast || op == kReshape || op == kSlice ||
+         op == kTranspose || op == kReverse || op == kPad || op == kConvert;
+}
+
+// A loop may take no steps, so only what always ends, and does nothing else, can leave it. A
+// barrier is there to keep a recomputation in its place.
+bool CanMove(const Equation& equation) {
+  return equation.programs.empty() && !equation.HasEffects() && equation.op != kBarrier &&
+         equation.op != kUserOp;
+}
+
+class Hoisting {
+ public:
+  Hoisting(Txpr& out, const Equation& loop)
+      : out_(out),
+        loop_(loop),
+        body_(*loop.programs[1]),
+        num_captured_(loop.As<WhileAttrs>().num_captured),
+        outside_(body_.Variables().size(), kVaries),
+        source_bytes_(outside_.size()) {
+    for (size_t i = 0; i < num_captured_; ++i) {
+      outside_[body_.InBinders()[i]] = loop.inputs[i];
+      source_bytes_[body_.InBinders()[i]] = body_.TypeOf(body_.InBinders()[i]).NumBytes();
+    }
+  }
+
+  std::optional<VarIds> Run() {
+    for (const Equation& equation : body_.Equations()) TryOutside(equation);
+    if (hoisted_.empty()) return std::nullopt;
+    const auto [captured, state] = Chop(loop_.inputs, num_captured_);
+    VarIds added;
+    for (const VarId var : hoisted_) added.push_back(outside_[var]);
+    return out_.Append({kWhile,
+                        WhileAttrs{std::ssize(captured) + std::ssize(added)},
+                        {WithInputs(*loop_.programs[0], {}), WithInputs(body_, hoisted_)}},
+                       Join(captured, added, state));
+  }
+
+ private:
+  static constexpr VarId kVaries = -1;
+
+  // Writes each invariant equation in front of the loop. Dead-code removal takes back the copies
+  // that nothing uses, there and in the body.
+  void TryOutside(const Equation& equation) {
+    if (!CanMove(equation)) return;
+    VarIds inputs;
+    int64_t source_bytes = 0;
+    for (const VarId var : equation.inputs) {
+      if (outside_[var] == kVaries) return;
+      inputs.push_back(outside_[var]);
+      source_bytes = std::max(source_bytes, source_bytes_[var]);
+    }
+    const VarIds results = out_.Append(equation, inputs);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const VarId var = equation.outputs[i];
+      outside_[var] = results[i];
+      // Reading an array that is larger than what it is made from may cost more than making it.
+      const int64_t bytes = body_.TypeOf(var).NumBytes();
+      const bool is_fused =
+          IsFree(equation.op) || (IsElementwise(equation.op) && bytes > source_bytes);
+      source_bytes_[var] = is_fused ? source_bytes : bytes;
+      if (!is_fused) hoisted_.push_back(var);
+    }
+  }
+
+  // The program with a captured input for each hoisted value, which `replaced` then stands for.
+  Txpr WithInputs(const Txpr& program, const VarIds& replaced) const {
+    Txpr result;
+    VarIds renamed(program.Variables().size(), kVaries);
+    const auto [captured, state] = Chop(program.InBinders(), num_captured_);
+    for (const VarId var : captured) renamed[var] = result.AddInput(program.TypeOf(var));
+    for (size_t i = 0; i < hoisted_.size(); ++i) {
+      const VarId input = result.AddInput(body_.TypeOf(hoisted_[i]));
+      if (!replaced.empty()) renamed[replaced[i]] = input;
+    }
+    for (const VarId var : state) renamed[var] = result.AddInput(program.TypeOf(var));
+    for (const Equation& equation : program.Equations()) {
+      VarIds inputs = equation.inputs;
+      for (VarId& var : inputs) var = renamed[var];
+      const VarIds outputs = result.Append(equation, inputs);
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        if (renamed[equation.outputs[i]] == kVaries) renamed[equation.outputs[i]] = outputs[i];
+      }
+    }
+    for (const VarId var : program.OutBinders()) result.MarkOutput(renamed[var]);
+    return result;
+  }
+
+  Txpr& out_;
+  const Equation& loop_;
+  const Txpr& body_;
+  size_t num_captured_;
+  // By variable of the body: its copy in front of the loop, and the largest array it is made from.
+  VarIds outside_;
+  Ints source_bytes_;
+  VarIds hoisted_;
+};
+
+bool HasLoop(const Txpr& txpr) {
+  return std::ranges::any_of(txpr.Equations(), [](const Equation& equation) {
+    return equation.op == kWhile || equation.op == kCase;
+  });
+}
+
+}  // namespace
+
+Txpr HoistInvariants(const Txpr& txpr) {
+  if (!HasLoop(txpr)) return txpr;
+  return EliminateDeadCode(
+      Rewriter::Run(txpr, HoistInvariants, [](Rewriter& rewriter, const Equation& equation) {
+        return equation.op == kWhile ? Hoisting(rewriter.out(), equation).Run() : std::nullopt;
+      }));
+}
+
+}  // namespace tenzr::passes

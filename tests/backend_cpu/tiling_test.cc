@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+// How large kernels are divided, on whole numbers that add exactly in any order.
+
+#include <cmath>
+
+#include "backend_cpu/helpers.h"
+#include "kernels/naive.h"
+#include "kernels/parallel.h"
+
+namespace tenzr::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Totals, SumsOfRowsAndOfColumnsShareOneLoop) {
+  const Function f = [](const Arrays& x) {
+    const Array d = ExpandDims(x[0], 1) - x[1];
+    const Array pull = Sum(d * d, -1, {.keepdims = true}) * d;
+    return Arrays{Sum(pull, 0), Sum(pull, 1), Max(Sum(d * d, -1))};
+  };
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt32}) {
+    const Arrays in = {Whole({517, 3}, dtype), Whole({301, 3}, dtype)};
+    EXPECT_EQ(Count(PlanOf(f, in), "for i0 < 517"), 1);
+    // No array of all pairs remains, and the points are read as three dense rows.
+    EXPECT_THAT(PlanOf(f, in), Not(testing::AnyOf(HasSubstr("301 i0"), HasSubstr("3 i1 + 1 of"))));
+    ExpectAgrees(f, in);
+  }
+}
+
+TEST(Totals, CostlyTermsWithAShortLastAxisAreNotStored) {
+  const Function f = [](const Arrays& x) {
+    const Array d = ExpandDims(x[0], 1) - x[0];
+    const Array pull = Floor(Sum(d * d, -1, {.keepdims = true}) / 3) * d * d + d * 3;
+    return Arrays{Sum(pull, 0), Sum(pull, 1)};
+  };
+  for (const int axes : {2, 3}) {
+    const Arrays in = {Whole({400, axes})};
+    EXPECT_THAT(PlanOf(f, in), Not(HasSubstr(std::to_string(400 * axes) + " i0")));
+    ExpectAgrees(f, in);
+  }
+}
+
+TEST(Totals, LongColumnsOfEveryKind) {
+  const Function f = [](const Arrays& x) {
+    return Arrays{Sum(x[0], 0), Sum(-(x[0] * x[0]), 0), Min(x[0], 0), Any(x[0] > 3, 0),
+                  Sum(Transpose(x[0]), -1)};
+  };
+  for (const Shape& shape : {Shape{1031, 259}, Shape{130, 17000}, Shape{300, 2, 257}}) {
+    ExpectAgrees(f, {Whole(shape)});
+  }
+  ExpectAgrees(f, {Whole({300, 400}, DType::kFloat16, 1)});
+}
+
+TEST(Totals, LongColumnsKeepTheirPrecisionAndTheSignOfZero) {
+  const Function f = [](const Arrays& x) { return Arrays{Sum(x[0] * x[1], 0)}; };
+  const Array ones = Array::Ones({256});
+  const Array sums = RunIn("cpu", f, {Array::Full({40000, 1}, 0.1F), ones})[0];
+  EXPECT_NEAR(sums[0].Item<float>(), 4000, 0.01);
+  for (const int rows : {20, 4000}) {
+    const Array zeros = RunIn("cpu", f, {Array::Full({rows, 1}, -0.0F), ones})[0];
+    EXPECT_TRUE(std::signbit(zeros[0].Item<float>())) << rows;
+  }
+}
+
+TEST(Totals, AMatrixIsReadInOrderAndNotCopiedWhicheverSideTheVectorIsOn) {
+  const Function plain = [](const Arrays& x) { return Arrays{Matmul(x[0], x[1])}; };
+  const Function flipped = [](const Arrays& x) { return Arrays{Matmul(x[0], Transpose(x[1]))}; };
+  const Array matrix = Whole({700, 900});
+  for (const auto& [f, size] : {std::pair{plain, 700}, {flipped, 900}}) {
+    const Arrays in = {Whole({1, size}), matrix};
+    EXPECT_THAT(PlanOf(f, in), HasSubstr("[900 i0 + i1 of 630000]"));
+    EXPECT_LT(TempBytes(f, in), kernels::NumThreads() * 16'000);
+    ExpectAgrees(f, in);
+  }
+}
+
+TEST(Rows, AShortBatchIsDividedWithTheNextAxis) {
+  const Function f = [](const Arrays& x) {
+    const Array y = (x[0] + x[1] - Max(x[0], -1, {.keepdims = true})) / 4;
+    return Arrays{y * Sum(y, -1, {.keepdims = true})};
+  };
+  const Arrays in = {Whole({3, 700, 130}), Whole({700, 130})};
+  EXPECT_THAT(PlanOf(f, in), HasSubstr("for i0 < 2100,"));
+  EXPECT_EQ(Count(PlanOf(f, in), "tile="), 1);
+  ExpectAgrees(f, in);
+}
+
+TEST(Rows, AreNotCutWhereOneReadsAnother) {
+  const Function f = [](const Arrays& x) {
+    const Array sums = Sum(x[0], -1, {.keepdims = true});
+    return Arrays{x[0] * Flip(sums, 1), x[0] - Sum(x[0], 1, {.keepdims = true})};
+  };
+  for (const int batch : {2, 3, 9}) ExpectAgrees(f, {Whole({batch, 500, 130})});
+}
+
+TEST(Scatters, ThreadsKeepTheOrderOfUpdates) {
+  const Function f = [](const Arrays& x) {
+    const auto in_rows = Vmap([](const Array& row, const Array& at) { return row.At(at).Set(at); });
+    const Array places = Astype(Abs(x[2]) * 99, DType::kInt32);
+    return Arrays{x[0].At(x[1]).Add(x[2]), x[0].At(x[1]).Set(x[2]), in_rows(places, places)};
+  };
+  for (const int columns : {64, 99, 192}) {
+    const Arrays in = {Random({50, columns}), Random({3000}, DType::kInt32, -60, 60),
+                       Random({3000, columns})};
+    if (kernels::NumThreads() > 1 && columns % 64 == 0) {
+      EXPECT_THAT(PlanOf(f, in), Not(HasSubstr(")\n  in order")));
+    }
+    ExpectAgrees(f, in);
+  }
+}
+
+TEST(Rolls, FuseIntoTheirUsers) {
+  const Function f = [](const Arrays& x) {
+    Array total = x[0];
+    for (const int axis : {0, 1}) total += Roll(x[0], 1, axis) * Roll(x[0] + 1, -2, axis);
+    return Arrays{total};
+  };
+  for (const Shape& shape : {Shape{16, 17}, Shape{300, 259}, Shape{16, 5000}}) {
+    EXPECT_EQ(TempBytes(f, {Whole(shape)}), 0);
+    ExpectAgrees(f, {Whole(shape)});
+  }
+}
+
+TEST(Streams, OnlyResultsBeyondTheCacheGoPastIt) {
+  const Function f = [](const Arrays& x) { return Arrays{ExpandDims(x[0], 1) + x[1]}; };
+  EXPECT_THAT(PlanOf(f, {Whole({100}), Whole({1024})}), Not(HasSubstr("stream")));
+  EXPECT_THAT(PlanOf(f, {Whole({1 << 17}), Whole({1 << 13})}), HasSubstr("stream"));
+  // These rows do not start on cache lines.
+  EXPECT_THAT(PlanOf(f, {Whole({1 << 17}), Whole({8200})}), Not(HasSubstr("stream")));
+  ExpectAgrees(f, {Whole({8200}), Whole({1024})});
+}
+
+TEST(Loops, InvariantWorkLeavesThem) {
+  const Function f = [](const Arrays& x) {
+    const auto step = [&](const Array& i, const Array& y) {
+      return y + Matmul(x[0], x[0]) * (i + Sum(x[0]));
+    };
+    return Arrays{For(0, x[1], step, x[0])};
+  };
+  for (const int steps : {0, 3}) {
+    const Arrays in = {Whole({40, 40}), Array(steps)};
+    const std::string plan = PlanOf(f, in);
+    EXPECT_LT(plan.rfind("gemm"), plan.find("while"));
+    EXPECT_LT(plan.rfind("reduce"), plan.find("while"));
+    ExpectAgrees(f, in);
+  }
+}
+
+}  // namespace
+}  // namespace tenzr::test
