@@ -19,8 +19,9 @@ using enum FftKind;
 constexpr int64_t kMaxAxes = 3;  // In one primitive.
 
 Ints AxesOf(const char* op, const Array& x, const NdOptions& options) {
-  const Axes implied = options.s.empty() ? Axes(kAll) : Axes(Range(-std::ssize(options.s), 0));
-  Ints axes = ResolveAxes(op, options.axes.value_or(implied), x);
+  const bool is_implied = !options.axes.list() && !options.s.empty();
+  Ints axes =
+      ResolveAxes(op, is_implied ? Axes(Range(-std::ssize(options.s), 0)) : options.axes, x);
   if (!options.s.empty() && options.s.size() != axes.size()) {
     Fail("{}: expected a length for each of the axes {}, got {}", op, axes, options.s);
   }
@@ -57,7 +58,7 @@ Array Transform(const char* op, FftKind kind, const Array& x, const NdOptions& o
   if (axes.empty() && (kind == kRealForward || kind == kRealInverse)) {
     Fail("{}: expected at least one axis to transform, in {}", op, x.type());
   }
-  Ints lengths = options.s.empty() ? Pick(x.shape().Dims(), axes) : options.s;
+  Ints lengths = options.s.empty() ? Pick(x.shape().Dims(), axes) : Ints(options.s);
   if (options.s.empty() && kind == kRealInverse) lengths.back() = 2 * (lengths.back() - 1);
   if (std::ranges::any_of(lengths, [](int64_t length) { return length < 1; })) {
     Fail("{}: lengths must be positive, got {} for {}", op, lengths, x.type());
@@ -87,10 +88,7 @@ NdOptions Reversed(NdOptions options) {
   return options;
 }
 
-NdOptions AlongTwo(NdOptions options) {
-  if (!options.axes) options.axes = Axes({-2, -1});
-  return options;
-}
+NdOptions AlongTwo(const PlaneOptions& options) { return {options.s, options.axes, options.norm}; }
 
 // In double precision, since a narrow type may not hold the counts.
 Array Frequencies(const char* op, bool is_half, int64_t n, double spacing, DType dtype) {
@@ -143,16 +141,16 @@ Array Rfftn(const Array& x, const NdOptions& options) {
 Array Irfftn(const Array& x, const NdOptions& options) {
   return Transform("Irfftn", kRealInverse, x, options);
 }
-Array Fft2(const Array& x, const NdOptions& options) {
+Array Fft2(const Array& x, const PlaneOptions& options) {
   return Transform("Fft2", kForward, x, AlongTwo(options));
 }
-Array Ifft2(const Array& x, const NdOptions& options) {
+Array Ifft2(const Array& x, const PlaneOptions& options) {
   return Transform("Ifft2", kInverse, x, AlongTwo(options));
 }
-Array Rfft2(const Array& x, const NdOptions& options) {
+Array Rfft2(const Array& x, const PlaneOptions& options) {
   return Transform("Rfft2", kRealForward, x, AlongTwo(options));
 }
-Array Irfft2(const Array& x, const NdOptions& options) {
+Array Irfft2(const Array& x, const PlaneOptions& options) {
   return Transform("Irfft2", kRealInverse, x, AlongTwo(options));
 }
 

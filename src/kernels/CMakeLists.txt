@@ -36,3 +36,9 @@ target_sources(tenzr PRIVATE
   linalg/band.cc linalg/decompose.cc linalg/householder.cc linalg/matrix.cc linalg/spectral.cc
   linalg/triangular.cc)
 tenzr_source_options(linalg/matrix.cc -fopenmp-simd -Wno-pass-failed)
+# Otherwise each complex product in a butterfly is followed by a test for NaN.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-fcx-limited-range TENZR_HAS_LIMITED_RANGE)
+if(TENZR_HAS_LIMITED_RANGE)
+  tenzr_source_options(fft.cc -fcx-limited-range)
+endif()

@@ -13,6 +13,7 @@ from jax_test import BACKENDS, TENZR, assert_same, run, run_with_jax, save, tenz
 
 la = jnp.linalg
 RANDOM = np.random.default_rng(0).uniform(-1, 1, (2, 2, 5, 5))
+QUICK = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
 MATRICES = {"real": RANDOM[0], "complex": RANDOM[0] + 1j * RANDOM[1]}
 
 
@@ -42,7 +43,7 @@ def test_results_are_jaxs(kind, tmp_path):
     a = MATRICES[kind]
     with jax.enable_x64():
         lowered = jax.jit(everything).lower(a)
-        expected = [np.asarray(r) for r in jax.tree.leaves(lowered.compile()(a))]
+        expected = [np.asarray(r) for r in jax.tree.leaves(lowered.compile(QUICK)(a))]
         for backend in sorted(set(BACKENDS) - {"xla"}):
             assert_same(run(tmp_path, lowered.as_text(), [a], backend), expected)
         exported = tenzr("show", tmp_path / "f.mlir", "--stage", "stablehlo")
@@ -69,7 +70,7 @@ def test_gradients_are_jaxs(function, batch, tmp_path):
 
     program, gradient = tmp_path / "f.mlir", tmp_path / "gradient.npy"
     with jax.enable_x64():
-        expected = jax.jit(jax.vmap(jax.grad(loss)))(batch)
+        expected = jax.jit(jax.vmap(jax.grad(loss)), compiler_options=QUICK)(batch)
         program.write_text(jax.jit(function).lower(batch[0]).as_text())
     command = [TENZR.with_name("differentiate"), program, gradient, *save(tmp_path, [batch])]
     subprocess.run(command, check=True)

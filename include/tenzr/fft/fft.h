@@ -31,10 +31,8 @@ Array Hfft(const Array& x, const Options& options = {});
 Array Ihfft(const Array& x, const Options& options = {});
 
 struct NdOptions {
-  // Options::n for each axis; empty means the defaults.
-  Ints s = {};
-  // The default is the last two for Fft2 and its like; else the last s.size(), or all.
-  std::optional<Axes> axes = std::nullopt;
+  IntList s = {};    // Options::n for each axis; empty means the defaults.
+  Axes axes = kAll;  // Given `s`, kAll means the last s.size().
   Norm norm = Norm::kBackward;
 };
 
@@ -43,10 +41,18 @@ Array Fftn(const Array& x, const NdOptions& options = {});
 Array Ifftn(const Array& x, const NdOptions& options = {});
 Array Rfftn(const Array& x, const NdOptions& options = {});
 Array Irfftn(const Array& x, const NdOptions& options = {});
-Array Fft2(const Array& x, const NdOptions& options = {});
-Array Ifft2(const Array& x, const NdOptions& options = {});
-Array Rfft2(const Array& x, const NdOptions& options = {});
-Array Irfft2(const Array& x, const NdOptions& options = {});
+
+struct PlaneOptions {
+  IntList s = {};
+  Axes axes = {-2, -1};
+  Norm norm = Norm::kBackward;
+};
+
+// The same, along the last two axes by default.
+Array Fft2(const Array& x, const PlaneOptions& options = {});
+Array Ifft2(const Array& x, const PlaneOptions& options = {});
+Array Rfft2(const Array& x, const PlaneOptions& options = {});
+Array Irfft2(const Array& x, const PlaneOptions& options = {});
 
 // The frequency of each result of Fft or Rfft, for n samples `spacing` apart.
 Array FftFreq(int64_t n, double spacing = 1, DType dtype = DType::kFloat32);

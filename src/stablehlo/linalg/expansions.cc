@@ -86,20 +86,20 @@ Values Qr(const Value& a, QrMode mode) {
   if (mode == QrMode::kRaw) return raw;
   const int64_t inner = mode == QrMode::kComplete ? a.rows() : k;
   const Value r = Where(Positions(a, kDown) > Positions(a, kAcross), 0, raw[0]);
-  return {HouseholderProduct(raw[0], raw[1], inner), Span(r, kDown, 0, inner)};
+  return {HouseholderProduct(raw[0], raw[1], inner), First(r, kDown, inner)};
 }
 
-// The product is I - V T V^H, where (I + S U) T = S for the scales S and the part U of V^H V that
-// is above the diagonal.
 Value HouseholderProduct(const Value& packed, const Value& scales, int64_t count) {
-  const Value stored = Span(packed, kAcross, 0, scales.columns());
-  const Value v = Where(Positions(stored, kDown) > Positions(stored, kAcross), stored,
-                        Identity(stored, stored.rows(), stored.columns()));
-  const Value scaled = Transpose(scales) * Adjoint(v);
-  const Value weights =
-      Apply(kTriangularSolve, {Matmul(scaled, v), Span(scaled, kAcross, 0, count)},
-            TriangularSolveAttrs{.lower = false, .unit_diagonal = true});
-  return Identity(v, v.rows(), count) - Matmul(v, weights);
+  const auto reflect = [](const Value& step, const Values& now) {
+    const Value j = static_cast<double>(now[2].columns() - 1) - step;
+    const Value row = Positions(now[0], kDown);
+    const Value v = Where(Equal(row, j), 1, Where(row > j, Line(now[1], kAcross, j), 0));
+    return Values{now[0] - Line(now[2], kAcross, j) * v * Sum(Conj(v) * now[0], kDown), now[1],
+                  now[2]};
+  };
+  const Value identity = Identity(packed, packed.rows(), count);
+  return scales.columns() == 0 ? identity
+                               : For(scales.columns(), reflect, {identity, packed, scales})[0];
 }
 
 Txpr ExpandDecomposition(const Primitive& primitive, const ArrayType& operand) {

@@ -15,86 +15,74 @@ double Epsilon(const Value& x) {
   return detail::RealOf(x.dtype()) == DType::kFloat32 ? 0x1p-23 : 0x1p-52;
 }
 
-// Column i of the left half is paired with column i of the right.
-Value Left(const Value& x) { return Span(x, kAcross, 0, x.columns() / 2); }
-Value Right(const Value& x) { return Span(x, kAcross, x.columns() / 2, x.columns()); }
-
 Value SquaredLengths(const Value& x) { return Sum(Real(Conj(x) * x), kDown); }
 
-// For each pair, what makes [[p, z], [conj(z), q]] diagonal; no rotation where `turns` is false.
-class Rotations {
- public:
-  Rotations(const Value& p, const Value& q, const Value& z, const Value& turns)
-      : turns_(turns), sine_(z), half_tangent_(z) {
-    const Value size = Where(turns, Abs(z), 1);
-    const Value ratio = (q - p) / (2 * size);
-    const Value steepness = 1 / (Abs(ratio) + Sqrt(ratio * ratio + 1));
-    const Value tangent = Where(turns, Where(ratio < 0, 0 - steepness, steepness), 0);
-    const Value secant = Sqrt(tangent * tangent + 1);
-    sine_ = tangent / secant * (z / size);
-    half_tangent_ = tangent / (secant + 1) * (z / size);
-  }
+// Round r pairs column i with column r - i, modulo n, so that any n rounds in a row pair all. The
+// rotations of a round are rows, with an element for each column.
+struct Round {
+  Value partners, sine, half_tangent;
 
-  // Rotates, and then seats the columns for the next round of a round-robin tournament. After n - 1
-  // rounds all have met, and each is back in its place.
-  Value operator()(const Value& x) const {
-    // Adding a small change rounds less than multiplying by a cosine near 1.
-    const Value left = Left(x) - Conj(sine_) * (Right(x) + half_tangent_ * Left(x));
-    const Value right = Right(x) + sine_ * (Left(x) - Conj(half_tangent_) * Right(x));
-    const int64_t half = left.columns();
-    if (half == 1) return Concatenate({left, right}, kAcross);
-    return Concatenate(
-        {Span(left, kAcross, 0, 1), Span(right, kAcross, 0, 1), Span(left, kAcross, 1, half - 1),
-         Span(right, kAcross, 1, half), Span(left, kAcross, half - 1, half)},
-        kAcross);
+  // Adding a small change rounds less than multiplying by a cosine near 1.
+  Value RotateColumns(const Value& x) const {
+    return x - Conj(sine) * (Take(x, kAcross, partners) + half_tangent * x);
   }
-
-  Value AnyTurns() const {
-    return Apply(kReduce, {turns_}, ReduceAttrs{Combiner::kMax, {0, 1, 2}});
+  Value RotateRows(const Value& x) const {
+    return x - Transpose(sine) * (Take(x, kDown, partners) + Adjoint(half_tangent) * x);
   }
-
- private:
-  Value turns_, sine_, half_tangent_;
 };
 
-Rotations TowardsDiagonal(const Value& a) {
-  const Value diagonal = Real(Diagonal(a));
-  const Value p = Left(diagonal), q = Right(diagonal);
-  const Value z = Diagonal(Span(Right(a), kDown, 0, a.rows() / 2));
-  return {p, q, z, Abs(z) > Epsilon(a) * (Abs(p) + Abs(q) + 0.125)};
+// The rotations that make each pair's [[p, z], [conj(z), q]] diagonal. That is a part of `a` if it
+// is Hermitian, and otherwise of a^H a. Pairs that are diagonal but for rounding are left alone.
+Round PlanRound(const Value& a, const Value& number, bool is_hermitian) {
+  const Value own = Positions(a, kAcross);
+  const double n = a.columns(), epsilon = Epsilon(a);
+  const Value partners = Binary(kRem, Binary(kRem, number, n) + n - own, n);
+  const auto of_partner = [&](const Value& x) { return Take(x, kAcross, partners); };
+  const Value p = is_hermitian ? Real(Diagonal(a)) : SquaredLengths(a), q = of_partner(p);
+  const Value z = is_hermitian ? Diagonal(of_partner(a)) : Sum(Conj(a) * of_partner(a), kDown);
+  const Value turns = is_hermitian ? Abs(z) > epsilon * (Abs(p) + Abs(q) + 0.125)
+                                   : (Abs(z) > epsilon * std::sqrt(a.rows()) * Sqrt(p * q)) &
+                                         (Binary(kMin, p, q) > epsilon * epsilon / 64);
+  const Value size = NonZero(Abs(z));
+  const Value ratio = (q - p) / (2 * size);
+  const Value steepness = 1 / (Abs(ratio) + Sqrt(ratio * ratio + 1));
+  const Value tangent =
+      Where(turns & (own < partners), Where(ratio < 0, 0 - steepness, steepness), 0);
+  const Value secant = Sqrt(tangent * tangent + 1);
+  // The first column of a pair decides for both.
+  const auto shared = [&](const Value& amount) {
+    const Value first = amount * (z / size);
+    return first - Conj(of_partner(first));
+  };
+  return {partners, shared(tangent / secant), shared(tangent / (secant + 1))};
 }
 
-Rotations TowardsOrthogonal(const Value& a) {
-  const Value p = SquaredLengths(Left(a)), q = SquaredLengths(Right(a));
-  const Value z = Sum(Conj(Left(a)) * Right(a), kDown);
-  const double noise = Epsilon(a) * Epsilon(a) / 64;
-  const Value is_skew = Abs(z) > Epsilon(a) * std::sqrt(a.rows()) * Sqrt(p * q);
-  return {p, q, z, is_skew & (p > noise) & (q > noise)};
-}
-
-// Rotates the columns of `a`, and its rows too if it is Hermitian, until a sweep changes nothing.
-// Returns it, and the product of the rotations if that is wanted.
+// Rotates the columns of `a`, and its rows too if it is Hermitian, until n rounds in a row change
+// nothing. Returns it, and the product of the rotations if that is wanted.
 Values Sweep(const Value& a, bool is_hermitian, bool wants_product) {
-  const int64_t n = a.columns();
-  const int64_t even = n + n % 2;  // A column of zeros is never rotated.
-  const auto round = [&](const Value&, const Values& now) {
-    const Rotations rotate = is_hermitian ? TowardsDiagonal(now[1]) : TowardsOrthogonal(now[1]);
-    Values next = {now[0] | rotate.AnyTurns(), rotate(now[1])};
-    if (is_hermitian) next[1] = rotate(Adjoint(next[1]));
-    if (wants_product) next.push_back(rotate(now[2]));
-    return next;
+  // A round is planned a step ahead, or a compiler would plan it again for every element.
+  enum { kNumber, kIdle, kPartners, kSine, kHalfTangent, kMatrix, kProduct };
+  const double n = a.columns();
+  const auto test = [&](const Values& now) {
+    return (now[kNumber] < std::min(kMaxSweeps * n, double{INT32_MAX})) & (now[kIdle] < n);
   };
-  const auto sweep = [&](const Values& now) {
-    const Values start = Join(Values{now[0].Constant(false, DType::kBool)}, Part(now, 2));
-    return Join(Values{now[0] + 1}, For(even - 1, round, start));
+  const auto step = [&](const Values& now) {
+    const Round round{now[kPartners], now[kSine], now[kHalfTangent]};
+    Values rotated = {
+        round.RotateColumns(is_hermitian ? round.RotateRows(now[kMatrix]) : now[kMatrix])};
+    if (wants_product) rotated.push_back(round.RotateColumns(now[kProduct]));
+    const Round next = PlanRound(rotated[0], now[kNumber], is_hermitian);
+    const Value turns =
+        Apply(kReduce, {Abs(next.sine) > 0}, ReduceAttrs{Combiner::kMax, {0, 1, 2}});
+    return Join(Values{now[kNumber] + 1, Where(turns, 0, now[kIdle] + 1), next.partners, next.sine,
+                       next.half_tangent},
+                rotated);
   };
-  Values state = {a.Constant(0, DType::kInt32), a.Constant(true, DType::kBool),
-                  Span(Span(a, kAcross, 0, even), kDown, 0, is_hermitian ? even : a.rows())};
-  if (wants_product) state.push_back(Identity(a, n, even));
-  Values results = Part(
-      While([](const Values& now) { return (now[0] < kMaxSweeps) & now[1]; }, sweep, state), 2);
-  for (Value& result : results) result = Span(result, kAcross, 0, n);
-  return results;
+  const Value zero = a.Constant(0, DType::kInt32);
+  const Value still = a.Constant(0, a.dtype()).BroadcastTo({a.dims()[0], 1, a.columns()});
+  Values state = {zero, zero, Positions(a, kAcross), still, still, a};
+  if (wants_product) state.push_back(Identity(a, a.columns(), a.columns()));
+  return Part(While(test, step, state), kMatrix);
 }
 
 Value SortColumns(const Value& x, const Value& keys, bool descending) {

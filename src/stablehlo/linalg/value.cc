@@ -108,20 +108,15 @@ Value Line(const Value& x, int64_t axis, const Value& position) {
   return Apply(kDynamicSlice, operands, DynamicSliceAttrs{Replaced(x.dims(), axis, 1)});
 }
 
-Value Span(const Value& x, int64_t axis, int64_t begin, int64_t end) {
-  const Ints zeros(3, 0);
-  const int64_t size = x.dims()[axis];
-  if (begin == 0 && end == size) return x;
-  if (end > size) {
-    return Apply(kPad, {x, x.Constant(0, x.dtype())},
-                 PadAttrs{Replaced(zeros, axis, -begin), Replaced(zeros, axis, end - size), zeros});
-  }
-  return Apply(kSlice, {x},
-               SliceAttrs{Replaced(zeros, axis, begin), Replaced(x.dims(), axis, end), Ints(3, 1)});
+Value First(const Value& x, int64_t axis, int64_t count) {
+  if (count == x.dims()[axis]) return x;
+  return Apply(kSlice, {x}, SliceAttrs{Ints(3, 0), Replaced(x.dims(), axis, count), Ints(3, 1)});
 }
 
-Value Concatenate(const Values& parts, int64_t axis) {
-  return Apply(kConcatenate, parts, ConcatenateAttrs{axis});
+Value Take(const Value& x, int64_t axis, const Value& positions) {
+  const Value indices = Apply(kReshape, {positions}, ReshapeAttrs{{positions.columns(), 1}});
+  return Apply(kGather, {x, indices},
+               GatherAttrs{{OtherAxes(3, {axis}), {axis}, {axis}}, Replaced(x.dims(), axis, 1)});
 }
 
 Value Transpose(const Value& x) { return Apply(kTranspose, {x}, TransposeAttrs{{0, 2, 1}}); }
@@ -130,10 +125,6 @@ Value Adjoint(const Value& x) { return Conj(Transpose(x)); }
 
 Value Diagonal(const Value& x) {
   return Sum(Where(Equal(Positions(x, kDown), Positions(x, kAcross)), x, 0), kDown);
-}
-
-Value Matmul(const Value& x, const Value& y) {
-  return Apply(kDotGeneral, {x, y}, DotAttrs{{2}, {1}, {0}, {0}});
 }
 
 Values While(const std::function<Value(const Values&)>& test,

@@ -50,7 +50,6 @@ inline Value operator-(const Term& x, const Term& y) { return Binary(OpCode::kSu
 inline Value operator*(const Term& x, const Term& y) { return Binary(OpCode::kMul, x, y); }
 inline Value operator/(const Term& x, const Term& y) { return Binary(OpCode::kDiv, x, y); }
 inline Value operator&(const Term& x, const Term& y) { return Binary(OpCode::kAnd, x, y); }
-inline Value operator|(const Term& x, const Term& y) { return Binary(OpCode::kOr, x, y); }
 inline Value operator<(const Term& x, const Term& y) { return Binary(OpCode::kLt, x, y); }
 inline Value operator>(const Term& x, const Term& y) { return Binary(OpCode::kGt, x, y); }
 inline Value operator>=(const Term& x, const Term& y) { return Binary(OpCode::kGe, x, y); }
@@ -78,14 +77,14 @@ Value Positions(const Value& x, int64_t axis);
 Value Identity(const Value& x, int64_t rows, int64_t columns);
 // The row or column at a rank-0 position.
 Value Line(const Value& x, int64_t axis, const Value& position);
-// [begin, end) along an axis, with zeros beyond the end of x.
-Value Span(const Value& x, int64_t axis, int64_t begin, int64_t end);
-Value Concatenate(const Values& parts, int64_t axis);
+// The first rows or columns.
+Value First(const Value& x, int64_t axis, int64_t count);
+// The rows or columns at a row of positions.
+Value Take(const Value& x, int64_t axis, const Value& positions);
 Value Transpose(const Value& x);
 Value Adjoint(const Value& x);
 // As a row.
 Value Diagonal(const Value& x);
-Value Matmul(const Value& x, const Value& y);
 
 // The functions may use no value from outside, and the state keeps its types.
 Values While(const std::function<Value(const Values&)>& test,

@@ -1,0 +1,1 @@
+tenzr_add_program(gaussian_process main.cc)
