@@ -97,8 +97,21 @@ bool Repeats(const Txpr& txpr, const Equation& equation, size_t operand) {
 // What it takes to compute one element of an array from stored ones.
 struct Estimate {
   int64_t cost = 0;
-  int64_t size = 1;       // Of the expression.
-  int64_t footprint = 0;  // Elements of stored arrays, for the whole of this one.
+  int64_t size = 1;  // Of the expression.
+  // How many elements of each stored array go into the whole of this one.
+  std::vector<std::pair<VarId, int64_t>> sources;
+
+  void Read(VarId var, int64_t count) {
+    const auto known = std::ranges::find(sources, var, &std::pair<VarId, int64_t>::first);
+    if (known == sources.end()) return sources.push_back({var, count});
+    known->second = std::max(known->second, count);
+  }
+
+  int64_t Footprint() const {
+    int64_t total = 0;
+    for (const auto& [var, count] : sources) total += count;
+    return total;
+  }
 };
 
 }  // namespace
@@ -207,7 +220,7 @@ Fusion::Fusion(const Txpr& txpr)
 
   const auto size_of = [&](VarId var) { return txpr.ShapeOf(var).NumElements(); };
   std::vector<Estimate> estimates(uses.size());
-  for (VarId var = 0; var < std::ssize(uses); ++var) estimates[var].footprint = size_of(var);
+  for (VarId var = 0; var < std::ssize(uses); ++var) estimates[var].Read(var, size_of(var));
   for (size_t e = 0; e < equations.size(); ++e) {
     if (treatments[e] > kFormula) continue;
     const Equation& equation = equations[e];
@@ -220,16 +233,18 @@ Fusion::Fusion(const Txpr& txpr)
     for (const VarId var : equation.inputs) {
       total.cost += terms * estimates[var].cost;
       total.size += terms * estimates[var].size;
-      total.footprint += std::min(estimates[var].footprint, terms * size_of(result));
+      for (const auto& [source, count] : estimates[var].sources) {
+        total.Read(source, std::min(count, terms * size_of(result)));
+      }
       precedes_update = precedes_update || (is_updated[var] && size_of(var) > size_of(result));
     }
-    const bool is_cheap =
-        total.cost <= kMaxRepeatedCost && total.footprint <= size_of(result) + size_of(result) / 2;
+    const bool is_cheap = total.cost <= kMaxRepeatedCost &&
+                          total.Footprint() <= size_of(result) + size_of(result) / 2;
     is_stored[result] =
         precedes_update ||
         total.size * most_terms[result] > kMaxFormulaSize * (terms > 1 ? 2 : 1) ||
         (total.cost > 0 && (wants_buffer[result] || (users[result] > 1 && !is_cheap)));
-    if (!is_stored[result]) estimates[result] = total;
+    if (!is_stored[result]) estimates[result] = std::move(total);
   }
 }
 

@@ -17,14 +17,15 @@ bool IsSingleSum(const Store& store, DType dtype) {
   return dtype == DType::kFloat32 && store.combiner == Combiner::kAdd;
 }
 
-// Whether the nest reduces only over its rows, which are long and lie in order.
+// Whether the nest reduces only over its rows, which are long and lie in order, if perhaps
+// interleaved.
 bool SumsLongColumns(const Nest& nest) {
   const int64_t last = nest.rank() - 1;
   bool is_in_order = true;
   ForEachAccess(nest, [&](BufferId, ExprId offset, const Store*) {
     const bool moves = (nest.exprs[offset].axes & AxisBit(0)) != 0;
     is_in_order =
-        is_in_order && (!moves || std::abs(nest.exprs.Stride(offset, last).value_or(2)) < 2);
+        is_in_order && (!moves || std::abs(nest.exprs.Stride(offset, last).value_or(4)) < 4);
   });
   return is_in_order && nest.inner == AxisBit(0) && last > 0 && nest.extents[last] >= kMinLongRow;
 }
