@@ -21,6 +21,11 @@ if(TENZR_HAS_OPENMP AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(hand_fused PRIVATE bench_runner OpenMP::OpenMP_CXX)
 endif()
 
+if(TENZR_HAS_MPI)
+  add_executable(transformer_ranks transformer_ranks.cc)
+  target_link_libraries(transformer_ranks PRIVATE bench_workloads Tenzr::mpi)
+endif()
+
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
   tenzr_add_program(benchmarks benchmarks.cc)

@@ -54,3 +54,14 @@ def test_a_mistake_gets_one_error(message):
     result = check_syntax(f"{PRELUDE}int main() {{ {MISTAKES[message]} }}")
     errors = re.findall(r"error: .*", result.stderr)
     assert len(errors) == 1 and message in errors[0], errors
+
+
+@pytest.mark.parametrize(
+    "page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_the_links_in_the_docs_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        text = (page.parent / file if file else page).read_text()
+        titles = [re.sub(r"[^\w -]", "", title) for title in re.findall(r"(?m)^#+ (.*)", text)]
+        assert not anchor or anchor in [title.lower().replace(" ", "-") for title in titles]
