@@ -15,7 +15,7 @@ struct Market {
 TENZR_TREE(Market, spot, volatility, rate, years);
 
 constexpr double kStrike = 105;
-constexpr int kBatches = 64, kPaths = 1 << 14;
+constexpr int kBatches = 64, kPaths = 1 << 16;
 
 Array NormalCdf(const Array& x) { return tz::Erfc(-x / std::numbers::sqrt2) / 2; }
 

@@ -20,6 +20,7 @@ using Z = std::complex<double>;
 // run.
 constexpr size_t kKeptPlans = 4;
 constexpr int64_t kLongestKept = 1 << 17;
+constexpr int64_t kLongestLine = 1 << 16;  // That is transformed in one piece.
 // Lines across memory are gathered this many at a time, to use whole cache lines.
 constexpr int64_t kLinesAtOnce = 8;
 
@@ -40,11 +41,38 @@ int64_t QuickLength(int64_t n) {
   return best;
 }
 
+void TransformAxis(const Tensor& x, int64_t axis, bool inverse);
+
+// A line too long for the cache is taken for a grid: its columns are transformed, turned, and then
+// its rows, which leaves the result transposed.
+void TransformAsGrid(const Z* in, Z* out, int64_t n) {
+  auto rows = static_cast<int64_t>(std::sqrt(n));
+  while (n % rows != 0) --rows;
+  const int64_t columns = n / rows;
+  const Tensor grid = Tensor::Allocate({{rows, columns}, DType::kComplex128});
+  std::copy_n(in, n, grid.data<Z>());
+  TransformAxis(grid, 0, false);
+  // Each root of unity is the product of one from each of two short tables.
+  constexpr int64_t kFine = 1024;
+  const auto root = [n](int64_t k) { return std::polar(1.0, -2 * std::numbers::pi * k / n); };
+  std::vector<Z> coarse, fine;
+  for (int64_t k = 0; k < n; k += kFine) coarse.push_back(root(k));
+  for (int64_t k = 0; k < kFine; ++k) fine.push_back(root(k));
+  for (int64_t i = 0; i < rows; ++i) {
+    Z* row = grid.data<Z>() + i * columns;
+    for (int64_t j = 0; j < columns; ++j) {
+      row[j] = Mul(row[j], Mul(coarse[i * j / kFine], fine[i * j % kFine]));
+    }
+  }
+  TransformAxis(grid, 1, false);
+  Copy(grid, {reinterpret_cast<std::byte*>(out), DType::kComplex128, {rows, columns}, {1, rows}});
+}
+
 // Forward transforms of one length. Not for several threads at once.
 class Plan {
  public:
-  explicit Plan(int64_t n)
-      : n_(n), size_(IsSmooth(n) ? n : QuickLength(2 * n - 1)), fft_(size_, false) {
+  explicit Plan(int64_t n) : n_(n), size_(IsSmooth(n) ? n : QuickLength(2 * n - 1)) {
+    if (size_ <= kLongestLine) fft_.emplace(size_, false);
     if (size_ == n) return;
     // Bluestein: with jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is a convolution by a chirp.
     for (std::vector<Z>* list : {&work_, &filter_, &spectrum_}) list->resize(size_);
@@ -52,7 +80,7 @@ class Plan {
       chirp_.push_back(std::polar(1.0, -std::numbers::pi * square / n));
       work_[j] = work_[(size_ - j) % size_] = std::conj(chirp_[j]) / static_cast<double>(size_);
     }
-    fft_.transform(work_.data(), filter_.data());
+    RunSmooth(work_.data(), filter_.data());
   }
 
   static std::shared_ptr<Plan> For(int64_t n) {
@@ -70,7 +98,7 @@ class Plan {
     if (n_ == 1) {
       *out = *in;
     } else if (size_ == n_) {
-      fft_.transform(in, out);
+      RunSmooth(in, out);
     } else {
       Convolve(in, out);
     }
@@ -85,16 +113,20 @@ class Plan {
   }
 
  private:
+  void RunSmooth(const Z* in, Z* out) const {
+    fft_ ? fft_->transform(in, out) : TransformAsGrid(in, out, size_);
+  }
+
   void Convolve(const Z* in, Z* out) {
     for (int64_t j = 0; j < size_; ++j) work_[j] = j < n_ ? Mul(in[j], chirp_[j]) : 0;
-    fft_.transform(work_.data(), spectrum_.data());
+    RunSmooth(work_.data(), spectrum_.data());
     for (int64_t j = 0; j < size_; ++j) work_[j] = std::conj(Mul(spectrum_[j], filter_[j]));
-    fft_.transform(work_.data(), spectrum_.data());
+    RunSmooth(work_.data(), spectrum_.data());
     for (int64_t j = 0; j < n_; ++j) out[j] = Mul(std::conj(spectrum_[j]), chirp_[j]);
   }
 
   int64_t n_, size_;
-  kissfft<double> fft_;
+  std::optional<kissfft<double>> fft_;
   std::vector<Z> work_, chirp_, filter_, spectrum_, half_turns_;
 };
 

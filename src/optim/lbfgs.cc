@@ -24,6 +24,9 @@ constexpr double kFlatness = 0.9;
 
 Array Inner(const Array& x, const Array& y) { return Sum(x * y, -1); }
 
+// 1 / x, or 0 where x is not positive.
+Array Over(const Array& x) { return Where(x > 0, 1 / x, 0); }
+
 template <class Tree>
 Tree Choose(const Array& condition, const Tree& on_true, const Tree& on_false) {
   return TreeMap([&](const Array& x, const Array& y) { return Where(condition, x, y); }, on_true,
@@ -47,10 +50,9 @@ struct Search {
 // The minimum of the cubic through both ends, kept away from them; or further out.
 Array NextDistance(const Trial& near, const Trial& far) {
   const Array width = far.distance - near.distance;
-  const Array bend = near.slope + far.slope - 3 * (far.loss - near.loss) / width;
-  const Array square = bend * bend - near.slope * far.slope;
-  const Array root = Sqrt(Maximum(square, 0));
-  const Array share = 1 - (far.slope + root - bend) / (far.slope - near.slope + 2 * root);
+  const Array bend = near.slope + far.slope - 3 * (far.loss - near.loss) * Over(width);
+  const Array root = Sqrt(Maximum(bend * bend - near.slope * far.slope, 0));
+  const Array share = 1 - (far.slope + root - bend) * Over(far.slope - near.slope + 2 * root);
   return Where(IsFinite(width),
                near.distance + width * Where(IsFinite(share), Clip(share, 0.1, 0.9), 0.1),
                4 * near.distance);
@@ -83,9 +85,8 @@ Trial SearchLine(const Objective& objective, const State& state, const Array& di
 // Minus the gradient times the inverse Hessian that the remembered steps imply, by the two-loop
 // recursion. Rows not yet written are zero, and have no effect.
 Array Direction(const State& state) {
-  const auto over = [](const Array& x) { return Where(x > 0, 1 / x, 0); };
   const Array curvatures = Inner(state.moves, state.gradient_changes);
-  const std::array<Array, 3> rows = {state.moves, state.gradient_changes, over(curvatures)};
+  const std::array<Array, 3> rows = {state.moves, state.gradient_changes, Over(curvatures)};
   const auto remove = [](const Array& q, const std::array<Array, 3>& row) {
     const Array weight = row[2] * Inner(row[0], q);
     return std::pair{q - weight * row[1], weight};
@@ -97,8 +98,8 @@ Array Direction(const State& state) {
   const auto [rest, weights] = Scan(remove, -state.gradient, rows, {.reverse = true});
   // With nothing remembered, the first trial moves no element by more than 1.
   const Array newest = state.gradient_changes[-1];
-  const Array scale = Where(curvatures[-1] > 0, curvatures[-1] * over(Inner(newest, newest)),
-                            over(Max(Abs(state.gradient))));
+  const Array scale = Where(curvatures[-1] > 0, curvatures[-1] * Over(Inner(newest, newest)),
+                            Over(Max(Abs(state.gradient))));
   return Scan(restore, scale * rest, std::pair{rows, weights}).first;
 }
 

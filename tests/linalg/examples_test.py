@@ -82,7 +82,9 @@ def test_the_gaussian_process_finds_the_most_likely_hyperparameters(tmp_path):
     printed = run("gaussian_process", tmp_path / "plot.svg")
     found = [printed[name][0] for name in ("amplitude", "length", "noise")]
     np.testing.assert_allclose(found, np.exp(best.x), atol=1e-3)
-    np.testing.assert_allclose(printed["log likelihood"][:2], [-loss([0] * 3), -best.fun], atol=0.01)
+    np.testing.assert_allclose(
+        printed["log likelihood"][:2], [-loss([0] * 3), -best.fun], atol=0.01
+    )
     assert len(shapes(tmp_path / "plot.svg", "circle")) == 60
 
 

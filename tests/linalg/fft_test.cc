@@ -45,12 +45,14 @@ TEST(Fourier, EveryLengthEqualsTheSum) {
   }
 }
 
-// The sum would take 10^10 steps.
-TEST(Fourier, ALargePrimeLength) {
-  constexpr int64_t kPrime = 100003;
-  const Array j = Array::Arange(kPrime, kInt64);
-  EXPECT_SAME(fft::Fft(Wave(j * 777, kPrime), {.norm = fft::Norm::kForward}),
-              Astype(j == 777, kComplex128), 1e-13);
+// A prime, a power of two and a mixture. The sum would take 10^10 steps.
+TEST(Fourier, LongSignals) {
+  for (const int64_t n : {100003, 1 << 17, 2 * 27 * 49 * 37}) {
+    const Array j = Array::Arange(n, kInt64), wave = Wave(j * 777, n);
+    EXPECT_SAME(fft::Fft(wave, {.norm = fft::Norm::kForward}), Astype(j == 777, kComplex128),
+                1e-13);
+    EXPECT_SAME(fft::Fft(Astype(j == 777, kFloat64)), Conj(wave), 1e-13);
+  }
 }
 
 TEST_P(FourierOn, MoreAxesThanOnePrimitiveTakes) {
