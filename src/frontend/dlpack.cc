@@ -65,7 +65,7 @@ Array FromDlpack(DLManagedTensor* tensor) {
     Fail("FromDlpack: expected CPU memory, got device type {}",
          static_cast<int>(source.device.device_type));
   }
-  if (source.ndim < 0) Fail("FromDlpack: the rank is {}", source.ndim);
+  if (source.ndim < 0) Fail("FromDlpack: the rank must not be negative, got {}", source.ndim);
   const ArrayType type{Ints(source.shape, source.shape + source.ndim), DTypeFrom(source.dtype)};
   const Ints dense = DenseStrides(type.shape.Dims());
   const Ints strides =

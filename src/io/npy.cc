@@ -99,7 +99,7 @@ class HeaderParser {
       header.shape.emplace();
       Until(")", [&] { header.shape->push_back(Size()); });
     } else {
-      Fail("its header has an unknown key");
+      Fail("its header has the unknown key '{}'", key.substr(0, 32));
     }
   }
 

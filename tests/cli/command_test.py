@@ -37,6 +37,7 @@ def tenzr(line, status=0, stdin=None, **environment):
 
 
 BACKENDS = re.findall(r"^(\w+):0", tenzr("devices"), re.MULTILINE)
+NEEDS_XLA = pytest.mark.skipif("xla" not in BACKENDS, reason="this build has no xla back end")
 
 
 @pytest.fixture(autouse=True)
@@ -121,7 +122,24 @@ def test_a_result_larger_than_memory_is_refused(backend, op):
     assert "out of memory" in tenzr(f"run f.mlir --backend {backend} --output .", 1)
 
 
-@pytest.mark.skipif("xla" not in BACKENDS, reason="this build has no xla back end")
+@pytest.mark.skipif("cpu" not in BACKENDS, reason="this build has no cpu back end")
+def test_temporaries_whose_total_size_overflows_are_refused():
+    state, huge = "tensor<2xui64>", f"tensor<{2**58}xui64>"
+    lines = [f"func.func @main(%s0: {state}) -> tensor<ui64> {{"]
+    lines += [
+        f"%s{i + 1}, %b{i} = stablehlo.rng_bit_generator %s{i}, algorithm = THREE_FRY"
+        f" : ({state}) -> ({state}, {huge})"
+        for i in range(5)
+    ]
+    lines.append(f"%t0 = stablehlo.not %b4 : {huge}")
+    lines += [f"%t{i + 1} = stablehlo.xor %t{i}, %b{i} : {huge}" for i in range(4)]
+    lines.append(f"%r = stablehlo.dot %t4, %t4 : ({huge}, {huge}) -> tensor<ui64>")
+    Path("f.mlir").write_text("\n".join(lines) + "\nreturn %r : tensor<ui64> }")
+    np.save("s.npy", np.uint64([1, 2]))
+    assert "out of memory: the arrays are too large" in tenzr("run f.mlir s.npy --backend cpu", 1)
+
+
+@NEEDS_XLA
 @pytest.mark.parametrize(
     "plugin, cause", [("./no.so", "No such file"), ("libm.so.6", "GetPjrtApi")]
 )
@@ -129,3 +147,19 @@ def test_a_missing_or_wrong_plugin_says_what_to_install(plugin, cause):
     message = tenzr("run f.mlir x.npy --backend xla", 1, TENZR_PJRT_PLUGIN=plugin)
     assert cause in message and "pip install xla-cpu-pjrt" in message
     assert "xla is unavailable" in tenzr("devices", TENZR_PJRT_PLUGIN=plugin)
+
+
+@NEEDS_XLA
+@pytest.mark.parametrize(
+    "api, cause", [("0", "its GetPjrtApi returned null"), ("zeros", "has PJRT API 0.0, but 0.")]
+)
+def test_a_plugin_without_a_usable_api_is_refused(api, cause):
+    Path("plugin.c").write_text(f"long zeros[64]; void* GetPjrtApi(void) {{ return {api}; }}")
+    subprocess.run(["cc", "-shared", "-fPIC", "plugin.c", "-o", "plugin.so"], check=True)
+    assert cause in tenzr("run f.mlir x.npy --backend xla", 1, TENZR_PJRT_PLUGIN="./plugin.so")
+
+
+@NEEDS_XLA
+def test_an_unknown_precision_is_named():
+    message = tenzr("run f.mlir x.npy --backend xla", 1, TENZR_PRECISION="half")
+    assert 'TENZR_PRECISION must be full or fast, not "half"' in message

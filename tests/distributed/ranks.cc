@@ -64,6 +64,14 @@ void TrainUntil(const std::string& fate, const std::string& path) {
   }
 }
 
+// The bytes are never touched, so they take no memory.
+void GatherTooMuch() {
+  constexpr int64_t kSize = int64_t{1} << 31;
+  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(kSize);
+  OverRanks([](const Array& x) { return AllGather(x, "i", {.tiled = true}); })(
+      Array::Borrow(std::span<const uint8_t>(bytes.get(), kSize), {kSize}));
+}
+
 void Main(const std::string& job, const std::string& path) {
   if (job == "own_mpi") MPI_Init(nullptr, nullptr);
   const int rank = distributed::Rank();
@@ -82,6 +90,8 @@ void Main(const std::string& job, const std::string& path) {
     distributed::Jit(Sin);
   } else if (job == "same_name") {
     Vmap(OverRanks(Total), {.axis_name = "i"})(Array::Ones({2}));
+  } else if (job == "too_large") {
+    GatherTooMuch();
   } else if (job == "own_mpi") {
     std::cout << OverRanks(Total)(Array(1)) << " ranks" << std::endl;
     MPI_Finalize();

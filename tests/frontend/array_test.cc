@@ -102,6 +102,9 @@ TEST(Sharing, DlpackCopiesOtherStrides) {
   EXPECT_SAME(FromDlpack(&tensor), Array::From<float>({2, 4, 1, 3}, {2, 2}));
   tensor.dl_tensor.dtype.lanes = 2;
   EXPECT_ERROR(FromDlpack(&tensor), "2 lanes");
+  tensor.dl_tensor.ndim = -1;
+  EXPECT_ERROR(FromDlpack(&tensor), "FromDlpack: the rank must not be negative, got -1");
+  EXPECT_ERROR(FromDlpack(nullptr), "FromDlpack: the tensor is null");
   tensor.dl_tensor.device.device_type = kDLCUDA;
   EXPECT_ERROR(FromDlpack(&tensor), "expected CPU memory");
 }

@@ -119,10 +119,20 @@ def npy_of_shape(shape):
     return npy_with_header(f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}")
 
 
-def npz_of(member):
+def npz_of(member, names=("w.npy",)):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
+        for name in names:
+            archive.writestr(name, member)
+    return file.getvalue()
+
+
+def npz_claiming(size, member):
+    """An archive whose directory gives another size than its member has."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("w.npy", member)
+        archive.getinfo("w.npy").file_size = size
     return file.getvalue()
 
 
@@ -138,11 +148,17 @@ BAD_FILES = [
     ("npy", npy_bytes(np.zeros(2, "i4,f4")), "structured array"),
     ("npy", npy_bytes(np.array(["text"])), "'<U4' is not supported"),
     ("npy", npy_with_header("{'descr': '<f4'}"), "needs 'descr', 'fortran_order' and 'shape'"),
+    ("npy", npy_with_header("{'units': 'm'}"), "the unknown key 'units'"),
     ("npy", npy_of_shape("(2 3)"), "malformed"),
+    ("npy", npy_of_shape("(n,)"), "expected a size"),
     ("npy", npy_of_shape((-1,)), "must not be negative"),
     ("npy", npy_of_shape((2**70,)), "overflows"),
     ("npy", npy_of_shape((2**32, 2**32)), "overflows"),
     ("npy", npy_of_shape((2**50,)), "cut short"),
+    ("npz", b"", "it is empty"),
+    ("npz", npz_of(GOOD, ["w.npy", "w"]), "it has two arrays named w"),
+    ("npz", npz_claiming(len(GOOD), GOOD[:-1]), "w.npy: it is cut short"),
+    ("npz", npz_claiming(len(GOOD), GOOD + b"x"), "w.npy: it is longer than the archive says"),
     ("npz", npz_of(GOOD)[:-9], "zip archive"),
     ("npz", npz_of(GOOD).replace(GOOD, GOOD[:-1] + b"\x41"), "w.npy: CRC error"),
     ("npz", npz_of(b"some notes"), "w.npy: it is not a .npy file"),

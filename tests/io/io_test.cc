@@ -110,10 +110,19 @@ TEST_F(Io, RefusesWhatCannotBeSaved) {
   EXPECT_THAT([&] { io::Save(file, Array(std::complex(1.0))); }, Refuses("is complex128"));
   EXPECT_THAT([&] { io::SaveSafetensors(file, {{"__metadata__", one}}); }, Refuses("for itself"));
   EXPECT_THAT([&] { io::SaveSafetensors(file, {{"\xFF", one}}); }, Refuses("must be UTF-8"));
+  EXPECT_THAT([&] { io::SaveNpz(file, {{std::string(1, '\0'), one}}); },
+              testing::AnyOf(Refuses("name holds a zero byte"), Refuses("install libzip")));
   EXPECT_THAT([&] { Jit([&](const Array& x) { io::SaveNpy(file, x); })(one); }, Refuses("SaveNpy"));
   EXPECT_THAT([&] { io::SaveNpy(folder / "no/file", one); }, Refuses("cannot create it: No such"));
   EXPECT_THAT([&] { io::SaveNpy(folder, one); }, Refuses("not a regular file"));
   EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(Io, WritesNoHeaderThatReadersRefuse) {
+  // JSON spells each of these bytes with six.
+  const io::Metadata metadata = {{"notes", std::string(17'000'000, '\1')}};
+  EXPECT_THAT([&] { io::SaveSafetensors(file, {}, {metadata}); },
+              Refuses("its header would be longer than 100000000 bytes"));
 }
 
 TEST_F(Io, NamesAFileThatCannotBeRead) {

@@ -69,6 +69,7 @@ TEST(Errors, Indexing) {
   EXPECT_ERROR(kM.At(0).Set(kM), "Set: cannot broadcast f32[3,4] to the indexed shape [4]");
   EXPECT_ERROR(Take(kM, kV), "Take: indices must be integers");
   EXPECT_ERROR(TakeAlongAxis(kM, I32({0})), "ranks differ");
+  EXPECT_ERROR(TakeAlongAxis(Array::Ones({0}), I32({0})), "there is nothing to read in f32[0]");
 }
 
 TEST(Errors, ProductsAndOrder) {
@@ -85,6 +86,8 @@ TEST(Errors, ProductsAndOrder) {
   EXPECT_ERROR(SearchSorted(kM, 1), "expected a sorted vector");
   EXPECT_ERROR(Interp(1, kV, kM), "two vectors of one size");
   EXPECT_ERROR(nn::CrossEntropy(kM, kV), "integer labels[...], got f32[3,4] and f32[3]");
+  EXPECT_ERROR(nn::OneHot(kV, 2), "OneHot: labels must be integers, got f32[3]");
+  EXPECT_ERROR(nn::OneHot(I32({0}), -1), "OneHot: the number of classes must not be negative");
 }
 
 TEST(Errors, Random) {
@@ -97,6 +100,9 @@ TEST(Errors, Random) {
   EXPECT_ERROR(random::Normal(key, {}, DType::kInt32), "Normal: expected a floating type");
   EXPECT_ERROR(random::Uniform(key, {}, {.maxval = kV}), "cannot broadcast f32[3] to []");
   EXPECT_ERROR(random::RandInt(key, {}, 0, 1.5), "the bounds must be integers");
+  EXPECT_ERROR(random::RandInt(key, {}, 0, 1, DType::kFloat32),
+               "expected an integer type, got f32");
+  EXPECT_ERROR(random::Permutation(key, -1), "Permutation: the count must not be negative, got -1");
 }
 
 }  // namespace

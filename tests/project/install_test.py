@@ -125,7 +125,8 @@ def test_where_plugins_are_found(prefix, tmp_path):
         return run(prefix / "bin/tenzr", "devices", **environment)
 
     nowhere = {"PATH": "", "HOME": tmp_path, "VIRTUAL_ENV": "", "PYTHONPATH": ""}
-    assert 'pip install "jax[cuda13]"' in devices(**nowhere, TENZR_BACKEND="cuda")
+    missing = devices(**nowhere, TENZR_BACKEND="cuda")
+    assert "xla_cuda_plugin.so was not found" in missing and 'pip install "jax[cuda13]"' in missing
     assert "pip install xla-cpu-pjrt" in devices(TENZR_PJRT_PLUGIN=tmp_path / "missing.so")
     assert "xla:5" in devices(TENZR_XLA_DEVICES=6)
     assert "must be a number from 1 to 256" in devices(TENZR_XLA_DEVICES="many")

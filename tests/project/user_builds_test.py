@@ -8,11 +8,21 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+COMPILER = ["c++", "-std=c++20", f"-I{ROOT / 'include'}"]
 PRELUDE = "#include <tenzr/tenzr.h>\n#include <iostream>\nnamespace tz = tenzr;\nusing tz::Array;\n"
 
 
-def check_syntax(source):
-    command = ["c++", "-std=c++20", "-fsyntax-only", f"-I{ROOT / 'include'}", "-x", "c++", "-"]
+@pytest.fixture(scope="module")
+def prelude(tmp_path_factory):
+    """The flags that include PRELUDE, precompiled."""
+    header = tmp_path_factory.mktemp("prelude") / "prelude.h"
+    header.write_text(PRELUDE)
+    subprocess.run([*COMPILER, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
+    return ["-include", header]
+
+
+def check_syntax(source, *flags):
+    command = [*COMPILER, *flags, "-fsyntax-only", "-x", "c++", "-"]
     return subprocess.run(command, input=source, capture_output=True, text=True)
 
 
@@ -23,14 +33,14 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
 )
-def test_the_code_in_the_docs_compiles(page):
+def test_the_code_in_the_docs_compiles(page, prelude):
     """A block is a whole program, or statements for the body of a function."""
-    programs = [code for code in blocks(page, "cpp") if "int main" in code]
+    programs = [(code, []) for code in blocks(page, "cpp") if "int main" in code]
     bodies = [f"{{\n{code}}}\n" for code in blocks(page, "cpp") if "int main" not in code]
     if bodies:
-        programs.append(PRELUDE + "int main() {\n" + "".join(bodies) + "}")
-    for program in programs:
-        result = check_syntax(program)
+        programs.append(("int main() {\n" + "".join(bodies) + "}", prelude))
+    for program, flags in programs:
+        result = check_syntax(program, *flags)
         assert result.returncode == 0, result.stderr
 
 
@@ -46,12 +56,15 @@ MISTAKES = {
     "must list every field": "struct S { Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
     "state must hold an Array": "tz::For(0, 2, [](const Array&, int n) { return n; }, 0);",
     "or the result to be one Array": "tz::JacRev([](auto p) { return p; })(std::vector<Array>{});",
+    "keys of a map": "tz::TreeLeaves(std::map<double, Array>{});",
+    "Lbfgs needs a loss": "(void)tz::optim::Lbfgs().Update(Array(), [](Array) { return 1; }, {});",
+    "that returns an Array": "(void)tz::optim::Lbfgs().Minimize(Array(), [](Array) { return 1; });",
 }
 
 
 @pytest.mark.parametrize("message", MISTAKES)
-def test_a_mistake_gets_one_error(message):
-    result = check_syntax(f"{PRELUDE}int main() {{ {MISTAKES[message]} }}")
+def test_a_mistake_gets_one_error(message, prelude):
+    result = check_syntax(f"int main() {{ {MISTAKES[message]} }}", *prelude)
     errors = re.findall(r"error: .*", result.stderr)
     assert len(errors) == 1 and message in errors[0], errors
 

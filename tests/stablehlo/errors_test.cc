@@ -71,6 +71,56 @@ TEST(ImportErrors, NameTheCause) {
   for (const auto& [body, message] : cases) EXPECT_THAT(BodyError(body), HasSubstr(message));
 }
 
+TEST(ImportErrors, NameWhatAnOpLacks) {
+  // Each follows "%r = ", and is followed by the type of a function from %x to %r.
+  const std::pair<std::string, const char*> cases[] = {
+      {"stablehlo.abs %x, a, b, c, d, e, f, g, h, i, j, k", "expected ':' and a type"},
+      {"\"func.call\"(%x)", "func.call names no function"},
+      {"\"stablehlo.if\"(%x)", "stablehlo.if: the predicate must be bool[]"},
+      {"\"stablehlo.while\"(%x)", "stablehlo.while: expected 2 regions, got 0"},
+      {"\"stablehlo.while\"(%x) ({}, {})", "a region or function is empty"},
+      {"\"chlo.mulhi\"(%x)", "expected at least 2 operands, got 1"},
+      {"stablehlo.reduce_precision %x, format = half", "expected a format such as e5m10"},
+      {"\"stablehlo.reverse\"(%x) {dimensions = dense<0.5> : tensor<1xf32>}",
+       "expected integers, got f32[1]"},
+      {"stablehlo.reverse %x, dims = [" + Repeat("0, ", 200) + "0]", "a list has at most 128"},
+      {"\"stablehlo.all_gather\"(%x) {replica_groups = [[0]]}", "must be a dense tensor"},
+      {"\"stablehlo.convolution\"(%x) {dimension_numbers = [b, f]x[o]->[b, f]}",
+       "the kernel's layout needs 'o' and 'i'"},
+      {"stablehlo.reduce(%x) applies stablehlo.add across dimensions = [0]",
+       "'applies' takes one array and its init"},
+      {"\"stablehlo.map\"(%x) ({ ^b(%a: tensor<f32>): stablehlo.return %x : tensor<2xf32> })",
+       "its region uses an outer value that is not a constant"},
+      {R"("stablehlo.map"(%x) ({ ^b(%a: tensor<f32>):
+            %v = stablehlo.reshape %a : (tensor<f32>) -> tensor<1xf32>
+            %s = stablehlo.dot %v, %v : (tensor<1xf32>, tensor<1xf32>) -> tensor<f32>
+            stablehlo.return %s : tensor<f32> }))",
+       "its region may hold only elementwise ops"},
+  };
+  for (const auto& [op, message] : cases) {
+    EXPECT_THAT(BodyError("%r = " + op + " : (tensor<2xf32>) -> tensor<2xf32>"),
+                HasSubstr(message));
+  }
+}
+
+TEST(ImportErrors, NameWhatDoesNotFitAnOp) {
+  const auto error = [](std::string_view op, int count) {
+    return BodyError(Format("%r = {} : ({}tensor<2xf32>) -> tensor<2xf32>", op,
+                            Repeat("tensor<2xf32>, ", count - 1)));
+  };
+  EXPECT_THAT(error("chlo.mulhi %x, %x", 2), HasSubstr("expected integers, got f32"));
+  EXPECT_THAT(error("stablehlo.custom_call @lapack_sorgqr_ffi(%x, %x)", 2),
+              HasSubstr("with m >= n >= k; got (f32[2], f32[2])"));
+  EXPECT_THAT(error("\"stablehlo.batch_norm_inference\"(%x, %x, %x, %x, %x) {epsilon = small}", 5),
+              HasSubstr("expected a number, got 'small'"));
+  EXPECT_THAT(BodyError("%r = \"stablehlo.constant\"() {value = dense<0> : tensor<i32>}"
+                        " : () -> tensor<2xf32>"),
+              HasSubstr("the value must have the result's type, f32[2]"));
+  EXPECT_THAT(BodyError("\"stablehlo.convert\"(%x) : (tensor<2xf32>) -> ()\n"
+                        "%r = stablehlo.abs %x : tensor<2xf32>"),
+              HasSubstr("stablehlo.convert: expected at least 1 results"));
+}
+
 TEST(ImportErrors, RefuseBadConstants) {
   const std::array<const char*, 3> cases[] = {
       {"dense<[1.0]>", "2xf32", "needs a list of 2 items"},
@@ -81,6 +131,7 @@ TEST(ImportErrors, RefuseBadConstants) {
       {"dense<1.5>", "i32", "a value of type i32"},
       {"dense<2>", "i1", "a value of type bool"},
       {"dense<\"0x0000\">", "2xf32", "takes 8 bytes, got 2"},
+      {"dense<\"0x0\">", "i8", "and pairs of hexadecimal digits"},
       {"dense<\"0xZZ\">", "i8", "expected hexadecimal digits"},
       {"dense_resource<__elided__>", "2xf32", "without eliding constants"},
   };
@@ -95,6 +146,8 @@ TEST(ImportErrors, RefuseBadConstants) {
 TEST(ImportErrors, RefuseWhatIsNotAProgram) {
   EXPECT_THAT(ImportError(""), HasSubstr("there is no function @main"));
   EXPECT_THAT(ImportError("HloModule f"), HasSubstr("1:1: expected a module or a function"));
+  EXPECT_THAT(ImportError("func.func @main("), HasSubstr("but the text ends"));
+  EXPECT_THAT(ImportError("\"func.func\"() ({}) : () -> ()"), HasSubstr("has no sym_name"));
   EXPECT_THAT(ImportError("ML\xEFR"), HasSubstr("MLIR bytecode"));
   EXPECT_THAT(ImportError(Repeat("func.func @f() { return }", 2)),
               HasSubstr("@f is defined twice"));

@@ -1,1 +1,2 @@
-tenzr_add_test(transforms autodiff_test.cc control_flow_test.cc custom_test.cc user_op_test.cc vmap_test.cc)
+tenzr_add_test(transforms autodiff_test.cc control_flow_test.cc custom_test.cc errors_test.cc
+               user_op_test.cc vmap_test.cc)

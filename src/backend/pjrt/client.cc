@@ -24,6 +24,7 @@ const PJRT_Api* LoadApi(const Plugin& plugin) {
   const auto get_api = reinterpret_cast<const PJRT_Api* (*)()>(dlsym(library, "GetPjrtApi"));
   if (get_api == nullptr) Fail("{} is not a PJRT plugin: it has no GetPjrtApi", path);
   const PJRT_Api* api = get_api();
+  if (api == nullptr) Fail("{} did not load: its GetPjrtApi returned null", path);
   const PJRT_Api_Version& version = api->pjrt_api_version;
   if (version.major_version != PJRT_API_MAJOR || version.minor_version < PJRT_API_MINOR) {
     Fail("{} has PJRT API {}.{}, but {}.{} or a later minor version is needed", path,

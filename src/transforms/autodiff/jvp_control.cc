@@ -3,6 +3,7 @@
 
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
+#include "transforms/each_result.h"
 #include "txpr/cannot_run.h"
 
 namespace tenzr {
@@ -36,14 +37,14 @@ LoopMasks Settle(const Program& body, const Arrays& dx, size_t first_carry, size
 
 Duals CallJvp(const Primitive& call, const Arrays& x, const Arrays& dx) {
   const Program& program = call.programs[0];
-  const Derived& jvp = JvpProgram(program, NonNull(dx), Mask(program->OutBinders().size()));
+  const Derived& jvp = JvpProgram(program, NonNull(dx), EachResult(program, false));
   return Unpacked(Bind({call.op, call.attributes, {jvp.program}}, Packed(x, dx, NonNull(dx))),
                   jvp.results);
 }
 
 Duals CaseJvp(const Primitive& choice, const Arrays& x, const Arrays& dx) {
   const Mask nonzero = NonNull(Part(dx, 1));
-  const Mask none(choice.programs[0]->OutBinders().size());
+  const Mask none = EachResult(choice.programs[0], false);
   Mask results = none;
   for (const Program& branch : choice.programs)
     results = Either(results, JvpProgram(branch, nonzero, none).results);

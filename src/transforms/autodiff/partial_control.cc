@@ -3,6 +3,7 @@
 
 #include "passes/dead_code.h"
 #include "transforms/autodiff/partial.h"
+#include "transforms/each_result.h"
 #include "txpr/builder.h"
 
 namespace tenzr {
@@ -20,8 +21,6 @@ struct Operands {
   Arrays unknown;
 };
 
-Mask NoResults(const Program& program) { return Mask(program->OutBinders().size()); }
-
 LoopMasks Settle(const Program& body, const Mask& unknown, size_t first_carry, size_t num_carry) {
   return SettleLoop(*body, unknown, first_carry, num_carry,
                     [&](const Mask& inputs, const Mask& forced) {
@@ -38,7 +37,8 @@ Program KnownResultsOnly(const SplitProgram& split) {
 
 Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& operands) {
   const Operands in(tracer, operands);
-  const SplitProgram& split = SplitByKnown(call.programs[0], in.mask, NoResults(call.programs[0]));
+  const SplitProgram& split =
+      SplitByKnown(call.programs[0], in.mask, EachResult(call.programs[0], false));
   const Arrays known = Bind({call.op, call.attributes, {split.known}}, in.known);
   return Merge(split.results,
                tracer.Record({call.op, call.attributes, {split.unknown}},
@@ -50,7 +50,7 @@ Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& ope
 Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const Arrays& operands) {
   const Program& program = checkpoint.programs[0];
   const Operands in(tracer, operands);
-  const SplitProgram& split = SplitByKnown(program, in.mask, NoResults(program));
+  const SplitProgram& split = SplitByKnown(program, in.mask, EachResult(program, false));
   Arrays known = BindAll(*KnownResultsOnly(split), in.known);
   if (Count(split.results) == 0) return known;
   const Mask needed = passes::NeededInputs(*program, split.results);
@@ -62,7 +62,7 @@ Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const
 // The known case returns the residuals of every branch: zeros for those that were not taken.
 Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& operands) {
   const Operands in(tracer, Part(operands, 1));
-  const Mask none = NoResults(choice.programs[0]);
+  const Mask none = EachResult(choice.programs[0], false);
   Mask results = none;
   for (const Program& branch : choice.programs)
     results = Either(results, SplitByKnown(branch, in.mask, none).results);

@@ -4,13 +4,10 @@
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
+#include "transforms/each_result.h"
 
 namespace tenzr {
 namespace {
-
-Mask EachResult(const Program& program, bool value) {
-  return Mask(program->OutBinders().size(), value);
-}
 
 LoopMasks Settle(const Program& body, const Batch& in, size_t first_carry, size_t num_carry) {
   return SettleLoop(*body, in.batched, first_carry, num_carry,

@@ -6,6 +6,7 @@
 #include "backend/interpreter/checks.h"
 #include "tenzr/frontend/named_axis.h"
 #include "transforms/batching/batch.h"
+#include "transforms/each_result.h"
 #include "txpr/collectives.h"
 
 namespace tenzr {
@@ -45,7 +46,7 @@ class ReplicaTracer : public Tracer {
     const Program& program = call.programs[0];
     if (program.Memo<bool>("exchanges in branches",
                            [&] { return ExchangesInBranches(*program); })) {
-      BatchProgram(program, mapped, Mask(program->OutBinders().size()), axis_);
+      BatchProgram(program, mapped, EachResult(program, false), axis_);
     }
     Arrays results =
         RunCompiled(call, std::move(operands), {.replicas = static_cast<int>(axis_.size)});
