@@ -61,21 +61,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Needs torch, transformers and GNU time.")
     parser.add_argument("program", help="the gpt2 executable")
     parser.add_argument("--model", help="a folder; the default is to download GPT-2")
-    parser.add_argument("--tokens", type=int, default=64)
+    parser.add_argument("--tokens", type=int, default=48)
     options = parser.parse_args()
     files = ["config.json", "vocab.json", "merges.txt", "model.safetensors"]
     folder = options.model or snapshot_download("openai-community/gpt2", allow_patterns=files)
     peer = Transformers(folder)
 
+    # One more prompt fills the context, which takes the most memory. It is left out of the speed.
+    room = peer.model.config.n_positions - options.tokens
+    longest = peer.tokenizer.decode(peer.tokenizer.encode(" ".join(map(str, range(room))))[:room])
     pairs = []
-    for prompt in PROMPTS:
+    for prompt in [*PROMPTS, longest]:
         ours = run_tenzr(options.program, folder, prompt, options.tokens)
         theirs = peer.run(prompt, options.tokens)
         verdict = "same text" if ours.text == theirs.text else f"{ours.text!r} != {theirs.text!r}"
         print(f"{ours.speed:6.1f} against {theirs.speed:6.1f} tokens a second, {verdict}")
         pairs.append((ours, theirs))
 
-    speed_up = median(ours.speed / theirs.speed for ours, theirs in pairs)
+    speed_up = median(ours.speed / theirs.speed for ours, theirs in pairs[:-1])
     weights = sum(parameter.nbytes for parameter in peer.model.parameters())
     peak = max(ours.peak_bytes for ours, _ in pairs)
     print(f"median speed-up {speed_up:.2f}, on {torch.get_num_threads()} threads")

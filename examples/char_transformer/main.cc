@@ -121,18 +121,18 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("text,--text", options.text, "A UTF-8 file")->check(CLI::ExistingFile);
   app.add_option("--checkpoint", options.checkpoint, "Where to save, and to resume from");
-  const auto add = [&](const char* name, auto& value, double low, double high, const char* help) {
-    app.add_option(name, value, help)->check(CLI::Range(low, high));
+  const auto add = [&]<class T>(const char* name, T& value, int low, int high, const char* help) {
+    app.add_option(name, value, help)->check(CLI::Range(static_cast<T>(low), static_cast<T>(high)));
   };
-  add("--steps", options.steps, 0, 1e9, "In all, counting those in the checkpoint");
-  add("--save-every", options.save_every, 1, 1e9, "Steps between checkpoints");
-  add("--log-every", options.log_every, 1, 1e9, "Steps between printed losses");
-  add("--sample", options.sample, 0, 1e6, "Characters to write at the end");
+  add("--steps", options.steps, 0, INT32_MAX, "In all, counting those in the checkpoint");
+  add("--save-every", options.save_every, 1, INT32_MAX, "Steps between checkpoints");
+  add("--log-every", options.log_every, 1, INT32_MAX, "Steps between printed losses");
+  add("--sample", options.sample, 0, 1'000'000, "Characters to write at the end");
   add("--layers", options.layers, 1, 64, "Transformer blocks");
   add("--width", options.width, kHeads, 4096, "Features, a multiple of 4");
   add("--context", options.context, 1, 8192, "Characters that the model sees");
   add("--batch", options.batch, 1, 8192, "Passages a step");
-  add("--learning-rate", options.learning_rate, 0, 1e9, "After 50 steps of warm-up");
+  add("--learning-rate", options.learning_rate, 0, 1000, "After 50 steps of warm-up");
   add("--dropout", options.dropout, 0, 1, "The share of activations to drop");
   app.add_option("--seed", options.seed, "For every random number");
   CLI11_PARSE(app, argc, argv);

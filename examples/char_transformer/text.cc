@@ -38,7 +38,7 @@ Text ReadText(const std::string& path) {
     U8_NEXT(bytes.data(), end, std::ssize(bytes), code);
     if (code <= 0) {
       throw tenzr::Error(path + ": line " + std::to_string(line) +
-                         " is not UTF-8 text; save the file as UTF-8");
+                         " is not UTF-8 text, or has a NUL; save the file as UTF-8");
     }
     if (code == '\r' && bytes[end] == '\n') continue;
     const std::string_view character =

@@ -39,6 +39,14 @@ class Descriptor {
   int fd_;
 };
 
+// Gives the whole pages within a range back to the system.
+void DropPages(const char* start, size_t size) {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  const size_t skipped = -reinterpret_cast<uintptr_t>(start) % page;
+  if (size < skipped + page) return;
+  madvise(const_cast<char*>(start) + skipped, (size - skipped) / page * page, MADV_DONTNEED);
+}
+
 }  // namespace
 
 Bytes MapFile(const std::string& path) {
@@ -56,16 +64,18 @@ Bytes MapFile(const std::string& path) {
           true};
 }
 
-void CopyOut(const Bytes& file, std::string_view part, char* out) {
+detail::Buffer CopyOut(const Bytes& file, std::string_view part) {
   constexpr size_t kChunk = 4 << 20;
+  const detail::Buffer copy = detail::Buffer::Allocate(std::ssize(part));
+  char* out = reinterpret_cast<char*>(copy.data());
   for (size_t done = 0; done < part.size(); done += kChunk) {
     const size_t count = part.copy(out + done, kChunk, done);
-    if (!file.is_mapped) continue;
-    // The mapping is never written to, so a page that is dropped is just read again if needed.
-    char* start = const_cast<char*>(part.data()) + done;
-    const size_t before = reinterpret_cast<uintptr_t>(start) % sysconf(_SC_PAGESIZE);
-    madvise(start - before, before + count, MADV_DONTNEED);
+    // The mapping is never written to, so a page is just read again if it is needed.
+    if (file.is_mapped) DropPages(part.data() + done, count);
   }
+  // The allocator would keep the pages for an array of the same size, which seldom comes.
+  const auto drop = [copy, size = part.size()](const char* start) { DropPages(start, size); };
+  return detail::Buffer::Wrap(out, std::shared_ptr<const void>(out, drop));
 }
 
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write) {

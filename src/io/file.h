@@ -20,9 +20,9 @@ struct Bytes {
 };
 
 Bytes MapFile(const std::string& path);
-// Copies a part of `file`. A mapped file's pages are let go on the way, so that the process never
-// holds the bytes twice.
-void CopyOut(const Bytes& file, std::string_view part, char* out);
+// An aligned copy of a part of `file` that takes no more memory than mapping it would: the file's
+// pages are let go on the way, and the copy's when it is dropped.
+detail::Buffer CopyOut(const Bytes& file, std::string_view part);
 
 // Calls `write` with the name of an empty file beside `path`, then renames that to `path`.
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write);

@@ -57,8 +57,7 @@ Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file
           ? std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; })
           : reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(detail::RealOf(type.dtype)) == 0;
   if (is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
-  const Tensor copy = Tensor::Allocate(type);
-  CopyOut(file, bytes, copy.data<char>());
+  const Tensor copy{type, CopyOut(file, bytes)};
   NormalizeBooleans(copy);
   return copy;
 }

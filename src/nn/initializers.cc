@@ -7,7 +7,9 @@
 
 #include "common/format.h"
 #include "common/lists.h"
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/shape.h"
 
 namespace tenzr::nn {
 namespace {
@@ -67,6 +69,16 @@ Array GlorotNormal(const Key& key, const Shape& shape, DType dtype) {
 Array GlorotUniform(const Key& key, const Shape& shape, DType dtype) {
   const auto [in, out] = FansOf("GlorotUniform", shape, dtype);
   return Uniform(key, shape, dtype, 2 / (in + out));
+}
+
+Array Orthogonal(const Key& key, const Shape& shape, DType dtype) {
+  const auto rows = static_cast<int64_t>(FansOf("Orthogonal", shape, dtype).in);
+  const int64_t columns = shape.Dim(-1);
+  const Shape tall{std::max(rows, columns), std::min(rows, columns)};
+  const auto [q, r] = linalg::Qr(random::Normal(key, tall, PromoteTypes(dtype, DType::kFloat32)));
+  // The signs that the factorisation chooses would make some matrices likelier than others.
+  const Array fair = q * Sign(Diag(r));
+  return Astype(Reshape(rows < columns ? Transpose(fair) : fair, shape), dtype);
 }
 
 }  // namespace tenzr::nn

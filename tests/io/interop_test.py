@@ -115,6 +115,13 @@ def test_safetensors_with_unaligned_data_and_loose_booleans(tmp_path):
         assert_all_same(got, {"b": np.array([False, True, True]), "x": np.float64([1, 2])})
 
 
+def test_a_large_unaligned_tensor(tmp_path):
+    x = np.arange(2_500_001, dtype=np.int32)
+    text = json.dumps({"x": entry("I32", [x.size], 0, x.nbytes)}).encode().ljust(99)
+    (tmp_path / "a.safetensors").write_bytes(safetensors_bytes(text, x.tobytes()))
+    assert_all_same(safetensors.numpy.load_file(convert(tmp_path / "a.safetensors")), {"x": x})
+
+
 def npy_of_shape(shape):
     return npy_with_header(f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}")
 

@@ -93,6 +93,8 @@ std::vector<Case> AllCases() {
       CASE(x, "init.he_uniform()(key, (2, 3, 5), a.dtype)", HeUniform(key, {2, 3, 5}, a.dtype())),
       CASE(x, "init.glorot_normal()(key, (2, 3, 5), a.dtype)", GlorotNormal(key, {2, 3, 5}, a.dtype())),
       CASE(x, "init.glorot_uniform()(key, (3, 5), a.dtype)", GlorotUniform(key, {3, 5}, a.dtype())),
+      CASE(x, "init.orthogonal()(key, (2, 3, 4), a.dtype)", Orthogonal(key, {2, 3, 4}, a.dtype())),
+      CASE(x, "init.orthogonal()(key, (3, 5), a.dtype)", Orthogonal(key, {3, 5}, a.dtype())),
       CASE(x, "a @ init.lecun_normal()(key, (4, 5), a.dtype)", Linear::Init(key, 4, 5, {.dtype = a.dtype()})(a)),
 
       CASE(IN({2, 3, 4}, {4, 5}, {5}), "a @ b + c", Linear{b, c}(a)), CASE(IN({4}, {4, 5}), "a @ b", Linear{b}(a)),

@@ -22,6 +22,8 @@ Array HeUniform(const random::Key& key, const Shape& shape, DType dtype = DType:
 // With variance 2 / (fan-in + fan-out).
 Array GlorotNormal(const random::Key& key, const Shape& shape, DType dtype = DType::kFloat32);
 Array GlorotUniform(const random::Key& key, const Shape& shape, DType dtype = DType::kFloat32);
+// As a matrix [fan-in, outputs], it has orthonormal columns, or rows if those are fewer.
+Array Orthogonal(const random::Key& key, const Shape& shape, DType dtype = DType::kFloat32);
 
 }  // namespace tenzr::nn
 
