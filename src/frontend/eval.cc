@@ -3,9 +3,32 @@
 
 #include "common/format.h"
 #include "frontend/bind.h"
+#include "passes/rewriter.h"
+#include "tenzr/frontend/named_axis.h"
 #include "tenzr/frontend/trace.h"
+#include "txpr/collectives.h"
 
 namespace tenzr {
+namespace {
+
+bool LacksAxis(const Equation* equation) {
+  return IsCollective(equation->op) && equation->As<CollectiveAttrs>().axis_name.empty();
+}
+
+// Puts imported collectives over the innermost named axis.
+Txpr OverInnermostAxis(const Txpr& txpr) {
+  const auto name = [](passes::Rewriter& rewriter,
+                       const Equation& equation) -> std::optional<VarIds> {
+    if (!LacksAxis(&equation)) return std::nullopt;
+    CollectiveAttrs attrs = equation.As<CollectiveAttrs>();
+    attrs.axis_name = NamedAxis::Find()->name();
+    if (attrs.axis_size == 0) attrs.axis_size = NamedAxis::Find()->size();
+    return rewriter.out().Append({equation.op, attrs}, equation.inputs);
+  };
+  return passes::Rewriter::Run(txpr, OverInnermostAxis, name);
+}
+
+}  // namespace
 
 Arrays BindAll(const Txpr& txpr, Arrays inputs) {
   std::vector<int32_t> uses_left(txpr.Variables().size());
@@ -50,6 +73,9 @@ std::vector<Array> Eval(const Txpr& txpr, const ArrayList& inputs) {
     if (inputs[i].type() != wanted[i]) {
       Fail("Eval: input {} must be {}, got {}", i, wanted[i], inputs[i].type());
     }
+  }
+  if (NamedAxis::Find() != nullptr && std::ranges::any_of(CollectivesOf(txpr), LacksAxis)) {
+    return BindAll(OverInnermostAxis(txpr), inputs);
   }
   return BindAll(txpr, inputs);
 }

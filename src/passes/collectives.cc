@@ -91,10 +91,13 @@ Txpr LimitReductions(const Txpr& txpr, int64_t replicas, bool (*can_reduce)(Comb
     attrs.axis_size = replicas;
     Builder& b = rewriter.builder();
     const bool reduces = equation.op == kAllReduce || equation.op == kReduceScatter;
-    if (reduces && !can_reduce(attrs.combiner, b.TypeOf(equation.inputs[0]).dtype)) {
-      return VarIds{ReduceByGathering(b, {equation.op, attrs}, equation.inputs[0])};
-    }
-    return VarIds{b.Op(equation.op, equation.inputs, attrs)};
+    if (!reduces) return VarIds{b.Op(equation.op, equation.inputs, attrs)};
+    const VarId x = equation.inputs[0];
+    const DType dtype = b.TypeOf(x).dtype;
+    const DType wide = IsFloating(dtype) ? PromoteTypes(dtype, DType::kFloat32) : dtype;
+    if (!can_reduce(attrs.combiner, wide))
+      return VarIds{ReduceByGathering(b, {equation.op, attrs}, x)};
+    return VarIds{b.Convert(b.Op(equation.op, {b.Convert(x, wide)}, attrs), dtype)};
   };
   return Rewriter::Run(txpr, inner, rule);
 }

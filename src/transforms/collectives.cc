@@ -11,7 +11,7 @@ namespace tenzr {
 namespace {
 
 const NamedAxis& AxisNamed(const char* op, const std::string& name) {
-  if (const NamedAxis* axis = NamedAxis::Find(name)) return *axis;
+  if (const NamedAxis* axis = NamedAxis::Find(name); axis != nullptr && !name.empty()) return *axis;
   std::string known;
   for (const NamedAxis* axis = NamedAxis::Find(); axis != nullptr; axis = axis->outer()) {
     known += Format("{}\"{}\"", known.empty() ? "" : ", ", axis->name());
@@ -57,9 +57,10 @@ Array detail::AllReduceLeaf(const Array& x, const std::string& name,
 Array detail::AllGatherLeaf(const Array& x, const std::string& name,
                             const AllGatherOptions& options) {
   CollectiveAttrs attrs = Over("AllGather", name, options.groups);
-  const Array part = options.tiled ? x : ExpandDims(x, options.axis.value);
-  attrs.concat_axis = ResolveAxis("AllGather", options.axis, part);
-  return BindOne(OpCode::kAllGather, {part}, attrs);
+  const Array part = options.tiled ? x : ExpandDims(x, 0);
+  const int64_t axis = ResolveAxis("AllGather", options.axis, part);
+  attrs.concat_axis = options.tiled ? axis : 0;
+  return MoveAxis(BindOne(OpCode::kAllGather, {part}, attrs), attrs.concat_axis, axis);
 }
 
 Array detail::ReduceScatterLeaf(const Array& x, const std::string& name,

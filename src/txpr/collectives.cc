@@ -82,7 +82,8 @@ void FailOnUnboundAxis(const Primitive& collective) {
   const std::string& name = collective.As<CollectiveAttrs>().axis_name;
   Fail(
       "{}: nothing runs the replicas of its axis{}; use it under a Vmap or Pmap with that "
-      "axis_name, or under a distributed::Jit that is not itself inside Jit or a loop",
+      "axis_name, or under a distributed::Jit that is not itself inside Jit, Checkpoint or control "
+      "flow",
       InfoOf(collective.op).name, name.empty() ? "" : " \"" + name + "\"");
 }
 

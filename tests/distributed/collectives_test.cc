@@ -66,7 +66,7 @@ TEST_P(Replicas, StablehloKeepsThem) {
   const Txpr imported = FromStablehlo(text);
   const auto run = [&](const Array& one) { return Eval(imported, {one}); };
   EXPECT_SAME(Vmap(run, {.axis_name = "any"})(x), Mapped(flat)(x), 1e-11);
-  EXPECT_ERROR(Mapped(run)(CaseInput(3)), "replicas, but its axis has 3");
+  EXPECT_ERROR(Mapped(run)(CaseInput(5)), "replicas, but its axis has 5");
   EXPECT_ERROR(run(x[0]), "nothing runs the replicas of its axis");
   EXPECT_ERROR(Jit(run)(x[0]), "nothing runs the replicas of its axis");
 }
@@ -100,6 +100,23 @@ TEST(Collectives, SteerALoopThatAllShare) {
   EXPECT_SAME(OnDevices(halve)(F32({1, 3})), F32({0.25, 0.75}));
 }
 
+TEST(Collectives, InACustomRuleAreFoundAndOtherRulesStayShared) {
+  const auto enter = CustomVjp(
+      "enter", [](const Array& a) { return a; },
+      [](const Array& a) { return std::pair{a, std::tuple{}}; },
+      [](std::tuple<>, const Array& g) { return Total(g); });
+  const auto loss = [&](const Array& w) {
+    return Sum(Mapped([&](const Array& x) { return x * enter(w); })(F32({1, 2})));
+  };
+  EXPECT_SAME(Grad(loss)(Array(1.0F)), Array(6.0F));
+
+  const auto plain = CustomJvp("plain", Sin, [](auto x, auto dx) {
+    return std::pair{Sin(std::get<0>(x)), std::get<0>(dx)};
+  });
+  const auto branch = [&](const Array& x) { return Cond(plain(Total(x)) < 2, Total, Sin, x); };
+  EXPECT_SAME(Mapped(branch)(F32({1, 2})), F32({3, 3}));
+}
+
 TEST(Collectives, RefuseWhatCannotBeExchanged) {
   const Array x = Array::Ones({2, 3});
   const auto on = [&](auto f) { return [=] { return OnDevices(f)(x); }; };
@@ -114,6 +131,12 @@ TEST(Collectives, RefuseWhatCannotBeExchanged) {
   const auto only_some = [](const Array& a) { return Cond(a[0] > 0, Total, Sin, a); };
   EXPECT_ERROR(Mapped(only_some)(x), "whose test may differ between the replicas");
   EXPECT_ERROR(OnDevices(only_some)(x), "whose test may differ between the replicas");
+  const auto uneven = [](const Array& a) {
+    return While([](const Array& y) { return y[0] < Total(y)[1]; }, Exp, a);
+  };
+  EXPECT_ERROR(OnDevices(uneven)(x), "whose test may differ between the replicas");
+  EXPECT_ERROR(on([](auto a) { return AllReduce(a, ""); })(), "there is no axis \"\"");
+  EXPECT_ERROR(on([](auto a) { return AllGather(a, "i", {.axis = 5}); })(), "AllGather: axis 5");
   EXPECT_ERROR(OnDevices(Total)(Array::Ones({5})), "size 5, but xla has 4 devices");
   EXPECT_ERROR(Pmap(Sin, {.backend = "interpreter"})(x), "interpreter has 1 device;");
   EXPECT_ERROR(OnDevices(plax::Add)(x, Array::Ones({3, 3})),
@@ -154,6 +177,14 @@ TEST(Pmap, TakesSharedArgumentsOtherAxesAndOneSlice) {
 TEST(Pmap, ComposesWithOtherTransformations) {
   const auto loss = [](const Array& x) { return Sum(Square(OnDevices(Total)(x))); };
   EXPECT_SAME(Jit(Grad(loss))(F32({1, 2})), F32({12, 12}));
+}
+
+TEST(Pmap, TakesManyStepsWithoutWaiting) {
+  const auto step =
+      OnDevices([](const Array& x) { return AllReduce(x, "i", {Reduction::kMean}) + 1; });
+  Array state = Array::Zeros({4, 1000});
+  for (int i = 0; i < 300; ++i) state = step(state);
+  EXPECT_SAME(state, Array::Full({4, 1000}, 300.0F));
 }
 
 TEST(Pmap, RunsFromManyThreads) {

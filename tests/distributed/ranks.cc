@@ -35,6 +35,12 @@ void Agree(const std::string& path) {
   const auto bent = [](const Array& a) { return Sum(Sin(Total(a * a))); };
   Expect(Difference(Grad(OverRanks(bent))(own(x)), own(Vmap(Grad(bent), {.axis_name = "i"})(x)),
                     1e-11));
+  const Txpr imported = FromStablehlo([&] {
+    const NamedAxis axis("any", distributed::Size());
+    return ToStablehlo(Trace([](const Array& a) { return AllReduce(a, "any"); }, x(0, 0)));
+  }());
+  const auto run = OverRanks([&](const Array& row) { return Eval(imported, {row})[0]; });
+  Expect(Difference(Vmap(run, {.axis_name = "row"})(own(x)), Sum(x, 0), 1e-11));
   Named results = Vmap(EveryCase, {.axis_name = "i"})(x);
   results["x"] = x;
   if (distributed::Rank() == 0) io::SaveSafetensors(path, results);
@@ -86,6 +92,11 @@ void Main(const std::string& job, const std::string& path) {
   } else if (job == "other_branches") {
     OverRanks([](const Array& x) { return Total(Cond(AxisIndex("i") == 0, Total, Sin, x)); })(
         Array(1.0F));
+  } else if (job == "other_counts") {
+    const auto f = OverRanks([](const Array& count) {
+      return For(0, count, [](const Array&, const Array& x) { return Total(x); }, count);
+    });
+    for (const int count : {1 + rank, 2 - rank}) f(Array(count));
   } else if (job == "no_name") {
     distributed::Jit(Sin);
   } else if (job == "same_name") {

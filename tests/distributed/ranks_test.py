@@ -94,6 +94,7 @@ def test_the_program_may_own_mpi(ranks, output):
         ("other_shapes", "running different programs"),
         ("other_constants", "running different programs"),
         ("other_branches", "different branches of one"),
+        ("other_counts", "different branches of one"),
         ("no_name", "give an axis_name"),
         ("same_name", 'already named "i"'),
         ("too_large", "u8[2147483648] is too large for one message"),

@@ -21,7 +21,27 @@
 namespace tenzr::backend::pjrt {
 namespace {
 
+// Well below the plugin's own limit. At that, a replica waits on a thread of the CPU plugin's pool,
+// which the replicas of earlier launches may need in order to finish.
+constexpr int kMaxLaunches = 8;
 std::atomic<int> running{0};
+
+// Counts as a launch that is running for as long as it lives. Waits if there are too many.
+struct Ticket {
+  Ticket() {
+    for (int count = running;
+         count >= kMaxLaunches || !running.compare_exchange_weak(count, count + 1);
+         count = running) {
+      if (count >= kMaxLaunches) running.wait(count);
+    }
+  }
+  Ticket(const Ticket&) = delete;
+  Ticket& operator=(const Ticket&) = delete;
+  ~Ticket() {
+    --running;
+    running.notify_all();
+  }
+};
 
 // Pairs each donated input with the first free output of its type.
 std::map<int64_t, int64_t> PairDonations(const Txpr& txpr, const Ints& donated) {
@@ -127,6 +147,7 @@ class LoadedExecutable final : public Executable {
     std::vector<Arguments> arguments(replicas_);
     for (size_t i = 0; i < inputs.size(); ++i) {
       const bool is_shared = inputs[i].tensor.type == inputs_[i];
+      if (is_shared && !DeviceArray::Of(client_, inputs[i])) inputs[i] = {ToHost(inputs[i])};
       const Arguments shards = is_shared ? Arguments() : ShardedArray::Place(client_, inputs[i]);
       for (int device = 0; device < replicas_; ++device) {
         arguments[device].push_back(is_shared ? DeviceArray::Place(client_, inputs[i], device)
@@ -182,6 +203,7 @@ class LoadedExecutable final : public Executable {
       argument_lists.push_back(handles[i].data());
       result_lists.push_back(results[i].data());
     }
+    const auto ticket = std::make_shared<Ticket>();
     std::vector<PJRT_Event*> events(arguments.size());
     Padded<PJRT_ExecuteOptions> options({.non_donatable_input_indices = shared.data(),
                                          .num_non_donatable_input_indices = shared.size()});
@@ -193,12 +215,7 @@ class LoadedExecutable final : public Executable {
                                                             .output_lists = result_lists.data(),
                                                             .device_complete_events = events.data(),
                                                             .execute_device = only});
-    for (PJRT_Event* finished : events) {
-      ++running;
-      client_.OnReady(finished, [] {
-        if (--running == 0) running.notify_all();
-      });
-    }
+    for (PJRT_Event* finished : events) client_.OnReady(finished, [ticket] {});
     return results;
   }
 

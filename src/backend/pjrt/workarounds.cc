@@ -82,7 +82,8 @@ Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated) {
 }
 
 bool PluginReduces(Combiner combiner, DType dtype) {
-  return IsInteger(dtype) || (IsInexact(dtype) && combiner <= Combiner::kMul);
+  if (IsComplex(dtype)) return combiner == Combiner::kAdd;
+  return IsInteger(dtype) || (IsFloating(dtype) && combiner <= Combiner::kMul);
 }
 
 Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted) {

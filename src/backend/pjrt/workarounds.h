@@ -17,7 +17,8 @@ Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted);
 // array, this puts the update behind a barrier, and sets `has_separated`.
 Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated);
 
-// Whether its collectives combine these as Txpr does. Their minimum and maximum drop NaN.
+// Whether its collectives combine these as Txpr does. Their minimum and maximum drop NaN, and NCCL
+// only adds complex numbers.
 bool PluginReduces(Combiner combiner, DType dtype);
 
 }  // namespace tenzr::backend::pjrt

@@ -23,6 +23,8 @@ using detail::Transport;
 using enum OpCode;
 
 std::atomic<Transport*> installed_transport = nullptr;
+// How many programs with collectives this process has begun to run.
+std::atomic<uint64_t> runs = 0;
 
 class Lowering {
  public:
@@ -41,15 +43,15 @@ class Lowering {
  private:
   using Action = std::function<void(const void* in, void* out)>;
 
-  // Each message has a fingerprint of its own, so that processes that run another program, or
-  // another branch of this one, hear of it instead of waiting for each other.
+  // Each message of each run has a fingerprint of its own, so that processes that run another
+  // program, or another branch of this one, hear of it instead of waiting for each other.
   VarId HostOp(Builder& b, OpCode op, const VarIds& in, const ArrayType& result, Action action) {
     OpDef def{.name = std::string(InfoOf(op).name)};
     def.infer = [result](const Types&) { return result; };
     def.compute = [&transport = transport_, fingerprint = fingerprint_++,
                    action = std::move(action)](const std::vector<InputView>& views,
                                                const OutputView& out) {
-      if (!views.empty()) transport.Agree(fingerprint);
+      if (!views.empty()) transport.Agree(fingerprint + (runs << 24));
       action(views.empty() ? nullptr : views[0].data, out.data);
     };
     return b.Op(kUserOp, in, UserOpAttrs{std::make_shared<const OpDef>(std::move(def))});
@@ -111,13 +113,30 @@ bool TransportReduces(Combiner combiner, DType dtype) {
   return combiner == Combiner::kAdd && !IsComplex(dtype) && SizeOf(dtype) >= 4;
 }
 
+class CountedProgram : public Executable {
+ public:
+  explicit CountedProgram(std::unique_ptr<Executable> program) : program_(std::move(program)) {}
+
+  void Run(std::span<Value> inputs, std::span<Value> outputs) const override {
+    ++runs;
+    program_->Run(inputs, outputs);
+  }
+  int64_t TempBytes() const override { return program_->TempBytes(); }
+
+ private:
+  std::unique_ptr<Executable> program_;
+};
+
 class Processes : public Backend {
  public:
   std::unique_ptr<Executable> Compile(const Txpr& txpr, const CompileOptions& options) override {
     Transport& transport = *installed_transport;
     const Txpr simple = passes::CombineSums(
         passes::LimitReductions(passes::Simplify(txpr), transport.Size(), TransportReduces));
-    return Get(HostName()).Compile(Lowering(transport, simple).Run(simple), options);
+    auto program = Get(HostName()).Compile(Lowering(transport, simple).Run(simple), options);
+    const auto exchanges = [](const Equation* equation) { return equation->op != kAxisIndex; };
+    if (std::ranges::none_of(CollectivesOf(simple), exchanges)) return program;
+    return std::make_unique<CountedProgram>(std::move(program));
   }
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Collectives under Vmap: over the mapped axis they are array operations.
 
+#include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
 #include "txpr/collectives.h"
 
@@ -94,8 +95,23 @@ Batch OverMappedAxis(const Primitive& primitive, const Batch& in) {
 }
 
 bool IsOver(const Primitive& collective, const std::string& name) {
-  const std::string& wanted = collective.As<CollectiveAttrs>().axis_name;
-  return !name.empty() && (wanted.empty() || wanted == name);
+  return !name.empty() && collective.As<CollectiveAttrs>().axis_name == name;
+}
+
+// A custom rule is no sub-program, so only a trace of it can tell.
+bool RuleUsesAxis(const Primitive& call, const std::string& name) {
+  const auto& attrs = call.As<CustomDerivativeAttrs>();
+  const Types types = call.programs[0]->InputTypes();
+  const auto rule = [&](const Arrays& both) {
+    return attrs.rule->jvp(Part(both, 0, types.size()), Part(both, types.size())).second;
+  };
+  try {
+    const Program traced = StageClosed(rule, Join(types, Part(types, attrs.num_captured)));
+    return std::ranges::any_of(CollectivesOf(*traced),
+                               [&](auto* one) { return IsOver(*one, name); });
+  } catch (...) {
+    return false;  // Whoever asks for the derivative hears of it.
+  }
 }
 
 Batch BatchCollective(const Primitive& primitive, const Batch& in) {
@@ -111,7 +127,7 @@ Batch BatchCollective(const Primitive& primitive, const Batch& in) {
 bool MayUseAxis(const Primitive& primitive, const std::string& name) {
   if (name.empty()) return false;
   if (IsCollective(primitive.op)) return IsOver(primitive, name);
-  if (primitive.op == kCustomDerivative) return true;  // Its rule is not traced yet, and may.
+  if (primitive.op == kCustomDerivative && RuleUsesAxis(primitive, name)) return true;
   return std::ranges::any_of(primitive.programs, [&](const Program& program) {
     return program.Memo<bool>("uses axis " + name, [&] {
       return std::ranges::any_of(program->Equations(),

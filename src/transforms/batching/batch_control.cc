@@ -98,7 +98,9 @@ Batch BatchWhile(const Primitive& loop, const Batch& in) {
     return in.With(Join(captured.values, state), Join(captured.batched, EachResult(body, true)));
   };
   const auto with_test = [&](const Arrays& state) {
-    return Join(RunBatched(AsFunction(test), with(state)).AllBatched(), state);
+    Batch all = with(state);
+    all.naming.has_diverged = true;
+    return Join(RunBatched(AsFunction(test), all).AllBatched(), state);
   };
   const auto any_running = [](const Arrays& carried) { return Arrays{Any(carried[0])}; };
   const auto step = [&](const Arrays& carried) {
