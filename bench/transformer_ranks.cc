@@ -15,7 +15,7 @@ using Arrays = std::vector<Array>;
 namespace {
 
 constexpr int kBatch = 8;
-constexpr int kSteps = 11;
+constexpr int kSteps = 21;
 
 std::pair<Array, Arrays> Step(const Arrays& parameters, const Array& tokens, const Array& targets) {
   const auto [loss, grads] =

@@ -9,6 +9,7 @@
 #include "common/lists.h"
 #include "kernels/families.h"
 #include "kernels/gemm.h"
+#include "tenzr/txpr/op_def.h"
 #include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
@@ -25,6 +26,13 @@ void ApplyInto(const Kernel& kernel, const Types& in, void* const* buffers) {
     kernels::Copy(result, {static_cast<std::byte*>(*buffers++), result.type.dtype, result.dims(),
                            DenseStrides(result.dims())});
   }
+}
+
+void ComputeInto(const std::shared_ptr<const OpDef>& def, const Types& types,
+                 void* const* buffers) {
+  std::vector<InputView> operands;
+  for (size_t i = 0; i + 1 < types.size(); ++i) operands.push_back({types[i], buffers[i]});
+  def->compute(operands, {types.back(), buffers[operands.size()]});
 }
 
 void ConvolveInto(const ConvolutionAttrs& attrs, const Types& types, void* const* buffers) {
@@ -126,6 +134,11 @@ void Lowering::LowerCall(const Equation& equation) {
     return EmitCall(
         equation.outputs, operands,
         {name, std::bind_front(ConvolveInto, equation.As<ConvolutionAttrs>(), Join(in, out))});
+  }
+  if (equation.op == OpCode::kUserOp && equation.As<UserOpAttrs>().def->compute) {
+    return EmitCall(
+        equation.outputs, operands,
+        {name, std::bind_front(ComputeInto, equation.As<UserOpAttrs>().def, Join(in, out))});
   }
   if (const int64_t count = equation.op == OpCode::kSort ? UsedPrefix(equation) : 0; count > 0) {
     VarIds prefixes;
