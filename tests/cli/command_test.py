@@ -112,6 +112,12 @@ def test_a_mistake_is_named(line, status, message):
     assert message in tenzr(line, status)
 
 
+def test_output_that_cannot_be_written_is_a_failure():
+    with open("x.npy") as read_only:
+        done = subprocess.run([TENZR, "show", "f.mlir"], stdout=read_only, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"tenzr: cannot write to standard output\n")
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize("op", ["constant dense<1.0>", "iota dim = 0"])
 def test_a_result_larger_than_memory_is_refused(backend, op):

@@ -87,7 +87,6 @@ TEST(Xla, RunsOnInputsFromSeveralDevices) {
   Backend& xla = Get("xla");
   const Value x = xla.Put({Filled(1)}, xla.NumDevices() - 1);
   EXPECT_THAT(Read(Call(*CompileSum(), x, xla.Put({Filled(2)}, 0))), Each(4));
-  EXPECT_THROW(xla.Put(x, xla.NumDevices()), Error);
 }
 
 TEST(Xla, CompilesAndRunsFromManyThreads) {

@@ -88,6 +88,17 @@ TEST(CustomRuleErrors, AValueThatIsNotTheFunctions) {
   EXPECT_ERROR(Grad(mixed)(kOne), "a result depends on a tangent");
 }
 
+TEST(CustomRuleErrors, ACapturedValue) {
+  const auto f = [](A w) {
+    const auto rule = [&](auto x, auto dx) {
+      return std::pair{std::get<0>(x) * w, std::get<0>(dx)};
+    };
+    return CustomJvp("scale", [&](A x) { return x * w; }, rule)(w);
+  };
+  EXPECT_ERROR(Grad(f)(kOne), "a custom rule captured a traced f32[]");
+  EXPECT_ERROR(Grad(Jit(f))(kOne), "scale: the custom rule captured a traced f32[]");
+}
+
 TEST(TransformErrors, WhatHasNoDerivative) {
   EXPECT_ERROR(Grad(plax::Polygamma)(kOne, kOne), "the order of polygamma has no derivative");
   EXPECT_ERROR(Grad(plax::Zeta)(kOne + 1, kOne), "the exponent of zeta has no derivative");

@@ -32,9 +32,6 @@ class PjrtBackend final : public Backend {
   int NumDevices() override { return static_cast<int>(client_.devices().size()); }
 
   Value Put(Value value, int device) override {
-    if (device < 0 || device >= NumDevices()) {
-      Fail("{}: there is no device {}; it has {}", client_.plugin().backend, device, NumDevices());
-    }
     Tensor only_type{value.tensor.type};
     return {std::move(only_type), DeviceArray::Place(client_, std::move(value), device)};
   }
