@@ -9,4 +9,7 @@ if(TARGET char_transformer)
 endif()
 if(TARGET cnn)
   tenzr_add_python_test(cnn cnn_test.py)
+  if(TEST cnn)
+    set_tests_properties(cnn PROPERTIES LABELS unsanitized)  # It trains for too long there.
+  endif()
 endif()
