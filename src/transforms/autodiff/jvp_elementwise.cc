@@ -37,7 +37,7 @@ constexpr UnaryRule kUnaryRules[] = {
     {kLog, [](A x, A, A d) { return d / x; }},
     {kLog1p, [](A x, A, A d) { return d / (x + 1); }},
     {kSqrt, [](A, A y, A d) { return d * (0.5 / y); }},
-    {kRsqrt, [](A x, A y, A d) { return d * (-0.5 * (y / x)); }},
+    {kRsqrt, [](A, A y, A d) { return -0.5 * (d * (y * y * y)); }},
     {kCbrt, [](A, A y, A d) { return d / (3 * y * y); }},
     {kSin, [](A x, A, A d) { return d * Cos(x); }},
     {kCos, [](A x, A, A d) { return d * -Sin(x); }},
@@ -92,6 +92,13 @@ constexpr BinaryRule kBinaryRules[] = {
 };
 // clang-format on
 
+// Its two terms are one. In reverse mode the cotangent is then doubled, which 16 bits may not hold.
+bool IsSquare(const Arrays& x, const Arrays& d) {
+  using detail::ArrayImpl;
+  return ArrayImpl::Of(x[0]) == ArrayImpl::Of(x[1]) && ArrayImpl::Of(d[0]) == ArrayImpl::Of(d[1]) &&
+         !IsNull(d[0]) && SizeOf(x[0].dtype()) > 2;
+}
+
 Array SubTangent(const Primitive&, const Arrays&, A, const Arrays& d) {
   return IsNull(d[1]) ? d[0] : IsNull(d[0]) ? -d[1] : d[0] - d[1];
 }
@@ -112,6 +119,7 @@ void AddElementwiseJvps(JvpRules& rules) {
   }
   for (const BinaryRule& rule : kBinaryRules) {
     rules.Add(rule.op, FromFormula([rule](const Primitive&, const Arrays& x, A y, const Arrays& d) {
+                if (rule.op == kMul && IsSquare(x, d)) return 2 * (x[0] * d[0]);
                 const Array from_a = IsNull(d[0]) ? Array() : rule.from_a(x[0], x[1], y, d[0]);
                 return Plus(from_a, IsNull(d[1]) ? Array() : rule.from_b(x[0], x[1], y, d[1]));
               }));
