@@ -1,8 +1,8 @@
 set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc
-          polynomial_loops.cc reduce.cc sort.cc strided.cc)
+          polynomial_loops.cc reduce.cc rng.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
-  gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc rng.cc window.cc)
+  gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc window.cc)
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)

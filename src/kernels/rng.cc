@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // rng_bit_generator: Threefry and Philox, with XLA's counters and order of words.
 
+#include "kernels/rng.h"
+
 #include <array>
 #include <bit>
 
@@ -8,6 +10,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
 #include "kernels/parallel.h"
+#include "kernels/vectorize.h"
 
 namespace tenzr::kernels {
 namespace {
@@ -17,15 +20,21 @@ constexpr int64_t kWorkPerBlock = 32;
 constexpr uint32_t Low(uint64_t x) { return static_cast<uint32_t>(x); }
 constexpr uint32_t High(uint64_t x) { return static_cast<uint32_t>(x >> 32); }
 
-std::array<uint32_t, 2> Threefry(uint64_t key, uint64_t counter) {
+struct Pair {
+  uint32_t x, y;
+};
+
+TENZR_INLINE Pair Threefry(uint64_t key, uint32_t x, uint32_t y) {
   constexpr int kRotations[2][4] = {{13, 15, 26, 6}, {17, 29, 16, 24}};
   const uint32_t keys[] = {Low(key), High(key), Low(key) ^ High(key) ^ 0x1BD11BDA};
-  uint32_t x = Low(counter) + keys[0];
-  uint32_t y = High(counter) + keys[1];
+  x += keys[0];
+  y += keys[1];
+#pragma GCC unroll 5
   for (uint32_t group = 1; group <= 5; ++group) {
-    for (const int rotation : kRotations[(group - 1) % 2]) {
+#pragma GCC unroll 4
+    for (int round = 0; round < 4; ++round) {
       x += y;
-      y = std::rotl(y, rotation) ^ x;
+      y = std::rotl(y, kRotations[(group - 1) % 2][round]) ^ x;
     }
     x += keys[group % 3];
     y += keys[(group + 1) % 3] + group;
@@ -58,12 +67,12 @@ void FillByThreefry(uint64_t* state, const Tensor& words) {
       is_wide || words.size() == 0 ? words.size() : words.size() / length * pairs;
   ParallelFor(blocks, kWorkPerBlock, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      const auto block = Threefry(state[0], state[1] + i);
+      const Pair block = Threefry(state[0], Low(state[1] + i), High(state[1] + i));
       const int64_t along = i / inner % pairs * 2;
       uint32_t* out =
           words.data<uint32_t>() + (i / inner / pairs * length + along) * inner + i % inner;
-      out[0] = block[0];
-      if (along + 1 < length) out[inner] = block[1];
+      out[0] = block.x;
+      if (along + 1 < length) out[inner] = block.y;
     }
   });
   state[1] += blocks;
@@ -85,7 +94,26 @@ void FillByPhilox(uint64_t* state, bool has_long_counter, const Tensor& words) {
   state[1] += blocks;
 }
 
+TENZR_INLINE uint32_t Folded(uint64_t key, uint32_t position) {
+  const Pair block = Threefry(key, 0, position);
+  return block.x ^ block.y;
+}
+
+TENZR_INLINE void FoldedBlocks(uint64_t key, uint32_t begin, size_t count, uint32_t* words) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) words[i] = Folded(key, begin + static_cast<uint32_t>(i));
+}
+
 }  // namespace
+
+Tensor ThreefryWords(uint32_t first, uint32_t second, const Shape& shape) {
+  Tensor words = Tensor::Allocate({shape, DType::kUInt32});
+  ParallelFor(words.size(), kWorkPerBlock / 4, [&](int64_t begin, int64_t end) {
+    ForHost<&FoldedBlocks>()(uint64_t{second} << 32 | first, begin, end - begin,
+                             words.data<uint32_t>() + begin);
+  });
+  return words;
+}
 
 Tensors RngBitGenerator(Tensor state, const RngAttrs& attrs) {
   state = Writable(std::move(state));

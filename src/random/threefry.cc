@@ -2,6 +2,8 @@
 // Keys and bits from Threefry-2x32 (Salmon et al., 2011), composed from primitives.
 
 #include "common/format.h"
+#include "frontend/tracer.h"
+#include "kernels/rng.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
@@ -86,6 +88,12 @@ Key FoldIn(const Key& key, const Operand& data) {
 
 Array Bits(const Key& key, const Shape& shape, DType dtype) {
   if (!IsUnsignedInteger(dtype)) Fail("Bits: expected an unsigned type, got {}", dtype);
+  // With nothing to trace, one kernel does in a pass what the primitives do in a hundred.
+  if (Tracer::Current() == nullptr && !key.data().IsSymbolic() && key.data().shape() == Shape{2} &&
+      dtype != DType::kUInt64 && shape.NumElements() <= UINT32_MAX) {
+    const std::vector<uint32_t> words = key.data().ToVector<uint32_t>();
+    return Astype(Array(kernels::ThreefryWords(words[0], words[1], shape)), dtype);
+  }
   const auto [high, low] = Encipher("random", key, shape);
   if (dtype == DType::kUInt64) return ShiftLeft(Astype(high, dtype), 32) | Astype(low, dtype);
   return Astype(high ^ low, dtype);
