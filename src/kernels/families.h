@@ -20,9 +20,9 @@ Tensor Gather(Tensor x, const Tensor& indices, const GatherAttrs& attrs, const A
 Tensors Scatter(const Primitive& primitive, Tensors operands, const RegionRunner& run);
 
 // sort.cc
-// Only the first `count` along the axis, if there are more.
+// Only the first `count` along the axis, if there are more, and only the `wanted` results.
 Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run,
-             int64_t count = INT64_MAX);
+             int64_t count = INT64_MAX, const std::optional<Ints>& wanted = std::nullopt);
 
 // reduce.cc
 Tensor Reduce(Tensor x, Combiner combiner, const Ints& axes);

@@ -60,8 +60,9 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data) const
   // Lanes run along rows of the result. The transposed product has them where this one has columns.
   if (out.column != 1 || (n == 1 && m > 1 && lhs.row == 1 && out.row == 1 && lhs_rows == nullptr)) {
     const auto flipped = [](const Strides& x) { return Strides{x.batch, x.column, x.row}; };
-    return Gemm{dtype, batch, n, m, k, flipped(rhs), flipped(lhs), flipped(out)}.Run(
-        rhs_data, lhs_data, out_data);
+    return Gemm{dtype,        batch,        n,       m,       k,          flipped(rhs),
+                flipped(lhs), flipped(out), nullptr, nullptr, accumulates}
+        .Run(rhs_data, lhs_data, out_data);
   }
   const int64_t count = Product(batch);
   const int64_t size = SizeOf(dtype);
@@ -69,8 +70,8 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data) const
     const void* a = static_cast<const std::byte*>(lhs_data) + OffsetAt(i, batch, lhs.batch) * size;
     const void* b = static_cast<const std::byte*>(rhs_data) + OffsetAt(i, batch, rhs.batch) * size;
     void* c = static_cast<std::byte*>(out_data) + OffsetAt(i, batch, out.batch) * size;
-    return Block{a,          b,       c,          m,       n,        k,          lhs.row,
-                 lhs.column, rhs.row, rhs.column, out.row, lhs_rows, lhs_columns};
+    return Block{a,          b,       c,          m,       n,        k,           lhs.row,
+                 lhs.column, rhs.row, rhs.column, out.row, lhs_rows, lhs_columns, accumulates};
   };
   const Block whole = matrices(0);
   BlockLoop loop = FindBlockLoop(dtype, whole);

@@ -23,6 +23,11 @@ struct Gemm {
   // If set, lhs[b, i, p] lies at lhs_rows[i] + lhs_columns[p] in its matrix, and out.column is 1.
   const int64_t* lhs_rows = nullptr;
   const int64_t* lhs_columns = nullptr;
+  // Whether the product is added to what `out` holds. Then k is at most kMaxAccumulatedDepth.
+  bool accumulates = false;
+
+  // Up to here each sum is finished before it meets `out`, as in a separate addition.
+  static constexpr int64_t kMaxAccumulatedDepth = 256;
 
   static constexpr bool Takes(DType dtype) { return SizeOf(dtype) >= 4 && !IsComplex(dtype); }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 
+#include "kernels/gemm.h"
 #include "kernels/transpose.h"
 #include "kernels/vectorize.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 // A panel of b, kDepth by kPanelRowBytes, stays in the second-level cache while strips of a, a tile
 // high, pass through the first.
-constexpr int64_t kDepth = 256;
+constexpr int64_t kDepth = Gemm::kMaxAccumulatedDepth;
 constexpr int64_t kPanelRowBytes = 1024;
 // How many rows of a are copied at a time, when its columns are contiguous.
 constexpr int64_t kPackedRows = 16 * kTileRows;
@@ -192,7 +193,8 @@ struct Tiling {
   TENZR_INLINE static void Panels(const Block& block) {
     // A copy of b pays only if several strips read it.
     const bool packs_b = block.b_column != 1 || block.m > 2 * kTileRows;
-    const bool streams = !packs_b && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
+    const bool streams =
+        !packs_b && !block.accumulates && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
     const int64_t depth = streams ? kStreams : EvenPart(block.k, kDepth, kLanes);
     const int64_t width =
         EvenPart(block.n, (streams ? 8 : 1) * kPanelRowBytes / sizeof(T), kColumns);
@@ -209,7 +211,7 @@ struct Tiling {
         panel.c = static_cast<T*>(block.c) + j;
         panel.n = std::min(width, block.n - j);
         panel.k = std::min(depth, block.k - p);
-        Panel(panel, packs_b, p > 0, space);
+        Panel(panel, packs_b, p > 0 || block.accumulates, space);
       }
     }
   }
@@ -258,8 +260,8 @@ struct Tiling {
 }  // namespace
 
 BlockLoop FindBlockLoop(DType dtype, const Block& whole) {
-  const bool is_thin = whole.a_rows == nullptr && whole.a_column == 1 && whole.b_row == 1 &&
-                       std::min(whole.m, whole.n) <= 2;
+  const bool is_thin = whole.a_rows == nullptr && !whole.accumulates && whole.a_column == 1 &&
+                       whole.b_row == 1 && std::min(whole.m, whole.n) <= 2;
   if (dtype == DType::kFloat32) return Tiling<float>::Find(is_thin);
   if (dtype == DType::kFloat64) return Tiling<double>::Find(is_thin);
   return SizeOf(dtype) == 4 ? Tiling<uint32_t>::Find(is_thin) : Tiling<uint64_t>::Find(is_thin);

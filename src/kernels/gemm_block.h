@@ -16,6 +16,7 @@ struct Block {
   // If set, offsets that take the place of a's strides.
   const int64_t* a_rows = nullptr;
   const int64_t* a_columns = nullptr;
+  bool accumulates = false;  // Whether it is c += a b.
 };
 
 // Six rows by two vectors of results fill twelve of AVX2's sixteen registers.

@@ -28,16 +28,26 @@ BitsOf<T> OrderedBits(T value) {
   }
 }
 
+template <class T, class Word>
+TENZR_INLINE void MakeEntries(const T* row, Word flips, Entry<Word>* entries, size_t count) {
+#pragma omp simd
+  for (size_t i = 0; i < count; ++i) {
+    entries[i].key = OrderedBits(row[i]) ^ flips;
+    entries[i].position = static_cast<Word>(i);
+  }
+}
+
 // Rearranges `order`, the positions in a row, by that row of one key. Only the first `wanted`
-// need end up right.
+// need end up right. For the first key, `order` holds nothing yet.
 template <class Word>
 void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int64_t> order,
-               int64_t wanted, std::byte* scratch) {
+               bool is_first, int64_t wanted, std::byte* scratch) {
   auto* entries = reinterpret_cast<Entry<Word>*>(scratch);
   const Word flips = descending ? ~Word{0} : 0;
   Dispatch(key.type.dtype, [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= sizeof(Word)) {
       const T* row = key.data<T>() + start;
+      if (is_first) return ForHost<&MakeEntries<T, Word>>()(row, flips, entries, order.size());
       for (size_t i = 0; i < order.size(); ++i) {
         entries[i] = {OrderedBits(row[order[i]]) ^ flips, static_cast<Word>(order[i])};
       }
@@ -48,6 +58,7 @@ void SortByKey(const Tensor& key, int64_t start, bool descending, std::span<int6
   } else {
     RadixSort<Word>::Sort(entries, entries + order.size(), std::ssize(order));
   }
+#pragma omp simd
   for (int64_t i = 0; i < wanted; ++i) order[i] = static_cast<int64_t>(entries[i].position);
 }
 
@@ -92,16 +103,18 @@ void SortByRegion(const Program& region, const Tensors& operands, int64_t start,
 
 }  // namespace
 
-Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run, int64_t count) {
+Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& run, int64_t count,
+             const std::optional<Ints>& wanted) {
   const auto& attrs = primitive.As<SortAttrs>();
   const int64_t length = operands[0].dims()[attrs.axis];
   const Ints axes = Join(OtherAxes(operands[0].type.shape.Rank(), {attrs.axis}), Ints{attrs.axis});
   count = std::min(count, length);
+  for (Tensor& operand : operands) operand = Transposed(operand, axes);
+  const Tensors sources = wanted ? Pick(operands, *wanted) : operands;
   Tensors results;
-  for (Tensor& operand : operands) {
-    operand = Transposed(operand, axes);
+  for (const Tensor& source : sources) {
     results.push_back(Tensor::Allocate(
-        {Replaced(operand.dims(), std::ssize(axes) - 1, count), operand.type.dtype}));
+        {Replaced(source.dims(), std::ssize(axes) - 1, count), source.type.dtype}));
   }
   const bool has_region = !primitive.programs.empty();
   const Tensors keys = RealKeys(operands, has_region ? 0 : attrs.num_keys);
@@ -111,17 +124,17 @@ Tensors Sort(const Primitive& primitive, Tensors operands, const RegionRunner& r
     const auto scratch = detail::Buffer::Allocate(2 * length * sizeof(Entry<uint64_t>));
     const std::span order(positions.data<int64_t>(), length);
     for (int64_t start = begin * length; start < end * length; start += length) {
-      std::iota(order.begin(), order.end(), 0);
+      if (keys.empty()) std::iota(order.begin(), order.end(), 0);
       if (has_region) SortByRegion(primitive.programs[0], operands, start, order, run);
       for (const Tensor& key : keys) {
         const bool is_narrow = SizeOf(key.type.dtype) <= 4 && length <= UINT32_MAX;
-        (is_narrow ? SortByKey<uint32_t> : SortByKey<uint64_t>)(key, start, attrs.descending, order,
-                                                                keys.size() == 1 ? count : length,
-                                                                scratch.data());
+        (is_narrow ? SortByKey<uint32_t>
+                   : SortByKey<uint64_t>)(key, start, attrs.descending, order, &key == keys.data(),
+                                          keys.size() == 1 ? count : length, scratch.data());
       }
-      for (size_t i = 0; i < operands.size(); ++i) {
-        const int64_t size = SizeOf(operands[i].type.dtype);
-        Take(operands[i].data() + start * size, order.data(),
+      for (size_t i = 0; i < sources.size(); ++i) {
+        const int64_t size = SizeOf(sources[i].type.dtype);
+        Take(sources[i].data() + start * size, order.data(),
              results[i].data() + start / length * count * size, count, size);
       }
     }

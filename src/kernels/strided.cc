@@ -137,9 +137,12 @@ void CopyRun(const std::byte* from, int64_t from_stride, std::byte* to, int64_t 
 void Take(const std::byte* from, const int64_t* positions, std::byte* to, int64_t count,
           int64_t size) {
   DispatchSize(size, [&]<class T>(T) {
-    for (int64_t i = 0; i < count; ++i) {
-      reinterpret_cast<T*>(to)[i] = reinterpret_cast<const T*>(from)[positions[i]];
-    }
+    // Copies, since a store through `to` might otherwise change what the lambda refers to.
+    const auto [source, target, at] =
+        std::tuple(reinterpret_cast<const T*>(from), reinterpret_cast<T*>(to), positions);
+    const int64_t length = count;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < length; ++i) target[i] = source[at[i]];
   });
 }
 

@@ -4,6 +4,7 @@
 #include "common/lists.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
+#include "txpr/collectives.h"
 
 namespace tenzr::passes {
 namespace {
@@ -20,7 +21,7 @@ bool IsFree(OpCode op) {
 // barrier is there to keep a recomputation in its place.
 bool CanMove(const Equation& equation) {
   return equation.programs.empty() && !equation.HasEffects() && equation.op != kBarrier &&
-         equation.op != kUserOp;
+         equation.op != kUserOp && !IsCollective(equation.op);
 }
 
 class Hoisting {

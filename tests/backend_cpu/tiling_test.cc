@@ -36,7 +36,7 @@ TEST(Totals, CostlyTermsWithAShortLastAxisAreNotStored) {
   };
   for (const int axes : {2, 3}) {
     const Arrays in = {Whole({400, axes})};
-    EXPECT_THAT(PlanOf(f, in), Not(HasSubstr(std::to_string(400 * axes) + " i0")));
+    EXPECT_THAT(PlanOf(f, in), Not(HasSubstr("of " + std::to_string(400 * 400 * axes))));
     ExpectAgrees(f, in);
   }
 }
@@ -70,7 +70,7 @@ TEST(Totals, AMatrixIsReadInOrderAndNotCopiedWhicheverSideTheVectorIsOn) {
   for (const auto& [f, size] : {std::pair{plain, 700}, {flipped, 900}}) {
     const Arrays in = {Whole({1, size}), matrix};
     EXPECT_THAT(PlanOf(f, in), HasSubstr("[900 i0 + i1 of 630000]"));
-    EXPECT_LT(TempBytes(f, in), kernels::NumThreads() * 16'000);
+    EXPECT_LT(TempBytes(f, in), kernels::NumThreads() * 24'000);
     ExpectAgrees(f, in);
   }
 }
@@ -129,6 +129,39 @@ TEST(Streams, OnlyResultsBeyondTheCacheGoPastIt) {
   // These rows do not start on cache lines.
   EXPECT_THAT(PlanOf(f, {Whole({1 << 17}), Whole({8200})}), Not(HasSubstr("stream")));
   ExpectAgrees(f, {Whole({8200}), Whole({1024})});
+}
+
+TEST(Lanes, TakeAndGiveInterleavedCoordinates) {
+  const Function f = [](const Arrays& x) {
+    Arrays parts = Unstack(x[0], 1);
+    std::rotate(parts.begin(), parts.begin() + 1, parts.end());
+    parts[0] = Where(parts[0] > parts[1], parts[0], parts[1] * parts[1]);
+    return Arrays{Stack(parts, 1), Flatten(x[0])[Slice{.start = 1, .stop = -1, .step = 3}]};
+  };
+  for (const int axes : {2, 3, 4}) {
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt8, DType::kBool}) {
+      ExpectAgrees(f, {Whole({67 + axes, axes}, dtype)});
+    }
+  }
+}
+
+TEST(Loops, AddProductsToTheirStateInPlace) {
+  const Function f = [](const Arrays& x) {
+    const auto step = [&](const Arrays& sums, const Array& rows) {
+      const Array product = Matmul(Transpose(rows), x[0]);
+      // The last sum's old value has another user.
+      return std::pair{
+          Arrays{sums[0] + Matmul(Transpose(x[0]), rows),
+                 Transpose(Matmul(Transpose(rows), rows * 2)) + sums[1], sums[2] + product},
+          Sum(sums[2])};
+    };
+    auto [sums, ys] = Scan(step, Arrays{x[2], x[2], x[2]}, x[1]);
+    sums.insert(sums.end(), {ys, x[2] + Matmul(x[2], x[2])});
+    return sums;
+  };
+  const Arrays in = {Whole({9, 37}), Whole({3, 9, 37}), Whole({37, 37})};
+  EXPECT_EQ(Count(PlanOf(f, in), "gemm add"), 2);
+  ExpectAgrees(f, in);
 }
 
 TEST(Loops, InvariantWorkLeavesThem) {

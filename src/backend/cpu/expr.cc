@@ -180,6 +180,14 @@ ExprId Exprs::Select(ExprId test, ExprId a, ExprId b) {
   return Op(OpCode::kSelect, nodes_[a].dtype, {test, a, b});
 }
 
+ExprId Exprs::AddTerm(ExprId total, ExprId term) {
+  const Expr& expr = nodes_[term];
+  if (expr.kind != Expr::kOp || expr.op != OpCode::kMul || !IsFloating(expr.dtype)) {
+    return Op(OpCode::kAdd, expr.dtype, {total, term});
+  }
+  return Intern({Expr::kMulAdd, expr.dtype, 0, {expr.args[0], expr.args[1], total}});
+}
+
 ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args, Ints attributes) {
   // One order of operands lets a b and b a be found equal.
   if ((op == OpCode::kAdd || op == OpCode::kMul) && args[0] > args[1]) std::swap(args[0], args[1]);

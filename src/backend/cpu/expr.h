@@ -32,6 +32,7 @@ struct Expr {
     kClamped,   // An integer of any type, as an index from 0 to `value`.
     kBelow,     // Whether 0 <= args[0] < value.
     kLoad,      // Element args[0] of buffer `value`. Outside its factors[0] elements, any value.
+    kMulAdd,    // args[0] args[1] + args[2], where the product need not be rounded.
     kOp,        // An elementwise primitive. For reduce_precision, `factors` holds the attributes.
   };
 
@@ -73,6 +74,8 @@ class Exprs {
   ExprId Op(OpCode op, DType dtype, ExprIds args, Ints attributes = {});
   ExprId Convert(ExprId x, DType dtype) { return Op(OpCode::kConvert, dtype, {x}); }
   ExprId Select(ExprId test, ExprId a, ExprId b);
+  // One step of a reduction by addition.
+  ExprId AddTerm(ExprId total, ExprId term);
   ExprId And(ExprId a, ExprId b) { return Op(OpCode::kAnd, DType::kBool, {a, b}); }
 
   // An expression of another pool, with its operands replaced by `args`.

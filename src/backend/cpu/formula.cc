@@ -73,8 +73,11 @@ ExprIds Formulas::IndexAt(int64_t position, const Ints& dims) {
 template <class Term>
 ExprId Formulas::Fold(Combiner combiner, const Ints& dims, const Term& term) {
   ExprId total = term(IndexAt(0, dims));
-  for (int64_t i = 1; i < Product(dims); ++i)
-    total = Combine(combiner, total, term(IndexAt(i, dims)));
+  for (int64_t i = 1; i < Product(dims); ++i) {
+    const ExprId next = term(IndexAt(i, dims));
+    total =
+        combiner == Combiner::kAdd ? exprs().AddTerm(total, next) : Combine(combiner, total, next);
+  }
   return total;
 }
 

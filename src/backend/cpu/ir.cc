@@ -111,6 +111,16 @@ Val Ir::Shuffle(Val a, Val b, const Ints& positions) {
   return LLVMBuildShuffleVector(builder(), a, b, LLVMConstVector(mask.data(), mask.size()), "");
 }
 
+Val Ir::Interleave(Vals parts) {
+  const int64_t count = std::ssize(parts);
+  const int64_t lanes = LanesOf(parts[0]);
+  Ints positions = Range(count * lanes);
+  for (int64_t& position : positions) position = position % count * lanes + position / count;
+  parts.resize(4, LLVMGetPoison(LLVMTypeOf(parts[0])));
+  const Val low = Shuffle(parts[0], parts[1], Range(2 * lanes));
+  return Shuffle(low, Shuffle(parts[2], parts[3], Range(2 * lanes)), positions);
+}
+
 Val Ir::Allocate(Type type, int64_t count) {
   const LLVMBasicBlockRef current = LLVMGetInsertBlock(builder());
   LLVMPositionBuilderBefore(builder(), LLVMGetLastInstruction(LLVMGetEntryBasicBlock(function_)));

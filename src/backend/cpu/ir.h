@@ -75,6 +75,8 @@ class Ir {
   Val FromLanes(const Vals& scalars);
   // Positions count through `a` and then `b`.
   Val Shuffle(Val a, Val b, const Ints& positions);
+  // Lane 0 of each of two to four vectors, then lane 1 of each, and so on.
+  Val Interleave(Vals parts);
 
   // In the function's frame.
   Val Allocate(Type type, int64_t count = 1);

@@ -73,6 +73,13 @@ VarId Lowering::FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const {
   return user->outputs[0];
 }
 
+VarId Lowering::DyingAddend(VarId product) const {
+  const Equation* sum = fusion_.first_users[product];
+  if (fusion_.uses[product] != 1 || sum == nullptr || sum->op != OpCode::kAdd) return kNone;
+  const VarId other = sum->inputs[sum->inputs[0] == product ? 1 : 0];
+  return owns_buffer_[other] && fusion_.uses[other] == 1 ? other : kNone;
+}
+
 void Lowering::LowerGemm(const Equation& dot) {
   const auto& attrs = dot.As<DotAttrs>();
   const DType dtype = txpr_.DtypeOf(dot.outputs[0]);
@@ -97,13 +104,18 @@ void Lowering::LowerGemm(const Equation& dot) {
                                          DimsOf(dot.inputs[1]), rhs.strides)
                            .value();
   const VarId result = FoldTranspose(dot, gemm);
+  const VarId addend = gemm.k <= kernels::Gemm::kMaxAccumulatedDepth ? DyingAddend(result) : kNone;
+  gemm.accumulates = addend != kNone;
   const auto run = [gemm, a = lhs.offset * SizeOf(dtype),
                     b = rhs.offset * SizeOf(dtype)](void* const* buffers) {
     gemm.Run(static_cast<std::byte*>(buffers[0]) + a, static_cast<std::byte*>(buffers[1]) + b,
              buffers[2]);
   };
-  EmitCall({result}, {lhs.buffer, rhs.buffer},
-           {Format("gemm batch={} m={} n={} k={}", gemm.batch, gemm.m, gemm.n, gemm.k), run});
+  const std::string sizes = Format("batch={} m={} n={} k={}", gemm.batch, gemm.m, gemm.n, gemm.k);
+  if (addend == kNone) return EmitCall({result}, {lhs.buffer, rhs.buffer}, {"gemm " + sizes, run});
+  const BufferId total = Define(fusion_.first_users[result]->outputs[0], buffer_of_[addend]);
+  EmitCall({}, {lhs.buffer, rhs.buffer, total}, {"gemm add " + sizes, run});
+  region_.steps.back().writes = {total};
 }
 
 int64_t Lowering::UsedPrefix(const Equation& sort) const {
@@ -123,6 +135,25 @@ int64_t Lowering::UsedPrefix(const Equation& sort) const {
   return count;
 }
 
+void Lowering::LowerSort(const Equation& sort, const BufferIds& operands) {
+  const int64_t count = UsedPrefix(sort);
+  VarIds results;
+  Ints used;
+  for (int64_t i = 0; i < std::ssize(sort.outputs); ++i) {
+    const VarId var = sort.outputs[i];
+    if (fusion_.uses[var] == 0) continue;
+    results.push_back(count > 0 ? fusion_.first_users[var]->outputs[0] : var);
+    used.push_back(i);
+  }
+  const Kernel kernel = [=, primitive = Primitive(sort)](kernels::Tensors arrays) {
+    return kernels::Sort(primitive, std::move(arrays), interpreter::Run,
+                         count > 0 ? count : INT64_MAX, used);
+  };
+  EmitCall(results, operands,
+           {count > 0 ? Format("sort first={}", count) : "sort",
+            std::bind_front(ApplyInto, kernel, txpr_.TypesOf(sort.inputs))});
+}
+
 void Lowering::LowerCall(const Equation& equation) {
   BufferIds operands;
   for (const VarId var : equation.inputs) operands.push_back(Readable(var));
@@ -140,21 +171,7 @@ void Lowering::LowerCall(const Equation& equation) {
         equation.outputs, operands,
         {name, std::bind_front(ComputeInto, equation.As<UserOpAttrs>().def, Join(in, out))});
   }
-  if (const int64_t count = equation.op == OpCode::kSort ? UsedPrefix(equation) : 0; count > 0) {
-    VarIds prefixes;
-    Ints used;
-    for (int64_t i = 0; i < std::ssize(out); ++i) {
-      const Equation* slice = fusion_.first_users[equation.outputs[i]];
-      if (slice == nullptr) continue;
-      prefixes.push_back(slice->outputs[0]);
-      used.push_back(i);
-    }
-    const Kernel sort = [=](kernels::Tensors arrays) {
-      return Pick(kernels::Sort(primitive, std::move(arrays), interpreter::Run, count), used);
-    };
-    return EmitCall(prefixes, operands,
-                    {Format("sort first={}", count), std::bind_front(ApplyInto, sort, in)});
-  }
+  if (equation.op == OpCode::kSort && out[0].NumBytes() > 0) return LowerSort(equation, operands);
   const Kernel kernel = [=](kernels::Tensors arrays) {
     return interpreter::Apply(primitive, std::move(arrays), out);
   };

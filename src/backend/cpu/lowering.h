@@ -57,10 +57,13 @@ class Lowering {
   // lower_calls.cc
   // Has the product write the layout that its one user makes, if it can. Returns what it writes.
   VarId FoldTranspose(const Equation& dot, kernels::Gemm& gemm) const;
+  // The array that the product's one user adds it to, if that may be overwritten now; or kNone.
+  VarId DyingAddend(VarId product) const;
   void EmitCall(const VarIds& results, BufferIds operands, HostCall call);
   void LowerGemm(const Equation& dot);
   // How many leading elements of a sort are all that its users slice out, or 0.
   int64_t UsedPrefix(const Equation& sort) const;
+  void LowerSort(const Equation& sort, const BufferIds& operands);
   void LowerCall(const Equation& equation);
 
   const Txpr& txpr_;

@@ -102,7 +102,7 @@ int64_t IterationCost(const Nest& nest) {
   int64_t cost = std::ssize(nest.stores);
   for (const Expr& expr : nest.exprs) {
     if (expr.kind == Expr::kOp) cost += CostOf(expr.op, expr.dtype);
-    if (expr.kind == Expr::kLoad) ++cost;
+    if (expr.kind == Expr::kLoad || expr.kind == Expr::kMulAdd) ++cost;
   }
   return cost;
 }

@@ -48,6 +48,7 @@ std::string Definition(const Exprs& exprs, const Expr& expr, const BufferIds& na
     case Expr::kQuotient: return Format("({}) / {}", args, expr.value);
     case Expr::kModulo: return Format("({}) % {}", args, expr.value);
     case Expr::kClamped: return Format("clamp(0, {}, {})", args, expr.value);
+    case Expr::kMulAdd: return Format("mul_add({})", args);
     case Expr::kBelow: return Format("0 <= {} < {}", args, expr.value);
     case Expr::kLoad:
       return Format("{}[{} of {}]", BufferName(expr.value, names), args, expr.factors[0]);

@@ -229,7 +229,7 @@ class Tiler {
       if (!IsPrivate(id) || !StaysInRows(plan_, kernel.nests, id)) continue;
       Buffer& buffer = plan_.buffers[id];
       const int64_t row_size = buffer.size / kernel.nests[0].extents[0];
-      const int64_t stride = PaddedSize(row_size * kernel.tile, buffer.dtype);
+      const int64_t stride = PaddedSize(row_size * kernel.tile, buffer.dtype, kernel.tasks);
       kernel.task_buffers.push_back({id, stride, row_size});
       buffer.size = stride * kernel.tasks;
     }

@@ -32,8 +32,8 @@ std::vector<Step> RepackOperands(Plan& plan, int32_t region, Step& kernel);
 
 // totals.cc
 
-// A size for each task's part of a buffer, such that no two share a cache line.
-int64_t PaddedSize(int64_t size, DType dtype);
+// A size for each task's part of a buffer, such that they lie well apart.
+int64_t PaddedSize(int64_t size, DType dtype, int64_t tasks);
 
 struct TotalSteps {
   std::vector<Step> before;  // They clear the totals.
