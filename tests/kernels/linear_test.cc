@@ -37,6 +37,13 @@ TEST(Dot, EveryOrientationAroundTileSizes) {
   }
 }
 
+TEST(Dot, SeveralPanelsOnEachThread) {
+  // Multiplying by a vector first gives the same, exactly, by another route.
+  const Array a = Whole({601, 700}), b = Whole({700, 523}), v = Whole({523}, DType::kFloat64);
+  const auto wide = [](const Array& x) { return Astype(x, DType::kFloat64); };
+  EXPECT_SAME(Sum(wide(Matmul(a, b)) * v, 1), Sum(wide(a) * Sum(wide(b) * v, 1), 1));
+}
+
 // For layouts 0, 1, 2, ...
 Naive NaiveConvolution(Naive x, Naive kernel, const ConvolutionAttrs& c, const Ints& dims) {
   Naive out(dims);
