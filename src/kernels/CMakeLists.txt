@@ -1,5 +1,5 @@
 set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc
-          polynomial_loops.cc reduce.cc rng.cc sort.cc strided.cc)
+          reduce.cc rng.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
   gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc window.cc)
@@ -22,6 +22,10 @@ if(TENZR_HAS_ONEDNN)
   target_sources(tenzr PRIVATE onednn.cc)
   target_link_libraries(tenzr PRIVATE DNNL::dnnl)
   list(APPEND features TENZR_HAS_ONEDNN)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(tenzr PRIVATE polynomial_loops.cc)
+  tenzr_source_options(polynomial_loops.cc -mavx2 -mfma -ffp-contract=fast)
 endif()
 if(TENZR_HAS_SLEEF AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(tenzr PRIVATE sleef_loops.cc)

@@ -145,6 +145,13 @@ struct Tiling {
     }
   }
 
+  // Rows that lie apart are too short for the processor's own prefetcher.
+  TENZR_INLINE static void FetchStrip(const T* a, const Block& panel, int64_t rows) {
+    for (int64_t i = 0; i < std::min<int64_t>(rows, kTileRows); ++i, a += panel.a_row) {
+      for (int64_t p = 0; p < panel.k; p += kColumns) __builtin_prefetch(a + p, 0, 2);
+    }
+  }
+
   // For at most kDepth rows of b, of which a copy takes at most kPanelRowBytes.
   TENZR_INLINE static void Panel(const Block& panel, bool packs_b, bool accumulates,
                                  Workspace& space) {
@@ -156,6 +163,7 @@ struct Tiling {
     // Such a strip would take a cache line for each column, and they would evict one another.
     const bool packs_a = panel.a_rows == nullptr && panel.a_row == 1 && packs_b &&
                          panel.n > 2 * kColumns && panel.k * panel.a_column > 4096;
+    const bool fetches_ahead = panel.a_column == 1 && panel.a_row > panel.k && packs_b;
     Strip strip = {{}, panel.a_columns, panel.k, nullptr, panel.c_row, accumulates};
     if (strip.columns == nullptr) {
       const int64_t step = packs_a ? kTileRows : panel.a_column;
@@ -177,6 +185,7 @@ struct Tiling {
                                                   : a + row * panel.a_row;
       }
       strip.c = static_cast<T*>(panel.c) + i * panel.c_row;
+      if (fetches_ahead) FetchStrip(a + (i + height) * panel.a_row, panel, left - height);
       if (height == kTileRows) Tiles<kTileRows>(strip, panel, first_packed, packed_b);
       if (height == 4) Tiles<4>(strip, panel, first_packed, packed_b);
       if (height == 2) Tiles<2>(strip, panel, first_packed, packed_b);

@@ -120,7 +120,11 @@ Loop LibraryLoop(OpCode op) {
 
 Loop MathLoop(OpCode op, DType dtype) {
   if (dtype != DType::kFloat32 && dtype != DType::kFloat64) return nullptr;
-  if (const Loop loop = dtype == DType::kFloat32 ? PolynomialLoop(op) : nullptr) return loop;
+#ifdef __x86_64__
+  if (const Loop loop = dtype == DType::kFloat32 && HasAvx2() ? PolynomialLoop(op) : nullptr) {
+    return loop;
+  }
+#endif
 #ifdef TENZR_HAS_SLEEF
   if (const Loop loop = HasAvx2() ? SleefLoop(op, dtype) : nullptr) return loop;
 #endif

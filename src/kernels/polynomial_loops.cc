@@ -1,69 +1,81 @@
 // SPDX-License-Identifier: Apache-2.0
 // Loops of the float32 functions that compiled code also writes out.
 
-#include <bit>
-#include <cmath>
+// This file is compiled for AVX2, so it must not instantiate inline functions that others share. It
+// is also compiled with contraction, which fuses MulAdd.
 
+#include <cstring>
+
+#include "kernels/loops.h"
 #include "kernels/single_math.h"
-#include "kernels/vectorize.h"
 
 namespace tenzr::kernels {
 namespace {
 
-// The compiler turns a loop of these into vector code.
-struct FloatOps {
-  using Real = float;
-  using Integer = uint32_t;
+struct VectorOps {
+  typedef float Real __attribute__((vector_size(32)));
+  typedef uint32_t Integer __attribute__((vector_size(32)));
+  typedef int32_t Signed __attribute__((vector_size(32)));
 
-  static float K(double value) { return static_cast<float>(value); }
-  static float Add(float a, float b) { return a + b; }
-  static float Sub(float a, float b) { return a - b; }
-  static float Mul(float a, float b) { return a * b; }
-  static float Div(float a, float b) { return a / b; }
-  static float MulAdd(float a, float b, float c) { return std::fma(a, b, c); }
-  static float Negate(float x) { return -x; }
-  static float Abs(float x) { return std::abs(x); }
-  static float WithSignOf(float x, float y) { return std::copysign(y, x); }
-  static bool Less(float a, float b) { return a < b; }
-  static bool Equal(float a, float b) { return a == b; }
-  static float Select(bool test, float a, float b) { return test ? a : b; }
+  static Real K(double value) { return static_cast<float>(value) - Real{}; }
+  static Real Add(Real a, Real b) { return a + b; }
+  static Real Sub(Real a, Real b) { return a - b; }
+  static Real Mul(Real a, Real b) { return a * b; }
+  static Real Div(Real a, Real b) { return a / b; }
+  static Real MulAdd(Real a, Real b, Real c) { return a * b + c; }
+  static Real Negate(Real x) { return -x; }
+  static Real Abs(Real x) { return FromBits(Bits(x) & ~kSign); }
+  static Real WithSignOf(Real x, Real y) { return FromBits(Bits(Abs(y)) | (Bits(x) & kSign)); }
+  static Signed Less(Real a, Real b) { return a < b; }
+  static Signed Equal(Real a, Real b) { return a == b; }
+  static Real Select(Signed test, Real a, Real b) { return test ? a : b; }
 
-  static uint32_t Bits(float x) { return std::bit_cast<uint32_t>(x); }
-  static float FromBits(uint32_t bits) { return std::bit_cast<float>(bits); }
-  static float ToReal(uint32_t n) { return static_cast<float>(static_cast<int32_t>(n)); }
-  static uint32_t Plus(uint32_t a, uint32_t b) { return a + b; }
-  static uint32_t Minus(uint32_t a, uint32_t b) { return a - b; }
-  static uint32_t Masked(uint32_t n, int mask) { return n & mask; }
-  static uint32_t ShiftedUp(uint32_t n, int places) { return n << places; }
-  static uint32_t ShiftedDown(uint32_t n, int places) { return static_cast<int32_t>(n) >> places; }
+  static Integer Bits(Real x) { return reinterpret_cast<Integer>(x); }
+  static Real FromBits(Integer bits) { return reinterpret_cast<Real>(bits); }
+  static Real ToReal(Integer n) {
+    return __builtin_convertvector(reinterpret_cast<Signed>(n), Real);
+  }
+  static Integer Plus(Integer a, Integer b) { return a + b; }
+  static Integer Minus(Integer a, Integer b) { return a - b; }
+  static Integer Masked(Integer n, uint32_t mask) { return n & mask; }
+  static Integer ShiftedUp(Integer n, int places) { return n << places; }
+  static Integer ShiftedDown(Integer n, int places) {
+    return reinterpret_cast<Integer>(reinterpret_cast<Signed>(n) >> places);
+  }
+
+  static constexpr uint32_t kSign = 0x80000000;
 };
 
-using Math = SingleMath<FloatOps>;
+using Math = SingleMath<VectorOps>;
 
-// clang-format off
-float Exp(float x) { return Math().Exp(x); }
-float Expm1(float x) { return Math().Expm1(x); }
-float Log(float x) { return Math().Log(x); }
-float Tanh(float x) { return Math().Tanh(x); }
-float Erf(float x) { return Math().Erf(x); }
-float Logistic(float x) { return Math().Logistic(x); }
-// clang-format on
+template <VectorOps::Real (Math::*kFunction)(VectorOps::Real)>
+[[gnu::flatten]] void Apply(const void* const* in, void* out, int64_t count) {
+  constexpr int64_t kLanes = sizeof(VectorOps::Real) / sizeof(float);
+  const auto* from = static_cast<const float*>(in[0]);
+  for (int64_t at = 0; at < count; at += kLanes) {
+    // One body for whole vectors and the rest, so that both round alike.
+    const bool is_whole = at + kLanes <= count;
+    float rest[kLanes] = {};
+    if (!is_whole) std::memcpy(rest, from + at, (count - at) * sizeof(float));
+    VectorOps::Real x;
+    std::memcpy(&x, is_whole ? from + at : rest, sizeof(x));
+    x = (Math().*kFunction)(x);
+    std::memcpy(is_whole ? static_cast<float*>(out) + at : rest, &x, sizeof(x));
+    if (!is_whole) std::memcpy(static_cast<float*>(out) + at, rest, (count - at) * sizeof(float));
+  }
+}
 
 }  // namespace
 
 Loop PolynomialLoop(OpCode op) {
-  // Without an instruction for it, a fused multiply-add is slower than the C library's functions.
-#ifndef __FP_FAST_FMAF
-  if (!HasAvx2()) return nullptr;
-#endif
   // clang-format off
   switch (op) {
-    case OpCode::kExp: return VectorLoop<Exp>();
-    case OpCode::kExpm1: return VectorLoop<Expm1>();
-    case OpCode::kLog: return VectorLoop<Log>();
-    case OpCode::kTanh: return VectorLoop<Tanh>();
-    case OpCode::kErf: return VectorLoop<Erf>();
-    case OpCode::kLogistic: return VectorLoop<Logistic>();
+    case OpCode::kExp: return Apply<&Math::Exp>;
+    case OpCode::kExpm1: return Apply<&Math::Expm1>;
+    case OpCode::kLog: return Apply<&Math::Log>;
+    case OpCode::kTanh: return Apply<&Math::Tanh>;
+    case OpCode::kErf: return Apply<&Math::Erf>;
+    case OpCode::kLogistic: return Apply<&Math::Logistic>;
     default: return nullptr;
   }
   // clang-format on
