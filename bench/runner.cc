@@ -60,8 +60,14 @@ void Measure(const Workload& workload, bool compiles, const Options& options) {
   }
   results.clear();
   std::vector<double> times;
-  for (double total = 0; total < options.seconds || times.size() < 3; total += times.back()) {
-    times.push_back(SecondsOf(call));
+  // Reading the clock would be a tenth of the shortest calls, so those are timed several at once.
+  const int batch = SecondsOf(call) < 5e-5 ? 16 : 1;
+  for (double total = 0; total < options.seconds || times.size() < 3;) {
+    const double seconds = SecondsOf([&] {
+      for (int i = 0; i < batch; ++i) call();
+    });
+    total += seconds;
+    times.push_back(seconds / batch);
   }
   std::ranges::sort(times);
   row["median_us"] = 1e6 * times[times.size() / 2];

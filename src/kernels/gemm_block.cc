@@ -51,7 +51,7 @@ struct Tiling {
   };
 
   // Rows of b are readable to the full kColumns.
-  template <int kHeight>
+  template <int kHeight, bool kIsContiguous>
   TENZR_INLINE static void Tile(const Strip& strip, const T* b, int64_t b_row, T* c,
                                 int64_t width) {
     Vector sums[kHeight][2] = {};
@@ -63,8 +63,9 @@ struct Tiling {
       const Vector right = *reinterpret_cast<const Vector*>(b + kLanes);
 #pragma GCC unroll 6
       for (int i = 0; i < kHeight; ++i) {
-        sums[i][0] += strip.rows[i][strip.columns[p]] * left;
-        sums[i][1] += strip.rows[i][strip.columns[p]] * right;
+        const T element = strip.rows[i][kIsContiguous ? p : strip.columns[p]];
+        sums[i][0] += element * left;
+        sums[i][1] += element * right;
       }
     }
     const bool accumulates = strip.accumulates;
@@ -85,15 +86,15 @@ struct Tiling {
   }
 
   // The columns of b from `first_packed` on are in `packed`.
-  template <int kHeight>
+  template <int kHeight, bool kIsContiguous = false>
   TENZR_INLINE static void Tiles(const Strip& strip, const Block& panel, int64_t first_packed,
                                  const T* packed) {
     for (int64_t j = 0; j < panel.n; j += kColumns) {
       const bool is_packed = j >= first_packed;
       const T* b =
           is_packed ? packed + (j - first_packed) * panel.k : static_cast<const T*>(panel.b) + j;
-      Tile<kHeight>(strip, b, is_packed ? kColumns : panel.b_row, strip.c + j,
-                    std::min(kColumns, panel.n - j));
+      Tile<kHeight, kIsContiguous>(strip, b, is_packed ? kColumns : panel.b_row, strip.c + j,
+                                   std::min(kColumns, panel.n - j));
     }
   }
 
@@ -163,7 +164,8 @@ struct Tiling {
     // Such a strip would take a cache line for each column, and they would evict one another.
     const bool packs_a = panel.a_rows == nullptr && panel.a_row == 1 && packs_b &&
                          panel.n > 2 * kColumns && panel.k * panel.a_column > 4096;
-    const bool fetches_ahead = panel.a_column == 1 && panel.a_row > panel.k && packs_b;
+    const bool is_contiguous = panel.a_column == 1 && !packs_a;
+    const bool fetches_ahead = is_contiguous && panel.a_row > panel.k && packs_b;
     Strip strip = {{}, panel.a_columns, panel.k, nullptr, panel.c_row, accumulates};
     if (strip.columns == nullptr) {
       const int64_t step = packs_a ? kTileRows : panel.a_column;
@@ -186,7 +188,11 @@ struct Tiling {
       }
       strip.c = static_cast<T*>(panel.c) + i * panel.c_row;
       if (fetches_ahead) FetchStrip(a + (i + height) * panel.a_row, panel, left - height);
-      if (height == kTileRows) Tiles<kTileRows>(strip, panel, first_packed, packed_b);
+      if (height == kTileRows && is_contiguous) {
+        Tiles<kTileRows, true>(strip, panel, first_packed, packed_b);
+      } else if (height == kTileRows) {
+        Tiles<kTileRows>(strip, panel, first_packed, packed_b);
+      }
       if (height == 4) Tiles<4>(strip, panel, first_packed, packed_b);
       if (height == 2) Tiles<2>(strip, panel, first_packed, packed_b);
       if (height == 1) Tiles<1>(strip, panel, first_packed, packed_b);
