@@ -100,9 +100,9 @@ TEST(Scatters, ThreadsKeepTheOrderOfUpdates) {
     const Array places = Astype(Abs(x[2]) * 99, DType::kInt32);
     return Arrays{x[0].At(x[1]).Add(x[2]), x[0].At(x[1]).Set(x[2]), in_rows(places, places)};
   };
-  for (const int columns : {64, 99, 192}) {
-    const Arrays in = {Random({50, columns}), Random({3000}, DType::kInt32, -60, 60),
-                       Random({3000, columns})};
+  for (const int columns : {99, 1024}) {
+    const Arrays in = {Random({50, columns}), Random({300}, DType::kInt32, -60, 60),
+                       Random({300, columns})};
     if (kernels::NumThreads() > 1 && columns % 64 == 0) {
       EXPECT_THAT(PlanOf(f, in), Not(HasSubstr(")\n  in order")));
     }

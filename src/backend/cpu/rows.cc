@@ -89,8 +89,8 @@ void RefineRows(const Plan& plan, Step& kernel, int64_t threads) {
 }
 
 bool SplitScatter(const Plan& plan, Nest& nest, int64_t threads) {
-  // Threads that write closer together than this slow one another down.
-  constexpr int64_t kMinBlockBytes = 128;
+  // With narrower blocks, each core's prefetcher takes the lines that the next is writing.
+  constexpr int64_t kMinBlockBytes = 2048;
   if (!nest.is_ordered || nest.stores.size() != 1) return false;
   const int64_t last = nest.rank() - 1;
   const int64_t columns = nest.extents[last];
