@@ -4,6 +4,10 @@
 cmake_minimum_required(VERSION 3.21)
 project(Tenzr VERSION 0.1.0 DESCRIPTION "JAX for C++" LANGUAGES C CXX)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 option(TENZR_BUILD_COMMAND "Build the tenzr command" ${PROJECT_IS_TOP_LEVEL})
 option(TENZR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENZR_BUILD_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})

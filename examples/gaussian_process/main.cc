@@ -54,6 +54,8 @@ std::pair<Array, Array> Predict(const Hyperparameters& h, const Array& x, const 
 
 // Takes the path of the plot.
 int main(int argc, char** argv) try {
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-'))
+    throw tz::Error("usage: gaussian_process [PLOT.svg]");
   // Noisy readings between -4 and 4, with a gap between -1 and 1.
   const auto [x_key, noise_key] = tz::random::Split<2>(tz::random::Key(0));
   const Array spread = 6 * tz::random::Uniform(x_key, {kPoints}, kDouble) - 3;

@@ -30,7 +30,7 @@ double Generate(const gpt2::Model& model, std::vector<int> ids, int stop, const 
   const auto choose = [&](const gpt2::Model& weights, const gpt2::Cache& cache, const Array& piece,
                           const Array& start) {
     const auto [next, logits] = gpt2::Forward(weights, cache, piece, start);
-    if (options.temperature == 0) return std::pair{next, tz::ArgMax(logits)};
+    if (!(options.temperature > 0)) return std::pair{next, tz::ArgMax(logits)};
     const tz::random::Key key = tz::random::FoldIn(tz::random::Key(options.seed), start);
     return std::pair{next, tz::random::Categorical(key, logits / options.temperature)};
   };

@@ -79,6 +79,7 @@ void Plot(const Array& forces, const Array& states, const std::string& path) {
 
 // Takes the path of the plot.
 int main(int argc, char** argv) try {
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) throw tz::Error("usage: trajectory [PLOT.svg]");
   const auto improve = tz::Jit(Improve);
   Array forces = Array::Zeros({kSteps}, tz::DType::kFloat64);
   Array prices = Array::Zeros({4}, tz::DType::kFloat64);

@@ -85,8 +85,10 @@ Arrays CheckedLeaves(const char* op, TreeRef tree) {
   Arrays leaves = Leaves(tree);
   for (size_t i = 0; i < leaves.size(); ++i) {
     if (IsNull(leaves[i])) {
-      Fail("{}: the array{} holds nothing; use std::optional for a leaf that may be absent", op,
-           Where(Paths(tree)[i]));
+      Fail(
+          "{}: the array{} holds nothing; it may have been donated or moved from. Use "
+          "std::optional for a leaf that may be absent",
+          op, Where(Paths(tree)[i]));
     }
   }
   return leaves;

@@ -73,12 +73,15 @@ struct Factors {
   Array packed, pivots, permutation;
 };
 
-// det(a) a^-1, which stays finite as `a` turns singular. So a zero pivot can give way to one of the
-// size of a rounding error.
+// det(a) a^-1, which stays finite as `a` turns singular. So a zero pivot can give way to one that
+// is a rounding error beside every other.
 Array Adjugate(const Array& a) {
   Factors lu(a);
   const Array largest = Max(Abs(plax::StopGradient(a)), {-2, -1}, {.keepdims = true});
-  const Array tiny = Where(largest == 0, 1, largest * Epsilon(a.dtype()));
+  const Array sizes = Abs(plax::StopGradient(lu.packed));
+  const Array least =
+      Min(Where(OnDiagonal(a) & (sizes > 0), sizes, largest), {-2, -1}, {.keepdims = true});
+  const Array tiny = Where(largest == 0, 1, least * Epsilon(a.dtype()));
   lu.packed += Where(OnDiagonal(a) & (lu.packed == 0), tiny, 0);
   return Where(largest == 0, 0, ExpandDims(lu.Det(), {-2, -1})) * lu.Inverse();
 }

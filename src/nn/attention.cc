@@ -63,6 +63,12 @@ Array Weights(Array scores, const AttentionOptions& options) {
     Fail("DotProductAttention: the mask is {}; pass booleans, or add numbers as the bias",
          options.mask->type());
   }
+  if (const int64_t rank = options.mask->shape().Rank(); rank > 2 && rank < shape.Rank()) {
+    Fail(
+        "DotProductAttention: the mask {} could be for each example or for each head; give it "
+        "every axis of {}, with size 1 where it is shared",
+        options.mask->type(), shape);
+  }
   visible &= FitToScores("mask", *options.mask, shape);
   // A row of nothing but -inf would make NaN, in the gradient too.
   const Array sees_any =

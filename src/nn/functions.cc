@@ -7,6 +7,7 @@
 
 #include "common/format.h"
 #include "common/lists.h"
+#include "ops/promotion.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -14,10 +15,12 @@
 namespace tenzr::nn {
 namespace {
 
-// Subtracting the largest changes no result, and keeps Exp from overflowing.
+// Subtracting the largest changes no result, and keeps Exp from overflowing. Narrow types are
+// widened, or that difference or the sum would.
 Array Shifted(const Array& x, const Axes& axes) {
-  return x.shape().NumElements() == 0 ? x
-                                      : x - Max(plax::StopGradient(x), axes, {.keepdims = true});
+  const Array wide = Astype(x, PromoteTypes(InexactOf(x.dtype()), DType::kFloat32));
+  if (x.shape().NumElements() == 0) return wide;
+  return wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
 }
 
 void ExpectSameShape(const char* op, const Array& x, const Array& targets) {
@@ -78,12 +81,12 @@ Array Glu(const Array& x, Axis axis) {
 
 Array Softmax(const Array& x, const Axes& axes) {
   const Array weights = Exp(Shifted(x, axes));
-  return weights / Sum(weights, axes, {.keepdims = true});
+  return Astype(weights / Sum(weights, axes, {.keepdims = true}), InexactOf(x.dtype()));
 }
 
 Array LogSoftmax(const Array& x, const Axes& axes) {
   const Array shifted = Shifted(x, axes);
-  return shifted - Log(Sum(Exp(shifted), axes, {.keepdims = true}));
+  return Astype(shifted - Log(Sum(Exp(shifted), axes, {.keepdims = true})), InexactOf(x.dtype()));
 }
 
 Array OneHot(const Array& labels, int64_t classes, DType dtype) {

@@ -8,6 +8,7 @@
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/transforms/control_flow.h"
+#include "tenzr/transforms/custom.h"
 
 namespace tenzr::optim {
 namespace {
@@ -72,7 +73,9 @@ Trial SearchLine(const Objective& objective, const State& state, const Array& di
     const Array fell =
         (loss <= start.loss + kDecrease * s.next * start.slope) & (loss < s.near.loss);
     // Near a minimum the loss changes by less than its rounding, and only the slope can be trusted.
-    const Array is_level = is_flat & (loss <= start.loss + rounding * Abs(start.loss));
+    // So it is too when the trial is far too short.
+    const Array is_short = (trial.slope < 0) & IsInf(s.far.distance);
+    const Array is_level = (is_flat | is_short) & (loss <= start.loss + rounding * Abs(start.loss));
     const Array is_low = IsFinite(loss) & IsFinite(trial.slope) & (fell | is_level);
     const Array is_near = is_low & (is_flat | (trial.slope < 0));
     const Trial near = Choose(is_near, trial, s.near), far = Choose(is_near, s.far, trial);
@@ -124,6 +127,16 @@ State Step(const Objective& objective, const State& state, int64_t max_evaluatio
           remember(state.moves, move),
           remember(state.gradient_changes, change),
           (!has_moved) & All(state.moves[-1] == 0)};
+}
+
+// The derivative of the steps taken is not that of the minimum: with no step to take, it is 0.
+Array WithoutDerivative(const Array& minimum) {
+  const auto refuse = [](const auto&, const auto&) -> std::pair<Array, Array> {
+    Fail(
+        "Lbfgs: Minimize has no derivative; give it one with CustomJvp or CustomVjp, or apply "
+        "StopGradient to what the loss captures");
+  };
+  return CustomJvp("Minimize", [](const Array& x) { return x; }, refuse)(minimum);
 }
 
 Arrays LeavesOf(const Lbfgs& settings, detail::TreeRef params) {
@@ -181,6 +194,7 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
     return (now.step < max_steps) & (!now.stalled) & !All(Abs(now.gradient) <= tolerance);
   };
   state = until_done ? While(goes_on, step, state) : step(state);
+  if (until_done) state.position = WithoutDerivative(state.position);
   return detail::UnravelLeaves(state.position, types);
 }
 

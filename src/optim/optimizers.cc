@@ -96,7 +96,9 @@ Array AdamDirection(Leaf& leaf, double b1, double b2, double epsilon) {
   const Array mean = Blend(leaf.moments[0], leaf.gradient, b1) * BiasCorrection(b1, leaf.count);
   const Array mean_square =
       Blend(leaf.moments[1], Square(leaf.gradient), b2) * BiasCorrection(b2, leaf.count);
-  return mean / (Sqrt(mean_square) + epsilon);
+  // The root of 0 would put NaN into a derivative of the step.
+  const Array is_zero = mean_square == 0;
+  return mean / (Where(is_zero, 0, Sqrt(Where(is_zero, 1, mean_square))) + epsilon);
 }
 
 Array SquaredNorm(const Arrays& leaves) {

@@ -108,5 +108,21 @@ TEST(Lbfgs, Errors) {
   EXPECT_ERROR(lbfgs.Minimize(kStart, Sin), "the loss must be a real scalar, got f64[4]");
 }
 
+TEST(LbfgsSearch, GrowsAFirstTrialThatIsLostInRounding) {
+  const auto far = [](const Array& x) { return Sum(Square(x - 1e8)); };
+  EXPECT_SAME(optim::Lbfgs().Minimize(F32({0}), far).first, F32({1e8}), 1e-6);
+}
+
+TEST(LbfgsSearch, RefusesToDifferentiateItsSteps) {
+  const auto best = [](const Array& c) {
+    return optim::Lbfgs()
+        .Minimize(F32({0}), [&](const Array& x) { return Sum(Square(x - c)); })
+        .first;
+  };
+  EXPECT_ERROR(Jvp(best, Array(1.0F), Array(1.0F)), "Minimize has no derivative");
+  EXPECT_SAME(Grad([&](const Array& c) { return c * best(StopGradient(c))[0]; })(Array(2.0F)),
+              Array(2.0F), 1e-5);
+}
+
 }  // namespace
 }  // namespace tenzr::test

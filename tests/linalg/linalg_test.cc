@@ -271,5 +271,10 @@ TEST(Linalg, Errors) {
   EXPECT_ERROR(la::Trace(v), "Trace: expected matrices");
 }
 
+TEST(SingularDet, HasItsGradientWhenRowsDifferInScale) {
+  const Array gradient = Grad(linalg::Det)(Diag(F32({1e8, 1, 1, 0})));
+  EXPECT_SAME(gradient / 1e8, Diag(F32({0, 0, 0, 1})), 1e-6);
+}
+
 }  // namespace
 }  // namespace tenzr::test

@@ -122,7 +122,7 @@ std::vector<Case> AllCases() {
 
       CASE(qkv, "nn.dot_product_attention(a, b, c)", DotProductAttention(a, b, c)),
       CASE(qkv, "nn.dot_product_attention(a, b, c, d[None], scale=0.3, is_causal=True)", DotProductAttention(a, b, c, {.bias = d, .causal = true, .scale = 0.3})),
-      CASE(qkv, "nn.dot_product_attention(a, b, c, mask=d[None] > -1)", DotProductAttention(a, b, c, {.mask = d > -1})),
+      CASE(qkv, "nn.dot_product_attention(a, b, c, mask=d[None] > -1)", DotProductAttention(a, b, c, {.mask = (d > -1)[kNewAxis]})),
       CASE(IN({3, 6, 5}, {4, 2, 5}, {4, 2, 5}), "nn.dot_product_attention(a, b, c)", DotProductAttention(a, b, c)),
       CASE(IN({2, 3, 6}, {4, 6, 6}, {4, 6}), "heads(a, a, b / 2, c, is_causal=True)", Heads(b / 2, c)(a, {.causal = true})),
       CASE(IN({2, 3, 6}, {4, 6, 6}, {4, 6}, {2, 5, 6}), "heads(a, d, b / 2, c)", Heads(b / 2, c)(a, d)),

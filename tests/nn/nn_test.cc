@@ -193,5 +193,18 @@ TEST(Errors, OfAttentionAndCells) {
                "expected weights [inputs, 4 * features]");
 }
 
+TEST(NarrowLogits, AreWidened) {
+  EXPECT_SAME(Softmax(Array::From<uint8_t>({1, 2, 3})), Softmax(F32({1, 2, 3})));
+  EXPECT_SAME(Softmax(Array::From<int8_t>({-100, 100})), F32({0, 1}), 1e-6);
+  EXPECT_NEAR(CrossEntropy(Array::Zeros({70000}, DType::kFloat16), Array(0)).Item<double>(),
+              std::log(70000), 0.01);
+}
+
+TEST(AttentionMask, MustSayWhetherItIsForExamplesOrHeads) {
+  const Array x = Array::Ones({2, 3, 2, 4});
+  EXPECT_ERROR(DotProductAttention(x, x, x, {.mask = Array::Ones({2, 3, 3}) > 0}),
+               "for each example or for each head");
+}
+
 }  // namespace
 }  // namespace tenzr::nn

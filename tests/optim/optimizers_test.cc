@@ -98,5 +98,16 @@ TEST(Optimizer, Errors) {
   EXPECT_ERROR(Schedule{x[0]}(0), "the value must have rank 0");
 }
 
+TEST(AdamRate, HasAGradientWhereALeafHasNone) {
+  const auto after_two = [](const Array& rate) {
+    const optim::Adam adam{.learning_rate = rate};
+    Array p = F64({1, 0});
+    auto state = adam.Init(p);
+    for (int i = 0; i < 2; ++i) std::tie(p, state) = adam.Update(p, 2 * p, state);
+    return Sum(p * p);
+  };
+  EXPECT_NO_THROW(CheckGrads(after_two, Array(0.1), {.order = 1}));
+}
+
 }  // namespace
 }  // namespace tenzr::optim

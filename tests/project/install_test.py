@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# A project outside the checkout takes a training step, in each way of getting Tenzr.
+# The installed product: each way of getting it, what it exports, and where it finds plugins.
 
 import json
 import os
@@ -113,7 +113,7 @@ def test_only_the_public_api_is_exported(prefix):
     library = next(prefix.rglob("libtenzr.so"))
     assert re.search(r"SONAME +libtenzr\.so\.\d+", run("objdump", "-p", library))
     headers = " ".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
-    public = set(re.findall(r"\w+", headers))
+    public = set(re.findall(r"\w+", re.sub("//.*", "", headers)))
     for line in run("nm", "-DC", "--defined-only", library).splitlines():
         name = re.search(r"tenzr::([\w:]+)", line)
         assert name and set(filter(None, name[1].split("::"))) <= public, line

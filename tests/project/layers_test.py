@@ -30,3 +30,9 @@ def test_public_headers_need_only_the_standard_library():
         for included in re.findall(r"#include (\S+)", path.read_text()):
             is_ours_or_standard = re.fullmatch(r'"tenzr/.*"|<\w+>', included)
             assert is_ours_or_standard or path.name == "eigen.h", f"{path} includes {included}"
+
+
+def test_public_headers_leave_visibility_as_they_found_it():
+    for path in (ROOT / "include/tenzr").rglob("*.h"):
+        pragmas = re.findall(r"#pragma GCC visibility (\w+)", path.read_text())
+        assert pragmas == ([] if path.parent.name == "tenzr" else ["push", "pop"]), path

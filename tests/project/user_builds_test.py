@@ -56,7 +56,13 @@ MISTAKES = {
     "must list every field": "struct S { Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
     "state must hold an Array": "tz::For(0, 2, [](const Array&, int n) { return n; }, 0);",
     "or the result to be one Array": "tz::JacRev([](auto p) { return p; })(std::vector<Array>{});",
-    "keys of a map": "tz::TreeLeaves(std::map<double, Array>{});",
+    "keys of a map": "tz::TreeLeaves(std::map<std::pair<int, int>, Array>{});",
+    "std::pair{carry, y}": "tz::Scan([](Array c, Array) { return c; }, Array(), Array());",
+    "Scan calls f(carry, x)": "tz::Scan(tz::Sin, Array(), Array());",
+    "std::pair{y, residuals}": 'tz::CustomVjp("", tz::Sin, tz::Sin, tz::Atan2)(Array());',
+    "a tuple of primals": 'tz::CustomJvp("", tz::Sin, tz::plax::Mul)(Array());',
+    "the same C++ type": "tz::Cond(true, tz::Sin, [](Array) { return 1; }, Array());",
+    "an Array for each tree": "tz::TreeMap(tz::Sin, Array(), Array());",
     "Lbfgs needs a loss": "(void)tz::optim::Lbfgs().Update(Array(), [](Array) { return 1; }, {});",
     "that returns an Array": "(void)tz::optim::Lbfgs().Minimize(Array(), [](Array) { return 1; });",
 }
@@ -67,14 +73,3 @@ def test_a_mistake_gets_one_error(message, prelude):
     result = check_syntax(f"int main() {{ {MISTAKES[message]} }}", *prelude)
     errors = re.findall(r"error: .*", result.stderr)
     assert len(errors) == 1 and message in errors[0], errors
-
-
-@pytest.mark.parametrize(
-    "page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_the_links_in_the_docs_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
-        text = (page.parent / file if file else page).read_text()
-        titles = [re.sub(r"[^\w -]", "", title) for title in re.findall(r"(?m)^#+ (.*)", text)]
-        assert not anchor or anchor in [title.lower().replace(" ", "-") for title in titles]

@@ -67,8 +67,8 @@ std::vector<std::string> Modes() {
 std::vector<std::string> Backends() {
   std::vector<std::string> modes = {"interpreter"};
   if (TENZR_HAS_LLVM) modes.emplace_back("cpu");
-  if (TENZR_HAS_PJRT) modes.emplace_back("xla");
-  if (const char* accelerator = std::getenv("TENZR_TEST_BACKEND")) modes.emplace_back(accelerator);
+  const char* accelerator = std::getenv("TENZR_TEST_BACKEND");
+  if (TENZR_HAS_PJRT) modes.emplace_back(accelerator != nullptr ? accelerator : "xla");
   return modes;
 }
 

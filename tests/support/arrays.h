@@ -48,7 +48,7 @@ Array RandomArray(std::mt19937_64& engine, const Shape& shape, DType dtype, doub
 std::string Difference(const Array& got, const Array& expected, double tolerance = 0);
 std::string Difference(const Arrays& got, const Arrays& expected, double tolerance = 0);
 
-// Each back end of this build that needs no accelerator, and the one in TENZR_TEST_BACKEND.
+// Each back end of this build that needs no accelerator. TENZR_TEST_BACKEND takes the place of xla.
 std::vector<std::string> Backends();
 // "eager", then those.
 std::vector<std::string> Modes();

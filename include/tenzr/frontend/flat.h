@@ -32,6 +32,11 @@ auto InvokeWith(F& f, const Tuple& args) {
   return std::apply([&](const auto&... arg) { return Invoke(f, arg...); }, args);
 }
 
+template <class T>
+concept PairLike = requires(const T& value) { std::get<1>(value); };
+template <class F, class... Args>
+concept ReturnsPair = PairLike<std::invoke_result_t<F&, const Args&...>>;
+
 // Arguments held by value.
 template <class... Args>
 using Pack = std::tuple<std::decay_t<const std::remove_reference_t<Args>&>...>;

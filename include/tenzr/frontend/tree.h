@@ -143,10 +143,10 @@ template <class Key>
 void EnterKey(const Key& key, TreeVisitor& visitor) {
   if constexpr (Text<Key>) {
     visitor.EnterKey(key);
-  } else {
-    static_assert(std::is_integral_v<Key> || std::is_enum_v<Key>,
-                  "The keys of a map in a tree must be strings, integers or enums");
+  } else if constexpr (std::is_integral_v<Key> || std::is_enum_v<Key>) {
     visitor.EnterKey(std::to_string(static_cast<int64_t>(key)));
+  } else {
+    static_assert(Text<Key>, "The keys of a map in a tree must be strings, integers or enums");
   }
 }
 
@@ -260,7 +260,11 @@ Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
   (detail::CheckAlike("TreeMap", "a later tree", tree, others, detail::Likeness::kStructure), ...);
   detail::Arrays leaves = detail::Leaves(tree);
   [&](const auto&... other_leaves) {
-    for (size_t i = 0; i < leaves.size(); ++i) leaves[i] = f(leaves[i], other_leaves[i]...);
+    constexpr bool kFits = requires { leaves[0] = f(leaves[0], other_leaves[0]...); };
+    static_assert(kFits, "TreeMap's function takes an Array for each tree, and returns an Array");
+    if constexpr (kFits) {
+      for (size_t i = 0; i < leaves.size(); ++i) leaves[i] = f(leaves[i], other_leaves[i]...);
+    }
   }(detail::Leaves(others)...);
   return detail::Rebuild(tree, leaves);
 }

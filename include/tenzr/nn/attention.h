@@ -8,7 +8,8 @@
 
 namespace tenzr::nn {
 
-// The mask and bias broadcast to [..., heads, queries, keys].
+// The mask and bias broadcast to [..., heads, queries, keys]. The mask has at most two of those
+// axes, or all.
 struct AttentionOptions {
   // Booleans: true where a query may see a key. A query that sees none gives zeros.
   std::optional<Array> mask = std::nullopt;

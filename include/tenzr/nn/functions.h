@@ -7,8 +7,6 @@
 
 #pragma GCC visibility push(default)
 
-#pragma GCC visibility push(default)
-
 namespace tenzr::nn {
 
 using tenzr::Relu;

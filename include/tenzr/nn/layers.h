@@ -36,7 +36,8 @@ struct Embedding {
   // Normal, with variance 1 / features.
   static Embedding Init(const random::Key& key, int64_t count, int64_t features,
                         DType dtype = DType::kFloat32);
-  // ids[...] to [..., features]. As in any read, an id out of range takes the nearest row.
+  // ids[...] to [..., features]. As in any read, a negative id counts from the end, and one out of
+  // range takes the nearest row.
   Array operator()(const Array& ids) const;
   // x[..., features] to its products [..., count] with the rows: an output layer with tied weights.
   Array Attend(const Array& x) const;
@@ -50,7 +51,8 @@ struct NormOptions {
 
 // Gives each row of x[..., features] mean 0 and variance 1, then scales and shifts it.
 struct LayerNorm {
-  Array scale, bias;  // [features]
+  Array scale;                // [features]
+  std::optional<Array> bias;  // [features]
   double epsilon = 1e-5;
   TENZR_FIELDS(scale, bias, epsilon);
 

@@ -73,7 +73,7 @@ Array Bernoulli(const Key& key, const Operand& p = 0.5);
 Array Bernoulli(const Key& key, const Operand& p, const Shape& shape);
 
 struct CategoricalOptions {
-  int64_t axis = -1;  // Of the classes.
+  Axis axis = -1;  // Of the classes.
   // Of the result; it ends in the other axes of the logits, which are the default.
   std::optional<Shape> shape = std::nullopt;
 };

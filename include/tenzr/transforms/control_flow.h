@@ -45,6 +45,25 @@ State WhileLoop(const char* op, Test& test, Body& body, const State& init) {
   return Rebuild(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init)));
 }
 
+template <class F, class Carry, class Xs>
+auto ScanLoop(F& f, const Carry& init, const Xs& xs, const ScanOptions& options) {
+  using Y = std::remove_cvref_t<decltype(std::get<1>(Invoke(f, init, xs)))>;
+  const Arrays carry = CheckedLeaves("Scan", init);
+  std::optional<Y> y;
+  const auto body = [&](const Arrays& leaves) {
+    const auto step =
+        Invoke(f, Rebuild(init, leaves), Rebuild(xs, std::span(leaves).subspan(carry.size())));
+    Arrays results = NextState("Scan", init, std::get<0>(step));
+    for (const Array& leaf : CheckedLeaves("Scan", y.emplace(std::get<1>(step)))) {
+      results.push_back(leaf);
+    }
+    return results;
+  };
+  const int64_t length = ScanLength(xs, options.length);
+  const Arrays results = plax::Scan(body, carry, Leaves(xs), length, options.reverse);
+  return std::pair{Rebuild(init, results), Rebuild(*y, std::span(results).subspan(carry.size()))};
+}
+
 // `for_each(add)` calls `add` on each branch in order.
 template <class Result, class ForEach, class... Operands>
 Result Branch(const char* op, const Array& index, const ForEach& for_each,
@@ -54,10 +73,16 @@ Result Branch(const char* op, const Array& index, const ForEach& for_each,
   std::vector<plax::Function> branches;
   for_each([&](auto& branch) {
     branches.push_back([&](const Arrays& leaves) {
-      const Result result = InvokeWith(branch, Rebuild(pack, leaves));
-      if (!first) first.emplace(result);
-      CheckAlike(op, "every branch's result", *first, result, Likeness::kStatics);
-      return CheckedLeaves(op, result);
+      constexpr bool kFits = std::is_convertible_v<decltype(InvokeWith(branch, pack)), Result>;
+      static_assert(kFits, "Every branch of a Cond or Switch must return the same C++ type");
+      if constexpr (kFits) {
+        const Result result = InvokeWith(branch, Rebuild(pack, leaves));
+        if (!first) first.emplace(result);
+        CheckAlike(op, "every branch's result", *first, result, Likeness::kStatics);
+        return CheckedLeaves(op, result);
+      } else {
+        return leaves;
+      }
     });
   });
   const Arrays results = plax::Case(index, branches, CheckedLeaves(op, pack));
@@ -70,23 +95,14 @@ Result Branch(const char* op, const Array& index, const ForEach& for_each,
 // first axis of `xs`. std::tuple{} stands for no xs or no y. The carry keeps its shapes and types.
 template <class F, class Carry, class Xs>
 auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {}) {
-  using Y = std::remove_cvref_t<decltype(std::get<1>(detail::Invoke(f, init, xs)))>;
-  const detail::Arrays carry = detail::CheckedLeaves("Scan", init);
-  std::optional<Y> y;
-  const auto body = [&](const detail::Arrays& leaves) {
-    const auto step = detail::Invoke(f, detail::Rebuild(init, leaves),
-                                     detail::Rebuild(xs, std::span(leaves).subspan(carry.size())));
-    detail::Arrays results = detail::NextState("Scan", init, std::get<0>(step));
-    for (const Array& leaf : detail::CheckedLeaves("Scan", y.emplace(std::get<1>(step)))) {
-      results.push_back(leaf);
-    }
-    return results;
-  };
-  const int64_t length = detail::ScanLength(xs, options.length);
-  const detail::Arrays results =
-      plax::Scan(body, carry, detail::Leaves(xs), length, options.reverse);
-  return std::pair{detail::Rebuild(init, results),
-                   detail::Rebuild(*y, std::span(results).subspan(carry.size()))};
+  if constexpr (detail::ReturnsPair<F, Carry, Xs>) {
+    return detail::ScanLoop(f, init, xs, options);
+  } else {
+    static_assert(!std::is_same_v<F, F>,
+                  "Scan calls f(carry, x), which must return std::pair{carry, y}; std::tuple{} "
+                  "stands for no x or no y");
+    return std::pair{init, xs};
+  }
 }
 
 // state = body(state) while test(state). It has no reverse-mode derivative; Scan and For have.

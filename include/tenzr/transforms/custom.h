@@ -46,8 +46,16 @@ auto WithRule(std::string name, Fn fn, Rule rule) {
     };
     auto flat_rule = [definition, flatten, hollow = Rebuild(pack, {})](const Arrays& x,
                                                                        const Arrays& dx) {
-      const auto both = Invoke(definition->rule, Rebuild(hollow, x), Rebuild(hollow, dx));
-      return std::pair<Arrays, Arrays>{flatten(std::get<0>(both)), flatten(std::get<1>(both))};
+      constexpr bool kFits = ReturnsPair<Rule, Pack<Args...>, Pack<Args...>>;
+      static_assert(kFits,
+                    "A CustomJvp rule takes a tuple of primals and a tuple of tangents, and "
+                    "returns std::pair{y, tangent}");
+      if constexpr (kFits) {
+        const auto both = Invoke(definition->rule, Rebuild(hollow, x), Rebuild(hollow, dx));
+        return std::pair<Arrays, Arrays>{flatten(std::get<0>(both)), flatten(std::get<1>(both))};
+      } else {
+        return std::pair{x, dx};
+      }
     };
     const Arrays results =
         CallWithRule(definition->name, flat_fn, std::move(flat_rule), CheckedLeaves(op, pack));
@@ -73,14 +81,20 @@ auto CustomVjp(std::string name, Fn fn, Forward fwd, Backward bwd) {
                bwd = detail::Owned<Backward>{std::move(bwd)}](const auto& primals,
                                                               const auto& tangents) {
     const auto forward = detail::InvokeWith(fwd.f, primals);
-    const auto& y = std::get<0>(forward);
-    const auto backward = [&](const detail::Arrays& cotangents) {
-      return detail::Leaves(
-          detail::Invoke(bwd.f, std::get<1>(forward), detail::Rebuild(y, cotangents)));
-    };
-    return std::pair{
-        y, detail::Rebuild(y, detail::TangentsFromBackward(name, backward, detail::Leaves(tangents),
-                                                           detail::Leaves(y)))};
+    constexpr bool kFits = detail::PairLike<decltype(forward)>;
+    static_assert(kFits, "CustomVjp's forward rule must return std::pair{y, residuals}");
+    if constexpr (kFits) {
+      const auto& y = std::get<0>(forward);
+      const auto backward = [&](const detail::Arrays& cotangents) {
+        return detail::Leaves(
+            detail::Invoke(bwd.f, std::get<1>(forward), detail::Rebuild(y, cotangents)));
+      };
+      return std::pair{
+          y, detail::Rebuild(y, detail::TangentsFromBackward(
+                                    name, backward, detail::Leaves(tangents), detail::Leaves(y)))};
+    } else {
+      return std::pair{forward, forward};
+    }
   };
   return detail::WithRule(std::move(name), std::move(fn), std::move(rule));
 }

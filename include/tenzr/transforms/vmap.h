@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tenzr/frontend/flat.h"
+#include "tenzr/ops/axes.h"
 #include "tenzr/txpr/op_def.h"
 
 #pragma GCC visibility push(default)
@@ -13,7 +14,7 @@ struct VmapOptions {
   // For each argument, the axis of its leaves to map over, or kNoAxis. Empty means axis 0 of all.
   std::vector<BatchAxis> in_axes = {};
   // Where the mapped axis goes in each result.
-  int64_t out_axis = 0;
+  Axis out_axis = 0;
   // The name by which collectives in `f` refer to the mapped axis.
   std::string axis_name = {};
 };

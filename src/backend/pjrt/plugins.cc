@@ -44,10 +44,10 @@ std::vector<path> PackageFolders() {
   for (const path& home : FoldersIn("HOME")) prefixes.push_back(home / ".local");
   for (const path& bin : FoldersIn("PATH")) prefixes.push_back((bin / "..").lexically_normal());
   std::vector<path> folders = FoldersIn("PYTHONPATH");
-  if (*TENZR_XLA_ROOT != '\0') folders.insert(folders.begin(), TENZR_XLA_ROOT);
   for (const path& prefix : prefixes) {
     for (const path& folder : Matches(prefix, "lib/python3*/*-packages")) folders.push_back(folder);
   }
+  if (*TENZR_XLA_ROOT != '\0') folders.emplace_back(TENZR_XLA_ROOT);
   return folders;
 }
 

@@ -22,7 +22,7 @@ struct Plugin {
 const Plugin& PluginOf(const std::string& backend);
 
 // TENZR_PJRT_PLUGIN if it is set. Otherwise the first that exists of: the plugin's file beside this
-// library; the folder given when configuring; the Python package folders. Throws if none does.
+// library; the Python package folders; the folder given when configuring. Throws if none does.
 std::filesystem::path Locate(const Plugin& plugin);
 
 // Loads those companions that are installed beside the plugin at `path`. The system may have

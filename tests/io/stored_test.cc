@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: Apache-2.0
+// What each release stored still opens. The files in stored/ are never rewritten.
+
+#include <fstream>
+
+#include "support/expect.h"
+#include "tenzr/tenzr.h"
+
+namespace tenzr::test {
+namespace {
+
+// Every tree of the library that users save.
+auto Everything() {
+  const random::Key key(0);
+  const auto linear = nn::Linear::Init(key, 1, 2);
+  const auto norm = nn::BatchNorm::Init(2);
+  const auto lstm = nn::LstmCell::Init(key, 1, 1);
+  return std::tuple{key,
+                    linear,
+                    nn::Conv::Init(key, 1, 2, {2}),
+                    nn::ConvTranspose::Init(key, 1, 2, {2}),
+                    nn::Embedding::Init(key, 2, 1),
+                    nn::LayerNorm::Init(2),
+                    nn::RmsNorm::Init(2),
+                    std::pair{norm, norm.InitialState()},
+                    nn::MultiHeadAttention::Init(key, 2, 1),
+                    nn::GruCell::Init(key, 1, 1),
+                    std::pair{lstm, lstm.InitialState({1})},
+                    optim::Sgd{.momentum = 0.9}.Init(linear),
+                    optim::RmsProp().Init(linear),
+                    optim::Adam().Init(linear),
+                    optim::AdamW().Init(linear),
+                    optim::Lbfgs().Init(linear)};
+}
+
+// The tree with its leaves counting up from their position in it.
+template <class Tree>
+Tree Numbered(const Tree& tree) {
+  int position = 0;
+  const auto count = [&](const Array& leaf) {
+    const Array numbers = Array::Arange(leaf.shape().NumElements()) + position++;
+    return Astype(Reshape(numbers, leaf.shape()), leaf.dtype());
+  };
+  return TreeMap(count, tree);
+}
+
+TEST(Stored, ACheckpointOfRelease01) {
+  const auto loaded = io::Load(TENZR_STORED "0.1/checkpoint.safetensors", Everything());
+  EXPECT_SAME(TreeLeaves(loaded), TreeLeaves(Numbered(Everything())));
+}
+
+Array Exported(const Array& x) {
+  const Array m = Outer(x, x) + Array::Eye(3);
+  const auto step = [](const Array& i, const Array& y) { return y.At(i).Add(Erf(Max(y))); };
+  return Sort(For(0, 3, step, linalg::Solve(m, CumSum(x)))) + Grad(Tanh)(x[ArgMin(x)]);
+}
+
+TEST(Stored, AnExportedProgramOfRelease01) {
+  std::ifstream file(TENZR_STORED "0.1/program.mlir");
+  const Txpr program = FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
+  const Array x = F32({0.5, -1, 2});
+  EXPECT_SAME(Eval(program, {x})[0], Exported(x), 1e-5);
+}
+
+}  // namespace
+}  // namespace tenzr::test
