@@ -48,7 +48,7 @@ class Signature final : public TreeVisitor {
   void Leaf(const Array& leaf) override {
     if (IsNull(leaf))
       CheckedLeaves(Format("Jit: argument {}", ends.size()).c_str(), argument_->tree);
-    const ArrayType& type = leaf.type();
+    const ArrayType& type = ArrayImpl::Of(leaf)->value.tensor.type;
     words.push_back(type.shape.Rank() << 8 | static_cast<int64_t>(type.dtype));
     for (const int64_t dim : type.shape.Dims()) words.push_back(dim);
     leaves.push_back(&leaf);
@@ -88,6 +88,12 @@ struct Entry {
   int64_t last_used = 0;
 };
 
+const backend::Value& ValueOf(const Array& array) {
+  const ArrayImpl& impl = *ArrayImpl::Of(array);
+  if (impl.trace) FailOnStrayValue(array);
+  return impl.value;
+}
+
 std::string_view Bytes(const Words& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int64_t)};
 }
@@ -101,9 +107,10 @@ class JitCache::Impl {
   std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller) {
     {
       const std::lock_guard lock(mutex_);
+      if (latest_ && Bytes(latest_->key) == Bytes(signature.words)) return latest_;
       if (const auto found = entries_.find(Bytes(signature.words)); found != entries_.end()) {
         found->second->last_used = ++clock_;
-        return found->second;
+        return latest_ = found->second;
       }
     }
     // No lock is held here, since the function may call this Jit again.
@@ -147,6 +154,7 @@ class JitCache::Impl {
     const auto [position, is_new] = entries_.try_emplace(Bytes(entry->key), entry);
     std::shared_ptr<Entry> kept = position->second;
     kept->last_used = ++clock_;
+    latest_ = kept;
     if (!is_new) return kept;
     if (++num_traces_ == kTracesBeforeWarning) Warn(signature);
     previous_key_ = entry->key;
@@ -177,6 +185,7 @@ class JitCache::Impl {
   const JitOptions options_;
   std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<Entry>> entries_;
+  std::shared_ptr<Entry> latest_;  // Most calls repeat the last signature, and need no hash.
   int64_t clock_ = 0;
   int64_t num_traces_ = 0;
   Words previous_key_;
@@ -207,8 +216,8 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
   const backend::Executable& executable = impl_->ExecutableOf(*entry);
   std::pmr::vector<backend::Value> inputs(&memory);
   inputs.reserve(program->InBinders().size());
-  for (const Array& array : captured) inputs.push_back(TakeValue(array));
-  for (const Array* leaf : signature.leaves) inputs.push_back(TakeValue(*leaf));
+  for (const Array& array : captured) inputs.push_back(ValueOf(array));
+  for (const Array* leaf : signature.leaves) inputs.push_back(ValueOf(*leaf));
   // Emptying the caller's handles leaves `inputs` as the only owner of what nobody else shares.
   for (const int64_t argument : impl_->options().donate) {
     if (arguments[argument].is_movable) Fill(arguments[argument].tree, {});
@@ -218,7 +227,9 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
 
   std::pmr::vector<Array> results(&memory);
   results.reserve(outputs.size());
-  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
+  for (backend::Value& output : outputs) {
+    results.push_back(ArrayImpl::Wrap(std::make_shared<ArrayImpl>(std::move(output))));
+  }
   caller.Finish(entry->hollow_result.get(), results);
 }
 

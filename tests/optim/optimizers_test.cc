@@ -101,7 +101,7 @@ TEST(Optimizer, Errors) {
 TEST(AdamRate, HasAGradientWhereALeafHasNone) {
   const auto after_two = [](const Array& rate) {
     const optim::Adam adam{.learning_rate = rate};
-    Array p = F64({1, 0});
+    Array p = test::F64({1, 0});
     auto state = adam.Init(p);
     for (int i = 0; i < 2; ++i) std::tie(p, state) = adam.Update(p, 2 * p, state);
     return Sum(p * p);

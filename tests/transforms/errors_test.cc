@@ -120,7 +120,8 @@ TEST(TransformErrors, WhatCannotBeMapped) {
   const Primitive reduce{kReduce, ReduceAttrs{Combiner::kRegion, {0}}, {Region(plax::Sub)}};
   EXPECT_ERROR(Vmap([&](A start) { return Apply(reduce, {kPair, start})[0]; })(kPair),
                "Vmap: the initial value of a general reduce cannot be mapped");
-  const Primitive permute{kCollectivePermute, CollectiveAttrs{.sources = {0}, .targets = {2}}};
+  const Primitive permute{kCollectivePermute,
+                          CollectiveAttrs{.axis_name = "i", .sources = {0}, .targets = {2}}};
   EXPECT_ERROR(Vmap([&](A x) { return Apply(permute, {x})[0]; }, {.axis_name = "i"})(kPair),
                "a collective names replica 2, but its axis has 2");
   EXPECT_ERROR(plax::Scan([](const Arrays& x) { return x; }, {}, {kOne}, 1),
