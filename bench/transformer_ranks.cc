@@ -40,7 +40,7 @@ int main() {
   std::vector<double> times;
   for (int i = 0; i < kSteps; ++i) {
     const auto start = std::chrono::steady_clock::now();
-    std::tie(loss, parameters) = step(std::move(parameters), tokens, targets);
+    std::tie(loss, parameters) = step(std::exchange(parameters, {}), tokens, targets);
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     times.push_back(time.count());
   }

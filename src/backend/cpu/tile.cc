@@ -12,8 +12,6 @@
 namespace tenzr::backend::cpu {
 namespace {
 
-using kernels::CeilDiv;
-
 constexpr size_t kWindow = 48;
 constexpr size_t kMaxNests = 32;
 // The work, in additions, from which tiles and threads pay.
