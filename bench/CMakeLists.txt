@@ -17,7 +17,7 @@ target_link_libraries(workloads PRIVATE bench_runner)
 if(TENZR_HAS_OPENMP AND NOT CMAKE_CROSSCOMPILING)
   add_executable(hand_fused hand_fused.cc)
   target_compile_options(hand_fused PRIVATE -O3 -march=native -ffast-math -ffp-contract=fast
-                         $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+                         $<IF:$<CXX_COMPILER_ID:GNU>,-Wno-maybe-uninitialized,-Wno-pass-failed>)
   target_link_libraries(hand_fused PRIVATE bench_runner OpenMP::OpenMP_CXX)
 endif()
 
