@@ -10,3 +10,7 @@ set_property(SOURCE cpu.cc emit_math.cc emit_memory.cc emit_nest.cc emit_ops.cc 
              APPEND PROPERTY COMPILE_OPTIONS -isystem${TENZR_LLVM_INCLUDE_DIR})
 # The shared library's symbols carry its version, so no other LLVM in the process binds to them.
 target_link_libraries(tenzr PRIVATE ${TENZR_LLVM_LIBRARY})
+
+# These call generated code, which has no type tag before its entry for UBSan to read.
+set_property(SOURCE cpu.cc ../../kernels/parallel.cc TARGET_DIRECTORY tenzr
+             APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
