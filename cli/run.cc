@@ -99,9 +99,7 @@ void Bench(const Options& options) {
 }
 
 void ListDevices() {
-  std::vector<std::string> names = backend::Names();
-  names.insert(names.end(), {"cuda", "tpu"});
-  for (const std::string& name : names) {
+  for (const std::string& name : backend::AllNames()) {
     try {
       for (const Device& device : Devices(name)) {
         const bool is_default = name == backend::DefaultName() && device.index == 0;

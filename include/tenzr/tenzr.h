@@ -18,6 +18,7 @@
 #include "tenzr/nn/recurrent.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
+#include "tenzr/ops/ravel.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/ops/sorting.h"

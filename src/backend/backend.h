@@ -62,8 +62,9 @@ class Backend {
 
 // The faster of the back ends that run on host memory.
 std::string HostName();
-// The back ends of this build that need no accelerator.
+// The back ends of this build that need no accelerator, and all of them.
 std::vector<std::string> Names();
+std::vector<std::string> AllNames();
 // TENZR_BACKEND if set, otherwise HostName().
 std::string DefaultName();
 // Starts it on first use. An empty name means the default.

@@ -49,6 +49,12 @@ std::vector<std::string> Names() {
   return names;
 }
 
+std::vector<std::string> AllNames() {
+  std::vector<std::string> names;
+  for (const Entry& entry : kBackends) names.emplace_back(entry.name);
+  return names;
+}
+
 std::string HostName() { return TENZR_HAS_LLVM ? "cpu" : "interpreter"; }
 
 std::string DefaultName() {

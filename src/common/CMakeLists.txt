@@ -1,1 +1,1 @@
-target_sources(tenzr PRIVATE buffer.cc dtype.cc format.cc print.cc scalar.cc shape.cc)
+target_sources(tenzr PRIVATE buffer.cc dtype.cc format.cc print.cc scalar.cc shape.cc view.cc)

@@ -27,6 +27,8 @@ decltype(auto) Printable(const T& value) {
     return value.ToString();
   } else if constexpr (std::is_same_v<T, DType>) {
     return DTypeName(value);
+  } else if constexpr (std::is_same_v<T, Int>) {
+    return int64_t{value};
   } else if constexpr (std::is_base_of_v<Ints, T> || std::is_same_v<T, std::vector<ArrayType>>) {
     return ListText(value);
   } else {
@@ -50,6 +52,10 @@ std::string Format(std::string_view format, const Args&... args) {
 template <class... Args>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(std::string_view format, const Args&... args) {
   throw Error(Format(format, args...));
+}
+
+inline void ExpectPositive(const char* op, const char* name, int64_t value) {
+  if (value <= 0) Fail("{}: {} must be positive, got {}", op, name, value);
 }
 
 }  // namespace tenzr

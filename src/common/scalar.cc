@@ -8,7 +8,7 @@
 #include "common/dispatch.h"
 #include "common/format.h"
 
-namespace tenzr {
+namespace tenzr::detail {
 
 Scalar Scalar::Load(DType dtype, const void* address) {
   return Dispatch(dtype, [&](auto value) {
@@ -26,15 +26,15 @@ std::string Scalar::ToString() const {
   if (dtype_ == DType::kUInt64) return std::to_string(static_cast<uint64_t>(integer_));
   if (IsInteger(dtype_)) return std::to_string(integer_);
   const auto text = [&](double part) {
-    return detail::RealOf(dtype_) == DType::kFloat64 ? Format("{}", part)
-                                                     : Format("{}", static_cast<float>(part));
+    return RealOf(dtype_) == DType::kFloat64 ? Format("{}", part)
+                                             : Format("{}", static_cast<float>(part));
   };
   if (IsFloating(dtype_)) return text(number_.real());
   return Format("({}, {})", text(number_.real()), text(number_.imag()));
 }
 
-detail::Tensor Scalar::ToTensor(DType dtype) const {
-  detail::Tensor tensor = detail::Tensor::Allocate({{}, dtype});
+Tensor Scalar::ToTensor(DType dtype) const {
+  Tensor tensor = Tensor::Allocate({{}, dtype});
   Dispatch(dtype, [&]<class T>(T) {
     T& out = *tensor.data<T>();
     if constexpr (std::is_same_v<T, bool>) {
@@ -52,10 +52,4 @@ detail::Tensor Scalar::ToTensor(DType dtype) const {
   return tensor;
 }
 
-void detail::CheckViewType(const ArrayType& type, DType wanted) {
-  if (type.dtype != wanted) {
-    Fail("View: asked for {} elements of {}; a view does not convert, ToVector does", wanted, type);
-  }
-}
-
-}  // namespace tenzr
+}  // namespace tenzr::detail

@@ -141,7 +141,7 @@ int distributed::Size() { return Mpi::Get().Size(); }
 
 int detail::CheckedProcessCount(const std::string& axis_name) {
   if (axis_name.empty()) throw Error("distributed::Jit: give an axis_name for the processes");
-  if (NamedAxis::Find(axis_name) != nullptr) {
+  if (detail::FindAxis(axis_name) != nullptr) {
     throw Error("distributed::Jit: an enclosing axis is already named \"" + axis_name + "\"");
   }
   return distributed::Size();

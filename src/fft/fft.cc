@@ -19,7 +19,7 @@ using enum FftKind;
 constexpr int64_t kMaxAxes = 3;  // In one primitive.
 
 Ints AxesOf(const char* op, const Array& x, const NdOptions& options) {
-  const bool is_implied = !options.axes.list() && !options.s.empty();
+  const bool is_implied = !ListOf(options.axes) && !options.s.empty();
   Ints axes =
       ResolveAxes(op, is_implied ? Axes(Range(-std::ssize(options.s), 0)) : options.axes, x);
   if (!options.s.empty() && options.s.size() != axes.size()) {

@@ -21,13 +21,8 @@ const Tensor& ArrayImpl::DenseOnHost() {
   return *dense_;
 }
 
-Array ArrayOf(backend::Value value) {
-  return ArrayImpl::Wrap(std::make_shared<ArrayImpl>(std::move(value)));
-}
-
 backend::Value TakeValue(Array array) {
-  if (array.IsSymbolic()) FailOnStrayValue(array);
-  backend::Value& value = ArrayImpl::Of(array)->value;
+  backend::Value& value = ContentsOf(array);
   if (!ArrayImpl::IsUnshared(array)) return value;
   // Orders the reads of whichever thread last let go of the array before our writes.
   std::atomic_thread_fence(std::memory_order_acquire);

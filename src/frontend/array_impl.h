@@ -44,8 +44,20 @@ struct ArrayImpl {
 // Transformations use Array() for a zero tangent, and for the operand that a transpose solves for.
 inline bool IsNull(const Array& array) { return detail::ArrayImpl::Of(array) == nullptr; }
 
-Array ArrayOf(backend::Value value);
-// The contents of an array that is not traced, moved out if no other handle sees them.
+// Explains why a traced value has turned up where its tracer is not active.
+[[noreturn]] void FailOnStrayValue(const Array& traced);
+
+// These two are inline because every call of a Jit runs them on each leaf.
+inline Array ArrayOf(backend::Value&& value) {
+  return detail::ArrayImpl::Wrap(std::make_shared<detail::ArrayImpl>(std::move(value)));
+}
+// The contents of an array that is not traced.
+inline backend::Value& ContentsOf(const Array& array) {
+  detail::ArrayImpl& impl = *detail::ArrayImpl::Of(array);
+  if (impl.trace) FailOnStrayValue(array);
+  return impl.value;
+}
+// The same, moved out if no other handle sees them.
 backend::Value TakeValue(Array array);
 // The dense elements. Throws, naming `op`, for a traced array whose value is not known.
 const detail::Tensor& ReadTensor(const char* op, const Array& array);

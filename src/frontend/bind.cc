@@ -9,6 +9,7 @@
 #include "frontend/tracer.h"
 #include "tenzr/backend/transport.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -53,10 +54,10 @@ const backend::Executable& Compiled(const Program& program, const std::string& b
   const std::string name = backend::interpreter::ChecksEnabled() && !has_replicas ? "interpreter"
                            : backend.empty() ? backend::DefaultName()
                                              : backend;
-  return *program.Memo<std::unique_ptr<backend::Executable>>(
-      Format("compiled {} {} {}", name, options.donated, options.replicas), [&] {
+  return *Memo<std::unique_ptr<backend::Executable>>(
+      program, Format("compiled {} {} {}", name, options.donated, options.replicas), [&] {
         if (has_replicas) {
-          ReplicasOf(*program);
+          CheckOneAxis(*program);
         } else {
           for (const Equation* stray : CollectivesOf(*program)) FailOnUnboundAxis(*stray);
         }

@@ -21,8 +21,8 @@ Txpr OverInnermostAxis(const Txpr& txpr) {
                        const Equation& equation) -> std::optional<VarIds> {
     if (!LacksAxis(&equation)) return std::nullopt;
     CollectiveAttrs attrs = equation.As<CollectiveAttrs>();
-    attrs.axis_name = NamedAxis::Find()->name();
-    if (attrs.axis_size == 0) attrs.axis_size = NamedAxis::Find()->size();
+    attrs.axis_name = detail::FindAxis()->name();
+    if (attrs.axis_size == 0) attrs.axis_size = detail::FindAxis()->size();
     return rewriter.out().Append({equation.op, attrs}, equation.inputs);
   };
   return passes::Rewriter::Run(txpr, OverInnermostAxis, name);
@@ -54,8 +54,7 @@ Arrays BindAll(const Txpr& txpr, Arrays inputs) {
   write(txpr.InBinders(), std::move(inputs));
   for (const Equation& equation : txpr.Equations()) {
     if (equation.op == OpCode::kCaptured) {
-      const void* array = equation.As<CapturedAttrs>().array.get();
-      write(equation.outputs, {*static_cast<const Array*>(array)});
+      write(equation.outputs, {ConstantValue(equation)});
     } else {
       write(equation.outputs, Bind(equation, read(equation.inputs)));
     }
@@ -74,7 +73,7 @@ std::vector<Array> Eval(const Txpr& txpr, const ArrayList& inputs) {
       Fail("Eval: input {} must be {}, got {}", i, wanted[i], inputs[i].type());
     }
   }
-  if (NamedAxis::Find() != nullptr && std::ranges::any_of(CollectivesOf(txpr), LacksAxis)) {
+  if (detail::FindAxis() != nullptr && std::ranges::any_of(CollectivesOf(txpr), LacksAxis)) {
     return BindAll(OverInnermostAxis(txpr), inputs);
   }
   return BindAll(txpr, inputs);

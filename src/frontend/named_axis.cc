@@ -21,10 +21,12 @@ NamedAxis::NamedAxis(std::string name, int64_t size)
 
 NamedAxis::~NamedAxis() { innermost = outer_; }
 
-const NamedAxis* NamedAxis::Find(const std::string& name) {
+const NamedAxis* detail::FindAxis(const std::string& name) {
   const NamedAxis* axis = innermost;
-  while (axis != nullptr && !name.empty() && axis->name_ != name) axis = axis->outer_;
+  while (axis != nullptr && !name.empty() && axis->name() != name) axis = OuterAxis(*axis);
   return axis;
 }
+
+const NamedAxis* detail::OuterAxis(const NamedAxis& axis) { return axis.outer_; }
 
 }  // namespace tenzr

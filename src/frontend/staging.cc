@@ -26,10 +26,7 @@ VarId StagingTracer::Capture(const Array& array) {
     captured_.push_back(array);
     return txpr_.AddInput(array.type());
   }
-  Builder builder(txpr_);
-  if (!array.IsSymbolic()) return builder.Constant(ReadTensor("Trace", array));
-  return builder.Op(OpCode::kCaptured, {},
-                    CapturedAttrs{array.type(), std::make_shared<const Array>(array)});
+  return AddConstant(txpr_, array);
 }
 
 VarId StagingTracer::LiteralOf(const Array& scalar) {

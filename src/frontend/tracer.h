@@ -83,8 +83,6 @@ class TracerScope {
 // Looks through the tracers that carry values. The result is still traced if one does not.
 const Array& KnownValue(const Array& array);
 
-// Explains why a traced value has turned up where its tracer is not active.
-[[noreturn]] void FailOnStrayValue(const Array& traced);
 // Throws if `array` is traced by anything but `tracer` and its ancestors.
 void CheckVisible(const Array& array, const Tracer* tracer);
 

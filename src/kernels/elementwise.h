@@ -2,6 +2,7 @@
 // Elementwise ops of any type, on contiguous runs and on strided views.
 #pragma once
 
+#include "common/precision.h"
 #include "kernels/loops.h"
 #include "kernels/strided.h"
 
@@ -42,9 +43,5 @@ Tensor Elementwise(const Primitive& primitive, std::span<Tensor> operands, const
 
 // Dense.
 Tensor Converted(Tensor tensor, DType dtype);
-
-constexpr bool IsHalf(DType dtype) { return IsFloating(dtype) && SizeOf(dtype) == 2; }
-// The type that arithmetic happens in.
-constexpr DType Widened(DType dtype) { return IsHalf(dtype) ? DType::kFloat32 : dtype; }
 
 }  // namespace tenzr::kernels

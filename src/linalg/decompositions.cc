@@ -2,7 +2,9 @@
 // Cholesky, QR, eigenvalue and singular value decompositions, and least squares.
 
 #include "common/format.h"
+#include "common/lists.h"
 #include "linalg/operands.h"
+#include "ops/promotion.h"
 #include "tenzr/ops/products.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/plax/plax.h"
@@ -119,8 +121,10 @@ LstsqResult Lstsq(const Array& a, const Array& b, const RankOptions& options) {
   const Array x = plax::StopGradient(Matmul(svd.v_over_s, Matmul(svd.uh, system.b))) +
                   (rough - plax::StopGradient(rough));
   const Array error = system.b - Matmul(system.a, x);
-  return {system.LikeB(x), system.LikeB(Sum(Real(Conj(error) * error), -2)), Sum(svd.is_kept, -1),
-          Svdvals(system.a)};
+  const Ints batch = BatchOf(system.b);
+  const Array s = Svdvals(system.a);
+  return {system.LikeB(x), system.LikeB(Sum(Real(Conj(error) * error), -2)),
+          Expand(Sum(svd.is_kept, -1), batch), Expand(s, Join(batch, Ints{s.shape().Dim(-1)}))};
 }
 
 }  // namespace tenzr::linalg

@@ -63,13 +63,13 @@ Array Norm(const Array& x, const Axes& axes, const NormOptions& options) {
          along.size(), x.type());
   }
   const Array norm = is_plain || along.size() == 1
-                         ? VectorNorm(Widened(x), along, options.ord.value_or(2))
-                         : MatrixNorm(Widened(x), along, options);
+                         ? VectorNorm(ToWideInexact(x), along, options.ord.value_or(2))
+                         : MatrixNorm(ToWideInexact(x), along, options);
   return Astype(options.keepdims ? norm : Squeeze(norm, along),
                 detail::RealOf(InexactOf(x.dtype())));
 }
 
-Array Trace(const Array& a, int64_t k) {
+Array Trace(const Array& a, Int k) {
   if (a.shape().Rank() < 2) Fail("linalg::Trace: expected matrices, got {}", a.type());
   return Sum(Diagonal(a, k, -2, -1), -1);
 }

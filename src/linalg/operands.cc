@@ -8,34 +8,25 @@
 #include "ops/promotion.h"
 
 namespace tenzr::linalg {
-namespace {
 
 Ints BatchOf(const Array& x) { return Part(x.shape().Dims(), 0, x.shape().Rank() - 2); }
 
-}  // namespace
-
-Array Widened(const Array& x) {
-  return Astype(x, PromoteTypes(InexactOf(x.dtype()), DType::kFloat32));
-}
-
 Array Matrices(const char* op, const Array& a) {
   if (a.shape().Rank() < 2) Fail("{}: expected matrices, got {}", op, a.type());
-  return Widened(a);
+  return ToWideInexact(a);
 }
 
 Array SquareMatrices(const char* op, const Array& a) {
   if (a.shape().Rank() < 2 || NumRows(a) != NumColumns(a)) {
     Fail("{}: expected square matrices, got {}", op, a.type());
   }
-  return Widened(a);
+  return ToWideInexact(a);
 }
-
-double Epsilon(DType dtype) { return detail::RealOf(dtype) == DType::kFloat32 ? 0x1p-23 : 0x1p-52; }
 
 System::System(const char* op, const Array& matrices, const Array& sides)
     : is_vector(sides.shape().Rank() == 1) {
   const DType dtype = PromoteTypes(matrices.dtype(), sides.dtype());
-  a = Astype(Matrices(op, matrices), PromoteTypes(InexactOf(dtype), DType::kFloat32));
+  a = Astype(Matrices(op, matrices), Widened(InexactOf(dtype)));
   b = Astype(is_vector ? AsColumn(sides) : sides, a.dtype());
   if (b.shape().Rank() == 0 || NumRows(b) != NumRows(a)) {
     Fail("{}: for {}, b must be [{}] or [..., {}, columns], got {}", op, matrices.type(),

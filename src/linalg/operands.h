@@ -7,12 +7,12 @@
 
 namespace tenzr::linalg {
 
+// The sizes of the axes before the last two.
+Ints BatchOf(const Array& x);
+
 // In an inexact type of at least 32 bits.
-Array Widened(const Array& x);
 Array Matrices(const char* op, const Array& a);
 Array SquareMatrices(const char* op, const Array& a);
-
-double Epsilon(DType dtype);
 
 // a x = b in one type, with `b` as matrices that have the batch of both.
 struct System {

@@ -92,7 +92,7 @@ Array DotProductAttention(const Array& query, const Array& key, const Array& val
   const int64_t keys = key.shape().Dim(-3), groups = key.shape().Dim(-2);
   const int64_t size = query.shape().Dim(-1);
   // Heads are split into groups g and the members m of a group.
-  const Array grouped = Widened(ReshapeLast(query, 2, {groups, heads / groups, size}));
+  const Array grouped = ToWideInexact(ReshapeLast(query, 2, {groups, heads / groups, size}));
   const Array scores =
       Einsum("...qgms,...kgs->...gmqk", grouped, key) * options.scale.value_or(1 / std::sqrt(size));
   const Array weights = Weights(ReshapeLast(scores, 4, {heads, queries, keys}), options);

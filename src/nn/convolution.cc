@@ -199,7 +199,7 @@ Array MaxPool(const Array& x, const IntList& window, const PoolOptions& options)
 }
 
 Array AvgPool(const Array& x, const IntList& window, const PoolOptions& options) {
-  const Array sums = Pool("AvgPool", Combiner::kAdd, Widened(x), window, options);
+  const Array sums = Pool("AvgPool", Combiner::kAdd, ToWideInexact(x), window, options);
   const Array means = sums / Shape(window).NumElements();
   return IsInexact(x.dtype()) ? Astype(means, x.dtype()) : means;
 }

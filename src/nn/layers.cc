@@ -24,10 +24,10 @@ void ExpectVector(const char* op, const char* name, const Array& vector, int64_t
   }
 }
 
-Array NewScale(const char* op, int64_t features, const NormOptions& options) {
+Array NewScale(const char* op, int64_t features, DType dtype) {
   ExpectPositive(op, "features", features);
-  if (!IsFloating(options.dtype)) Fail("{}: the dtype must be floating, got {}", op, options.dtype);
-  return Array::Ones({features}, options.dtype);
+  if (!IsFloating(dtype)) Fail("{}: the dtype must be floating, got {}", op, dtype);
+  return Array::Ones({features}, dtype);
 }
 
 // What a norm takes the statistics of.
@@ -35,7 +35,7 @@ Array NormInput(const char* op, const Array& x, const Array& scale) {
   ExpectVector(op, "scale", scale, scale.shape().NumElements());
   ExpectFeatures(op, x, scale.shape().Dim(0));
   if (IsComplex(x.dtype())) Fail("{}: expected real numbers, got {}", op, x.type());
-  return Widened(x);
+  return ToWideInexact(x);
 }
 
 Array NormOutput(const Array& y, const Array& x, const Array& scale) {
@@ -105,7 +105,7 @@ Array Embedding::Attend(const Array& x) const {
 }
 
 LayerNorm LayerNorm::Init(int64_t features, const NormOptions& options) {
-  const Array scale = NewScale("LayerNorm", features, options);
+  const Array scale = NewScale("LayerNorm", features, options.dtype);
   return {scale, ZerosLike(scale), options.epsilon};
 }
 
@@ -117,7 +117,7 @@ Array LayerNorm::operator()(const Array& x) const {
 }
 
 RmsNorm RmsNorm::Init(int64_t features, const NormOptions& options) {
-  return {NewScale("RmsNorm", features, options), options.epsilon};
+  return {NewScale("RmsNorm", features, options.dtype), options.epsilon};
 }
 
 Array RmsNorm::operator()(const Array& x) const {
@@ -125,9 +125,12 @@ Array RmsNorm::operator()(const Array& x) const {
   return NormOutput(wide * Rsqrt(MeanSquare(wide) + epsilon) * scale, x, scale);
 }
 
-BatchNorm BatchNorm::Init(int64_t features, const NormOptions& options) {
-  const Array scale = NewScale("BatchNorm", features, options);
-  return {scale, ZerosLike(scale), options.epsilon};
+BatchNorm BatchNorm::Init(int64_t features, const BatchNormOptions& options) {
+  if (!(options.momentum >= 0 && options.momentum <= 1)) {
+    Fail("BatchNorm: momentum must be in [0, 1], got {}", options.momentum);
+  }
+  const Array scale = NewScale("BatchNorm", features, options.dtype);
+  return {scale, ZerosLike(scale), options.epsilon, options.momentum};
 }
 
 BatchNorm::State BatchNorm::InitialState() const {

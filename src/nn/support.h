@@ -3,17 +3,11 @@
 #pragma once
 
 #include "common/format.h"
+#include "ops/promotion.h"
 #include "tenzr/nn/layers.h"
 #include "tenzr/ops/elementwise.h"
 
 namespace tenzr::nn {
-
-// float32 for all that is not already as wide a float.
-inline Array Widened(const Array& x) { return Astype(x, PromoteTypes(x.dtype(), DType::kFloat32)); }
-
-inline void ExpectPositive(const char* op, const char* name, int64_t size) {
-  if (size <= 0) Fail("{}: {} must be positive, got {}", op, name, size);
-}
 
 inline void ExpectFeatures(const char* op, const Array& x, int64_t features) {
   if (x.shape().Rank() == 0 || x.shape().Dim(-1) != features) {

@@ -16,21 +16,21 @@ int64_t ResolveAxis(const char* op, int64_t axis, const Array& x, int64_t extra)
 }
 
 Ints ResolveAxes(const char* op, const Axes& axes, const Array& x, int64_t extra) {
-  if (!axes.list()) return Range(x.shape().Rank());
+  if (!ListOf(axes)) return Range(x.shape().Rank());
   Ints resolved;
-  for (const int64_t given : *axes.list()) {
+  for (const int64_t given : *ListOf(axes)) {
     const int64_t axis = ResolveAxis(op, given, x, extra);
     if (Contains(resolved, axis))
-      Fail("{}: axes {} repeat an axis of {}", op, *axes.list(), x.type());
+      Fail("{}: axes {} repeat an axis of {}", op, *ListOf(axes), x.type());
     resolved.push_back(axis);
   }
   return resolved;
 }
 
 std::pair<Array, int64_t> AlongOneAxis(const char* op, const Array& x, const Axes& axes) {
-  if (!axes.list()) return {plax::Reshape(x, {x.shape().NumElements()}), 0};
-  if (axes.list()->size() != 1) Fail("{}: expected one axis or kAll, got {}", op, *axes.list());
-  return {x, ResolveAxis(op, axes.list()->front(), x)};
+  if (!ListOf(axes)) return {plax::Reshape(x, {x.shape().NumElements()}), 0};
+  if (ListOf(axes)->size() != 1) Fail("{}: expected one axis or kAll, got {}", op, *ListOf(axes));
+  return {x, ResolveAxis(op, ListOf(axes)->front(), x)};
 }
 
 Array SliceAlong(const Array& x, int64_t axis, int64_t start, int64_t limit, int64_t stride) {

@@ -8,6 +8,8 @@
 
 namespace tenzr {
 
+using detail::ListOf;
+
 // In [0, rank + extra). `extra` counts the axes that the op adds. Errors name `op` and the type.
 int64_t ResolveAxis(const char* op, int64_t axis, const Array& x, int64_t extra = 0);
 // The same for each, in the order given; repeats are an error.

@@ -27,7 +27,7 @@ int64_t StepCount(const Scalar& start, const Scalar& stop, const Scalar& step, b
 }  // namespace
 
 Array Array::Full(const Shape& shape, const Operand& value, std::optional<DType> dtype) {
-  const DType own = value.number() ? DefaultDType(*value.number()) : value.array().dtype();
+  const DType own = BareNumber(value) ? DefaultDType(*BareNumber(value)) : HeldArray(value).dtype();
   return BroadcastTo(ToArray(value, dtype.value_or(own)), shape);
 }
 
@@ -57,7 +57,7 @@ Array Array::Arange(Scalar start, Scalar stop, Scalar step, std::optional<DType>
   return Astype(counts * step + start, result);
 }
 
-Array Array::Linspace(double start, double stop, int64_t count, DType dtype) {
+Array Array::Linspace(double start, double stop, Int count, DType dtype) {
   if (count < 0) Fail("Linspace: the count must not be negative, got {}", count);
   const Array steps = plax::Iota({count}, 0, DType::kFloat64);
   const int64_t last = std::max<int64_t>(count - 1, 1);
@@ -66,9 +66,9 @@ Array Array::Linspace(double start, double stop, int64_t count, DType dtype) {
   return Astype(IsInexact(dtype) ? values : Floor(values), dtype);
 }
 
-Array Array::Eye(int64_t size, DType dtype) { return Eye(size, size, dtype); }
+Array Array::Eye(Int size, DType dtype) { return Eye(size, size, dtype); }
 
-Array Array::Eye(int64_t rows, int64_t columns, DType dtype) {
+Array Array::Eye(Int rows, Int columns, DType dtype) {
   const Shape shape{rows, columns};
   const DType index = IndexDType(std::max(rows, columns));
   return Astype(plax::Iota(shape, 0, index) == plax::Iota(shape, 1, index), dtype);

@@ -73,8 +73,8 @@ Array NanToNum(const Array& x) {
 
 Array Pow(const Operand& x, const Operand& y) {
   const auto [base, exponent] = Unify("Pow", x, y, Widen::kBoolToInteger);
-  if (y.number() && (IsInteger(y.number()->dtype()) || y.number()->AsComplex() == 2.0)) {
-    return IntegerPower(base, y.number()->AsInteger());
+  if (BareNumber(y) && (IsInteger(BareNumber(y)->dtype()) || BareNumber(y)->AsComplex() == 2.0)) {
+    return IntegerPower(base, BareNumber(y)->AsInteger());
   }
   return plax::Pow(base, exponent);
 }
@@ -104,7 +104,7 @@ Array Minimum(const Operand& x, const Operand& y) {
 
 Array Clip(const Operand& x, const Operand& low, const Operand& high) {
   // A bare x takes its type from a bound that is an array.
-  const Operand value = x.number() && low.number() ? ToArray(x, ResultDType(x, high)) : x;
+  const Operand value = BareNumber(x) && BareNumber(low) ? ToArray(x, ResultDType(x, high)) : x;
   const Array raised = std::apply(plax::Max, Unify("Clip", value, low, Widen::kSaturating));
   return std::apply(plax::Min, Unify("Clip", raised, high, Widen::kSaturating));
 }

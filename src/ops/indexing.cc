@@ -64,7 +64,7 @@ struct AxisChoice {
 
 AxisChoice ChoiceOf(const Slice& slice, int64_t size) {
   if (slice.step == 0) Fail("Index: the step of a Slice must not be 0");
-  const int64_t step = std::clamp(slice.step, -size - 1, size + 1);
+  const int64_t step = std::clamp<int64_t>(slice.step, -size - 1, size + 1);
   const int64_t first = step > 0 ? 0 : -1;
   const auto place = [&](std::optional<int64_t> bound, bool at_front) {
     if (!bound) return at_front ? first : size + first;

@@ -12,7 +12,7 @@
 namespace tenzr {
 namespace {
 
-using detail::Arrays;
+using Arrays = std::vector<Array>;
 
 // The `count` elements that continue x past the end of an axis.
 Array Continuation(const Array& x, int64_t axis, int64_t count, PadMode mode) {
@@ -97,11 +97,11 @@ Arrays Split(const Array& x, const IntList& positions, Axis axis) {
   return parts;
 }
 
-Array Diff(const Array& x, int64_t order, Axis axis) {
+Array Diff(const Array& x, Int order, Axis axis) {
   if (order < 0) Fail("Diff: the order must not be negative, got {}", order);
   const int64_t along = ResolveAxis("Diff", axis, x);
   Array result = x;
-  for (int64_t size = x.shape().Dim(along); order > 0 && size > 0; --order, --size) {
+  for (int64_t left = order, size = x.shape().Dim(along); left > 0 && size > 0; --left, --size) {
     const Array later = SliceAlong(result, along, 1, size);
     const Array earlier = SliceAlong(result, along, 0, size - 1);
     result = x.dtype() == DType::kBool ? later != earlier : later - earlier;
@@ -154,29 +154,8 @@ Array Pad(const Array& x, const std::vector<std::pair<int64_t, int64_t>>& widths
   return padded;
 }
 
-Array Pad(const Array& x, int64_t width, const PadOptions& options) {
-  return Pad(x, std::vector{std::pair{width, width}}, options);
-}
-
-Array detail::RavelLeaves(const Arrays& leaves) {
-  Arrays vectors;
-  for (const Array& leaf : leaves) vectors.push_back(Flatten(leaf));
-  return vectors.empty() ? Array::Zeros({0}) : Concatenate(vectors);
-}
-
-Arrays detail::UnravelLeaves(const Array& vector, const std::vector<ArrayType>& types) {
-  int64_t total = 0;
-  for (const ArrayType& type : types) total += type.shape.NumElements();
-  if (vector.shape() != Shape{total})
-    Fail("Ravel: the tree needs a vector of {} elements, got {}", total, vector.type());
-  Arrays leaves;
-  int64_t start = 0;
-  for (const auto& [shape, dtype] : types) {
-    leaves.push_back(Astype(
-        plax::Reshape(SliceAlong(vector, 0, start, start + shape.NumElements()), shape), dtype));
-    start += shape.NumElements();
-  }
-  return leaves;
+Array Pad(const Array& x, Int width, const PadOptions& options) {
+  return Pad(x, std::vector{std::pair<int64_t, int64_t>{width, width}}, options);
 }
 
 }  // namespace tenzr

@@ -12,9 +12,10 @@ namespace {
 Array Binary(const char* name, OpCode op, const Operand& a, const Operand& b,
              Widen widen = Widen::kNo) {
   Arrays operands(2);
-  if (widen == Widen::kNo && !a.number() && !b.number() && a.array().type() == b.array().type()) {
-    operands[0] = a.array();
-    operands[1] = b.array();
+  if (widen == Widen::kNo && !BareNumber(a) && !BareNumber(b) &&
+      HeldArray(a).type() == HeldArray(b).type()) {
+    operands[0] = HeldArray(a);
+    operands[1] = HeldArray(b);
   } else {
     // Moved in, so that a kernel may write over a converted copy.
     std::tie(operands[0], operands[1]) = Unify(name, a, b, widen);

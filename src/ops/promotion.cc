@@ -23,9 +23,9 @@ DType Meet(DType array, const Scalar& number) {
 }
 
 bool Overflows(const Operand& operand, DType dtype) {
-  if (!operand.number() || !IsInteger(dtype)) return false;
-  return Scalar::Load(dtype, operand.number()->ToTensor(dtype).data()).AsDouble() !=
-         operand.number()->AsDouble();
+  if (!BareNumber(operand) || !IsInteger(dtype)) return false;
+  return Scalar::Load(dtype, BareNumber(operand)->ToTensor(dtype).data()).AsDouble() !=
+         BareNumber(operand)->AsDouble();
 }
 
 }  // namespace
@@ -52,36 +52,40 @@ double LargestFinite(DType dtype) {
 }
 
 DType ResultDType(const Operand& a, const Operand& b) {
-  if (a.number() && b.number())
-    return PromoteTypes(DefaultDType(*a.number()), DefaultDType(*b.number()));
-  if (a.number()) return Meet(b.array().dtype(), *a.number());
-  if (b.number()) return Meet(a.array().dtype(), *b.number());
-  return PromoteTypes(a.array().dtype(), b.array().dtype());
+  if (BareNumber(a) && BareNumber(b))
+    return PromoteTypes(DefaultDType(*BareNumber(a)), DefaultDType(*BareNumber(b)));
+  if (BareNumber(a)) return Meet(HeldArray(b).dtype(), *BareNumber(a));
+  if (BareNumber(b)) return Meet(HeldArray(a).dtype(), *BareNumber(b));
+  return PromoteTypes(HeldArray(a).dtype(), HeldArray(b).dtype());
 }
 
 DType ComparisonDType(const Operand& a, const Operand& b) {
   const DType dtype = ResultDType(a, b);
   for (const Operand* operand : {&a, &b}) {
-    if (Overflows(*operand, dtype)) return PromoteTypes(dtype, DefaultDType(*operand->number()));
+    if (Overflows(*operand, dtype)) return PromoteTypes(dtype, DefaultDType(*BareNumber(*operand)));
   }
   return dtype;
 }
 
 Shape ShapeOf(const Operand& operand) {
-  return operand.number() ? Shape() : operand.array().shape();
+  return BareNumber(operand) ? Shape() : HeldArray(operand).shape();
 }
 
 Array ToInexact(const Array& x) { return plax::Convert(x, InexactOf(x.dtype())); }
 
+Array Widened(const Array& x) { return plax::Convert(x, Widened(x.dtype())); }
+
+Array ToWideInexact(const Array& x) { return Widened(ToInexact(x)); }
+
 Array ToArray(const Operand& operand, DType dtype) {
-  if (operand.number()) return Array(operand.number()->ToTensor(dtype));
-  return plax::Convert(operand.array(), dtype);
+  if (BareNumber(operand)) return Array(BareNumber(operand)->ToTensor(dtype));
+  return plax::Convert(HeldArray(operand), dtype);
 }
 
 Array ToBool(const Operand& operand) {
-  if (operand.number() || operand.array().dtype() == DType::kBool)
+  if (BareNumber(operand) || HeldArray(operand).dtype() == DType::kBool)
     return ToArray(operand, DType::kBool);
-  return operand.array() != 0;
+  return HeldArray(operand) != 0;
 }
 
 Array Expand(const Array& x, const Shape& shape) {
@@ -101,13 +105,14 @@ std::pair<Array, Array> Unify(const char* op, const Operand& a, const Operand& b
   DType dtype = widen == Widen::kToCompare ? ComparisonDType(a, b) : ResultDType(a, b);
   if (widen == Widen::kToInexact) dtype = InexactOf(dtype);
   if (widen == Widen::kBoolToInteger && dtype == DType::kBool) dtype = DType::kInt32;
-  const Shape shape = a.number()   ? ShapeOf(b)
-                      : b.number() ? ShapeOf(a)
-                                   : CommonShape(op, a.array().type(), b.array().type());
+  const Shape shape = BareNumber(a)   ? ShapeOf(b)
+                      : BareNumber(b) ? ShapeOf(a)
+                                      : CommonShape(op, HeldArray(a).type(), HeldArray(b).type());
   const auto convert = [&](const Operand& operand) {
     const bool saturates = widen == Widen::kSaturating && Overflows(operand, dtype);
     return Expand(
-        saturates ? ToArray(operand.number()->AsDouble(), dtype) : ToArray(operand, dtype), shape);
+        saturates ? ToArray(BareNumber(operand)->AsDouble(), dtype) : ToArray(operand, dtype),
+        shape);
   };
   return {convert(a), convert(b)};
 }

@@ -4,9 +4,13 @@
 
 #include <utility>
 
+#include "common/precision.h"
 #include "tenzr/frontend/array.h"
 
 namespace tenzr {
+
+using detail::BareNumber;
+using detail::HeldArray;
 
 // What a bare number is when it meets no array: bool, int32 (int64 if need be), float32, complex64.
 DType DefaultDType(const Scalar& number);
@@ -21,6 +25,10 @@ DType ResultDType(const Operand& a, const Operand& b);
 Shape ShapeOf(const Operand& operand);
 
 Array ToInexact(const Array& x);
+// 16-bit floats in float32; anything else as it is.
+Array Widened(const Array& x);
+// Both of those: in an inexact type of at least 32 bits.
+Array ToWideInexact(const Array& x);
 Array ToArray(const Operand& operand, DType dtype);
 Array ToBool(const Operand& operand);
 // NumPy's broadcast to a shape that is known to admit it.

@@ -28,11 +28,6 @@ Array Reduce(Combiner combiner, const Array& x, const Ints& axes, bool keepdims)
   return keepdims ? plax::Reshape(reduced, WithUnitAxes(x.shape(), axes)) : reduced;
 }
 
-// 16-bit floats in float32; anything else as it is.
-Array Widened(const Array& x) {
-  return IsFloating(x.dtype()) && SizeOf(x.dtype()) == 2 ? Astype(x, DType::kFloat32) : x;
-}
-
 int64_t CountAlong(const Array& x, const Ints& axes) {
   return Product(Pick(x.shape().Dims(), axes));
 }
@@ -62,7 +57,7 @@ Array ArgExtreme(const char* op, Array (*find)(const Array&, int64_t, DType), co
 
 Array Variance(const char* op, const Array& x, const Axes& axes, const VarOptions& options) {
   const Ints resolved = ResolveAxes(op, axes, x);
-  const Array wide = Widened(ToInexact(x));
+  const Array wide = ToWideInexact(x);
   const Array centred = wide - Mean(wide, resolved, {.keepdims = true});
   const Array squares = Real(centred * Conj(centred));
   const int64_t divisor = CountAlong(x, resolved) - options.ddof;
@@ -112,7 +107,7 @@ Array CountNonzero(const Array& x, const Axes& axes, const ReduceOptions& option
 
 Array Mean(const Array& x, const Axes& axes, const ReduceOptions& options) {
   const Ints resolved = ResolveAxes("Mean", axes, x);
-  const Array total = Reduce(kAdd, Widened(ToInexact(x)), resolved, options.keepdims);
+  const Array total = Reduce(kAdd, ToWideInexact(x), resolved, options.keepdims);
   return Astype(total / CountAlong(x, resolved), InexactOf(x.dtype()));
 }
 
@@ -126,7 +121,7 @@ Array Std(const Array& x, const Axes& axes, const VarOptions& options) {
 
 Array LogSumExp(const Array& x, const Axes& axes, const ReduceOptions& options) {
   const Ints resolved = ResolveAxes("LogSumExp", axes, x);
-  const Array wide = Widened(ToInexact(x));
+  const Array wide = ToWideInexact(x);
   const Array largest = Reduce(kMax, plax::StopGradient(Real(wide)), resolved, true);
   const Array shift = Where(IsFinite(largest), largest, 0);
   const Array total = Reduce(kAdd, Exp(wide - shift), resolved, options.keepdims);

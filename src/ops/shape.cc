@@ -48,7 +48,7 @@ Array Flatten(const Array& x) { return plax::Reshape(x, {x.shape().NumElements()
 
 Array Transpose(const Array& x, const Axes& permutation) {
   Ints order = ResolveAxes("Transpose", permutation, x);
-  if (!permutation.list()) std::ranges::reverse(order);
+  if (!ListOf(permutation)) std::ranges::reverse(order);
   if (order.size() != x.shape().Rank())
     Fail("Transpose: {} is not a permutation of the axes of {}", order, x.type());
   return plax::Transpose(x, order);
@@ -78,7 +78,7 @@ Array Squeeze(const Array& x, const Axes& axes) {
   for (const int64_t axis : ResolveAxes("Squeeze", axes, x)) {
     if (x.shape().Dim(axis) == 1) {
       removed.push_back(axis);
-    } else if (axes.list()) {
+    } else if (ListOf(axes)) {
       Fail("Squeeze: axis {} of {} does not have size 1", axis, x.type());
     }
   }
@@ -86,8 +86,8 @@ Array Squeeze(const Array& x, const Axes& axes) {
 }
 
 Array ExpandDims(const Array& x, const Axes& axes) {
-  if (!axes.list()) Fail("ExpandDims: expected the new axes' positions, got kAll");
-  Ints added = ResolveAxes("ExpandDims", axes, x, std::ssize(*axes.list()));
+  if (!ListOf(axes)) Fail("ExpandDims: expected the new axes' positions, got kAll");
+  Ints added = ResolveAxes("ExpandDims", axes, x, std::ssize(*ListOf(axes)));
   std::ranges::sort(added);
   Ints dims = x.shape().Dims();
   for (const int64_t axis : added) dims = Inserted(dims, axis, 1);
@@ -98,8 +98,8 @@ Array Flip(const Array& x, const Axes& axes) {
   return plax::Reverse(x, ResolveAxes("Flip", axes, x));
 }
 
-Array Roll(const Array& x, int64_t shift, const Axes& axes) {
-  if (!axes.list()) return plax::Reshape(Roll(Flatten(x), shift, 0), x.shape());
+Array Roll(const Array& x, Int shift, const Axes& axes) {
+  if (!ListOf(axes)) return plax::Reshape(Roll(Flatten(x), shift, 0), x.shape());
   Array rolled = x;
   for (const int64_t axis : ResolveAxes("Roll", axes, x)) {
     const int64_t size = x.shape().Dim(axis);
@@ -128,7 +128,7 @@ Array Tile(const Array& x, const IntList& repeats) {
   return plax::Reshape(plax::Broadcast(plax::Reshape(x, dims), spread, own_axes), tiled);
 }
 
-Array Repeat(const Array& x, int64_t count, const Axes& axis) {
+Array Repeat(const Array& x, Int count, const Axes& axis) {
   if (count < 0) Fail("Repeat: the count must not be negative, got {}", count);
   const auto [values, along] = AlongOneAxis("Repeat", x, axis);
   const Ints& dims = values.shape().Dims();
@@ -137,25 +137,25 @@ Array Repeat(const Array& x, int64_t count, const Axes& axis) {
   return plax::Reshape(spread, Replaced(dims, along, dims[along] * count));
 }
 
-Array Tril(const Array& x, int64_t k) {
+Array Tril(const Array& x, Int k) {
   const Array numbers = DiagonalNumbers("Tril", x);
   return Where(numbers <= ClampDiagonal(x, k), x, false);
 }
 
-Array Triu(const Array& x, int64_t k) {
+Array Triu(const Array& x, Int k) {
   const Array numbers = DiagonalNumbers("Triu", x);
   return Where(numbers >= ClampDiagonal(x, k), x, false);
 }
 
-Array Diag(const Array& x, int64_t k) {
+Array Diag(const Array& x, Int k) {
   if (x.shape().Rank() == 2) return Diagonal(x, k);
   if (x.shape().Rank() != 1) Fail("Diag: expected a vector or a matrix, got {}", x.type());
   const Array row = PadAlong(x, 0, 0, std::max<int64_t>(k, 0), std::max<int64_t>(-k, 0));
   const Array matrix = Expand(row, {row.shape().Dim(0), row.shape().Dim(0)});
-  return Where(DiagonalNumbers("Diag", matrix) == k, matrix, false);
+  return Where(DiagonalNumbers("Diag", matrix) == int64_t{k}, matrix, false);
 }
 
-Array Diagonal(const Array& x, int64_t k, Axis rows, Axis columns) {
+Array Diagonal(const Array& x, Int k, Axis rows, Axis columns) {
   const Ints plane = ResolveAxes("Diagonal", {rows, columns}, x);
   const Ints others = OtherAxes(x.shape().Rank(), plane);
   const Array moved = plax::Transpose(x, Join(others, plane));
@@ -163,7 +163,7 @@ Array Diagonal(const Array& x, int64_t k, Axis rows, Axis columns) {
   const int64_t width = moved.shape().Dim(-1);
   k = ClampDiagonal(moved, k);
   const int64_t count = k >= 0 ? std::min(height, width - k) : std::min(height + k, width);
-  const int64_t first = count == 0 ? 0 : k >= 0 ? k : -k * width;
+  const int64_t first = count == 0 ? 0 : k >= 0 ? int64_t{k} : -k * width;
   const Array flat =
       plax::Reshape(moved, Join(Pick(x.shape().Dims(), others), Ints{height * width}));
   const int64_t limit = count == 0 ? 0 : first + (count - 1) * (width + 1) + 1;

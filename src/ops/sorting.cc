@@ -37,7 +37,7 @@ Array ArgSort(const Array& x, const Axes& axis, const SortOptions& options) {
   return SortWithIndices(values, along, options.descending)[1];
 }
 
-std::pair<Array, Array> TopK(const Array& x, int64_t k, Axis axis) {
+std::pair<Array, Array> TopK(const Array& x, Int k, Axis axis) {
   const int64_t along = ResolveAxis("TopK", axis, x);
   if (k < 0 || k > x.shape().Dim(along)) {
     Fail("TopK: k must be from 0 to {} for {}, got {}", x.shape().Dim(along), x.type(), k);

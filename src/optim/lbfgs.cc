@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/ravel.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/transforms/control_flow.h"

@@ -4,19 +4,16 @@
 #include "tenzr/optim/optimizers.h"
 
 #include "common/format.h"
+#include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/reductions.h"
+#include "tenzr/plax/plax.h"
 
 namespace tenzr {
 namespace {
 
 using detail::Arrays;
 using detail::TreeRef;
-
-// In 16 bits, a small gradient's square and the usual epsilon are both zero.
-DType WorkingType(DType dtype) {
-  return IsInexact(dtype) ? PromoteTypes(dtype, DType::kFloat32) : dtype;
-}
 
 void ExpectDecay(const char* op, const char* name, double value) {
   if (!(value >= 0 && value < 1)) Fail("{}: {} must be in [0, 1), got {}", op, name, value);
@@ -40,7 +37,7 @@ Arrays MomentsFor(const char* op, TreeRef params, const Arrays& leaves, TreeRef 
          moments.size(), leaves.size());
   }
   for (size_t i = 0; i < leaves.size(); ++i) {
-    const ArrayType expected{leaves[i].shape(), WorkingType(leaves[i].dtype())};
+    const ArrayType expected{leaves[i].shape(), Widened(leaves[i].dtype())};
     if (moments[i].type() != expected) {
       Fail("{}: the state for '{}' must be {}, but is {}", op, detail::Paths(params)[i], expected,
            moments[i].type());
@@ -49,7 +46,8 @@ Arrays MomentsFor(const char* op, TreeRef params, const Arrays& leaves, TreeRef 
   return moments;
 }
 
-// What a rule sees of one floating leaf, all in its working type.
+// What a rule sees of one floating leaf. It is widened, since in 16 bits a small gradient's square
+// and the usual epsilon are both zero.
 struct Leaf {
   size_t position;
   Array value, gradient;
@@ -70,7 +68,7 @@ void Descend(const char* op, const optim::Schedule& learning_rate, TreeRef param
   const Array next_step = Minimum(step, INT32_MAX - 1) + 1;
   std::map<DType, Array> rates;
   for (size_t i = 0; i < values.size(); ++i) {
-    const DType dtype = WorkingType(values[i].dtype());
+    const DType dtype = Widened(values[i].dtype());
     if (!IsFloating(dtype)) continue;
     if (!rates.contains(dtype)) rates[dtype] = learning_rate(Astype(step, dtype));
     Leaf leaf{i, Astype(values[i], dtype), Astype(gradients[i], dtype), Astype(next_step, dtype)};
@@ -101,12 +99,27 @@ Array AdamDirection(Leaf& leaf, double b1, double b2, double epsilon) {
   return mean / (Where(is_zero, 0, Sqrt(Where(is_zero, 1, mean_square))) + epsilon);
 }
 
-Array SquaredNorm(const Arrays& leaves) {
-  Array sum(0.0F);
+// A factor that brings the largest element to where sums of squares stay in the type's range.
+// It is 1 for ordinary sizes.
+Array ScaleFor(const Arrays& leaves) {
+  Array largest(0.0F);
   for (const Array& leaf : leaves) {
     if (!IsInexact(leaf.dtype())) continue;
-    const Array wide = Astype(leaf, WorkingType(leaf.dtype()));
-    sum += Sum(Real(wide * Conj(wide)));
+    const Array sizes = Abs(Widened(plax::StopGradient(leaf)));
+    largest = Maximum(largest, leaf.shape().NumElements() > 0 ? Max(sizes) : Sum(sizes));
+  }
+  const double bound = std::cbrt(LargestFinite(largest.dtype()));
+  return Where((largest > bound) | (largest < 1 / bound),
+               Clip(1 / largest, 1 / (bound * bound), bound * bound), 1);
+}
+
+// Of the leaves times `scale`.
+Array SquaredNorm(const Arrays& leaves, const Array& scale) {
+  Array sum = Array::Zeros({}, scale.dtype());
+  for (const Array& leaf : leaves) {
+    if (!IsInexact(leaf.dtype())) continue;
+    const Array scaled = leaf * scale;
+    sum += Sum(Real(scaled * Conj(scaled)));
   }
   return sum;
 }
@@ -157,30 +170,34 @@ void optim::AdamW::Advance(TreeRef params, TreeRef grads, Array& step, TreeRef m
 Arrays detail::ZeroMoments(const char* op, TreeRef params) {
   Arrays zeros;
   for (const Array& leaf : RealLeaves(op, params)) {
-    zeros.push_back(Array::Zeros(leaf.shape(), WorkingType(leaf.dtype())));
+    zeros.push_back(Array::Zeros(leaf.shape(), Widened(leaf.dtype())));
   }
   return zeros;
 }
 
 Array detail::GlobalNorm(TreeRef tree) {
-  return Sqrt(SquaredNorm(CheckedLeaves("GlobalNorm", tree)));
+  const Arrays leaves = CheckedLeaves("GlobalNorm", tree);
+  const Array scale = ScaleFor(leaves);
+  return Sqrt(SquaredNorm(leaves, scale)) / scale;
 }
 
 Arrays detail::ClipByGlobalNorm(TreeRef tree, const Operand& max_norm) {
   Arrays leaves = CheckedLeaves("ClipByGlobalNorm", tree);
-  const Array squared = SquaredNorm(leaves);
-  const Array limit = max_norm.number() ? Array::Full({}, max_norm, squared.dtype())
-                                        : Astype(max_norm.array(), squared.dtype());
-  if (limit.shape().Rank() != 0 || (max_norm.number() && !(max_norm.number()->AsDouble() >= 0))) {
+  const Array scale = ScaleFor(leaves);
+  const Array squared = SquaredNorm(leaves, scale);
+  const Array limit = BareNumber(max_norm) ? Array::Full({}, max_norm, squared.dtype())
+                                           : Astype(HeldArray(max_norm), squared.dtype());
+  if (limit.shape().Rank() != 0 ||
+      (BareNumber(max_norm) && !(BareNumber(max_norm)->AsDouble() >= 0))) {
     Fail("ClipByGlobalNorm: max_norm must be one number that is not negative");
   }
   // The root is kept away from zero, where its derivative would make that of the result NaN.
-  const Array fits = squared <= Square(limit);
+  const Array fits = squared <= Square(limit * scale);
   const Array factor = Where(fits, 1, limit * Rsqrt(Where(fits, 1, squared)));
+  // The product of the two may be too small for the type, so they multiply one at a time.
+  const Array first = Where(fits, 1, scale);
   for (Array& leaf : leaves) {
-    if (IsInexact(leaf.dtype())) {
-      leaf = Astype(leaf * Astype(factor, WorkingType(leaf.dtype())), leaf.dtype());
-    }
+    if (IsInexact(leaf.dtype())) leaf = Astype(leaf * first * factor, leaf.dtype());
   }
   return leaves;
 }

@@ -6,14 +6,11 @@
 #include <numbers>
 
 #include "common/format.h"
+#include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 
 namespace tenzr::optim {
 namespace {
-
-void ExpectPositive(const char* op, int64_t steps) {
-  if (steps <= 0) Fail("{}: the number of steps must be positive, got {}", op, steps);
-}
 
 // From 0 to 1 in `steps`.
 Array Progress(const Array& step, int64_t steps) { return Clip(step / steps, 0, 1); }
@@ -26,7 +23,7 @@ Schedule::Schedule(double value)
 Schedule::Schedule(const Array& value) : function_([value](const Array&) { return value; }) {}
 
 Array Schedule::operator()(const Operand& step) const {
-  const Array now = step.number() ? Array::Full({}, step, DType::kFloat32) : step.array();
+  const Array now = BareNumber(step) ? Array::Full({}, step, DType::kFloat32) : HeldArray(step);
   if (now.shape().Rank() != 0) Fail("Schedule: the step must have rank 0, got {}", now.type());
   const DType dtype = PromoteTypes(now.dtype(), DType::kFloat32);
   const Array value = function_(Astype(now, dtype));
@@ -35,19 +32,19 @@ Array Schedule::operator()(const Operand& step) const {
 }
 
 Schedule LinearDecay(double start, int64_t steps, double end) {
-  ExpectPositive("LinearDecay", steps);
+  ExpectPositive("LinearDecay", "the number of steps", steps);
   return [=](const Array& step) { return end + (start - end) * (1 - Progress(step, steps)); };
 }
 
 Schedule CosineDecay(double start, int64_t steps, double end) {
-  ExpectPositive("CosineDecay", steps);
+  ExpectPositive("CosineDecay", "the number of steps", steps);
   return [=](const Array& step) {
     return end + (start - end) / 2 * (1 + Cos(std::numbers::pi * Progress(step, steps)));
   };
 }
 
 Schedule ExponentialDecay(double start, int64_t steps, double factor) {
-  ExpectPositive("ExponentialDecay", steps);
+  ExpectPositive("ExponentialDecay", "the number of steps", steps);
   if (!(factor > 0)) Fail("ExponentialDecay: the factor must be positive, got {}", factor);
   return [=](const Array& step) { return start * Exp(step / steps * std::log(factor)); };
 }

@@ -7,6 +7,7 @@
 
 #include "passes/rewriter.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr::passes {
 namespace {
@@ -33,13 +34,13 @@ std::vector<Round> IntoRounds(const Txpr& txpr) {
   std::vector<size_t> ready(txpr.Variables().size());
   size_t last_effect = 0;
   for (const Equation& equation : txpr.Equations()) {
-    size_t round = equation.HasEffects() ? last_effect : 0;
+    size_t round = HasEffects(equation) ? last_effect : 0;
     for (const VarId var : equation.inputs) round = std::max(round, ready[var]);
-    if (equation.HasEffects()) last_effect = round;
+    if (HasEffects(equation)) last_effect = round;
     rounds.resize(std::max(rounds.size(), round + 1));
     if (IsSmallSum(txpr, equation)) {
       std::string key(1, static_cast<char>(txpr.DtypeOf(equation.inputs[0])));
-      equation.attributes.AppendKey(key);
+      detail::AppendKey(equation.attributes, key);
       rounds[round++].sums[key].push_back(&equation);
     } else {
       rounds[round].work.push_back(&equation);

@@ -6,6 +6,7 @@
 #include "common/lists.h"
 #include "common/mask.h"
 #include "passes/passes.h"
+#include "txpr/program.h"
 
 namespace tenzr::passes {
 namespace {
@@ -20,8 +21,8 @@ struct Needs {
 
 // Remembered, or nested loops would take time exponential in their depth.
 const Mask& InputsFor(const Program& program, const Mask& wanted) {
-  return program.Memo<Mask>("needed" + std::string(wanted.begin(), wanted.end()),
-                            [&] { return NeededInputs(*program, wanted); });
+  return Memo<Mask>(program, "needed" + std::string(wanted.begin(), wanted.end()),
+                    [&] { return NeededInputs(*program, wanted); });
 }
 
 // A carry is needed if it is wanted, or if anything needed reads it in a later step.
@@ -95,7 +96,7 @@ Mask WalkLive(const Txpr& txpr, const Mask& wanted, const Visit& visit) {
   for (auto it = txpr.Equations().rbegin(); it != txpr.Equations().rend(); ++it) {
     Mask used;
     for (const VarId var : it->outputs) used.push_back(live[var]);
-    if (Count(used) == 0 && !it->HasEffects()) continue;
+    if (Count(used) == 0 && !HasEffects(*it)) continue;
     Needs needs = NeedsOf(*it, used);
     for (const VarId var : Keep(it->inputs, needs.inputs)) live[var] = true;
     visit(*it, std::move(needs));

@@ -5,6 +5,7 @@
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr::passes {
 namespace {
@@ -20,7 +21,7 @@ bool IsFree(OpCode op) {
 // A loop may take no steps, so only what always ends, and does nothing else, can leave it. A
 // barrier is there to keep a recomputation in its place.
 bool CanMove(const Equation& equation) {
-  return equation.programs.empty() && !equation.HasEffects() && equation.op != kBarrier &&
+  return equation.programs.empty() && !HasEffects(equation) && equation.op != kBarrier &&
          equation.op != kUserOp && !IsCollective(equation.op);
 }
 

@@ -42,7 +42,7 @@ Array Parameter(const char* op, const Operand& value, DType dtype, const Shape& 
 
 // An integer bound as int64 or uint64, within the range of `dtype`; and whether it was above it.
 std::pair<Array, Array> BoundWithin(const Operand& bound, DType dtype, const Shape& shape) {
-  const DType given = bound.number() ? bound.number()->dtype() : bound.array().dtype();
+  const DType given = BareNumber(bound) ? BareNumber(bound)->dtype() : HeldArray(bound).dtype();
   if (IsInexact(given)) Fail("RandInt: the bounds must be integers, got {}", given);
   const bool is_huge = given == DType::kUInt64;
   const Array wide = Parameter("RandInt", bound, is_huge ? given : DType::kInt64, shape);
@@ -100,7 +100,7 @@ Array RandInt(const Key& key, const Shape& shape, const Operand& minval, const O
 Array Bernoulli(const Key& key, const Operand& p) { return Bernoulli(key, p, ShapeOf(p)); }
 
 Array Bernoulli(const Key& key, const Operand& p, const Shape& shape) {
-  const DType dtype = p.number() ? DType::kFloat32 : p.array().dtype();
+  const DType dtype = BareNumber(p) ? DType::kFloat32 : HeldArray(p).dtype();
   MantissaBits("Bernoulli", dtype);
   return Uniform(key, shape, dtype) < Parameter("Bernoulli", p, dtype, shape);
 }
@@ -119,10 +119,10 @@ Array Categorical(const Key& key, const Array& logits, const CategoricalOptions&
 }
 
 // Sorts by random 32-bit keys, often enough that ties are unlikely to leave any order behind.
-Array Permutation(const Key& key, int64_t count) {
+Array Permutation(const Key& key, Int count) {
   if (count < 0) Fail("Permutation: the count must not be negative, got {}", count);
   const double rounds = std::ceil(3 * std::log(std::max<int64_t>(count, 1)) / std::log(UINT32_MAX));
-  Array order = Array::Arange(count);
+  Array order = Array::Arange(int64_t{count});
   Key rest = key;
   for (int round = 0; round < rounds; ++round) {
     const auto [next, drawn] = Split<2>(rest);

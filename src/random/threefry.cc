@@ -75,13 +75,13 @@ Key Key::FromData(const Array& data) {
   return key;
 }
 
-Key Split(const Key& key, int64_t count) {
+Key Split(const Key& key, Int count) {
   if (count < 0) Fail("Split: the count of keys must not be negative, got {}", count);
   return KeyOf(Encipher("Split", key, {count}));
 }
 
 Key FoldIn(const Key& key, const Operand& data) {
-  const Array value = data.number() ? ToArray(data, data.number()->dtype()) : data.array();
+  const Array value = BareNumber(data) ? ToArray(data, BareNumber(data)->dtype()) : HeldArray(data);
   CheckIntegerScalar("FoldIn", value);
   return KeyOf(Threefry("FoldIn", key, {Array::Zeros({}, kWord), Astype(value, kWord)}));
 }

@@ -11,9 +11,11 @@ namespace tenzr {
 namespace {
 
 const NamedAxis& AxisNamed(const char* op, const std::string& name) {
-  if (const NamedAxis* axis = NamedAxis::Find(name); axis != nullptr && !name.empty()) return *axis;
+  const NamedAxis* found = detail::FindAxis(name);
+  if (found != nullptr && !name.empty()) return *found;
   std::string known;
-  for (const NamedAxis* axis = NamedAxis::Find(); axis != nullptr; axis = axis->outer()) {
+  for (const NamedAxis* axis = detail::FindAxis(); axis != nullptr;
+       axis = detail::OuterAxis(*axis)) {
     known += Format("{}\"{}\"", known.empty() ? "" : ", ", axis->name());
   }
   Fail(

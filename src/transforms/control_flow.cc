@@ -10,7 +10,8 @@ namespace tenzr::detail {
 namespace {
 
 Array RankZero(const char* op, const char* what, const Operand& value) {
-  Array array = value.number() ? ToArray(value, DefaultDType(*value.number())) : value.array();
+  Array array =
+      BareNumber(value) ? ToArray(value, DefaultDType(*BareNumber(value))) : HeldArray(value);
   if (array.shape().Rank() != 0) {
     Fail(
         "{}: {} must have rank 0, got {}; reduce it with Any or All, or choose by element with "
@@ -42,7 +43,7 @@ Array AsPredicate(const char* op, const Operand& value) {
 
 Array AsCounter(const char* op, const Operand& value) {
   const Array bound = RankZero(op, "a bound", value);
-  if (!IsInteger(bound.dtype()) || (value.number() && bound.dtype() != DType::kInt32)) {
+  if (!IsInteger(bound.dtype()) || (BareNumber(value) && bound.dtype() != DType::kInt32)) {
     Fail("{}: a bound must be an integer that fits int32, got {}", op, bound.type());
   }
   return Astype(bound.dtype() == DType::kInt32 ? bound : Clip(bound, INT32_MIN, INT32_MAX),
@@ -57,6 +58,11 @@ Array AsBranchIndex(const Operand& index, size_t count) {
   return Astype(
       Clip(SizeOf(given.dtype()) < 4 ? Astype(given, DType::kInt32) : given, 0, count - 1),
       DType::kInt32);
+}
+
+std::optional<int64_t> KnownLength(const Operand& begin, const Operand& end) {
+  if (!BareNumber(begin) || !BareNumber(end)) return std::nullopt;
+  return std::max<int64_t>(BareNumber(end)->AsInteger() - BareNumber(begin)->AsInteger(), 0);
 }
 
 Array Incremented(const Array& counter) { return counter + 1; }

@@ -27,7 +27,8 @@ void DebugPrintFlat(std::string_view format, const std::vector<Operand>& values)
   }
   Arrays arrays;
   for (const Operand& value : values)
-    arrays.push_back(value.number() ? ToArray(value, value.number()->dtype()) : value.array());
+    arrays.push_back(BareNumber(value) ? ToArray(value, BareNumber(value)->dtype())
+                                       : HeldArray(value));
   Bind({OpCode::kDebugPrint, DebugPrintAttrs{std::move(pieces)}}, std::move(arrays));
 }
 

@@ -39,7 +39,7 @@ class Signature final : public TreeVisitor {
       argument.tree.Walk(*this);
       ends.push_back({words.size(), leaves.size()});
     }
-    for (const NamedAxis* axis = NamedAxis::Find(); axis != nullptr; axis = axis->outer()) {
+    for (const NamedAxis* axis = FindAxis(); axis != nullptr; axis = OuterAxis(*axis)) {
       Static(axis->name());
       words.push_back(axis->size());
     }
@@ -87,12 +87,6 @@ struct Entry {
   std::atomic<const backend::Executable*> executable = nullptr;
   int64_t last_used = 0;
 };
-
-const backend::Value& ValueOf(const Array& array) {
-  const ArrayImpl& impl = *ArrayImpl::Of(array);
-  if (impl.trace) FailOnStrayValue(array);
-  return impl.value;
-}
 
 std::string_view Bytes(const Words& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int64_t)};
@@ -216,8 +210,8 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
   const backend::Executable& executable = impl_->ExecutableOf(*entry);
   std::pmr::vector<backend::Value> inputs(&memory);
   inputs.reserve(program->InBinders().size());
-  for (const Array& array : captured) inputs.push_back(ValueOf(array));
-  for (const Array* leaf : signature.leaves) inputs.push_back(ValueOf(*leaf));
+  for (const Array& array : captured) inputs.push_back(ContentsOf(array));
+  for (const Array* leaf : signature.leaves) inputs.push_back(ContentsOf(*leaf));
   // Emptying the caller's handles leaves `inputs` as the only owner of what nobody else shares.
   for (const int64_t argument : impl_->options().donate) {
     if (arguments[argument].is_movable) Fill(arguments[argument].tree, {});
@@ -227,9 +221,7 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
 
   std::pmr::vector<Array> results(&memory);
   results.reserve(outputs.size());
-  for (backend::Value& output : outputs) {
-    results.push_back(ArrayImpl::Wrap(std::make_shared<ArrayImpl>(std::move(output))));
-  }
+  for (backend::Value& output : outputs) results.push_back(ArrayOf(std::move(output)));
   caller.Finish(entry->hollow_result.get(), results);
 }
 

@@ -9,6 +9,7 @@
 #include "common/format.h"
 #include "tenzr/common/scalar.h"
 #include "tenzr/txpr/op_def.h"
+#include "txpr/op_table.h"
 
 namespace tenzr {
 namespace {
@@ -189,7 +190,9 @@ std::string Attributes::ToString() const {
   return text;
 }
 
-void Attributes::AppendKey(std::string& key) const { WriteFields(value_.get(), key, true); }
+void detail::AppendKey(const Attributes& attributes, std::string& key) {
+  WriteFields(attributes.value_.get(), key, true);
+}
 
 template <detail::AttributeStruct T>
 Attributes::Attributes(T attributes)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/format.h"
-#include "tenzr/txpr/txpr.h"
+#include "txpr/op_table.h"
 
 namespace tenzr {
 

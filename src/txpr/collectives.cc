@@ -20,12 +20,16 @@ void Collect(const Txpr& txpr, std::unordered_set<const Txpr*>& seen,
   }
 }
 
-}  // namespace
-
-std::vector<Ints> GroupsOf(const CollectiveAttrs& attrs, int64_t size) {
+void ExpectReplicas(const CollectiveAttrs& attrs, int64_t size) {
   if (attrs.axis_size != 0 && attrs.axis_size != size) {
     Fail("a collective was made for {} replicas, but its axis has {}", attrs.axis_size, size);
   }
+}
+
+}  // namespace
+
+std::vector<Ints> GroupsOf(const CollectiveAttrs& attrs, int64_t size) {
+  ExpectReplicas(attrs, size);
   for (const int64_t replica : Join(attrs.sources, attrs.targets)) {
     if (replica >= size) Fail("a collective names replica {}, but its axis has {}", replica, size);
   }
@@ -39,20 +43,27 @@ std::vector<const Equation*> CollectivesOf(const Txpr& txpr) {
   return found;
 }
 
+void CheckOneAxis(const Txpr& txpr) {
+  std::string known;
+  for (const Equation* collective : CollectivesOf(txpr)) {
+    const std::string& name = collective->As<CollectiveAttrs>().axis_name;
+    if (known.empty()) known = name;
+    if (!name.empty() && name != known) {
+      Fail("a program's replicas have one axis, but its collectives name \"{}\" and \"{}\"", known,
+           name);
+    }
+  }
+}
+
 int64_t ReplicasOf(const Txpr& txpr) {
-  CollectiveAttrs known;
+  CheckOneAxis(txpr);
+  int64_t replicas = 0;
   for (const Equation* collective : CollectivesOf(txpr)) {
     const auto& attrs = collective->As<CollectiveAttrs>();
-    if (known.axis_name.empty()) known.axis_name = attrs.axis_name;
-    if (known.axis_size == 0) known.axis_size = attrs.axis_size;
-    if (!attrs.axis_name.empty() && attrs.axis_name != known.axis_name) {
-      Fail("a program's replicas have one axis, but its collectives name \"{}\" and \"{}\"",
-           known.axis_name, attrs.axis_name);
-    }
-    if (attrs.axis_size != known.axis_size && attrs.axis_size != 0)
-      GroupsOf(attrs, known.axis_size);
+    if (replicas == 0) replicas = attrs.axis_size;
+    ExpectReplicas(attrs, replicas);
   }
-  return known.axis_size;
+  return replicas;
 }
 
 VarId CutIntoParts(Builder& b, VarId x, int64_t axis, int64_t parts) {

@@ -17,8 +17,11 @@ std::vector<Ints> GroupsOf(const CollectiveAttrs& attrs, int64_t size);
 // Every collective of the program and its sub-programs.
 std::vector<const Equation*> CollectivesOf(const Txpr& txpr);
 
+// Throws if a program's collectives are over more than one axis.
+void CheckOneAxis(const Txpr& txpr);
+
 // How many replicas a program's collectives are made for; zero if they do not say. Throws if they
-// are over more than one axis.
+// disagree.
 int64_t ReplicasOf(const Txpr& txpr);
 
 // Cuts `axis` into equal parts that go on a new first axis, and the reverse.

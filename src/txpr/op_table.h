@@ -9,6 +9,12 @@
 
 namespace tenzr {
 
+using detail::CapturedAttrs;
+using detail::CheckpointAttrs;
+using detail::ConstantAttrs;
+using detail::CustomDerivativeAttrs;
+using detail::CustomLinearAttrs;
+
 using Types = std::vector<ArrayType>;
 
 inline constexpr int kNumOps = static_cast<int>(OpCode::kUserOp) + 1;

@@ -1,65 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-// Building, sharing and validating programs.
+// Building and validating programs.
 
 #include "tenzr/txpr/txpr.h"
 
-#include <mutex>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "common/format.h"
 #include "txpr/op_table.h"
 
 namespace tenzr {
-
-struct Program::Rep {
-  struct Entry {
-    std::mutex mutex;
-    std::shared_ptr<void> value;
-  };
-
-  Txpr txpr;
-  int depth = 1;
-  bool has_effects = false;
-  std::mutex mutex;
-  std::unordered_map<std::string, Entry> memo;
-};
-
-Program::Program(Txpr txpr) : rep_(std::make_shared<Rep>()) {
-  for (const Equation& equation : txpr.Equations()) {
-    for (const Program& inner : equation.programs) {
-      if (!inner) Fail("Program: an equation has an empty sub-program");
-      rep_->depth = std::max(rep_->depth, inner.rep_->depth + 1);
-    }
-    rep_->has_effects |= equation.HasEffects();
-  }
-  if (rep_->depth > kMaxDepth) Fail("Program: sub-programs nest more than {} deep", kMaxDepth);
-  rep_->txpr = std::move(txpr);
-}
-
-const Txpr& Program::operator*() const {
-  if (!rep_) Fail("Program: it is empty");
-  return rep_->txpr;
-}
-
-bool Program::HasEffects() const { return rep_ && rep_->has_effects; }
-
-const void* Program::Memoize(const std::string& key,
-                             const std::function<std::shared_ptr<void>()>& make) const {
-  std::unique_lock table_lock(rep_->mutex);
-  Rep::Entry& entry = rep_->memo[key];
-  table_lock.unlock();
-  const std::lock_guard entry_lock(entry.mutex);
-  if (!entry.value) entry.value = make();
-  return entry.value.get();
-}
-
-bool Primitive::HasEffects() const {
-  for (const Program& program : programs) {
-    if (program.HasEffects()) return true;
-  }
-  return op == OpCode::kDebugPrint;
-}
 
 const ArrayType& Txpr::TypeOf(VarId var) const {
   if (var < 0 || var >= variables_.size()) Fail("Txpr: there is no variable %{}", var);
@@ -90,7 +39,7 @@ void Txpr::AppendMultiOutInstruction(OpCode op, VarIds inputs, VarIds outputs,
       {{op, std::move(attributes), std::move(programs)}, std::move(inputs), std::move(outputs)});
 }
 
-const VarIds& Txpr::Append(Primitive primitive, VarIds inputs) {
+VarIds Txpr::Append(Primitive primitive, VarIds inputs) {
   VarIds outputs;
   for (ArrayType& type : InferTypes(primitive, TypesOf(inputs))) {
     outputs.push_back(AddVar(std::move(type)));

@@ -21,7 +21,16 @@ template <class T>
 concept ShortCircuits = requires(Array a, T b) { a&& b; } || requires(Array a, T b) { b || a; };
 template <class T>
 concept AssignsToElement = requires(T a) { a[0] = a; } || requires(T a) { a[0] += 1; };
+template <class T>
+concept IsCount =
+    requires(Array a, T n) { TopK(a, n); } || requires(Array a, T n) { Roll(a, n); } ||
+    requires(Array a, T n) { Tril(a, n); } || requires(T n) { Array::Eye(n); } ||
+    requires(T n) { Slice{.start = n}; } || requires(T n) { Slice{.stop = n}; } ||
+    requires(T n) { Slice{.step = n}; };
+enum Unscoped { kThree = 3 };
 
+static_assert(IsCount<size_t> && !IsCount<double> && !IsCount<bool> && !IsCount<DType>);
+static_assert(Slice{.stop = kThree, .step = size_t{2}}.stop == 3);
 static_assert(IsIndex<size_t> && IsIndex<Slice> && !IsIndex<float> && !IsIndex<bool>);
 static_assert(IsAxes<int> && IsAxes<std::vector<int>> && IsAxes<std::span<const int64_t>>);
 static_assert(!IsAxes<bool> && !IsAxes<ReduceOptions> && !IsAxes<double>);
@@ -82,6 +91,13 @@ TEST(Sharing, BorrowAndViewDoNotCopy) {
         RunIn(mode, [](const Arrays& in) { return Arrays{in[0] * 2}; }, {x})[0].View<float>()[3],
         8);
   }
+}
+
+TEST(Sharing, TheViewOfATemporaryKeepsItsElements) {
+  const int64_t before = HostMemoryUse().live_bytes;
+  const auto view = (F32({1, 2}) * 2).View<float>();
+  EXPECT_GT(HostMemoryUse().live_bytes, before);
+  EXPECT_EQ(std::vector(view.begin(), view.end()), (std::vector<float>{2, 4}));
 }
 
 TEST(Sharing, DlpackKeepsMemoryAliveBothWays) {

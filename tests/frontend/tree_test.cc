@@ -2,6 +2,7 @@
 // Trees of users' types.
 
 #include "support/expect.h"
+#include "tenzr/ops/ravel.h"
 
 namespace tenzr::test {
 namespace {

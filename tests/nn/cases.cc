@@ -6,6 +6,7 @@
 #include "tenzr/nn/convolution.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/nn/recurrent.h"
+#include "tenzr/ops/ravel.h"
 #include "tenzr/optim/optimizers.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

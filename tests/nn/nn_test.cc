@@ -62,11 +62,19 @@ TEST_P(Nn, AQueryThatSeesNothingGivesZerosAndNoGradient) {
   EXPECT_TRUE(All(IsFinite(slope)));
 }
 
+TEST(BatchNormInit, SetsTheMomentum) {
+  const BatchNorm norm = BatchNorm::Init(1, {.momentum = 0.25});
+  const BatchNorm::State state =
+      norm.Train(Reshape(F32({1, 7}), {2, 1}), norm.InitialState()).second;
+  EXPECT_SAME(state.mean, F32({3}));
+  EXPECT_SAME(state.variance, F32({7}));
+}
+
 TEST_P(Nn, SixteenBitLayersKeepTheirTypeAndDoNotOverflow) {
   const Array x = Astype(Noise({4, 2, 8}) * 300 + 1000, kFloat16);
   const auto layers = [](const Array& in) {
     const NormOptions options{.dtype = in.dtype()};
-    const BatchNorm norm = BatchNorm::Init(8, options);
+    const BatchNorm norm = BatchNorm::Init(8, {.dtype = in.dtype()});
     return test::Arrays{LayerNorm::Init(8, options)(in), RmsNorm::Init(8, options)(in),
                         norm.Train(in, norm.InitialState()).first, DotProductAttention(in, in, in),
                         AvgPool(in * 20, {4, 2})};
@@ -152,6 +160,7 @@ TEST(Errors, OfFunctionsAndDenseLayers) {
   EXPECT_ERROR(LayerNorm::Init(4)(column), "LayerNorm: expected 4 features");
   EXPECT_ERROR(RmsNorm::Init(4, {.dtype = kInt32}), "the dtype must be floating");
   EXPECT_ERROR(RmsNorm::Init(4)(Astype(x, kComplex64)), "expected real numbers");
+  EXPECT_ERROR(BatchNorm::Init(4, {.momentum = 1.5}), "momentum must be in [0, 1], got 1.5");
   const BatchNorm norm = BatchNorm::Init(4);
   EXPECT_ERROR(norm.Train(x[0], norm.InitialState()), "several values of each feature");
   EXPECT_ERROR(norm(x, {row, row}), "the state's mean must have shape [4]");

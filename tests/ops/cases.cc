@@ -3,6 +3,8 @@
 
 #include "ops/cases.h"
 
+#include "tenzr/ops/ravel.h"
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #define CASE_OF(kinds, jax, ...)                                                           \

@@ -73,6 +73,23 @@ TEST(Optimizer, StopsCountingAtTheLargestStep) {
   EXPECT_SAME(Sgd().Update(x, x, {Array(INT32_MAX)}).second.step, Array(INT32_MAX));
 }
 
+TEST_P(Optimizers, ClipsWhereSquaresLeaveTheRange) {
+  const auto clip = [](const Array& x, const Array& limit) {
+    const Arrays tree = {x[0], x[1], x[Slice{.stop = 0}]};
+    const Arrays clipped = ClipByGlobalNorm(tree, limit);
+    return Arrays{clipped[0] / limit, clipped[1] / limit, GlobalNorm(tree) / x[0]};
+  };
+  const auto expect = [&](const Array& unit, const Array& limit) {
+    const Arrays got = Run(clip, I32({3, -4}) * unit, limit);
+    EXPECT_SAME(Stack(got), Astype(test::F64({0.6, -0.8, 5.0 / 3}), unit.dtype()), 1e-6);
+  };
+  expect(Array(1e20F), Array(1.0F));
+  expect(Array(1e30F), Array(1e25F));
+  expect(Array(1e37F), Array(1e-3F));
+  expect(Array(1e-30F), Array(1e-32F));
+  expect(Array(1e300), Array(1.0));
+}
+
 TEST(Clipping, OfZeroIsZeroWithAFiniteDerivative) {
   const auto clipped = [](const Array& x) { return Sum(ClipByGlobalNorm(x, 1)); };
   EXPECT_SAME(clipped(F32({0, 0})), Array(0.0F));

@@ -16,6 +16,14 @@ TEST(Vmap, MapsAnyAxisToAnyAxis) {
   EXPECT_SAME(Vmap([](A, double n) { return Array(n); })(kMatrix, 2.0), F64({2, 2}));
 }
 
+TEST(Vmap, TakesAnyListOfAxes) {
+  const std::vector<int> columns = {1, 1};
+  const std::vector<BatchAxis> second = {kNoAxis, 1};
+  EXPECT_SAME(Vmap(Dot, {.in_axes = columns})(kMatrix, kMatrix), F32({9, 17, 29}));
+  EXPECT_SAME(Vmap(Dot, {.in_axes = std::span(second)})(F32({1, 2}), kMatrix), F32({6, 9, 12}));
+  static_assert(!std::is_convertible_v<std::vector<double>, BatchAxes>);
+}
+
 TEST(Vmap, NestsWithCapturedValues) {
   const auto outer = Vmap([](A x) { return Vmap([&](A y) { return x * y; })(F32({1, 2, 3})); });
   EXPECT_SAME(outer(F32({1, 10})), Outer(F32({1, 10}), F32({1, 2, 3})));

@@ -39,6 +39,22 @@ TEST(Txpr, BuiltByHandRunsUnderEveryTransformation) {
   EXPECT_ERROR(Eval(txpr, {F32({1, 2}), F32({1, 2})}), "input 1 must be i32[2], got f32[2]");
 }
 
+TEST(Txpr, ConstantsAreMadeAndReadAsArrays) {
+  const auto scale_by = [](A factors) {
+    Txpr txpr;
+    const VarId x = txpr.AddInput({{2}, kF32});
+    txpr.MarkOutput(txpr.Append({kMul}, {x, AddConstant(txpr, factors)})[0]);
+    return txpr;
+  };
+  const Txpr txpr = scale_by(F32({2, 3}));
+  EXPECT_SAME(Eval(txpr, {F32({1, 2})})[0], F32({2, 6}));
+  EXPECT_SAME(ConstantValue(txpr.Equations()[0]), F32({2, 3}));
+  const auto total = [&](A factors) { return Sum(Eval(scale_by(factors), {F32({1, 2})})[0]); };
+  EXPECT_SAME(Jit(Grad(total))(F32({2, 3})), F32({1, 2}));
+  EXPECT_ERROR(ConstantValue(txpr.Equations()[1]), "ConstantValue: expected a constant, got mul");
+  EXPECT_ERROR(scale_by(Array()), "AddConstant: the array holds nothing");
+}
+
 TEST(Validate, ChecksSsaArityAndTypes) {
   EXPECT_NO_THROW(ValidateWith(kNeg, {0}, 2));
   EXPECT_ERROR(ValidateWith(kNeg, {2}, 2), "%2 is used before it is defined");

@@ -7,6 +7,7 @@
 #pragma GCC visibility push(default)
 
 namespace tenzr {
+namespace detail {
 
 class Scalar {
  public:
@@ -35,13 +36,18 @@ class Scalar {
   std::string ToString() const;
 
   // A rank-0 tensor of the value, converted as the convert primitive would.
-  detail::Tensor ToTensor(DType dtype) const;
+  Tensor ToTensor(DType dtype) const;
 
  private:
   DType dtype_;
   int64_t integer_ = 0;
   std::complex<double> number_;
 };
+
+}  // namespace detail
+
+// An argument that takes a number of any element type.
+using Scalar = detail::Scalar;
 
 }  // namespace tenzr
 

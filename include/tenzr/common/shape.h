@@ -30,13 +30,17 @@ concept IntegerRange = requires(const R& range) {
 
 // Lets a brace list mix integer types without narrowing errors.
 struct AnyInteger {
-  template <Integer T>
-  AnyInteger(T number) : value(static_cast<int64_t>(number)) {}
-  operator int64_t() const { return value; }
+  template <class T>
+    requires Integer<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int64_t>)
+  constexpr AnyInteger(T number) : value(static_cast<int64_t>(number)) {}
+  constexpr operator int64_t() const { return value; }
   int64_t value;
 };
 
 }  // namespace detail
+
+// An argument that takes any integer. Unlike an int64_t it cannot be made from a bool or a float.
+using Int = detail::AnyInteger;
 
 // A list of sizes, axes or offsets.
 using Ints = std::vector<int64_t>;
@@ -49,7 +53,7 @@ class Shape {
   Shape() = default;
   // Throws on a negative size, more than kMaxRank axes, or more than 2^58 elements.
   Shape(Ints dims);
-  Shape(std::initializer_list<detail::AnyInteger> dims) : Shape(Ints(dims.begin(), dims.end())) {}
+  Shape(std::initializer_list<Int> dims) : Shape(Ints(dims.begin(), dims.end())) {}
   template <detail::IntegerRange R>
   Shape(const R& dims) : Shape(Ints(dims.begin(), dims.end())) {}
 
@@ -83,7 +87,7 @@ class Shape {
 struct IntList : Ints {
   IntList() = default;
   IntList(Ints values) : Ints(std::move(values)) {}
-  IntList(std::initializer_list<detail::AnyInteger> values) : Ints(values.begin(), values.end()) {}
+  IntList(std::initializer_list<Int> values) : Ints(values.begin(), values.end()) {}
   IntList(const Shape& shape) : Ints(shape.Dims()) {}
   template <detail::IntegerRange R>
   IntList(const R& values) : Ints(values.begin(), values.end()) {}

@@ -2,15 +2,12 @@
 // Typed host memory: what kernels read and write.
 #pragma once
 
-#include <span>
-
 #include "tenzr/common/buffer.h"
 #include "tenzr/common/shape.h"
 
 #pragma GCC visibility push(default)
 
-namespace tenzr {
-namespace detail {
+namespace tenzr::detail {
 
 // Elements on the host, row-major unless `strides` says otherwise.
 struct Tensor {
@@ -33,29 +30,6 @@ struct Tensor {
   }
 };
 
-void CheckViewType(const ArrayType& type, DType wanted);
-
-}  // namespace detail
-
-// A dense row-major operand or result of a user's host kernel.
-template <bool kWritable>
-struct BasicView {
-  ArrayType type;
-  std::conditional_t<kWritable, void, const void>* data;
-
-  const Shape& shape() const { return type.shape; }
-  DType dtype() const { return type.dtype; }
-  // The elements. Throws unless T is the element type.
-  template <Element T>
-  auto As() const {
-    using Stored = std::conditional_t<kWritable, T, const T>;
-    detail::CheckViewType(type, DTypeOf<T>());
-    return std::span<Stored>(static_cast<Stored*>(data), type.shape.NumElements());
-  }
-};
-using InputView = BasicView<false>;
-using OutputView = BasicView<true>;
-
-}  // namespace tenzr
+}  // namespace tenzr::detail
 
 #pragma GCC visibility pop

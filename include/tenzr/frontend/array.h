@@ -12,6 +12,7 @@
 
 #include "tenzr/common/error.h"
 #include "tenzr/common/scalar.h"
+#include "tenzr/common/view.h"
 
 #pragma GCC visibility push(default)
 
@@ -23,9 +24,9 @@ class Updater;
 
 // NumPy's start:stop:step. Negative bounds count from the end; bounds beyond the axis are clipped.
 struct Slice {
-  std::optional<int64_t> start = std::nullopt;
-  std::optional<int64_t> stop = std::nullopt;
-  int64_t step = 1;
+  std::optional<Int> start = std::nullopt;
+  std::optional<Int> stop = std::nullopt;
+  Int step = 1;
 };
 
 namespace detail {
@@ -43,6 +44,16 @@ concept IndexLike =
 
 template <class R>
 using ElementOfRange = std::remove_cvref_t<typename R::value_type>;
+
+// A span that keeps its elements alive.
+template <class T>
+struct OwningSpan : std::span<const T> {
+  Buffer owner;
+};
+
+// An operand is one or the other.
+inline const std::optional<Scalar>& BareNumber(const Operand& operand);
+inline const Array& HeldArray(const Operand& operand);
 
 }  // namespace detail
 
@@ -101,9 +112,9 @@ class Array {
   static Array Arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});
   static Array Arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype = {});
   // `count` evenly spaced values, both ends included.
-  static Array Linspace(double start, double stop, int64_t count, DType dtype = DType::kFloat32);
-  static Array Eye(int64_t size, DType dtype = DType::kFloat32);
-  static Array Eye(int64_t rows, int64_t columns, DType dtype = DType::kFloat32);
+  static Array Linspace(double start, double stop, Int count, DType dtype = DType::kFloat32);
+  static Array Eye(Int size, DType dtype = DType::kFloat32);
+  static Array Eye(Int rows, Int columns, DType dtype = DType::kFloat32);
 
   const ArrayType& type() const&;
   const Shape& shape() const& { return type().shape; }
@@ -135,10 +146,13 @@ class Array {
   }
   // The elements in place, valid while a copy of this array lives. T must be the element type.
   template <Element T>
-  std::span<const T> View() const {
-    detail::CheckViewType(type(), DTypeOf<T>());
-    return {Converted("View", DTypeOf<T>()).template data<const T>(),
-            static_cast<size_t>(shape().NumElements())};
+  std::span<const T> View() const& {
+    return Elements<T>();
+  }
+  // A temporary gives a span that keeps them alive, so that a loop over it does not dangle.
+  template <Element T>
+  detail::OwningSpan<T> View() const&& {
+    return Elements<T>();
   }
   // Whether the only element is not zero.
   explicit operator bool() const;
@@ -206,6 +220,12 @@ class Array {
   static void CheckCount(const char* op, size_t count, const Shape& shape);
   void CheckOneElement(const char* op) const;
   detail::Tensor Converted(const char* op, DType dtype) const;
+  template <Element T>
+  detail::OwningSpan<T> Elements() const {
+    detail::CheckViewType(type(), DTypeOf<T>());
+    const detail::Tensor tensor = Converted("View", DTypeOf<T>());
+    return {{tensor.data<const T>(), static_cast<size_t>(tensor.size())}, tensor.buffer};
+  }
   void Read(const char* op, DType dtype, void* out, size_t count) const;
   Array Get(const std::vector<detail::Index>& indices) const;
 
@@ -224,15 +244,18 @@ class Operand {
   template <Element T>
   Operand(T number) : number_(number) {}
 
-  const std::optional<Scalar>& number() const { return number_; }
-  const Array& array() const { return array_; }
-
  private:
+  friend const std::optional<Scalar>& detail::BareNumber(const Operand& operand);
+  friend const Array& detail::HeldArray(const Operand& operand);
+
   Array array_;
   std::optional<Scalar> number_;
 };
 
 namespace detail {
+
+inline const std::optional<Scalar>& BareNumber(const Operand& operand) { return operand.number_; }
+inline const Array& HeldArray(const Operand& operand) { return operand.array_; }
 
 struct Index {
   enum class Kind : uint8_t { kInteger, kSlice, kArray, kNewAxis, kEllipsis };

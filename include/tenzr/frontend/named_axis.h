@@ -9,6 +9,15 @@
 
 namespace tenzr {
 
+class NamedAxis;
+
+namespace detail {
+// This thread's innermost axis of that name, or null. An empty name finds the innermost of all.
+const NamedAxis* FindAxis(const std::string& name = "");
+// The axis that was innermost when `axis` was made, or null.
+const NamedAxis* OuterAxis(const NamedAxis& axis);
+}  // namespace detail
+
 // While it lives, this thread's collectives may name the axis. Vmap, Pmap and distributed::Jit make
 // their own; make one yourself only to Trace a function with collectives, for export.
 class NamedAxis {
@@ -18,15 +27,12 @@ class NamedAxis {
   NamedAxis& operator=(const NamedAxis&) = delete;
   ~NamedAxis();
 
-  // This thread's innermost axis of that name, or null. An empty name finds the innermost of all.
-  static const NamedAxis* Find(const std::string& name = "");
-
   const std::string& name() const { return name_; }
   int64_t size() const { return size_; }
-  // The axis that was innermost when this was made, or null.
-  const NamedAxis* outer() const { return outer_; }
 
  private:
+  friend const NamedAxis* detail::OuterAxis(const NamedAxis& axis);
+
   std::string name_;
   int64_t size_;
   const NamedAxis* outer_;

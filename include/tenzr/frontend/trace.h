@@ -25,6 +25,11 @@ Txpr Trace(F&& f, const Args&... args) {
 // Throws if the program is invalid or the inputs do not have its types.
 std::vector<Array> Eval(const Txpr& txpr, const ArrayList& inputs);
 
+// Appends an equation whose result is `value`, as Trace does for a captured array.
+VarId AddConstant(Txpr& txpr, const Array& value);
+// The array of such an equation: a kConstant or kCaptured. Throws for any other.
+Array ConstantValue(const Equation& equation);
+
 }  // namespace tenzr
 
 #pragma GCC visibility pop

@@ -99,7 +99,7 @@ struct LstsqResult {
   Array singular_values;
   TENZR_FIELDS(solution, residuals, rank, singular_values);
 };
-// The shortest x that minimises |b - a x|. `b` is as for Solve.
+// The shortest x that minimises |b - a x|. `b` is as for Solve. Each result has the batch of both.
 LstsqResult Lstsq(const Array& a, const Array& b, const RankOptions& options = {});
 
 struct NormOptions {
@@ -114,7 +114,7 @@ struct NormOptions {
 Array Norm(const Array& x, const Axes& axes = kAll, const NormOptions& options = {});
 
 // The sum of diagonal `k`, which lies above the main one if positive. Types are as for Sum.
-Array Trace(const Array& a, int64_t k = 0);
+Array Trace(const Array& a, Int k = 0);
 
 }  // namespace tenzr::linalg
 

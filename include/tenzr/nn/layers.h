@@ -70,6 +70,12 @@ struct RmsNorm {
   Array operator()(const Array& x) const;
 };
 
+struct BatchNormOptions {
+  double epsilon = 1e-5;
+  double momentum = 0.9;  // In [0, 1].
+  DType dtype = DType::kFloat32;
+};
+
 // Gives each feature mean 0 and variance 1 over all other axes, then scales and shifts it.
 struct BatchNorm {
   // Moving means of the batches' statistics. They are kept apart from the layer so that no
@@ -84,7 +90,7 @@ struct BatchNorm {
   double momentum = 0.9;  // The share of the state that each batch leaves in place.
   TENZR_FIELDS(scale, bias, epsilon, momentum);
 
-  static BatchNorm Init(int64_t features, const NormOptions& options = {});
+  static BatchNorm Init(int64_t features, const BatchNormOptions& options = {});
   State InitialState() const;
   // Normalises by the statistics of x, whose variance divides by the count, and adds them to the
   // state.

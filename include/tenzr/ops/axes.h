@@ -8,25 +8,32 @@
 
 namespace tenzr {
 
+class Axes;
+namespace detail {
+// Nothing for kAll.
+inline const std::optional<Ints>& ListOf(const Axes& axes);
+}  // namespace detail
+
 // An integer, a list of integers, or kAll. Negative axes count from the end.
 class Axes {
  public:
   Axes(detail::AllTag) {}
   template <detail::Integer T>
   Axes(T axis) : list_(Ints{static_cast<int64_t>(axis)}) {}
-  Axes(std::initializer_list<detail::AnyInteger> axes) : list_(Ints(axes.begin(), axes.end())) {}
+  Axes(std::initializer_list<Int> axes) : list_(Ints(axes.begin(), axes.end())) {}
   template <detail::IntegerRange R>
   Axes(const R& axes) : list_(Ints(axes.begin(), axes.end())) {}
 
-  // Nothing for kAll.
-  const std::optional<Ints>& list() const { return list_; }
-
  private:
+  friend const std::optional<Ints>& detail::ListOf(const Axes& axes);
+
   std::optional<Ints> list_;
 };
 
-// Exactly one axis. Unlike an int it cannot be made from a bool or a float.
-using Axis = detail::AnyInteger;
+inline const std::optional<Ints>& detail::ListOf(const Axes& axes) { return axes.list_; }
+
+// Exactly one axis.
+using Axis = Int;
 
 }  // namespace tenzr
 

@@ -2,7 +2,9 @@
 // NumPy's functions that rearrange, join, cut and pick elements.
 #pragma once
 
-#include "tenzr/frontend/tree.h"
+#include <utility>
+#include <vector>
+
 #include "tenzr/ops/axes.h"
 
 #pragma GCC visibility push(default)
@@ -27,18 +29,18 @@ Array Squeeze(const Array& x, const Axes& axes = kAll);
 Array ExpandDims(const Array& x, const Axes& axes);
 Array Flip(const Array& x, const Axes& axes = kAll);
 // kAll rolls the flattened array.
-Array Roll(const Array& x, int64_t shift, const Axes& axes = kAll);
+Array Roll(const Array& x, Int shift, const Axes& axes = kAll);
 Array Tile(const Array& x, const IntList& repeats);
 // Each element `count` times along one axis; kAll flattens first.
-Array Repeat(const Array& x, int64_t count, const Axes& axis = kAll);
+Array Repeat(const Array& x, Int count, const Axes& axis = kAll);
 
 // Of the last two axes. Diagonal `k` lies above the main one if positive.
-Array Tril(const Array& x, int64_t k = 0);
-Array Triu(const Array& x, int64_t k = 0);
+Array Tril(const Array& x, Int k = 0);
+Array Triu(const Array& x, Int k = 0);
 // A matrix with a vector on diagonal `k`, or that diagonal of a matrix.
-Array Diag(const Array& x, int64_t k = 0);
+Array Diag(const Array& x, Int k = 0);
 // The two axes give way to a last one that runs along their diagonal.
-Array Diagonal(const Array& x, int64_t k = 0, Axis rows = 0, Axis columns = 1);
+Array Diagonal(const Array& x, Int k = 0, Axis rows = 0, Axis columns = 1);
 
 // These promote their arrays to one type.
 Array Concatenate(const ArrayList& arrays, Axis axis = 0);
@@ -50,7 +52,7 @@ std::vector<Array> Split(const Array& x, T count, Axis axis = 0);
 // Before each of `positions`.
 std::vector<Array> Split(const Array& x, const IntList& positions, Axis axis = 0);
 // The differences of neighbours, `order` times over.
-Array Diff(const Array& x, int64_t order = 1, Axis axis = -1);
+Array Diff(const Array& x, Int order = 1, Axis axis = -1);
 
 struct MeshgridOptions {
   bool matrix_indexing = false;  // NumPy's "ij". The default, "xy", swaps the first two axes.
@@ -65,7 +67,7 @@ struct PadOptions {
 // `widths` has a {before, after} pair for each axis, or one pair for all.
 Array Pad(const Array& x, const std::vector<std::pair<int64_t, int64_t>>& widths,
           const PadOptions& options = {});
-Array Pad(const Array& x, int64_t width, const PadOptions& options = {});
+Array Pad(const Array& x, Int width, const PadOptions& options = {});
 
 // x indexed by `indices` along one axis; kAll flattens first. Out of range, a read clamps.
 Array Take(const Array& x, const Array& indices, const Axes& axis = kAll);
@@ -74,26 +76,11 @@ Array TakeAlongAxis(const Array& x, const Array& indices, Axis axis = -1);
 
 namespace detail {
 std::vector<Array> SplitEvenly(const Array& x, int64_t count, int64_t axis);
-Array RavelLeaves(const Arrays& leaves);
-Arrays UnravelLeaves(const Array& vector, const std::vector<ArrayType>& types);
 }  // namespace detail
 
 template <detail::Integer T>
 std::vector<Array> Split(const Array& x, T count, Axis axis) {
   return detail::SplitEvenly(x, static_cast<int64_t>(count), axis);
-}
-
-// Every leaf in one vector of their common type, and a function from such a vector back to the
-// tree.
-template <class Tree>
-auto Ravel(const Tree& tree) {
-  const detail::Arrays leaves = detail::CheckedLeaves("Ravel", tree);
-  std::vector<ArrayType> types;
-  for (const Array& leaf : leaves) types.push_back(leaf.type());
-  auto unravel = [types, hollow = detail::Rebuild(tree, {})](const Array& vector) {
-    return detail::Rebuild(hollow, detail::UnravelLeaves(vector, types));
-  };
-  return std::pair{detail::RavelLeaves(leaves), std::move(unravel)};
 }
 
 }  // namespace tenzr

@@ -20,7 +20,7 @@ Array Sort(const Array& x, const Axes& axis = -1, const SortOptions& options = {
 Array ArgSort(const Array& x, const Axes& axis = -1, const SortOptions& options = {});
 
 // The k largest values along the axis, largest first, and their indices.
-std::pair<Array, Array> TopK(const Array& x, int64_t k, Axis axis = -1);
+std::pair<Array, Array> TopK(const Array& x, Int k, Axis axis = -1);
 
 // A float; NaN if any element is.
 Array Median(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});

@@ -38,7 +38,7 @@ class Key {
 };
 
 // `count` new keys in one, to index, Vmap or Scan over.
-Key Split(const Key& key, int64_t count);
+Key Split(const Key& key, Int count);
 // The same keys for structured bindings: auto [a, b] = Split<2>(key).
 template <size_t kCount = 2>
 std::array<Key, kCount> Split(const Key& key) {
@@ -81,7 +81,7 @@ struct CategoricalOptions {
 Array Categorical(const Key& key, const Array& logits, const CategoricalOptions& options = {});
 
 // 0, ..., count - 1 in a random order.
-Array Permutation(const Key& key, int64_t count);
+Array Permutation(const Key& key, Int count);
 // x shuffled along an axis.
 Array Permutation(const Key& key, const Array& x, Axis axis = 0);
 

@@ -23,6 +23,8 @@ Array AsPredicate(const char* op, const Operand& value);
 Array AsCounter(const char* op, const Operand& value);
 // The same, clamped to [0, count).
 Array AsBranchIndex(const Operand& index, size_t count);
+// The number of steps, if both bounds are C++ integers.
+std::optional<int64_t> KnownLength(const Operand& begin, const Operand& end);
 Array Incremented(const Array& counter);
 Array IsBelow(const Array& counter, const Array& end);
 
@@ -123,9 +125,7 @@ State For(const Operand& begin, const Operand& end, Body&& body, const State& in
         detail::NextState("For", init, detail::Invoke(body, now.first, now.second));
     return Counted{detail::Incremented(now.first), detail::Rebuild(init, next)};
   };
-  if (begin.number() && end.number()) {
-    const int64_t length =
-        std::max<int64_t>(end.number()->AsInteger() - begin.number()->AsInteger(), 0);
+  if (const std::optional<int64_t> length = detail::KnownLength(begin, end)) {
     const auto scan_step = [&](const Counted& now, std::tuple<> none) {
       return std::pair{step(now), none};
     };

@@ -16,7 +16,7 @@ struct PmapOptions {
   std::string backend = {};
   // For each argument, the axis of its leaves to map over, or kNoAxis for one that every device
   // gets whole. Empty means axis 0 of all.
-  std::vector<BatchAxis> in_axes = {};
+  BatchAxes in_axes = {};
 };
 
 namespace detail {

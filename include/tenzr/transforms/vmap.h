@@ -10,9 +10,18 @@
 
 namespace tenzr {
 
+// An argument that takes axes and kNoAxis in braces, or a vector or span of integers or BatchAxis.
+struct BatchAxes : std::vector<BatchAxis> {
+  BatchAxes() = default;
+  BatchAxes(std::initializer_list<std::optional<Axis>> axes) : vector(axes.begin(), axes.end()) {}
+  template <class R>
+    requires std::convertible_to<detail::ElementOfRange<R>, std::optional<Axis>>
+  BatchAxes(const R& axes) : vector(axes.begin(), axes.end()) {}
+};
+
 struct VmapOptions {
   // For each argument, the axis of its leaves to map over, or kNoAxis. Empty means axis 0 of all.
-  std::vector<BatchAxis> in_axes = {};
+  BatchAxes in_axes = {};
   // Where the mapped axis goes in each result.
   Axis out_axis = 0;
   // The name by which collectives in `f` refer to the mapped axis.

@@ -12,20 +12,14 @@
 
 namespace tenzr {
 
+class Attributes;
 struct OpDef;
-namespace detail {
-struct CustomRule;
-}
 
 // How a reduction or scatter combines values. On booleans kAdd and kMax are "or", kMul and kMin
 // "and". kSet is for scatter. With kRegion a sub-program of scalars, (accumulators..., elements...)
 // to accumulators, does it; only then may there be several operands, and reduce and reduce_window
 // take a rank-0 initial value for each, after them.
 enum class Combiner : uint8_t { kAdd, kMul, kMin, kMax, kSet, kRegion };
-
-struct ConstantAttrs {
-  detail::Tensor value;  // Dense.
-};
 
 struct IotaAttrs {
   ArrayType type;
@@ -228,6 +222,23 @@ struct ScanAttrs {
   bool reverse = false;
 };
 
+struct DebugPrintAttrs {
+  std::vector<std::string> pieces;  // The text before, between and after the operands.
+};
+
+// For an op made by DefineOp.
+struct UserOpAttrs {
+  std::shared_ptr<const OpDef> def;
+};
+
+namespace detail {
+
+struct CustomRule;
+
+struct ConstantAttrs {
+  Tensor value;  // Dense.
+};
+
 struct CheckpointAttrs {
   bool recomputes = false;  // Whether this is the backward pass's copy, which needs a barrier.
 };
@@ -236,7 +247,7 @@ struct CheckpointAttrs {
 struct CustomDerivativeAttrs {
   std::string name;
   int64_t num_captured = 0;
-  std::shared_ptr<const detail::CustomRule> rule;
+  std::shared_ptr<const CustomRule> rule;
 };
 
 // A linear map of (residuals..., tangents...) known only by its transpose: the sub-program, from
@@ -246,21 +257,11 @@ struct CustomLinearAttrs {
   int64_t num_residuals = 0;
 };
 
-struct DebugPrintAttrs {
-  std::vector<std::string> pieces;  // The text before, between and after the operands.
-};
-
 // A value of an enclosing trace, in a program made by Trace. Only Eval can read it.
 struct CapturedAttrs {
   ArrayType type;
   std::shared_ptr<const void> array;
 };
-
-struct UserOpAttrs {
-  std::shared_ptr<const OpDef> def;
-};
-
-namespace detail {
 
 template <class... Structs>
 struct AttributeSet {
@@ -280,6 +281,9 @@ using AllAttributes = AttributeSet<
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;
 
+// Appends bytes that are equal only for attributes that mean the same.
+void AppendKey(const Attributes& attributes, std::string& key);
+
 }  // namespace detail
 
 // One of the structs above, or nothing. Immutable and shared, which keeps equations small.
@@ -296,10 +300,10 @@ class Attributes {
 
   // Every field, as in "axis=0 reverse=false".
   std::string ToString() const;
-  // Appends bytes that are equal only for attributes that mean the same.
-  void AppendKey(std::string& key) const;
 
  private:
+  friend void detail::AppendKey(const Attributes& attributes, std::string& key);
+
   std::shared_ptr<const detail::AllAttributes::Variant> value_;
 };
 

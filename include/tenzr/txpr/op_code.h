@@ -83,7 +83,7 @@ enum class OpCode : uint8_t {
   kReducePrecision,
   kStopGradient,
   // Making and rearranging.
-  kConstant,
+  kConstant,  // Made by AddConstant, and read by ConstantValue.
   kIota,
   kBitcastConvert,
   kReshape,
@@ -132,13 +132,13 @@ enum class OpCode : uint8_t {
   kWhile,
   kCase,  // (int32 index, operands...); an index out of range takes the last branch.
   kScan,
-  kCheckpoint,
+  kCheckpoint,  // These three come only from Checkpoint, CustomJvp and CustomVjp.
   kCustomDerivative,
   kCustomLinear,
   // The rest.
   kBarrier,  // Returns its operands; nothing is merged or moved across it.
   kDebugPrint,
-  kCaptured,
+  kCaptured,  // In place of kConstant, for a value of an enclosing trace.
   kUserOp,
 };
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tenzr/common/tensor.h"
+#include "tenzr/common/view.h"
 
 #pragma GCC visibility push(default)
 

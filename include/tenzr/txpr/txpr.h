@@ -2,7 +2,6 @@
 // Txpr, the intermediate representation: a list of equations in SSA form.
 #pragma once
 
-#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -16,6 +15,9 @@
 namespace tenzr {
 
 class Txpr;
+namespace detail {
+struct ProgramImpl;
+}
 
 // A variable, as its position in Txpr::Variables().
 using VarId = int32_t;
@@ -30,26 +32,14 @@ class Program {
   Program() = default;
   Program(Txpr txpr);
 
-  explicit operator bool() const { return rep_ != nullptr; }
+  explicit operator bool() const { return impl_ != nullptr; }
   const Txpr& operator*() const;
   const Txpr* operator->() const { return &**this; }
 
-  // Whether running it does more than compute its results.
-  bool HasEffects() const;
-
-  // What `make` returned the first time that `key` was asked for: derived programs and executables
-  // live as long as their source. The value must not hold this program.
-  template <class T, class Make>
-  const T& Memo(const std::string& key, const Make& make) const {
-    return *static_cast<const T*>(Memoize(key, [&] { return std::make_shared<T>(make()); }));
-  }
-
  private:
-  struct Rep;
-  const void* Memoize(const std::string& key,
-                      const std::function<std::shared_ptr<void>()>& make) const;
+  friend struct detail::ProgramImpl;
 
-  std::shared_ptr<Rep> rep_;
+  std::shared_ptr<detail::ProgramImpl> impl_;
 };
 
 // An operation, apart from its operands.
@@ -62,7 +52,6 @@ struct Primitive {
   const T& As() const {
     return attributes.As<T>();
   }
-  bool HasEffects() const;
 };
 
 struct Equation : Primitive {
@@ -94,9 +83,10 @@ class Txpr {
   void AppendMultiOutInstruction(OpCode op, VarIds inputs, VarIds outputs,
                                  Attributes attributes = {}, std::vector<Program> programs = {});
 
-  // Building with inferred types. Append throws if the operands do not fit the primitive.
+  // Building with inferred types. Append gives the results, and throws if the operands do not fit
+  // the primitive.
   VarId AddInput(ArrayType type);
-  const VarIds& Append(Primitive primitive, VarIds inputs);
+  VarIds Append(Primitive primitive, VarIds inputs);
 
   // Throws unless every variable is defined once and before use, and every equation has the arity
   // and types that its op requires, here and in all sub-programs.

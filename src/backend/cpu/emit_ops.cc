@@ -11,7 +11,6 @@ namespace tenzr::backend::cpu {
 namespace {
 
 using enum OpCode;
-using kernels::IsHalf;
 
 int64_t BitsOf(DType dtype) { return 8 * SizeOf(dtype); }
 
@@ -251,7 +250,7 @@ Val EmitConvert(Ir& ir, Val x, DType from, DType to) {
 }
 
 Val EmitCombine(Ir& ir, Combiner combiner, DType dtype, Val a, Val b) {
-  const DType wide = kernels::Widened(dtype);
+  const DType wide = Widened(dtype);
   const Vals args = {EmitConvert(ir, a, dtype, wide), EmitConvert(ir, b, dtype, wide)};
   return EmitConvert(ir, EmitOp(ir, OpOf(combiner), wide, wide, args), wide, dtype);
 }

@@ -38,7 +38,7 @@ ExprId Formulas::At(VarId var, const ExprIds& index) {
 }
 
 ExprId Formulas::WideAt(VarId var, const ExprIds& index) {
-  return exprs().Convert(At(var, index), kernels::Widened(txpr_.DtypeOf(var)));
+  return exprs().Convert(At(var, index), Widened(txpr_.DtypeOf(var)));
 }
 
 ExprId Formulas::Read(BufferId id, ExprId offset) {
@@ -124,7 +124,7 @@ ExprId Formulas::Elementwise(const Equation& equation, const ExprIds& index) {
     const auto& [exponent_bits, mantissa_bits] = equation.As<ReducePrecisionAttrs>();
     attributes = {exponent_bits, mantissa_bits};
   }
-  return exprs().Op(op, is_on_bits ? dtype : kernels::Widened(dtype), args, attributes);
+  return exprs().Op(op, is_on_bits ? dtype : Widened(dtype), args, attributes);
 }
 
 ExprIds Formulas::ViewedIndex(const Equation& view, ExprIds index) {
@@ -219,7 +219,7 @@ ExprId Formulas::Reduced(const Equation& reduce, const ExprIds& index) {
 ExprId Formulas::Windowed(const Equation& reduce, const ExprIds& index) {
   const auto& window = reduce.As<WindowAttrs>();
   const VarId x = reduce.inputs[0];
-  const DType wide = kernels::Widened(txpr_.DtypeOf(x));
+  const DType wide = Widened(txpr_.DtypeOf(x));
   Exprs& e = exprs();
   return Fold(window.combiner, window.sizes, [&](ExprIds at) {
     ExprId is_inside = e.Constant(true, DType::kBool);

@@ -5,6 +5,7 @@
 #include "backend/cpu/nest.h"
 #include "backend/cpu/stages.h"
 #include "common/lists.h"
+#include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
 namespace {

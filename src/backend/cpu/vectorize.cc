@@ -58,7 +58,7 @@ int64_t RegistersPerValue(const Nest& nest, int64_t axis) {
   });
   if (!is_contiguous || (HasScan(nest) && nest.IsInner(axis))) return 1;
   if (Product(nest.extents) < 256 || nest.exprs.size() > 64) return 1;
-  // Totals that no longer fit in registers would cost more than the latency.
+  // More totals would spill out of the registers, which costs more than the latency.
   const auto is_total = [](const Store& store) { return store.mode >= Store::kReduce; };
   if (std::ranges::count_if(nest.stores, is_total) > 3) return 1;
   return nest.inner != 0 && nest.exprs.size() <= 16 && nest.stores.size() <= 2 ? 4 : 2;

@@ -14,6 +14,7 @@
 #include "tenzr/txpr/op_def.h"
 #include "txpr/cannot_run.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr::backend::interpreter {
 namespace {
@@ -197,7 +198,7 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
 
 Tensors Run(const Program& program, Tensors inputs) {
   const Txpr& txpr = *program;
-  const auto& schedule = program.Memo<Schedule>("schedule", [&] { return Schedule(txpr); });
+  const auto& schedule = Memo<Schedule>(program, "schedule", [&] { return Schedule(txpr); });
   Tensors values(txpr.Variables().size());
   const auto write = [&](const VarIds& vars, Tensors tensors) {
     for (size_t i = 0; i < vars.size(); ++i) {

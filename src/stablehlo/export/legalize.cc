@@ -5,6 +5,7 @@
 
 #include "common/lists.h"
 #include "stablehlo/linalg/expansions.h"
+#include "txpr/program.h"
 
 namespace tenzr::stablehlo {
 namespace {
@@ -51,7 +52,7 @@ bool IsEmpty(const ArrayType& type) { return type.shape.NumElements() == 0; }
 VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
   // Consumers disagree on the corner cases of ops with empty results, so none is left to them.
   const Types results = InferTypes(primitive, txpr_.TypesOf(in));
-  if (!primitive.HasEffects() && std::all_of(results.begin(), results.end(), IsEmpty)) {
+  if (!HasEffects(primitive) && std::all_of(results.begin(), results.end(), IsEmpty)) {
     VarIds out;
     for (const ArrayType& type : results) out.push_back(Constant(detail::Tensor::Allocate(type)));
     return out;

@@ -3,6 +3,8 @@
 
 #include "stablehlo/import/definitions.h"
 
+#include "txpr/op_table.h"
+
 namespace tenzr::stablehlo {
 
 detail::Buffer Definitions::SplatMadeBy(const Equation& equation) const {

@@ -19,7 +19,7 @@ constexpr int kKeyFamily = 1 << 20;
 
 Value Truth(bool value) { return {value ? 1.0 : 0.0}; }
 
-Value ConstantValue(const detail::Tensor& tensor) {
+Value FromConstant(const detail::Tensor& tensor) {
   if (tensor.type.shape.Rank() != 0 || IsComplex(tensor.type.dtype)) return {};
   const double value = Scalar::Load(tensor.type.dtype, tensor.data()).AsDouble();
   const bool is_sampled = value == 0 || std::isnan(value) || tensor.type.dtype == DType::kBool;
@@ -70,7 +70,7 @@ double Probe::TotalRank(double sample) {
 }
 
 Value Probe::Evaluate(const Equation& equation, const Values& values) const {
-  if (equation.op == kConstant) return ConstantValue(equation.As<ConstantAttrs>().value);
+  if (equation.op == kConstant) return FromConstant(equation.As<ConstantAttrs>().value);
   if (!IsElementwise(equation.op)) return {};
   if (const std::optional<VarId> source = keyed_[equation.outputs[0]]) {
     const Value& x = values[*source];

@@ -2,6 +2,7 @@
 // Eigenvalues and singular values by Jacobi's method, which rotates all pairs of columns at once.
 
 #include "common/lists.h"
+#include "common/precision.h"
 #include "stablehlo/linalg/expansions.h"
 
 namespace tenzr::stablehlo::linalg {
@@ -10,10 +11,6 @@ namespace {
 using enum OpCode;
 
 constexpr int kMaxSweeps = 60;  // About ten are usual.
-
-double Epsilon(const Value& x) {
-  return detail::RealOf(x.dtype()) == DType::kFloat32 ? 0x1p-23 : 0x1p-52;
-}
 
 Value SquaredLengths(const Value& x) { return Sum(Real(Conj(x) * x), kDown); }
 
@@ -35,7 +32,7 @@ struct Round {
 // is Hermitian, and otherwise of a^H a. Pairs that are diagonal but for rounding are left alone.
 Round PlanRound(const Value& a, const Value& number, bool is_hermitian) {
   const Value own = Positions(a, kAcross);
-  const double n = a.columns(), epsilon = Epsilon(a);
+  const double n = a.columns(), epsilon = Epsilon(a.dtype());
   const Value partners = Binary(kRem, Binary(kRem, number, n) + n - own, n);
   const auto of_partner = [&](const Value& x) { return Take(x, kAcross, partners); };
   const Value p = is_hermitian ? Real(Diagonal(a)) : SquaredLengths(a), q = of_partner(p);

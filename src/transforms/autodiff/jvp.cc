@@ -4,6 +4,7 @@
 #include "transforms/autodiff/jvp.h"
 
 #include "tenzr/transforms/autodiff.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -97,7 +98,7 @@ Duals RunJvp(const FlatFn& f, const Arrays& x, const Arrays& dx) {
 }
 
 const Derived& JvpProgram(const Program& program, const Mask& nonzero, const Mask& forced) {
-  return program.Memo<Derived>(MemoKey("jvp", nonzero, forced), [&] {
+  return Memo<Derived>(program, MemoKey("jvp", nonzero, forced), [&] {
     Mask results;
     const auto jvp = [&](const Arrays& inputs) {
       const auto [x, dx] = Chop(inputs, nonzero.size());

@@ -4,6 +4,7 @@
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/partial.h"
 #include "transforms/autodiff/transpose.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // From the known inputs and the `nonzero` cotangents to the cotangents that Derived::results marks.
 // The program may compute anything from its known inputs first, as a checkpoint does.
 const Derived& TransposeProgram(const Program& program, const Mask& known, const Mask& nonzero) {
-  return program.Memo<Derived>(MemoKey("transpose", known, nonzero), [&] {
+  return Memo<Derived>(program, MemoKey("transpose", known, nonzero), [&] {
     const Mask linear = Inverted(known);
     const SplitProgram& split = SplitByKnown(program, linear, Mask(nonzero.size(), true));
     Mask results;

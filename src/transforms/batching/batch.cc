@@ -6,6 +6,7 @@
 #include "ops/axes.h"
 #include "tenzr/frontend/named_axis.h"
 #include "tenzr/transforms/vmap.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -113,7 +114,7 @@ const Derived& BatchProgram(const Program& program, const Mask& batched, const M
                             const Batch& like) {
   const std::string kind =
       Format("batch {} {} {} ", like.size, like.naming.has_diverged, like.naming.name);
-  return program.Memo<Derived>(MemoKey(kind, batched, forced), [&] {
+  return Memo<Derived>(program, MemoKey(kind, batched, forced), [&] {
     Types types = program->InputTypes();
     for (size_t i = 0; i < types.size(); ++i) {
       if (batched[i]) types[i].shape = Prepended(like.size, types[i].shape.Dims());

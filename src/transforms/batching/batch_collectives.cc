@@ -4,6 +4,7 @@
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -129,7 +130,7 @@ bool MayUseAxis(const Primitive& primitive, const std::string& name) {
   if (IsCollective(primitive.op)) return IsOver(primitive, name);
   if (primitive.op == kCustomDerivative && RuleUsesAxis(primitive, name)) return true;
   return std::ranges::any_of(primitive.programs, [&](const Program& program) {
-    return program.Memo<bool>("uses axis " + name, [&] {
+    return Memo<bool>(program, "uses axis " + name, [&] {
       return std::ranges::any_of(program->Equations(),
                                  [&](const Equation& inner) { return MayUseAxis(inner, name); });
     });

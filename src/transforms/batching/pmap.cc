@@ -8,6 +8,7 @@
 #include "transforms/batching/batch.h"
 #include "transforms/each_result.h"
 #include "txpr/collectives.h"
+#include "txpr/program.h"
 
 namespace tenzr {
 namespace {
@@ -44,8 +45,8 @@ class ReplicaTracer : public Tracer {
     }
     // Batching throws for a collective that only some replicas would reach, where XLA would hang.
     const Program& program = call.programs[0];
-    if (program.Memo<bool>("exchanges in branches",
-                           [&] { return ExchangesInBranches(*program); })) {
+    if (Memo<bool>(program, "exchanges in branches",
+                   [&] { return ExchangesInBranches(*program); })) {
       BatchProgram(program, mapped, EachResult(program, false), axis_);
     }
     Arrays results =

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+// Arrays as equations of a program, and back.
+
+#include "common/format.h"
+#include "frontend/array_impl.h"
+#include "tenzr/frontend/trace.h"
+#include "txpr/builder.h"
+
+namespace tenzr {
+
+VarId AddConstant(Txpr& txpr, const Array& value) {
+  Builder builder(txpr);
+  if (!value.IsSymbolic()) return builder.Constant(ReadTensor("AddConstant", value));
+  return builder.Op(OpCode::kCaptured, {},
+                    CapturedAttrs{value.type(), std::make_shared<const Array>(value)});
+}
+
+Array ConstantValue(const Equation& equation) {
+  if (equation.op == OpCode::kConstant) return Array(equation.As<ConstantAttrs>().value);
+  if (equation.op != OpCode::kCaptured) {
+    Fail("ConstantValue: expected a constant, got {}", InfoOf(equation.op).name);
+  }
+  return *static_cast<const Array*>(equation.As<CapturedAttrs>().array.get());
+}
+
+}  // namespace tenzr
