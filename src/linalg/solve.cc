@@ -17,8 +17,7 @@ using detail::Arrays;
 
 // x with the batch of `like`.
 Array WithBatchOf(const Array& like, const Array& x) {
-  const Ints batch = Part(like.shape().Dims(), 0, like.shape().Rank() - 2);
-  return Expand(x, Join(batch, Ints{NumRows(x), NumColumns(x)}));
+  return Expand(x, Join(BatchOf(like), Ints{NumRows(x), NumColumns(x)}));
 }
 
 // One matrix takes a whole batch of right-hand sides as columns, and so is not copied.
@@ -83,7 +82,12 @@ Array Adjugate(const Array& a) {
       Min(Where(OnDiagonal(a) & (sizes > 0), sizes, largest), {-2, -1}, {.keepdims = true});
   const Array tiny = Where(largest == 0, 1, least * Epsilon(a.dtype()));
   lu.packed += Where(OnDiagonal(a) & (lu.packed == 0), tiny, 0);
-  return Where(largest == 0, 0, ExpandDims(lu.Det(), {-2, -1})) * lu.Inverse();
+  // A determinant near the ends of the type's range multiplies as two roots, one at a time.
+  const auto [sign, logabsdet] = lu.Slogdet();
+  const Array fits = Abs(logabsdet) < 0.95 * std::log(LargestFinite(logabsdet.dtype()));
+  const Array root = Exp(Where(fits, 0, logabsdet / 2));
+  const Array first = ExpandDims(Where(fits, lu.Det(), sign * root), {-2, -1});
+  return Where(largest == 0, 0, first) * lu.Inverse() * ExpandDims(root, {-2, -1});
 }
 
 Array TraceOfProduct(const Array& a, const Array& b) {

@@ -271,6 +271,20 @@ TEST(Linalg, Errors) {
   EXPECT_ERROR(la::Trace(v), "Trace: expected matrices");
 }
 
+TEST_P(LinalgOn, DetHasItsGradientWhereItLeavesTheRange) {
+  const Array a = Array::Eye(4) + Tril(Array::Ones({4, 4})) + Diag(F32({1, -2, 1}), 1);
+  for (const double scale : {1e11, 1e-12}) {
+    const Array gradient = Run(Grad(la::Det), a * scale);
+    EXPECT_SAME(gradient / std::pow(scale, 3), la::Det(a) * Transpose(la::Inv(a)), 1e-4);
+  }
+}
+
+TEST(Lstsq, GivesEveryResultTheBatchOfBoth) {
+  const Array a = R({4, 2}), b = R({3, 4, 1});
+  EXPECT_SAME(TreeLeaves(la::Lstsq(a, b)),
+              TreeLeaves(Vmap([&](A one) { return la::Lstsq(a, one); })(b)), 1e-12);
+}
+
 TEST(SingularDet, HasItsGradientWhenRowsDifferInScale) {
   const Array gradient = Grad(linalg::Det)(Diag(F32({1e8, 1, 1, 0})));
   EXPECT_SAME(gradient / 1e8, Diag(F32({0, 0, 0, 1})), 1e-6);
