@@ -4,10 +4,10 @@
 #include <tenzr/tenzr.h>
 
 #include <CLI/CLI.hpp>
-#include <chrono>
 #include <cstdio>
 
 #include "dataset.h"
+#include "epochs.h"
 
 namespace tz = tenzr;
 namespace nn = tz::nn;
@@ -94,9 +94,8 @@ double Accuracy(const Training& training, const fashion::Dataset& data) {
   return right / count;
 }
 
-Training Train(const fashion::Dataset& data, int epochs, int seed) {
-  const int64_t count = data.labels.shape().Dim(0);
-  const int64_t batches = std::max<int64_t>(count / kBatch, 1), steps = epochs * batches;
+Training Train(const fashion::Dataset& data, const fashion::Epochs& epochs, int seed) {
+  const int64_t steps = epochs.NumSteps(data);
   const tz::optim::AdamW optimizer{
       .learning_rate =
           tz::optim::Warmup(steps / 10, tz::optim::LinearDecay(4e-3, steps - steps / 10)),
@@ -109,21 +108,11 @@ Training Train(const fashion::Dataset& data, int epochs, int seed) {
   }
 
   const auto step = tz::Jit(std::bind_front(Step, optimizer), {.donate = {0}});
-  const auto began = std::chrono::steady_clock::now();
-  for (int epoch = 0; epoch < epochs; ++epoch) {
-    const Array order = tz::random::Permutation(tz::random::FoldIn(order_key, epoch), count);
-    double total = 0;
-    for (int64_t batch = 0; batch < batches; ++batch) {
-      const Array rows = order[tz::Slice{batch * kBatch, (batch + 1) * kBatch}];
-      auto [next, loss] = step(std::move(training), data.images[rows], data.labels[rows]);
-      training = std::move(next);
-      total += loss.Item<double>();
-    }
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
-    std::printf("epoch %d/%d  loss %.4f  %.1f s\n", epoch + 1, epochs, total / batches,
-                elapsed.count());
-    std::fflush(stdout);
-  }
+  epochs.Run(data, order_key, [&](const fashion::Dataset& batch, double /*progress*/) {
+    auto [next, loss] = step(std::move(training), batch.images, batch.labels);
+    training = std::move(next);
+    return loss;
+  });
   return training;
 }
 
@@ -139,7 +128,8 @@ int main(int argc, char** argv) try {
 
   const fashion::Dataset train = fashion::Load(folder, "train");
   const fashion::Dataset test = fashion::Load(folder, "t10k");
-  std::printf("test accuracy: %.1f%%\n", 100 * Accuracy(Train(train, epochs, seed), test));
+  const Training trained = Train(train, {epochs, kBatch}, seed);
+  std::printf("test accuracy: %.1f%%\n", 100 * Accuracy(trained, test));
   return 0;
 } catch (const tz::Error& error) {
   std::fprintf(stderr, "cnn: %s\n", error.what());

@@ -1,7 +1,7 @@
 find_package(ZLIB REQUIRED)
 find_package(CLI11 REQUIRED)
 
-add_library(fashion_dataset STATIC dataset.cc)
+add_library(fashion_dataset STATIC dataset.cc epochs.cc)
 target_include_directories(fashion_dataset PUBLIC .)
 target_link_libraries(fashion_dataset PRIVATE Tenzr::tenzr ZLIB::ZLIB)
 

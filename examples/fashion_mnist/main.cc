@@ -4,11 +4,11 @@
 #include <tenzr/tenzr.h>
 
 #include <CLI/CLI.hpp>
-#include <chrono>
 #include <cstdio>
 #include <numbers>
 
 #include "dataset.h"
+#include "epochs.h"
 
 namespace tz = tenzr;
 using tz::Array;
@@ -59,32 +59,19 @@ std::pair<Training, Array> Step(const Training& now, const Array& pixels, const 
   return {{model, velocity}, loss};
 }
 
-Mlp Train(const fashion::Dataset& data, int epochs) {
+Mlp Train(const fashion::Dataset& data, const fashion::Epochs& epochs) {
   const auto [model_key, order_key] = tz::random::Split<2>(tz::random::Key(0));
   const Mlp start =
       NewModel(model_key, {fashion::kSide * fashion::kSide, 256, 128, fashion::kClasses.size()});
   Training training{start, tz::TreeMap(tz::ZerosLike, start)};
   const auto step = tz::Jit(Step, {.donate = {0}});
-  const int64_t count = data.labels.shape().Dim(0);
-  const int64_t batches = std::max<int64_t>(count / kBatch, 1);
-  const auto began = std::chrono::steady_clock::now();
-  for (int epoch = 0; epoch < epochs; ++epoch) {
-    const Array order = tz::random::Permutation(tz::random::FoldIn(order_key, epoch), count);
-    double total = 0;
-    for (int64_t batch = 0; batch < batches; ++batch) {
-      const Array rows = order[tz::Slice{batch * kBatch, (batch + 1) * kBatch}];
-      const double progress = (epoch + static_cast<double>(batch) / batches) / epochs;
-      // A bare number would be compiled in, so the rate is passed as an array.
-      const Array rate(static_cast<float>(0.025 * (1 + std::cos(std::numbers::pi * progress))));
-      auto [next, loss] = step(std::move(training), data.images[rows], data.labels[rows], rate);
-      training = std::move(next);
-      total += loss.Item<double>();
-    }
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
-    std::printf("epoch %d/%d  loss %.4f  %.1f s\n", epoch + 1, epochs, total / batches,
-                elapsed.count());
-    std::fflush(stdout);
-  }
+  epochs.Run(data, order_key, [&](const fashion::Dataset& batch, double progress) {
+    // A bare number would be compiled in, so the rate is passed as an array.
+    const Array rate(static_cast<float>(0.025 * (1 + std::cos(std::numbers::pi * progress))));
+    auto [next, loss] = step(std::move(training), batch.images, batch.labels, rate);
+    training = std::move(next);
+    return loss;
+  });
   return training.model;
 }
 
@@ -119,7 +106,8 @@ int main(int argc, char** argv) try {
   const fashion::Dataset train = fashion::Load(folder, "train");
   const fashion::Dataset test = fashion::Load(folder, "t10k");
   std::printf("training on the %s back end\n", tz::Devices()[0].backend.c_str());
-  const Array predicted = tz::ArgMax(tz::Jit(Logits)(Train(train, epochs), test.images), 1);
+  const Array predicted =
+      tz::ArgMax(tz::Jit(Logits)(Train(train, {epochs, kBatch}), test.images), 1);
   ShowPredictions(test, predicted);
   std::printf("test accuracy: %.1f%%\n", 100 * tz::Mean(predicted == test.labels).Item<double>());
   return 0;
