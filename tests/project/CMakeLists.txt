@@ -1,6 +1,7 @@
 tenzr_add_python_test(layers layers_test.py)
 tenzr_add_python_test(links links_test.py)
-tenzr_add_python_test(user_builds user_builds_test.py)
+tenzr_add_python_test(docs docs_test.py)
+tenzr_add_python_test(mistakes mistakes_test.py)
 if(TENZR_BUILD_COMMAND AND NOT TENZR_SANITIZED)
   tenzr_add_python_test(install install_test.py)
 endif()

@@ -1,48 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-# What a user compiles: the code in the docs, and mistakes.
+# Misuse at compile time gets one readable error.
 
 import re
-import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
-COMPILER = ["c++", "-std=c++20", f"-I{ROOT / 'include'}"]
-PRELUDE = "#include <tenzr/tenzr.h>\n#include <iostream>\nnamespace tz = tenzr;\nusing tz::Array;\n"
-
-
-@pytest.fixture(scope="module")
-def prelude(tmp_path_factory):
-    """The flags that include PRELUDE, precompiled."""
-    header = tmp_path_factory.mktemp("prelude") / "prelude.h"
-    header.write_text(PRELUDE)
-    subprocess.run([*COMPILER, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
-    return ["-include", header]
-
-
-def check_syntax(source, *flags):
-    command = [*COMPILER, *flags, "-fsyntax-only", "-x", "c++", "-"]
-    return subprocess.run(command, input=source, capture_output=True, text=True)
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_the_code_in_the_docs_compiles(page, prelude):
-    """A block is a whole program, or statements for the body of a function."""
-    programs = [(code, []) for code in blocks(page, "cpp") if "int main" in code]
-    bodies = [f"{{\n{code}}}\n" for code in blocks(page, "cpp") if "int main" not in code]
-    if bodies:
-        programs.append(("int main() {\n" + "".join(bodies) + "}", prelude))
-    for program, flags in programs:
-        result = check_syntax(program, *flags)
-        assert result.returncode == 0, result.stderr
-
 
 MISTAKES = {
     "cannot be called with these arguments": "tz::Jit(tz::Sin)(Array(1), Array(2));",
@@ -69,7 +30,7 @@ MISTAKES = {
 
 
 @pytest.mark.parametrize("message", MISTAKES)
-def test_a_mistake_gets_one_error(message, prelude):
-    result = check_syntax(f"int main() {{ {MISTAKES[message]} }}", *prelude)
+def test_a_mistake_gets_one_error(message, check_syntax):
+    result = check_syntax(f"int main() {{ {MISTAKES[message]} }}")
     errors = re.findall(r"error: .*", result.stderr)
     assert len(errors) == 1 and message in errors[0], errors
