@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The xla back end's buffers: where they live, who may overwrite them, and for how long.
+// A plugin's buffers: where they live, who may overwrite them, and for how long.
 
 #include <gmock/gmock.h>
 
@@ -20,6 +20,9 @@ using testing::Each;
 constexpr int64_t kSize = 1024;
 const ArrayType kVector{{kSize}, DType::kFloat32};
 
+Backend& Tested() { return Get(test::PluginBackend()); }
+bool OnHost() { return test::PluginBackend() == "xla"; }
+
 Tensor Filled(float value, const ArrayType& type = kVector) {
   const Tensor tensor = Tensor::Allocate(type);
   std::fill_n(tensor.data<float>(), tensor.size(), value);
@@ -37,7 +40,7 @@ std::unique_ptr<Executable> CompileSum(const CompileOptions& options = {}) {
   Builder b(txpr);
   const VarId sum = b.Op(kAdd, {txpr.AddInput(kVector), txpr.AddInput(kVector)});
   txpr.MarkOutput(b.Op(kAdd, {sum, b.Constant(Filled(1))}));
-  return Get("xla").Compile(txpr, options);
+  return Tested().Compile(txpr, options);
 }
 
 Value Call(const Executable& executable, Value x, Value y) {
@@ -56,8 +59,9 @@ TEST(Xla, KeepsResultsOnTheDevice) {
 }
 
 TEST(Xla, SharesOwnedHostMemoryUntilItIsDone) {
+  if (!OnHost()) GTEST_SKIP() << "an accelerator takes a copy";
   const Tensor host = Filled(5);
-  Value placed = Get("xla").Put({host}, 0);
+  Value placed = Tested().Put({host}, 0);
   EXPECT_FALSE(host.buffer.IsExclusive());
   placed = {};
   EXPECT_TRUE(host.buffer.IsExclusive());
@@ -65,7 +69,7 @@ TEST(Xla, SharesOwnedHostMemoryUntilItIsDone) {
 
 TEST(Xla, CopiesBorrowedMemoryDuringTheCall) {
   const Tensor owner = Filled(5);
-  const Value placed = Get("xla").Put({{kVector, detail::Buffer::Wrap(owner.data(), nullptr)}}, 0);
+  const Value placed = Tested().Put({{kVector, detail::Buffer::Wrap(owner.data(), nullptr)}}, 0);
   std::fill_n(owner.data<float>(), kSize, 0.0F);
   EXPECT_THAT(Read(placed), Each(5));
 }
@@ -73,18 +77,18 @@ TEST(Xla, CopiesBorrowedMemoryDuringTheCall) {
 TEST(Xla, DonatesOnlyWhatNobodyElseSees) {
   const auto sum = CompileSum({.donated = {0}});
   const Tensor host = Filled(1);
-  const Value placed = Get("xla").Put({host}, 0);
+  const Value placed = Tested().Put({host}, 0);
   const Value kept = Call(*sum, {host}, placed);
   Value state = Call(*sum, kept, kept);
   for (int i = 0; i < 3; ++i) state = Call(*sum, std::move(state), placed);
   EXPECT_THAT(Read(state), Each(13));
   EXPECT_THAT(Read(kept), Each(3));
-  EXPECT_THAT(Read(Call(*sum, Get("xla").Put({host}, 0), placed)), Each(3));
+  EXPECT_THAT(Read(Call(*sum, Tested().Put({host}, 0), placed)), Each(3));
   EXPECT_THAT(Read({host}), Each(1));
 }
 
 TEST(Xla, RunsOnInputsFromSeveralDevices) {
-  Backend& xla = Get("xla");
+  Backend& xla = Tested();
   const Value x = xla.Put({Filled(1)}, xla.NumDevices() - 1);
   EXPECT_THAT(Read(Call(*CompileSum(), x, xla.Put({Filled(2)}, 0))), Each(4));
 }
@@ -117,7 +121,7 @@ TEST(Xla, PropagatesNanBetweenConstants) {
     }
   }
   std::vector<Value> outputs(txpr.OutBinders().size());
-  Get("xla").Compile(txpr, {})->Run({}, outputs);
+  Tested().Compile(txpr, {})->Run({}, outputs);
   for (const Value& output : outputs) EXPECT_THAT(Read(output), Each(testing::IsNan()));
 }
 
@@ -147,7 +151,7 @@ TEST(Xla, FoldsConstantsAsTheKernelsComputeThem) {
   for (const DType dtype : {DType::kBool, DType::kInt32, DType::kUInt8, DType::kFloat32}) {
     const Txpr txpr = FoldableProgram(dtype);
     const auto f = [&](const std::vector<Array>& none) { return Eval(txpr, none); };
-    EXPECT_SAME(test::RunIn("xla", f, {}), f({}), 1e-6) << dtype;
+    EXPECT_SAME(test::RunIn(test::PluginBackend(), f, {}), f({}), 1e-6) << dtype;
   }
 }
 
@@ -157,7 +161,7 @@ TEST(Xla, MultipliesByEachCallsOwnMatrix) {
   Txpr txpr;
   const VarIds in = {txpr.AddInput(left), txpr.AddInput(right)};
   txpr.MarkOutput(Builder(txpr).Op(kDotGeneral, in, DotAttrs{{1}, {0}}));
-  const auto product = Get("xla").Compile(txpr, {});
+  const auto product = Tested().Compile(txpr, {});
   const Tensor weights = Filled(0, right);
   // The same memory with other contents, as in a training loop.
   for (const float value : {1.0F, 2.0F, 3.0F}) {
@@ -173,18 +177,27 @@ TEST(Xla, ReadsAnUpdateBeforeWritingIt) {
     return std::vector{plax::DynamicUpdateSlice(x, update, {Array(0), Array(2)})};
   };
   const Array x = Reshape(Array::Arange(20.0), {5, 4});
-  EXPECT_SAME(test::RunIn("xla", f, {x}), f({x}));
+  EXPECT_SAME(test::RunIn(test::PluginBackend(), f, {x}), f({x}));
   const auto loop = [&](const std::vector<Array>& in) {
     const auto halve = [](const Array&, const Array& y) { return y.At(0).Set(y[1] / 2); };
     return f({For(0, 5, halve, in[0])});
   };
-  EXPECT_SAME(test::RunIn("xla", loop, {x}), loop({x}));
+  EXPECT_SAME(test::RunIn(test::PluginBackend(), loop, {x}), loop({x}));
+}
+
+TEST(Xla, GoesOnAfterRunningOutOfMemory) {
+  const auto huge = [](const std::vector<Array>& in) {
+    return std::vector{BroadcastTo(in[0], {1 << 20, 1 << 20}) * Array::Arange(1 << 20)};
+  };
+  EXPECT_ERROR(Wait(test::RunIn(test::PluginBackend(), huge, {Array(2.0F)})), "ut of memory");
+  EXPECT_THAT(Read(Call(*CompileSum(), {Filled(1)}, {Filled(2)})), Each(4));
 }
 
 TEST(Xla, RefusesAResultLargerThanMemory) {
+  if (!OnHost()) GTEST_SKIP() << "an accelerator has an allocator of its own";
   Txpr txpr;
   txpr.MarkOutput(Builder(txpr).Full({{1 << 25, 1 << 25}, DType::kFloat32}, 1));
-  EXPECT_THAT([&] { Get("xla").Compile(txpr, {}); },
+  EXPECT_THAT([&] { Tested().Compile(txpr, {}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("out of memory")));
 }
 

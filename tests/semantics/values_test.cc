@@ -97,7 +97,7 @@ TEST_P(Values, IndicesOutOfRange) {
 }
 
 TEST_P(Values, ArithmeticIsExactlyEager) {
-  if (GetParam() == "xla") GTEST_SKIP() << "XLA contracts and reorders arithmetic";
+  if (GetParam() == PluginBackend()) GTEST_SKIP() << "XLA contracts and reorders arithmetic";
   std::mt19937_64 engine(1);
   const Array x = RandomArray(engine, {1003}, DType::kFloat32, 0.1, 9);
   const auto f = [](A a, A b) { return Sqrt(a * b + a / 3) - b * b / (a + 0.1); };

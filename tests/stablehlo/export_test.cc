@@ -5,11 +5,10 @@
 #include <cstring>
 #include <random>
 
-#include "backend/backend.h"
 #include "common/dispatch.h"
 #include "common/lists.h"
 #include "stablehlo/helpers.h"
-#include "tenzr/transforms/jit.h"
+#include "support/arrays.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/builder.h"
 
@@ -71,9 +70,9 @@ class Export : public testing::Test {
     };
     Txpr again = FromStablehlo(ToStablehlo(txpr_));
     compare("round trip", Eval(again, inputs_));
-    if (std::ranges::count(backend::Names(), "xla") != 0) {
-      compare("xla",
-              Jit([&](const Arrays& in) { return Eval(txpr_, in); }, {.backend = "xla"})(inputs_));
+    if (test::Backends().back() == test::PluginBackend()) {
+      const auto run = [&](const Arrays& in) { return Eval(txpr_, in); };
+      compare("plugin", test::RunIn(test::PluginBackend(), run, inputs_));
     }
     return again;
   }
@@ -279,7 +278,7 @@ TEST(ExportUserOps, RunEverywhereFromTheirText) {
     return Eval(named, {Eval(emitted, {Eval(emitted, {x, y})[0], y})[0], y})[0];
   };
   EXPECT_EQ(f(Array(2.0F), Array(3.0F)).Item<float>(), 29);
-  for (const std::string& name : backend::Names()) {
+  for (const std::string& name : test::Backends()) {
     EXPECT_EQ(Jit(f, {.backend = name})(Array(2.0F), Array(3.0F)).Item<float>(), 29) << name;
   }
 }

@@ -64,11 +64,15 @@ std::vector<std::string> Modes() {
   return modes;
 }
 
+std::string PluginBackend() {
+  const char* accelerator = std::getenv("TENZR_TEST_BACKEND");
+  return accelerator != nullptr ? accelerator : "xla";
+}
+
 std::vector<std::string> Backends() {
   std::vector<std::string> modes = {"interpreter"};
   if (TENZR_HAS_LLVM) modes.emplace_back("cpu");
-  const char* accelerator = std::getenv("TENZR_TEST_BACKEND");
-  if (TENZR_HAS_PJRT) modes.emplace_back(accelerator != nullptr ? accelerator : "xla");
+  if (TENZR_HAS_PJRT) modes.push_back(PluginBackend());
   return modes;
 }
 

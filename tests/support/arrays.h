@@ -48,7 +48,9 @@ Array RandomArray(std::mt19937_64& engine, const Shape& shape, DType dtype, doub
 std::string Difference(const Array& got, const Array& expected, double tolerance = 0);
 std::string Difference(const Arrays& got, const Arrays& expected, double tolerance = 0);
 
-// Each back end of this build that needs no accelerator. TENZR_TEST_BACKEND takes the place of xla.
+// The back end of a PJRT plugin that is under test: TENZR_TEST_BACKEND, or else xla.
+std::string PluginBackend();
+// The host back ends of this build, and that one if it has PJRT.
 std::vector<std::string> Backends();
 // "eager", then those.
 std::vector<std::string> Modes();

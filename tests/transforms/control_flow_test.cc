@@ -103,7 +103,7 @@ TEST(DebugPrint, PrintsUnderEveryTransformation) {
   };
   for (const std::string& mode : Modes()) {
     const Function program = [&](const Arrays& x) { return Arrays{Vmap(Grad(f))(x[0])}; };
-    if (mode == "xla") {
+    if (mode == PluginBackend()) {
       EXPECT_ERROR(RunIn(mode, program, {F32({1})}), "DebugPrint");
       continue;
     }

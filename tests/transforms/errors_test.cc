@@ -68,9 +68,9 @@ TEST(UserOpErrors, ANameThatWillNotDo) {
                "line: StablehloOp takes a name such as stablehlo.tanh, got '%r = stablehlo.abs'");
   EXPECT_ERROR(ToStablehlo(Trace(Identity("host", DefineOp("host")), kOne)),
                "host: the op has no StableHLO form");
-  if (std::ranges::count(Backends(), "xla") != 0) {
+  if (std::ranges::count(Backends(), PluginBackend()) != 0) {
     const auto odd = Identity("odd", DefineOp("odd").StablehloOp("stablehlo.unheard_of"));
-    EXPECT_ERROR(Jit(odd, {.backend = "xla"})(kOne), "XLA: ");
+    EXPECT_ERROR(Jit(odd, {.backend = PluginBackend()})(kOne), "XLA: ");
   }
   const Array square = Array::Ones({2, 2});
   EXPECT_ERROR(CustomOp("lu", {square}), "CustomOp: lu gives 3 results, not one");

@@ -48,7 +48,7 @@ TEST(UserOp, WithOnlyAHostKernelIsRefusedByXla) {
     const auto run = [&] {
       return RunIn(mode, [&](const Arrays& x) { return Arrays{cube(x[0])}; }, {F64({2})})[0];
     };
-    if (mode == "xla") {
+    if (mode == PluginBackend()) {
       EXPECT_ERROR(run(), "stablehlo.cube");
     } else {
       EXPECT_SAME(run(), F64({8}));
