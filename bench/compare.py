@@ -20,6 +20,7 @@ import numpy as np
 
 TOLERANCE = 1e-3
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
+TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "limits", "eager", "overheads"]
 
 Call = Callable[[], Any]
@@ -41,12 +42,22 @@ def load(folder: Path) -> list[np.ndarray]:
     return [np.load(folder / f"{i}.npy") for i in range(len(list(folder.iterdir())))]
 
 
-def check(name: str, ours: Sequence[np.ndarray], peer: str, theirs: Sequence[Any]) -> None:
-    for actual, expected in zip(ours, map(np.asarray, theirs), strict=True):
+def check(
+    name: str,
+    ours: Sequence[np.ndarray],
+    peer: str,
+    theirs: Sequence[Any],
+    parameters: Sequence[np.ndarray] = (),
+) -> None:
+    """A training step's results after its loss are held to their change from `parameters`."""
+    for i, (actual, expected) in enumerate(zip(ours, map(np.asarray, theirs), strict=True)):
         if actual.shape != expected.shape:
             sys.exit(f"{name}: a result has shape {actual.shape}, and {peer}'s {expected.shape}")
         error = np.linalg.norm(actual.astype(np.float64) - expected)
-        allowed = TOLERANCE * np.linalg.norm(expected) if actual.dtype.kind == "f" else 0
+        before = parameters[i - 1] if parameters and i > 0 else np.zeros(1)
+        rounding = np.finfo(before.dtype).eps * np.linalg.norm(before)
+        allowed = TOLERANCE * np.linalg.norm(expected - before) + rounding
+        allowed *= actual.dtype.kind == "f"
         if not error <= allowed:
             sys.exit(f"{name}: a result is {error:.1e} from {peer}'s; {allowed:.1e} is allowed")
 
@@ -91,8 +102,9 @@ class Comparison:
         peers: dict[str, Call] = {"JAX": lambda: jax.block_until_ready(jitted(*inputs))}
         if self.options.torch:
             peers |= torch_peers(name, arrays["inputs"])
+        parameters = arrays["inputs"] if name in TRAINING_STEPS else []
         for peer, call in peers.items():
-            check(name, arrays[name], peer, jax.tree.leaves(call()))
+            check(name, arrays[name], peer, jax.tree.leaves(call()), parameters)
         ours: list[Row] = []
         best = dict.fromkeys(peers, np.inf)
         for _ in range(self.options.rounds):
