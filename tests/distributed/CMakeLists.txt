@@ -5,4 +5,8 @@ if(TENZR_HAS_MPI)
   tenzr_add_test_program(ranks Tenzr::mpi cases.cc ranks.cc)
   target_link_libraries(ranks PRIVATE MPI::MPI_C)
   tenzr_add_python_test(ranks ranks_test.py)
+  if(TEST ranks)
+    # Open MPI leaks from modules that it then unloads, which no suppression can name.
+    set_property(TEST ranks APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+  endif()
 endif()
