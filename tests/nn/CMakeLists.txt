@@ -8,8 +8,8 @@ if(TARGET char_transformer)
   tenzr_add_python_test(char_transformer char_transformer_test.py)
 endif()
 if(TARGET cnn)
-  tenzr_add_python_test(cnn cnn_test.py)
-  if(TEST cnn)
-    set_tests_properties(cnn PROPERTIES LABELS unsanitized)  # It trains for too long there.
+  tenzr_add_python_test(accuracy accuracy_test.py)
+  if(TEST accuracy)
+    set_tests_properties(accuracy PROPERTIES LABELS unsanitized)  # They train for too long there.
   endif()
 endif()

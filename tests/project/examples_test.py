@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-# Runs the tour and the demo.
+# Runs the tour, and the demo on bad files.
 
 import gzip
 import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -30,11 +29,6 @@ EXPECTED = {
 @pytest.mark.parametrize("lesson", sorted(path.stem for path in TOUR.glob("*.cc")))
 def test_lesson(lesson):
     assert EXPECTED[lesson] in subprocess.check_output(BIN / lesson, text=True)
-
-
-def test_the_demo_learns():
-    last_line = subprocess.check_output(BIN / "fashion_mnist", text=True).splitlines()[-1]
-    assert float(re.fullmatch(r"test accuracy: (\d+\.\d)%", last_line)[1]) >= 87
 
 
 @pytest.mark.parametrize(
