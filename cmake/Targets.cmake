@@ -10,6 +10,10 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # Options structs are filled by designated initialisers that leave fields at their defaults.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It suspects every function that takes a temporary and returns a reference, such as Memo.
+  add_compile_options(-Wno-dangling-reference)
+endif()
 # Contraction would make eager and compiled arithmetic differ in the last bit.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 
