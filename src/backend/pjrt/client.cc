@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 
 #include <charconv>
+#include <cstdlib>
 #include <cstring>
 
 #include "common/format.h"
@@ -18,6 +19,8 @@ constexpr int64_t kMaxHostDevices = 256;
 const PJRT_Api* LoadApi(const Plugin& plugin) {
   const std::string path = Locate(plugin);
   LoadCompanions(plugin, path);
+  // Otherwise the CUDA plugin prints several lines at its start, and some for each compilation.
+  setenv("TF_CPP_MIN_LOG_LEVEL", "1", /*replace=*/0);
   // The plugin holds an LLVM of its own, whose symbols must not meet the cpu back end's.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) Fail("{}", dlerror());
