@@ -16,4 +16,10 @@ constexpr double Epsilon(DType dtype) {
   return detail::RealOf(dtype) == DType::kFloat32 ? 0x1p-23 : 0x1p-52;
 }
 
+// The least number with full precision, in an inexact type.
+constexpr double SmallestNormal(DType dtype) {
+  if (dtype == DType::kFloat16) return 0x1p-14;
+  return detail::RealOf(dtype) == DType::kFloat64 ? 0x1p-1022 : 0x1p-126;
+}
+
 }  // namespace tenzr

@@ -62,25 +62,35 @@ struct Factors {
             Where(is_singular, -INFINITY, Sum(Log(Abs(diagonal)), -1))};
   }
 
-  // The plain product is the more exact, unless it leaves the type's range on the way.
+  // The plain product is the more exact, unless it leaves the type's range on the way. Where it
+  // may have lost digits as a subnormal number, it must agree with the logarithms to their
+  // accuracy.
   Array Det() const {
-    const Array product = Prod(SignedDiagonal(), -1);
+    const Array diagonal = SignedDiagonal();
+    const Array product = Prod(diagonal, -1);
     const auto [sign, logabsdet] = Slogdet();
-    return Where(IsFinite(product) & (product != 0), product, sign * Exp(logabsdet));
+    const Array by_logs = sign * Exp(logabsdet);
+    const Array logs = Log(Abs(plax::StopGradient(diagonal)));
+    const Array stays_normal = Sum(Minimum(logs, 0), -1) > std::log(SmallestNormal(logs.dtype()));
+    const Array accuracy = 2 * Epsilon(logs.dtype()) * Sum(Abs(logs) + 1, -1);
+    const Array agrees =
+        Abs(plax::StopGradient(product) / plax::StopGradient(by_logs) - 1) <= accuracy;
+    return Where(IsFinite(product) & (product != 0) & (stays_normal | agrees), product, by_logs);
   }
 
   Array packed, pivots, permutation;
 };
 
 // det(a) a^-1, which stays finite as `a` turns singular. So a zero pivot can give way to one that
-// is a rounding error beside every other.
+// is a rounding error beside every other, but not so small that its reciprocal overflows.
 Array Adjugate(const Array& a) {
   Factors lu(a);
   const Array largest = Max(Abs(plax::StopGradient(a)), {-2, -1}, {.keepdims = true});
   const Array sizes = Abs(plax::StopGradient(lu.packed));
   const Array least =
       Min(Where(OnDiagonal(a) & (sizes > 0), sizes, largest), {-2, -1}, {.keepdims = true});
-  const Array tiny = Where(largest == 0, 1, least * Epsilon(a.dtype()));
+  const Array tiny =
+      Where(largest == 0, 1, Maximum(least * Epsilon(a.dtype()), SmallestNormal(a.dtype())));
   lu.packed += Where(OnDiagonal(a) & (lu.packed == 0), tiny, 0);
   // A determinant near the ends of the type's range multiplies as two roots, one at a time.
   const auto [sign, logabsdet] = lu.Slogdet();

@@ -7,6 +7,7 @@
 
 #include "common/format.h"
 #include "common/lists.h"
+#include "common/precision.h"
 #include "ops/axes.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
@@ -27,10 +28,6 @@ int MantissaBits(const char* op, DType dtype) {
          : dtype == DType::kFloat16 ? 10
          : dtype == DType::kFloat32 ? 23
                                     : 52;
-}
-
-double SmallestNormal(DType dtype) {
-  return dtype == DType::kFloat16 ? 0x1p-14 : dtype == DType::kFloat64 ? 0x1p-1022 : 0x1p-126;
 }
 
 Array Parameter(const char* op, const Operand& value, DType dtype, const Shape& shape) {

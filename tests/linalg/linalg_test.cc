@@ -279,6 +279,14 @@ TEST_P(LinalgOn, DetHasItsGradientWhereItLeavesTheRange) {
   }
 }
 
+TEST_P(LinalgOn, DetSurvivesSubnormalNumbersOnTheWay) {
+  EXPECT_SAME(Run(la::Det, Diag(F32({1e-22, 1e-22, 1e22, 1e22}))), Array(1.0F), 2e-5);
+  const Array wide = Concatenate({Array::Full({45}, 0.1), Array::Full({45}, 10.0)});
+  EXPECT_SAME(Run(la::Det, Diag(wide)), Array(1.0F), 1e-4);
+  const Array gradient = Run(Grad(la::Det), Diag(F32({1e-33, 1, 1, 0})));
+  EXPECT_SAME(gradient / 1e-33, Diag(F32({0, 0, 0, 1})), 1e-4);
+}
+
 TEST(Lstsq, GivesEveryResultTheBatchOfBoth) {
   const Array a = R({4, 2}), b = R({3, 4, 1});
   EXPECT_SAME(TreeLeaves(la::Lstsq(a, b)),
