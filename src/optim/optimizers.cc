@@ -90,13 +90,17 @@ Array BiasCorrection(double decay, const Array& count) {
   return -1 / Expm1(count * std::log(decay));
 }
 
+// Sqrt, but with a derivative of 0 at 0, where its own would put NaN into every gradient.
+Array Root(const Array& x) {
+  const Array is_zero = x == 0;
+  return Where(is_zero, 0, Sqrt(Where(is_zero, 1, x)));
+}
+
 Array AdamDirection(Leaf& leaf, double b1, double b2, double epsilon) {
   const Array mean = Blend(leaf.moments[0], leaf.gradient, b1) * BiasCorrection(b1, leaf.count);
   const Array mean_square =
       Blend(leaf.moments[1], Square(leaf.gradient), b2) * BiasCorrection(b2, leaf.count);
-  // The root of 0 would put NaN into a derivative of the step.
-  const Array is_zero = mean_square == 0;
-  return mean / (Where(is_zero, 0, Sqrt(Where(is_zero, 1, mean_square))) + epsilon);
+  return mean / (Root(mean_square) + epsilon);
 }
 
 // A factor that brings the largest element to where sums of squares stay in the type's range.
@@ -178,21 +182,23 @@ Arrays detail::ZeroMoments(const char* op, TreeRef params) {
 Array detail::GlobalNorm(TreeRef tree) {
   const Arrays leaves = CheckedLeaves("GlobalNorm", tree);
   const Array scale = ScaleFor(leaves);
-  return Sqrt(SquaredNorm(leaves, scale)) / scale;
+  return Root(SquaredNorm(leaves, scale)) / scale;
 }
 
 Arrays detail::ClipByGlobalNorm(TreeRef tree, const Operand& max_norm) {
   Arrays leaves = CheckedLeaves("ClipByGlobalNorm", tree);
   const Array scale = ScaleFor(leaves);
   const Array squared = SquaredNorm(leaves, scale);
-  const Array limit = BareNumber(max_norm) ? Array::Full({}, max_norm, squared.dtype())
+  const Array given = BareNumber(max_norm) ? Array::Full({}, max_norm, squared.dtype())
                                            : Astype(HeldArray(max_norm), squared.dtype());
-  if (limit.shape().Rank() != 0 ||
+  if (given.shape().Rank() != 0 ||
       (BareNumber(max_norm) && !(BareNumber(max_norm)->AsDouble() >= 0))) {
     Fail("ClipByGlobalNorm: max_norm must be one number that is not negative");
   }
+  const Array limit = Where(given < 0, 0, given);
+  // Squares are not compared: XLA squares a constant limit by itself, which may leave the range.
+  const Array fits = Sqrt(plax::StopGradient(squared)) <= limit * scale;
   // The root is kept away from zero, where its derivative would make that of the result NaN.
-  const Array fits = squared <= Square(limit * scale);
   const Array factor = Where(fits, 1, limit * Rsqrt(Where(fits, 1, squared)));
   // The product of the two may be too small for the type, so they multiply one at a time.
   const Array first = Where(fits, 1, scale);

@@ -90,10 +90,29 @@ TEST_P(Optimizers, ClipsWhereSquaresLeaveTheRange) {
   expect(Array(1e300), Array(1.0));
 }
 
+TEST_P(Optimizers, LeavesWhatFitsABareLimitOfAnySize) {
+  const auto expect_kept = [&](float unit, double limit) {
+    const Array x = F32({3, 4}) * unit;
+    const Array clipped = Run([&](const Array& a) { return ClipByGlobalNorm(a, limit); }, x);
+    EXPECT_TRUE(ArrayEqual(clipped, x)) << clipped << " for the limit " << limit;
+  };
+  expect_kept(1e19F, test::kInf);
+  expect_kept(1e19F, 1e30);
+  expect_kept(1e-21F, 1e-19);
+  expect_kept(0, 0);
+  const auto clip = [](const Array& a) { return ClipByGlobalNorm(a, 1e20); };
+  EXPECT_SAME(Run(clip, F32({3e21, 4e21})), F32({6e19, 8e19}), 1e-6);
+}
+
+TEST(Clipping, TakesANegativeArrayAsZero) {
+  EXPECT_SAME(ClipByGlobalNorm(F32({3, 4}), Array(-1.0F)), F32({0, 0}));
+}
+
 TEST(Clipping, OfZeroIsZeroWithAFiniteDerivative) {
   const auto clipped = [](const Array& x) { return Sum(ClipByGlobalNorm(x, 1)); };
   EXPECT_SAME(clipped(F32({0, 0})), Array(0.0F));
   EXPECT_SAME(Grad(clipped)(F32({0, 0})), F32({1, 1}));
+  EXPECT_SAME(Grad(GlobalNorm<Array>)(F32({0, 0})), F32({0, 0}));
   EXPECT_SAME(GlobalNorm(Array(std::complex<float>(3, 4))), Array(5.0F));
 }
 

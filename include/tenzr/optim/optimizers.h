@@ -149,13 +149,15 @@ struct AdamW {
                detail::TreeRef mean_square) const;
 };
 
-// The length of all the floating and complex leaves as one vector; at least float32.
+// The length of all the floating and complex leaves as one vector; at least float32. At 0 its
+// gradient is 0.
 template <class Tree>
 Array GlobalNorm(const Tree& tree) {
   return detail::GlobalNorm(tree);
 }
 
-// The tree, scaled down if need be so that its GlobalNorm is at most `max_norm`.
+// The tree, scaled down if need be so that its GlobalNorm is at most `max_norm`. A negative
+// number is an error, and a negative array counts as 0.
 template <class Tree>
 [[nodiscard]] Tree ClipByGlobalNorm(const Tree& tree, const Operand& max_norm) {
   return detail::Rebuild(tree, detail::ClipByGlobalNorm(tree, max_norm));
