@@ -1,2 +1,3 @@
 target_sources(tenzr PRIVATE
-  algebra.cc collectives.cc common_subexpressions.cc dead_code.cc expand.cc fold.cc hoist.cc rewriter.cc simplify.cc)
+  algebra.cc collectives.cc common_subexpressions.cc convolutions.cc dead_code.cc expand.cc fold.cc
+  hoist.cc rewriter.cc simplify.cc)

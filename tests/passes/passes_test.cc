@@ -3,6 +3,8 @@
 
 #include "passes/passes.h"
 
+#include "common/lists.h"
+#include "passes/convolutions.h"
 #include "support/expect.h"
 
 namespace tenzr::test {
@@ -45,6 +47,44 @@ TEST(CommonSubexpressions, DoNotUndoACheckpoint) {
   };
   EXPECT_EQ(CountOps(Simplified(both(loss)), kSin), 1);
   EXPECT_EQ(CountOps(Simplified(both(Checkpoint(loss))), kSin), 2);
+}
+
+TEST(LimitConvolutions, ComputesTheSameInEveryFormAndOnEveryBackEnd) {
+  std::mt19937_64 engine(4);
+  const auto pick = [&](const Ints& choices) { return choices[engine() % choices.size()]; };
+  constexpr DType kTypes[] = {DType::kFloat64, DType::kInt8, DType::kComplex128, DType::kInt32,
+                              DType::kBool};
+  for (int round = 0; round < 200; ++round) {
+    ConvolutionAttrs c;
+    (round % 2 == 0 ? c.feature_groups : c.batch_groups) = pick({1, 2, 12});
+    const int64_t features = pick({1, 1, 3});
+    Ints lhs = {pick({1, 2}) * c.batch_groups, features * c.feature_groups};
+    Ints rhs = {pick({1, 1, 2}) * c.feature_groups * c.batch_groups, features};
+    for (int64_t axes = pick({0, 1, 1, 2, 2, 3}); axes > 0; --axes) {
+      lhs.push_back(pick({0, 3, 4, 4, 5, 5}));
+      rhs.push_back(pick({1, 2, 3}));
+      for (Ints* pad : {&c.pad_low, &c.pad_high}) pad->push_back(pick({-1, 0, 1, 2}));
+      for (Ints* step : {&c.strides, &c.lhs_dilation, &c.rhs_dilation}) {
+        step->push_back(pick({1, 1, 2}));
+      }
+    }
+    for (Ints* layout : {&c.lhs_layout, &c.rhs_layout, &c.out_layout}) {
+      std::ranges::shuffle(*layout = Range(std::ssize(lhs)), engine);
+    }
+    const auto draw = [&](const Ints& dims, const Ints& layout) {
+      return RandomArray(engine, Pick(dims, SortOrder(layout)), kTypes[round % 5], -9, 9);
+    };
+    const Arrays inputs = {draw(lhs, c.lhs_layout), draw(rhs, c.rhs_layout)};
+    const auto f = [&](const Arrays& x) { return Arrays{plax::Convolution(x[0], x[1], c)}; };
+    const Txpr txpr = passes::LimitConvolutions(
+        Trace(f, inputs), [](const ConvolutionAttrs&, DType) { return false; });
+    EXPECT_EQ(CountOps(txpr, kConvolution), 0);
+    EXPECT_SAME(Eval(txpr, inputs), f(inputs), 1e-11) << round;
+    if (round >= 40) continue;
+    for (const std::string& name : Backends()) {
+      EXPECT_SAME(RunIn(name, f, inputs), f(inputs), 1e-11) << round << " on " << name;
+    }
+  }
 }
 
 TEST(Folding, TouchesOnlyScalarsAndSplats) {

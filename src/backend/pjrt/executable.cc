@@ -15,6 +15,7 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "passes/collectives.h"
+#include "passes/convolutions.h"
 #include "passes/passes.h"
 #include "stablehlo/export/export.h"
 
@@ -236,6 +237,9 @@ std::unique_ptr<Executable> Compile(const Client& client, const Txpr& txpr,
   if (options.replicas > 0) {
     simplified =
         passes::CombineSums(passes::LimitReductions(simplified, options.replicas, PluginReduces));
+  }
+  if (client.plugin().platform == "cuda") {
+    simplified = passes::LimitConvolutions(simplified, CudnnConvolves);
   }
   const bool on_host = client.plugin().RunsOnHost();
   if (on_host) ExpectToFit(txpr.OutputTypes(), 0, options.replicas);

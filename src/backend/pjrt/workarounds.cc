@@ -86,6 +86,11 @@ bool PluginReduces(Combiner combiner, DType dtype) {
   return IsInteger(dtype) || (IsFloating(dtype) && combiner <= Combiner::kMul);
 }
 
+bool CudnnConvolves(const ConvolutionAttrs& attrs, DType dtype) {
+  const bool is_grouped = attrs.feature_groups > 1 || attrs.batch_groups > 1;
+  return IsInexact(dtype) && !(is_grouped && detail::RealOf(dtype) == DType::kFloat64);
+}
+
 Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted) {
   return Shield(txpr, &hoisted);
 }

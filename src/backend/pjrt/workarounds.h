@@ -21,4 +21,8 @@ Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated);
 // only adds complex numbers.
 bool PluginReduces(Combiner combiner, DType dtype);
 
+// Whether to leave a convolution to the CUDA plugin's cuDNN. A program with a grouped one of
+// float64 loses digits there, and those of integers can be wrong (openxla/xla#49123).
+bool CudnnConvolves(const ConvolutionAttrs& attrs, DType dtype);
+
 }  // namespace tenzr::backend::pjrt
