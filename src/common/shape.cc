@@ -43,9 +43,9 @@ Shape Shape::Broadcast(const Shape& a, const Shape& b) {
   return dims;
 }
 
-int64_t Shape::Dim(int64_t axis) const {
+int64_t Shape::Dim(Int axis) const {
   if (axis < -Rank() || axis >= Rank()) Fail("Dim: axis {} is out of range for {}", axis, *this);
-  return Dims()[axis < 0 ? axis + Rank() : axis];
+  return Dims()[axis < 0 ? axis + Rank() : int64_t{axis}];
 }
 
 std::string Shape::ToString() const { return ListText(Dims(), ","); }

@@ -154,10 +154,10 @@ Array Irfft2(const Array& x, const PlaneOptions& options) {
   return Transform("Irfft2", kRealInverse, x, AlongTwo(options));
 }
 
-Array FftFreq(int64_t n, double spacing, DType dtype) {
+Array FftFreq(Int n, double spacing, DType dtype) {
   return Frequencies("FftFreq", false, n, spacing, dtype);
 }
-Array RfftFreq(int64_t n, double spacing, DType dtype) {
+Array RfftFreq(Int n, double spacing, DType dtype) {
   return Frequencies("RfftFreq", true, n, spacing, dtype);
 }
 

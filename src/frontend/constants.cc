@@ -16,11 +16,15 @@ VarId AddConstant(Txpr& txpr, const Array& value) {
 }
 
 Array ConstantValue(const Equation& equation) {
-  if (equation.op == OpCode::kConstant) return Array(equation.As<ConstantAttrs>().value);
-  if (equation.op != OpCode::kCaptured) {
+  if (equation.op != OpCode::kConstant && equation.op != OpCode::kCaptured) {
     Fail("ConstantValue: expected a constant, got {}", InfoOf(equation.op).name);
   }
-  return *static_cast<const Array*>(equation.As<CapturedAttrs>().array.get());
+  try {
+    if (equation.op == OpCode::kConstant) return Array(equation.As<ConstantAttrs>().value);
+    return *static_cast<const Array*>(equation.As<CapturedAttrs>().array.get());
+  } catch (const Error& error) {
+    Fail("ConstantValue: {}", error.what());
+  }
 }
 
 }  // namespace tenzr

@@ -104,7 +104,7 @@ Array DotProductAttention(const Array& query, const Array& key, const Array& val
   return IsInexact(dtype) ? Astype(y, dtype) : y;
 }
 
-MultiHeadAttention MultiHeadAttention::Init(const random::Key& key, int64_t features, int64_t heads,
+MultiHeadAttention MultiHeadAttention::Init(const random::Key& key, Int features, Int heads,
                                             const InitOptions& options) {
   ExpectPositive("MultiHeadAttention", "features", features);
   ExpectHeads(features, heads);

@@ -163,7 +163,7 @@ Padding Padding::Same() {
   return padding;
 }
 
-Conv Conv::Init(const random::Key& key, int64_t inputs, int64_t outputs, const IntList& window,
+Conv Conv::Init(const random::Key& key, Int inputs, Int outputs, const IntList& window,
                 const ConvOptions& options, const InitOptions& init) {
   return {NewKernel("Conv", key, inputs, outputs, window, options.groups, init),
           NewBias(outputs, init), options};
@@ -176,7 +176,7 @@ Array Conv::operator()(const Array& x) const {
   return AddBias("Conv", Convolve(x, weight, sweep, options.groups, false), bias);
 }
 
-ConvTranspose ConvTranspose::Init(const random::Key& key, int64_t inputs, int64_t outputs,
+ConvTranspose ConvTranspose::Init(const random::Key& key, Int inputs, Int outputs,
                                   const IntList& window, const ConvOptions& options,
                                   const InitOptions& init) {
   // Drawn in Conv's order, so that the initialiser sees this layer's own fan-in.

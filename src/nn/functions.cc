@@ -73,8 +73,7 @@ Array Softplus(const Array& x) { return LogAddExp(x, 0); }
 Array LogSigmoid(const Array& x) { return -Softplus(x * -1.0); }
 
 Array Glu(const Array& x, Axis axis) {
-  if (x.shape().Dim(axis) % 2 != 0)
-    Fail("Glu: axis {} of {} has an odd size", axis.value, x.type());
+  if (x.shape().Dim(axis) % 2 != 0) Fail("Glu: axis {} of {} has an odd size", axis, x.type());
   const std::vector<Array> halves = Split(x, 2, axis);
   return halves[0] * Sigmoid(halves[1]);
 }
@@ -89,7 +88,7 @@ Array LogSoftmax(const Array& x, const Axes& axes) {
   return Astype(shifted - Log(Sum(Exp(shifted), axes, {.keepdims = true})), InexactOf(x.dtype()));
 }
 
-Array OneHot(const Array& labels, int64_t classes, DType dtype) {
+Array OneHot(const Array& labels, Int classes, DType dtype) {
   if (!IsInteger(labels.dtype())) Fail("OneHot: labels must be integers, got {}", labels.type());
   if (classes < 0) Fail("OneHot: the number of classes must not be negative, got {}", classes);
   return Astype(ExpandDims(labels, -1) == Array::Arange(classes), dtype);

@@ -24,7 +24,8 @@ void ExpectVector(const char* op, const char* name, const Array& vector, int64_t
   }
 }
 
-Array NewScale(const char* op, int64_t features, DType dtype) {
+Array NewScale(const char* op, int64_t features, DType dtype, double epsilon) {
+  if (!(epsilon >= 0)) Fail("{}: epsilon must not be negative, got {}", op, epsilon);
   ExpectPositive(op, "features", features);
   if (!IsFloating(dtype)) Fail("{}: the dtype must be floating, got {}", op, dtype);
   return Array::Ones({features}, dtype);
@@ -73,8 +74,7 @@ Array AddBias(const char* op, const Array& y, const std::optional<Array>& bias) 
   return y + *bias;
 }
 
-Linear Linear::Init(const random::Key& key, int64_t inputs, int64_t outputs,
-                    const InitOptions& options) {
+Linear Linear::Init(const random::Key& key, Int inputs, Int outputs, const InitOptions& options) {
   ExpectPositive("Linear", "inputs", inputs);
   ExpectPositive("Linear", "outputs", outputs);
   return {NewWeight("Linear", key, {inputs, outputs}, options), NewBias(outputs, options)};
@@ -86,10 +86,10 @@ Array Linear::operator()(const Array& x) const {
   return AddBias("Linear", Dot(x, weight), bias);
 }
 
-Embedding Embedding::Init(const random::Key& key, int64_t count, int64_t features, DType dtype) {
+Embedding Embedding::Init(const random::Key& key, Int count, Int features, DType dtype) {
   ExpectPositive("Embedding", "count", count);
   ExpectPositive("Embedding", "features", features);
-  return {random::Normal(key, {count, features}, dtype) / std::sqrt(features)};
+  return {random::Normal(key, {count, features}, dtype) / std::sqrt(int64_t{features})};
 }
 
 Array Embedding::operator()(const Array& ids) const {
@@ -104,8 +104,8 @@ Array Embedding::Attend(const Array& x) const {
   return Tensordot(x, weight, {x.shape().Rank() - 1}, {1});
 }
 
-LayerNorm LayerNorm::Init(int64_t features, const NormOptions& options) {
-  const Array scale = NewScale("LayerNorm", features, options.dtype);
+LayerNorm LayerNorm::Init(Int features, const NormOptions& options) {
+  const Array scale = NewScale("LayerNorm", features, options.dtype, options.epsilon);
   return {scale, ZerosLike(scale), options.epsilon};
 }
 
@@ -116,8 +116,8 @@ Array LayerNorm::operator()(const Array& x) const {
   return NormOutput(AddBias("LayerNorm", y, bias), x, scale);
 }
 
-RmsNorm RmsNorm::Init(int64_t features, const NormOptions& options) {
-  return {NewScale("RmsNorm", features, options.dtype), options.epsilon};
+RmsNorm RmsNorm::Init(Int features, const NormOptions& options) {
+  return {NewScale("RmsNorm", features, options.dtype, options.epsilon), options.epsilon};
 }
 
 Array RmsNorm::operator()(const Array& x) const {
@@ -125,11 +125,11 @@ Array RmsNorm::operator()(const Array& x) const {
   return NormOutput(wide * Rsqrt(MeanSquare(wide) + epsilon) * scale, x, scale);
 }
 
-BatchNorm BatchNorm::Init(int64_t features, const BatchNormOptions& options) {
+BatchNorm BatchNorm::Init(Int features, const BatchNormOptions& options) {
   if (!(options.momentum >= 0 && options.momentum <= 1)) {
     Fail("BatchNorm: momentum must be in [0, 1], got {}", options.momentum);
   }
-  const Array scale = NewScale("BatchNorm", features, options.dtype);
+  const Array scale = NewScale("BatchNorm", features, options.dtype, options.epsilon);
   return {scale, ZerosLike(scale), options.epsilon, options.momentum};
 }
 

@@ -44,7 +44,7 @@ void ExpectStep(const char* op, const Linear& input, const Linear& hidden, int64
 
 }  // namespace
 
-GruCell GruCell::Init(const random::Key& key, int64_t inputs, int64_t features,
+GruCell GruCell::Init(const random::Key& key, Int inputs, Int features,
                       const InitOptions& options) {
   const auto [input, hidden] = NewGates("GruCell", key, inputs, features, 3, options);
   return {input, hidden};
@@ -63,7 +63,7 @@ std::pair<Array, Array> GruCell::operator()(const Array& state, const Array& x) 
   return {next, next};
 }
 
-LstmCell LstmCell::Init(const random::Key& key, int64_t inputs, int64_t features,
+LstmCell LstmCell::Init(const random::Key& key, Int inputs, Int features,
                         const InitOptions& options) {
   const auto [input, hidden] = NewGates("LstmCell", key, inputs, features, 4, options);
   return {input, {hidden.weight}};

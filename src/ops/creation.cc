@@ -69,6 +69,9 @@ Array Array::Linspace(double start, double stop, Int count, DType dtype) {
 Array Array::Eye(Int size, DType dtype) { return Eye(size, size, dtype); }
 
 Array Array::Eye(Int rows, Int columns, DType dtype) {
+  if (rows < 0 || columns < 0) {
+    Fail("Eye: sizes must not be negative, got {} and {}", rows, columns);
+  }
   const Shape shape{rows, columns};
   const DType index = IndexDType(std::max(rows, columns));
   return Astype(plax::Iota(shape, 0, index) == plax::Iota(shape, 1, index), dtype);

@@ -123,8 +123,7 @@ Arrays Meshgrid(const ArrayList& vectors, const MeshgridOptions& options) {
   return grids;
 }
 
-Array Pad(const Array& x, const std::vector<std::pair<int64_t, int64_t>>& widths,
-          const PadOptions& options) {
+Array Pad(const Array& x, const IntPairs& widths, const PadOptions& options) {
   const int64_t rank = x.shape().Rank();
   if (widths.size() != 1 && widths.size() != rank) {
     Fail("Pad: expected one pair of widths or one for each axis of {}, got {}", x.type(),
@@ -155,7 +154,7 @@ Array Pad(const Array& x, const std::vector<std::pair<int64_t, int64_t>>& widths
 }
 
 Array Pad(const Array& x, Int width, const PadOptions& options) {
-  return Pad(x, std::vector{std::pair<int64_t, int64_t>{width, width}}, options);
+  return Pad(x, {{width, width}}, options);
 }
 
 }  // namespace tenzr

@@ -3,6 +3,7 @@
 
 #include "tenzr/ops/reductions.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/format.h"
@@ -46,13 +47,24 @@ Array Extreme(const char* op, Combiner combiner, const Array& x, const Axes& axe
   return Reduce(combiner, x, resolved, keepdims);
 }
 
-Array ArgExtreme(const char* op, Array (*find)(const Array&, int64_t, DType), const Array& x,
+// x with `axes` merged into one, and where that is.
+std::pair<Array, int64_t> MergeAxes(const Array& x, Ints axes) {
+  if (axes.size() == 1) return {x, axes[0]};
+  std::ranges::sort(axes);
+  const Ints others = OtherAxes(x.shape().Rank(), axes);
+  const Array moved = others.empty() ? x : plax::Transpose(x, Join(others, axes));
+  return {plax::Reshape(moved, Join(Pick(x.shape().Dims(), others), Ints{CountAlong(x, axes)})),
+          std::ssize(others)};
+}
+
+Array ArgExtreme(const char* op, Array (*find)(const Array&, Axis, DType), const Array& x,
                  const Axes& axes, bool keepdims) {
-  const auto [values, axis] = AlongOneAxis(op, x, axes);
+  const Ints resolved = ResolveAxes(op, axes, x);
+  const auto [values, axis] = MergeAxes(x, resolved);
   const int64_t size = values.shape().Dim(axis);
   if (size == 0) Fail("{}: axis {} of {} holds no element", op, axis, values.type());
   const Array found = find(values, axis, IndexDType(size));
-  return keepdims ? plax::Reshape(found, WithUnitAxes(x.shape(), ResolveAxes(op, axes, x))) : found;
+  return keepdims ? plax::Reshape(found, WithUnitAxes(x.shape(), resolved)) : found;
 }
 
 Array Variance(const char* op, const Array& x, const Axes& axes, const VarOptions& options) {
@@ -65,12 +77,20 @@ Array Variance(const char* op, const Array& x, const Axes& axes, const VarOption
          (divisor > 0 ? static_cast<double>(divisor) : NAN);
 }
 
-Array Running(const char* op, Combiner combiner, const Array& x, const Axes& axes, bool reverse) {
-  auto [values, axis] = AlongOneAxis(op, x, axes);
-  if (combiner == kMin || combiner == kMax)
-    return plax::Cumulative(values, {combiner, axis, reverse});
-  if (values.dtype() == DType::kBool) values = Astype(values, DType::kInt32);
-  return Astype(plax::Cumulative(Widened(values), {combiner, axis, reverse}), values.dtype());
+Array Running(const char* op, Combiner combiner, const Array& x, const Axes& axes,
+              const CumulativeOptions& options) {
+  if (!ListOf(axes)) {
+    const Array flat =
+        Running(op, combiner, plax::Reshape(x, {x.shape().NumElements()}), 0, options);
+    return options.keepdims ? plax::Reshape(flat, x.shape()) : flat;
+  }
+  const bool is_arithmetic = combiner == kAdd || combiner == kMul;
+  const DType dtype = is_arithmetic && x.dtype() == DType::kBool ? DType::kInt32 : x.dtype();
+  Array values = is_arithmetic ? Widened(Astype(x, dtype)) : x;
+  for (const int64_t axis : ResolveAxes(op, axes, x)) {
+    values = plax::Cumulative(values, {combiner, axis, options.reverse});
+  }
+  return Astype(values, dtype);
 }
 
 }  // namespace
@@ -128,28 +148,28 @@ Array LogSumExp(const Array& x, const Axes& axes, const ReduceOptions& options) 
   return Astype(Log(total) + plax::Reshape(shift, total.shape()), InexactOf(x.dtype()));
 }
 
-Array ArgMax(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return ArgExtreme("ArgMax", plax::ArgMax, x, axis, options.keepdims);
+Array ArgMax(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return ArgExtreme("ArgMax", plax::ArgMax, x, axes, options.keepdims);
 }
 
-Array ArgMin(const Array& x, const Axes& axis, const ReduceOptions& options) {
-  return ArgExtreme("ArgMin", plax::ArgMin, x, axis, options.keepdims);
+Array ArgMin(const Array& x, const Axes& axes, const ReduceOptions& options) {
+  return ArgExtreme("ArgMin", plax::ArgMin, x, axes, options.keepdims);
 }
 
-Array CumSum(const Array& x, const Axes& axis, const CumulativeOptions& options) {
-  return Running("CumSum", kAdd, x, axis, options.reverse);
+Array CumSum(const Array& x, const Axes& axes, const CumulativeOptions& options) {
+  return Running("CumSum", kAdd, x, axes, options);
 }
 
-Array CumProd(const Array& x, const Axes& axis, const CumulativeOptions& options) {
-  return Running("CumProd", kMul, x, axis, options.reverse);
+Array CumProd(const Array& x, const Axes& axes, const CumulativeOptions& options) {
+  return Running("CumProd", kMul, x, axes, options);
 }
 
-Array CumMax(const Array& x, const Axes& axis, const CumulativeOptions& options) {
-  return Running("CumMax", kMax, x, axis, options.reverse);
+Array CumMax(const Array& x, const Axes& axes, const CumulativeOptions& options) {
+  return Running("CumMax", kMax, x, axes, options);
 }
 
-Array CumMin(const Array& x, const Axes& axis, const CumulativeOptions& options) {
-  return Running("CumMin", kMin, x, axis, options.reverse);
+Array CumMin(const Array& x, const Axes& axes, const CumulativeOptions& options) {
+  return Running("CumMin", kMin, x, axes, options);
 }
 
 }  // namespace tenzr

@@ -31,25 +31,25 @@ Array Schedule::operator()(const Operand& step) const {
   return Astype(value, dtype);
 }
 
-Schedule LinearDecay(double start, int64_t steps, double end) {
+Schedule LinearDecay(double start, Int steps, double end) {
   ExpectPositive("LinearDecay", "the number of steps", steps);
   return [=](const Array& step) { return end + (start - end) * (1 - Progress(step, steps)); };
 }
 
-Schedule CosineDecay(double start, int64_t steps, double end) {
+Schedule CosineDecay(double start, Int steps, double end) {
   ExpectPositive("CosineDecay", "the number of steps", steps);
   return [=](const Array& step) {
     return end + (start - end) / 2 * (1 + Cos(std::numbers::pi * Progress(step, steps)));
   };
 }
 
-Schedule ExponentialDecay(double start, int64_t steps, double factor) {
+Schedule ExponentialDecay(double start, Int steps, double factor) {
   ExpectPositive("ExponentialDecay", "the number of steps", steps);
   if (!(factor > 0)) Fail("ExponentialDecay: the factor must be positive, got {}", factor);
   return [=](const Array& step) { return start * Exp(step / steps * std::log(factor)); };
 }
 
-Schedule Warmup(int64_t steps, const Schedule& after) {
+Schedule Warmup(Int steps, const Schedule& after) {
   if (steps < 0) Fail("Warmup: the number of steps must not be negative, got {}", steps);
   if (steps == 0) return after;
   return [=](const Array& step) { return Progress(step, steps) * after(Maximum(step - steps, 0)); };

@@ -10,7 +10,7 @@
 
 namespace tenzr::plax {
 
-Arrays Scan(const Function& body, const ArrayList& carry, const ArrayList& xs, int64_t length,
+Arrays Scan(const Function& body, const ArrayList& carry, const ArrayList& xs, Int length,
             bool reverse) {
   Types types = TypesOf(carry);
   for (const Array& x : xs) {

@@ -96,7 +96,7 @@ Array BitcastConvert(const Array& x, DType dtype) {
   return x.dtype() == dtype ? x : BindOne(OpCode::kBitcastConvert, {x}, ConvertAttrs{dtype});
 }
 
-Array ReducePrecision(const Array& x, int64_t exponent_bits, int64_t mantissa_bits) {
+Array ReducePrecision(const Array& x, Int exponent_bits, Int mantissa_bits) {
   return BindOne(OpCode::kReducePrecision, {x}, ReducePrecisionAttrs{exponent_bits, mantissa_bits});
 }
 

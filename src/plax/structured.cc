@@ -30,7 +30,7 @@ Array Full(const ArrayType& type, Scalar value) {
   return Broadcast(Array(value.ToTensor(type.dtype)), type.shape);
 }
 
-Array Iota(const Shape& shape, int64_t axis, DType dtype) {
+Array Iota(const Shape& shape, Int axis, DType dtype) {
   return BindOne(kIota, {}, IotaAttrs{{shape, dtype}, axis});
 }
 
@@ -64,7 +64,7 @@ Array Reverse(const Array& x, const IntList& axes) {
   return axes.empty() ? x : BindOne(kReverse, {x}, ReverseAttrs{axes});
 }
 
-Array Concatenate(const ArrayList& arrays, int64_t axis) {
+Array Concatenate(const ArrayList& arrays, Int axis) {
   return BindOne(kConcatenate, arrays, ConcatenateAttrs{axis});
 }
 
@@ -94,11 +94,11 @@ Array Reduce(const Array& x, Combiner combiner, const IntList& axes) {
   return BindOne(kReduce, {x}, ReduceAttrs{combiner, Pick<int64_t>(axes, SortOrder(axes))});
 }
 
-Array ArgMax(const Array& x, int64_t axis, DType dtype) {
+Array ArgMax(const Array& x, Int axis, DType dtype) {
   return BindOne(kArgMax, {x}, ArgReduceAttrs{axis, dtype});
 }
 
-Array ArgMin(const Array& x, int64_t axis, DType dtype) {
+Array ArgMin(const Array& x, Int axis, DType dtype) {
   return BindOne(kArgMin, {x}, ArgReduceAttrs{axis, dtype});
 }
 

@@ -51,6 +51,12 @@ TEST(Shape, TakesAnyIntegersAndRefusesImpossibleSizes) {
   EXPECT_ERROR(Array::Ones({int64_t{1} << 50}).ToVector<float>(), "out of memory");
 }
 
+TEST(Array, BorrowingTheViewOfATemporaryKeepsItAlive) {
+  const Array borrowed = Array::Borrow((Array::Arange(4) + 10).View<int>(), {2, 2});
+  const Arrays others = {Array::Arange(4) + 500, Array::Arange(4) + 700};
+  EXPECT_SAME(borrowed, Array::From<int>({10, 11, 12, 13}, {2, 2}));
+}
+
 TEST(Array, ConvertsOnTheWayInAndOut) {
   const std::vector<double> values = {1.5, -2.5, 0, 4};
   const Array x = Array::From<float>(std::span(values), {2, 2});

@@ -161,6 +161,9 @@ TEST(Errors, OfFunctionsAndDenseLayers) {
   EXPECT_ERROR(RmsNorm::Init(4, {.dtype = kInt32}), "the dtype must be floating");
   EXPECT_ERROR(RmsNorm::Init(4)(Astype(x, kComplex64)), "expected real numbers");
   EXPECT_ERROR(BatchNorm::Init(4, {.momentum = 1.5}), "momentum must be in [0, 1], got 1.5");
+  EXPECT_ERROR(BatchNorm::Init(4, {.epsilon = -1}), "BatchNorm: epsilon must not be negative");
+  EXPECT_ERROR(LayerNorm::Init(4, {.epsilon = -1}), "LayerNorm: epsilon must not be negative");
+  EXPECT_ERROR(RmsNorm::Init(4, {.epsilon = -1}), "RmsNorm: epsilon must not be negative");
   const BatchNorm norm = BatchNorm::Init(4);
   EXPECT_ERROR(norm.Train(x[0], norm.InitialState()), "several values of each feature");
   EXPECT_ERROR(norm(x, {row, row}), "the state's mean must have shape [4]");

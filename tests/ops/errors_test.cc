@@ -29,7 +29,8 @@ TEST(Errors, Factories) {
 TEST(Errors, Axes) {
   EXPECT_ERROR(Sum(kM, 2), "Sum: axis 2 is out of range for f32[3,4]");
   EXPECT_ERROR(Mean(kM, {1, -1}), "Mean: axes [1, -1] repeat an axis");
-  EXPECT_ERROR(ArgMax(kM, {0, 1}), "ArgMax: expected one axis or kAll");
+  EXPECT_ERROR(Sort(kM, {0, 1}), "Sort: expected one axis or kAll");
+  EXPECT_ERROR(Array::Eye(-1), "Eye: sizes must not be negative, got -1 and -1");
   EXPECT_ERROR(ArgMin(Array::Ones({0})), "holds no element");
   EXPECT_ERROR(Transpose(kM, {0}), "is not a permutation");
   EXPECT_ERROR(Squeeze(kM, 0), "axis 0 of f32[3,4] does not have size 1");

@@ -52,6 +52,7 @@ TEST(Txpr, ConstantsAreMadeAndReadAsArrays) {
   const auto total = [&](A factors) { return Sum(Eval(scale_by(factors), {F32({1, 2})})[0]); };
   EXPECT_SAME(Jit(Grad(total))(F32({2, 3})), F32({1, 2}));
   EXPECT_ERROR(ConstantValue(txpr.Equations()[1]), "ConstantValue: expected a constant, got mul");
+  EXPECT_ERROR(ConstantValue({{OpCode::kConstant}, {}, {0}}), "ConstantValue: ");
   EXPECT_ERROR(scale_by(Array()), "AddConstant: the array holds nothing");
 }
 

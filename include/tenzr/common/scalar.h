@@ -23,6 +23,11 @@ class Scalar {
     }
   }
 
+  // An Int or an unscoped enum.
+  template <Integer T>
+    requires(!std::integral<T>)
+  Scalar(T value) : Scalar(int64_t{Int(value)}) {}
+
   // The element of type `dtype` at `address`.
   static Scalar Load(DType dtype, const void* address);
 
@@ -46,7 +51,7 @@ class Scalar {
 
 }  // namespace detail
 
-// An argument that takes a number of any element type.
+// An argument that takes a number of any element type, an Int or an unscoped enum.
 using Scalar = detail::Scalar;
 
 }  // namespace tenzr

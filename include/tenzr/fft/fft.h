@@ -16,7 +16,7 @@ enum class Norm : uint8_t { kBackward, kOrtho, kForward };
 struct Options {
   // The length of the signal; the input is cut or padded with zeros to suit. The default is the
   // axis's size, or 2 * (size - 1) where the input is half a spectrum.
-  std::optional<int64_t> n = std::nullopt;
+  std::optional<Int> n = std::nullopt;
   Axis axis = -1;
   Norm norm = Norm::kBackward;
 };
@@ -55,8 +55,8 @@ Array Rfft2(const Array& x, const PlaneOptions& options = {});
 Array Irfft2(const Array& x, const PlaneOptions& options = {});
 
 // The frequency of each result of Fft or Rfft, for n samples `spacing` apart.
-Array FftFreq(int64_t n, double spacing = 1, DType dtype = DType::kFloat32);
-Array RfftFreq(int64_t n, double spacing = 1, DType dtype = DType::kFloat32);
+Array FftFreq(Int n, double spacing = 1, DType dtype = DType::kFloat32);
+Array RfftFreq(Int n, double spacing = 1, DType dtype = DType::kFloat32);
 
 // Moves frequency 0 to the middle, and back.
 Array FftShift(const Array& x, const Axes& axes = kAll);

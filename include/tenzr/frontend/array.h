@@ -102,6 +102,12 @@ class Array {
     return Array(detail::Tensor{{shape, DTypeOf<std::remove_const_t<T>>()},
                                 detail::Buffer::Wrap(values.data(), nullptr)});
   }
+  // The View of a temporary array is kept alive.
+  template <class T>
+  static Array Borrow(const detail::OwningSpan<T>& values, const Shape& shape) {
+    CheckCount("Borrow", values.size(), shape);
+    return Array(detail::Tensor{{shape, DTypeOf<T>()}, values.owner});
+  }
 
   // Without a dtype, a floating value gives float32 and an integer int32.
   static Array Full(const Shape& shape, const Operand& value, std::optional<DType> dtype = {});
@@ -241,7 +247,8 @@ class Operand {
  public:
   Operand(Array array) : array_(std::move(array)) {}
   Operand(Scalar number) : number_(number) {}
-  template <Element T>
+  template <class T>
+    requires Element<T> || detail::Integer<T>
   Operand(T number) : number_(number) {}
 
  private:
@@ -261,9 +268,7 @@ struct Index {
   enum class Kind : uint8_t { kInteger, kSlice, kArray, kNewAxis, kEllipsis };
 
   template <Integer T>
-  explicit Index(T value) : kind(Kind::kInteger), integer(static_cast<int64_t>(value)) {
-    if (std::is_unsigned_v<T> && integer < 0) integer = INT64_MAX;
-  }
+  explicit Index(T value) : kind(Kind::kInteger), integer(Int(value)) {}
   explicit Index(const Slice& range) : kind(Kind::kSlice), slice(range) {}
   explicit Index(Array indices) : kind(Kind::kArray), array(std::move(indices)) {}
   explicit Index(AllTag) : kind(Kind::kSlice) {}

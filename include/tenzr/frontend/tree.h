@@ -86,6 +86,8 @@ template <class T>
 inline constexpr bool kIsTuple = kIsA<T, std::tuple> || kIsA<T, std::pair>;
 
 template <class T>
+concept Number = Element<T> || std::is_enum_v<T> || std::same_as<T, Int>;
+template <class T>
 concept Text = std::is_convertible_v<const T&, std::string_view>;
 template <class T>
 concept Struct = requires(const T& node) { node.TenzrFields(); } ||
@@ -143,7 +145,7 @@ template <class Key>
 void EnterKey(const Key& key, TreeVisitor& visitor) {
   if constexpr (Text<Key>) {
     visitor.EnterKey(key);
-  } else if constexpr (std::is_integral_v<Key> || std::is_enum_v<Key>) {
+  } else if constexpr (std::is_integral_v<Key> || std::is_enum_v<Key> || Integer<Key>) {
     visitor.EnterKey(std::to_string(static_cast<int64_t>(key)));
   } else {
     static_assert(Text<Key>, "The keys of a map in a tree must be strings, integers or enums");
@@ -154,7 +156,7 @@ template <class T>
 void Walk(const T& node, TreeVisitor& visitor) {
   if constexpr (std::is_same_v<T, Array>) {
     visitor.Leaf(node);
-  } else if constexpr (Element<T> || std::is_enum_v<T>) {
+  } else if constexpr (Number<T>) {
     visitor.Static({reinterpret_cast<const char*>(&node), sizeof(T)});
   } else if constexpr (Text<T>) {
     visitor.Static(node);
@@ -196,7 +198,7 @@ template <class T, int kDepth = 12>
 constexpr bool HoldsArrays() {
   if constexpr (std::is_same_v<T, Array> || kDepth == 0) {
     return true;
-  } else if constexpr (Element<T> || std::is_enum_v<T> || Text<T> || std::is_same_v<T, Shape>) {
+  } else if constexpr (Number<T> || Text<T> || std::is_same_v<T, Shape>) {
     return false;
   } else if constexpr (Struct<T>) {
     return HoldsArrays<decltype(FieldsOf(std::declval<T>()).values), kDepth - 1>();

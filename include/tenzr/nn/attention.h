@@ -26,11 +26,11 @@ Array DotProductAttention(const Array& query, const Array& key, const Array& val
 
 struct MultiHeadAttention {
   Linear query, key, value, output;
-  int64_t heads = 1;
+  Int heads = 1;
   TENZR_FIELDS(query, key, value, output, heads);
 
   // `heads` must divide `features`.
-  static MultiHeadAttention Init(const random::Key& key, int64_t features, int64_t heads,
+  static MultiHeadAttention Init(const random::Key& key, Int features, Int heads,
                                  const InitOptions& options = {});
   // x[..., queries, features] attends to itself, or to context[..., keys, features].
   Array operator()(const Array& x, const AttentionOptions& options = {}) const;

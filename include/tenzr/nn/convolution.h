@@ -17,9 +17,10 @@ struct Padding {
 
   Padding() = default;
   template <detail::Integer T>
-  Padding(T width) : widths(1, {width, width}) {}
-  Padding(std::initializer_list<Widths::value_type> pairs) : widths(Widths(pairs)) {}
-  Padding(Widths pairs) : widths(std::move(pairs)) {}
+  Padding(T width) : widths(1, {Int(width), Int(width)}) {}
+  Padding(std::initializer_list<std::pair<Int, Int>> pairs) : widths(IntPairs(pairs)) {}
+  template <detail::PairRange R>
+  Padding(const R& pairs) : widths(IntPairs(pairs)) {}
   // As much as gives ceil(size / stride) windows, with any odd element after.
   static Padding Same();
 
@@ -32,7 +33,7 @@ struct ConvOptions {
   IntList strides = {1};
   Padding padding = {};
   IntList dilation = {1};  // The distance between a window's elements.
-  int64_t groups = 1;      // Of features, each convolved by itself.
+  Int groups = 1;          // Of features, each convolved by itself.
   TENZR_FIELDS(strides, padding, dilation, groups);
 };
 
@@ -43,7 +44,7 @@ struct Conv {
   ConvOptions options = {};
   TENZR_FIELDS(weight, bias, options);
 
-  static Conv Init(const random::Key& key, int64_t inputs, int64_t outputs, const IntList& window,
+  static Conv Init(const random::Key& key, Int inputs, Int outputs, const IntList& window,
                    const ConvOptions& options = {}, const InitOptions& init = {});
   Array operator()(const Array& x) const;
 };
@@ -56,9 +57,8 @@ struct ConvTranspose {
   ConvOptions options = {};
   TENZR_FIELDS(weight, bias, options);
 
-  static ConvTranspose Init(const random::Key& key, int64_t inputs, int64_t outputs,
-                            const IntList& window, const ConvOptions& options = {},
-                            const InitOptions& init = {});
+  static ConvTranspose Init(const random::Key& key, Int inputs, Int outputs, const IntList& window,
+                            const ConvOptions& options = {}, const InitOptions& init = {});
   Array operator()(const Array& x) const;
 };
 

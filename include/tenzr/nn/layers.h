@@ -23,7 +23,7 @@ struct Linear {
   std::optional<Array> bias = std::nullopt;  // [outputs]
   TENZR_FIELDS(weight, bias);
 
-  static Linear Init(const random::Key& key, int64_t inputs, int64_t outputs,
+  static Linear Init(const random::Key& key, Int inputs, Int outputs,
                      const InitOptions& options = {});
   Array operator()(const Array& x) const;
 };
@@ -34,7 +34,7 @@ struct Embedding {
   TENZR_FIELDS(weight);
 
   // Normal, with variance 1 / features.
-  static Embedding Init(const random::Key& key, int64_t count, int64_t features,
+  static Embedding Init(const random::Key& key, Int count, Int features,
                         DType dtype = DType::kFloat32);
   // ids[...] to [..., features]. As in any read, a negative id counts from the end, and one out of
   // range takes the nearest row.
@@ -56,7 +56,7 @@ struct LayerNorm {
   double epsilon = 1e-5;
   TENZR_FIELDS(scale, bias, epsilon);
 
-  static LayerNorm Init(int64_t features, const NormOptions& options = {});
+  static LayerNorm Init(Int features, const NormOptions& options = {});
   Array operator()(const Array& x) const;
 };
 
@@ -66,7 +66,7 @@ struct RmsNorm {
   double epsilon = 1e-5;
   TENZR_FIELDS(scale, epsilon);
 
-  static RmsNorm Init(int64_t features, const NormOptions& options = {});
+  static RmsNorm Init(Int features, const NormOptions& options = {});
   Array operator()(const Array& x) const;
 };
 
@@ -90,7 +90,7 @@ struct BatchNorm {
   double momentum = 0.9;  // The share of the state that each batch leaves in place.
   TENZR_FIELDS(scale, bias, epsilon, momentum);
 
-  static BatchNorm Init(int64_t features, const BatchNormOptions& options = {});
+  static BatchNorm Init(Int features, const BatchNormOptions& options = {});
   State InitialState() const;
   // Normalises by the statistics of x, whose variance divides by the count, and adds them to the
   // state.

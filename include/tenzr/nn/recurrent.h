@@ -14,7 +14,7 @@ struct GruCell {
   Linear input, hidden;  // Each to 3 * features: the reset, update and candidate parts.
   TENZR_FIELDS(input, hidden);
 
-  static GruCell Init(const random::Key& key, int64_t inputs, int64_t features,
+  static GruCell Init(const random::Key& key, Int inputs, Int features,
                       const InitOptions& options = {});
   // Zeros[batch..., features].
   Array InitialState(const Shape& batch = {}) const;
@@ -32,7 +32,7 @@ struct LstmCell {
   Linear input, hidden;
   TENZR_FIELDS(input, hidden);
 
-  static LstmCell Init(const random::Key& key, int64_t inputs, int64_t features,
+  static LstmCell Init(const random::Key& key, Int inputs, Int features,
                        const InitOptions& options = {});
   State InitialState(const Shape& batch = {}) const;
   std::pair<State, Array> operator()(const State& state, const Array& x) const;

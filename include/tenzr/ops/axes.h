@@ -19,10 +19,10 @@ class Axes {
  public:
   Axes(detail::AllTag) {}
   template <detail::Integer T>
-  Axes(T axis) : list_(Ints{static_cast<int64_t>(axis)}) {}
+  Axes(T axis) : list_(Ints{Int(axis)}) {}
   Axes(std::initializer_list<Int> axes) : list_(Ints(axes.begin(), axes.end())) {}
   template <detail::IntegerRange R>
-  Axes(const R& axes) : list_(Ints(axes.begin(), axes.end())) {}
+  Axes(const R& axes) : list_(detail::ToInts(axes)) {}
 
  private:
   friend const std::optional<Ints>& detail::ListOf(const Axes& axes);

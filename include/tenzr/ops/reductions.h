@@ -14,11 +14,12 @@ struct ReduceOptions {
 
 struct VarOptions {
   bool keepdims = false;
-  int64_t ddof = 0;  // The divisor is the count less this.
+  Int ddof = 0;  // The divisor is the count less this.
 };
 
 struct CumulativeOptions {
   bool reverse = false;
+  bool keepdims = false;  // With kAll, the result has the shape of x instead of one axis.
 };
 
 // Booleans and integers narrower than 32 bits give int32. 16-bit floats accumulate in float32.
@@ -37,17 +38,17 @@ Array Var(const Array& x, const Axes& axes = kAll, const VarOptions& options = {
 Array Std(const Array& x, const Axes& axes = kAll, const VarOptions& options = {});
 Array LogSumExp(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 
-// The rest take one axis, or kAll for the flattened array.
+// The first extreme element or NaN, as int32 (int64 if the axis needs it). Several axes, or kAll,
+// count as one in row-major order.
+Array ArgMax(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
+Array ArgMin(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 
-// The first extreme element or NaN, as int32 (int64 if the axis needs it).
-Array ArgMax(const Array& x, const Axes& axis = kAll, const ReduceOptions& options = {});
-Array ArgMin(const Array& x, const Axes& axis = kAll, const ReduceOptions& options = {});
-
-// These keep the type, except that sums and products of booleans are int32.
-Array CumSum(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
-Array CumProd(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
-Array CumMax(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
-Array CumMin(const Array& x, const Axes& axis = kAll, const CumulativeOptions& options = {});
+// Along each of the axes in turn, or for kAll along the flattened array. These keep the type,
+// except that sums and products of booleans are int32.
+Array CumSum(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
+Array CumProd(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
+Array CumMax(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
+Array CumMin(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
 
 }  // namespace tenzr
 

@@ -65,8 +65,7 @@ struct PadOptions {
   Operand value = 0;  // For kConstant; rank 0.
 };
 // `widths` has a {before, after} pair for each axis, or one pair for all.
-Array Pad(const Array& x, const std::vector<std::pair<int64_t, int64_t>>& widths,
-          const PadOptions& options = {});
+Array Pad(const Array& x, const IntPairs& widths, const PadOptions& options = {});
 Array Pad(const Array& x, Int width, const PadOptions& options = {});
 
 // x indexed by `indices` along one axis; kAll flattens first. Out of range, a read clamps.
@@ -80,7 +79,7 @@ std::vector<Array> SplitEvenly(const Array& x, int64_t count, int64_t axis);
 
 template <detail::Integer T>
 std::vector<Array> Split(const Array& x, T count, Axis axis) {
-  return detail::SplitEvenly(x, static_cast<int64_t>(count), axis);
+  return detail::SplitEvenly(x, Int(count), axis);
 }
 
 }  // namespace tenzr

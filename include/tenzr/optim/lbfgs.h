@@ -12,10 +12,10 @@ namespace tenzr::optim {
 // function where other optimisers take its gradient. The loss is traced, and maps parameters with
 // float32 or float64 leaves to a scalar. Where it is NaN or infinite, the search steps back.
 struct Lbfgs {
-  int64_t memory = 10;           // How many steps shape the next.
-  int64_t max_evaluations = 30;  // In one line search.
+  Int memory = 10;           // How many steps shape the next.
+  Int max_evaluations = 30;  // In one line search.
   // Minimize stops after this many steps, or once no element of the gradient is above `tolerance`.
-  int64_t max_steps = 1000;
+  Int max_steps = 1000;
   double tolerance = 1e-6;
 
   // Vectors hold all the leaves, in the order of Ravel.

@@ -30,12 +30,12 @@ class Schedule {
 };
 
 // From `start` to `end` in `steps`, along a line or half a cosine; then `end`.
-Schedule LinearDecay(double start, int64_t steps, double end = 0);
-Schedule CosineDecay(double start, int64_t steps, double end = 0);
+Schedule LinearDecay(double start, Int steps, double end = 0);
+Schedule CosineDecay(double start, Int steps, double end = 0);
 // start * factor^(step / steps), without end.
-Schedule ExponentialDecay(double start, int64_t steps, double factor);
+Schedule ExponentialDecay(double start, Int steps, double factor);
 // A line from 0 to after(0) in `steps`; then `after`, from its own step 0.
-Schedule Warmup(int64_t steps, const Schedule& after);
+Schedule Warmup(Int steps, const Schedule& after);
 
 }  // namespace tenzr::optim
 

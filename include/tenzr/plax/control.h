@@ -13,7 +13,7 @@ using Function = std::function<std::vector<Array>(const std::vector<Array>&)>;
 // `body` maps the carry and a slice of each of `xs` to the next carry and the values to stack.
 // Returns the last carry, then the stacks.
 std::vector<Array> Scan(const Function& body, const ArrayList& carry, const ArrayList& xs,
-                        int64_t length, bool reverse = false);
+                        Int length, bool reverse = false);
 
 // `test` returns one bool[].
 std::vector<Array> While(const Function& test, const Function& body, const ArrayList& state);

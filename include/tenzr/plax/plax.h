@@ -85,11 +85,11 @@ Array Select(const Array& predicate, const Array& on_true, const Array& on_false
 Array Clamp(const Array& low, const Array& x, const Array& high);
 Array Convert(const Array& x, DType dtype);
 Array BitcastConvert(const Array& x, DType dtype);
-Array ReducePrecision(const Array& x, int64_t exponent_bits, int64_t mantissa_bits);
+Array ReducePrecision(const Array& x, Int exponent_bits, Int mantissa_bits);
 
 // Making and rearranging.
 Array Full(const ArrayType& type, Scalar value);
-Array Iota(const Shape& shape, int64_t axis, DType dtype = DType::kInt32);
+Array Iota(const Shape& shape, Int axis, DType dtype = DType::kInt32);
 Array Reshape(const Array& x, const Shape& shape);
 Array Transpose(const Array& x, const IntList& permutation);
 // `axes` gives the result axis of each axis of x, ascending.
@@ -101,7 +101,7 @@ Array Slice(const Array& x, const IntList& starts, const IntList& limits,
 Array Pad(const Array& x, const Array& fill, const IntList& low, const IntList& high,
           const IntList& interior = {});
 Array Reverse(const Array& x, const IntList& axes);
-Array Concatenate(const ArrayList& arrays, int64_t axis);
+Array Concatenate(const ArrayList& arrays, Int axis);
 
 // Indexing. Starts are rank-0 integers, clamped so that the window fits.
 Array DynamicSlice(const Array& x, const ArrayList& starts, const IntList& sizes);
@@ -113,8 +113,8 @@ std::vector<Array> Sort(const ArrayList& arrays, const SortAttrs& attributes);
 
 // Reductions. An empty list in WindowAttrs or ConvolutionAttrs means ones, or zeros for padding.
 Array Reduce(const Array& x, Combiner combiner, const IntList& axes);
-Array ArgMax(const Array& x, int64_t axis, DType dtype = DType::kInt32);
-Array ArgMin(const Array& x, int64_t axis, DType dtype = DType::kInt32);
+Array ArgMax(const Array& x, Int axis, DType dtype = DType::kInt32);
+Array ArgMin(const Array& x, Int axis, DType dtype = DType::kInt32);
 Array Cumulative(const Array& x, const CumulativeAttrs& attributes);
 Array ReduceWindow(const Array& x, const WindowAttrs& window);
 Array SelectAndScatter(const Array& x, const Array& source, const WindowAttrs& window);

@@ -17,9 +17,10 @@ enum class Reduction : uint8_t { kSum, kProd, kMin, kMax, kMean };
 struct ReplicaGroups : std::vector<Ints> {
   ReplicaGroups() = default;
   ReplicaGroups(std::initializer_list<IntList> groups) : vector(groups.begin(), groups.end()) {}
-  template <detail::IntegerRange Group>
-  ReplicaGroups(const std::vector<Group>& groups) {
-    for (const Group& group : groups) emplace_back(group.begin(), group.end());
+  template <class R>
+    requires detail::IntegerRange<detail::ItemOf<R>>
+  ReplicaGroups(const R& groups) {
+    for (const auto& group : groups) push_back(detail::ToInts(group));
   }
 };
 
@@ -51,11 +52,7 @@ struct AllToAllOptions {
 
 // The {source, target} pairs of a CollectivePermute. No replica is twice a source or twice a
 // target.
-struct ReplicaPairs : std::vector<std::pair<int64_t, int64_t>> {
-  ReplicaPairs(std::initializer_list<value_type> pairs) : vector(pairs) {}
-  template <detail::Integer T>
-  ReplicaPairs(const std::vector<std::pair<T, T>>& pairs) : vector(pairs.begin(), pairs.end()) {}
-};
+using ReplicaPairs = IntPairs;
 
 namespace detail {
 Array AllReduceLeaf(const Array& x, const std::string& name, const AllReduceOptions& options);

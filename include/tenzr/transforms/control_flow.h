@@ -9,8 +9,8 @@
 namespace tenzr {
 
 struct ScanOptions {
-  std::optional<int64_t> length = std::nullopt;  // Needed only when `xs` holds no array.
-  bool reverse = false;                          // The stacked results keep the order of `xs`.
+  std::optional<Int> length = std::nullopt;  // Needed only when `xs` holds no array.
+  bool reverse = false;                      // The stacked results keep the order of `xs`.
 };
 
 namespace detail {

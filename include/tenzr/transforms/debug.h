@@ -9,7 +9,7 @@
 namespace tenzr {
 
 struct CheckGradsOptions {
-  int order = 2;
+  Int order = 2;
   bool forward = true;  // Turn this off for a function with a CustomVjp,
   bool reverse = true;  // and this for one with a While.
   // Both default by the least precise type involved: 1e-5 and 1e-5 for float64, 4e-3 and 1e-2 for
