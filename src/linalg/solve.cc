@@ -82,22 +82,32 @@ struct Factors {
 };
 
 // det(a) a^-1, which stays finite as `a` turns singular. So a zero pivot can give way to one that
-// is a rounding error beside every other, but not so small that its reciprocal overflows.
+// is a rounding error beside every other. Where that is very small, U is scaled up to keep it
+// normal, the inverse is scaled down to keep it finite, and the determinant makes up for both.
 Array Adjugate(const Array& a) {
   Factors lu(a);
+  const double epsilon = Epsilon(a.dtype()), small = std::sqrt(SmallestNormal(a.dtype()));
+  const auto per_matrix = [](const Array& x) { return ExpandDims(x, {-2, -1}); };
   const Array largest = Max(Abs(plax::StopGradient(a)), {-2, -1}, {.keepdims = true});
   const Array sizes = Abs(plax::StopGradient(lu.packed));
+  const Array is_zero = OnDiagonal(a) & (sizes == 0);
   const Array least =
       Min(Where(OnDiagonal(a) & (sizes > 0), sizes, largest), {-2, -1}, {.keepdims = true});
-  const Array tiny =
-      Where(largest == 0, 1, Maximum(least * Epsilon(a.dtype()), SmallestNormal(a.dtype())));
-  lu.packed += Where(OnDiagonal(a) & (lu.packed == 0), tiny, 0);
+  const Array scales = Any(is_zero & (least < small / epsilon), {-2, -1});
+  const Array tiny = Where(largest == 0, 1, Where(per_matrix(scales), least, least * epsilon));
+  lu.packed = Where(per_matrix(scales), Tril(lu.packed, -1) + Triu(lu.packed) / epsilon, lu.packed);
+  lu.packed += Where(is_zero, tiny, 0);
+  const Array identity = Array::Eye(NumRows(a), a.dtype());
+  const Array inverse = lu.Solve(Where(per_matrix(scales), small * identity, identity));
+  const double shift = static_cast<double>(NumRows(a) - 1) * std::log(epsilon) - std::log(small);
+  const auto [sign, of_scaled] = lu.Slogdet();
+  const Array logabsdet = Where(scales, of_scaled + shift, of_scaled);
   // A determinant near the ends of the type's range multiplies as two roots, one at a time.
-  const auto [sign, logabsdet] = lu.Slogdet();
-  const Array fits = Abs(logabsdet) < 0.95 * std::log(LargestFinite(logabsdet.dtype()));
+  const Array fits =
+      (!scales) & (Abs(logabsdet) < 0.95 * std::log(LargestFinite(logabsdet.dtype())));
   const Array root = Exp(Where(fits, 0, logabsdet / 2));
-  const Array first = ExpandDims(Where(fits, lu.Det(), sign * root), {-2, -1});
-  return Where(largest == 0, 0, first) * lu.Inverse() * ExpandDims(root, {-2, -1});
+  const Array first = per_matrix(Where(fits, lu.Det(), sign * root));
+  return Where(largest == 0, 0, first) * inverse * per_matrix(root);
 }
 
 Array TraceOfProduct(const Array& a, const Array& b) {

@@ -285,6 +285,12 @@ TEST_P(LinalgOn, DetSurvivesSubnormalNumbersOnTheWay) {
   EXPECT_SAME(Run(la::Det, Diag(wide)), Array(1.0F), 1e-4);
   const Array gradient = Run(Grad(la::Det), Diag(F32({1e-33, 1, 1, 0})));
   EXPECT_SAME(gradient / 1e-33, Diag(F32({0, 0, 0, 1})), 1e-4);
+  EXPECT_SAME(Run(Grad(la::Det), Diag(F32({1e-36, 1e18, 1e18, 0}))), Diag(F32({0, 0, 0, 1})), 1e-4);
+  // The last column is the sum of the second and third.
+  const Array dense =
+      Array::From<float>({0x1p-90, 0, 0, 0, 0, 2, 1, 3, 0, 4, 4, 8, 0, 1, 1, 2}, {4, 4});
+  EXPECT_SAME(Run(Grad(la::Det), dense)(Slice{.start = 1}) * 0x1p90,
+              Array::From<float>({0, 0, 0, 0, 0, 1, 1, -1, 0, -4, -4, 4}, {3, 4}), 1e-4);
 }
 
 TEST(Lstsq, GivesEveryResultTheBatchOfBoth) {
