@@ -25,6 +25,11 @@ Shape::Shape(Ints dims) {
   rep_ = std::make_shared<const Rep>(Rep{std::move(dims), empty ? 0 : product});
 }
 
+void detail::RefuseUnsigned(uint64_t number) {
+  Fail("Int: the unsigned value {} is above INT64_MAX; to mean {}, use a signed type", number,
+       static_cast<int64_t>(number));
+}
+
 const Ints& Shape::NoDims() {
   static const Ints kNone;
   return kNone;

@@ -94,11 +94,9 @@ NdOptions AlongTwo(const PlaneOptions& options) { return {options.s, options.axe
 Array Frequencies(const char* op, bool is_half, int64_t n, double spacing, DType dtype) {
   if (n < 1) Fail("{}: the number of samples must be positive, got {}", op, n);
   if (!IsFloating(dtype)) Fail("{}: expected a floating type, got {}", op, dtype);
-  std::vector<double> values(is_half ? n / 2 + 1 : n);
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    values[i] = (is_half || 2 * i < n ? i : i - n) / (n * spacing);
-  }
-  return Astype(Array::From(values), dtype);
+  const Array i = Array::Arange(is_half ? n / 2 + 1 : n, DType::kFloat64);
+  const auto count = static_cast<double>(n);
+  return Astype((is_half ? i : Where(2 * i < count, i, i - count)) / (count * spacing), dtype);
 }
 
 Array Shifted(const char* op, Array x, const Axes& axes, int64_t direction) {

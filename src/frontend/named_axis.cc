@@ -12,7 +12,7 @@ thread_local const NamedAxis* innermost = nullptr;
 
 }  // namespace
 
-NamedAxis::NamedAxis(std::string name, int64_t size)
+NamedAxis::NamedAxis(std::string name, Int size)
     : name_(std::move(name)), size_(size), outer_(innermost) {
   if (name_.empty()) Fail("NamedAxis: the name is empty");
   if (size < 0) Fail("NamedAxis: \"{}\" cannot have {} replicas", name_, size);

@@ -23,7 +23,7 @@ Array Continuation(const Array& x, int64_t axis, int64_t count, PadMode mode) {
         {Flip(SliceAlong(x, axis, 0, size - 1), axis), SliceAlong(x, axis, 1, size)}, axis);
   }
   const int64_t length = period.shape().Dim(axis);
-  const Ints repeats = Replaced(Ints(x.shape().Rank(), 1), axis, (count + length - 1) / length);
+  const Ints repeats = Replaced(Ints(x.shape().Rank(), 1), axis, (count - 1) / length + 1);
   return SliceAlong(Tile(period, repeats), axis, 0, count);
 }
 

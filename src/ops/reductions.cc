@@ -62,7 +62,7 @@ Array ArgExtreme(const char* op, Array (*find)(const Array&, Axis, DType), const
   const Ints resolved = ResolveAxes(op, axes, x);
   const auto [values, axis] = MergeAxes(x, resolved);
   const int64_t size = values.shape().Dim(axis);
-  if (size == 0) Fail("{}: axis {} of {} holds no element", op, axis, values.type());
+  if (size == 0) Fail("{}: axes {} of {} hold no element", op, resolved, x.type());
   const Array found = find(values, axis, IndexDType(size));
   return keepdims ? plax::Reshape(found, WithUnitAxes(x.shape(), resolved)) : found;
 }

@@ -53,7 +53,9 @@ TEST(Shape, TakesAnyIntegersAndRefusesImpossibleSizes) {
 
 TEST(Array, BorrowingTheViewOfATemporaryKeepsItAlive) {
   const Array borrowed = Array::Borrow((Array::Arange(4) + 10).View<int>(), {2, 2});
+  const Array middle = Array::Borrow((Array::Arange(4) + 20).View<int>().first(3).last(2), {2});
   const Arrays others = {Array::Arange(4) + 500, Array::Arange(4) + 700};
+  EXPECT_SAME(middle, I32({21, 22}));
   EXPECT_SAME(borrowed, Array::From<int>({10, 11, 12, 13}, {2, 2}));
 }
 

@@ -3,6 +3,7 @@
 
 #include "support/expect.h"
 #include "tenzr/fft/fft.h"
+#include "tenzr/frontend/named_axis.h"
 #include "tenzr/nn/convolution.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/nn/layers.h"
@@ -28,6 +29,7 @@ constexpr std::array kTakes = {
     (requires(T n) { optim::Lbfgs{.max_steps = n}; }),
     (requires(T n) { optim::CosineDecay(1, n); }),
     (requires(T n) { plax::Iota({2}, n); }),
+    (requires(T n) { NamedAxis("i", n); }),
     (requires(T n) { nn::LayerNorm::Init(n); }),
     (requires(T n) { nn::ConvOptions{.groups = n}; }),
     (requires(T n) { nn::PoolOptions{.padding = {{n, n}}}; }),
@@ -52,6 +54,7 @@ void ExpectServesAsInteger(T one, T two) {
   EXPECT_EQ(ExpandDims(x, one).shape(), Shape({2, 1, 3}));
   EXPECT_SAME(Split(x, two)[1][0], I32({3, 4, 5}));
   EXPECT_SAME(Array::Arange(two), I32({0, 1}));
+  EXPECT_SAME(Array(two), Array(int64_t{2}));
   EXPECT_SAME(x[0] * two, I32({0, 2, 4}));
   EXPECT_SAME(F32({1, 2}) / two, F32({0.5, 1}));
   const auto doubled = [](const Array&, const Array& s) { return 2 * s; };
@@ -65,7 +68,8 @@ TEST(Int, ServesAsAxisIndexCountAndNumber) { ExpectServesAsInteger<Int>(1, 2); }
 TEST(Int, SoDoesAnUnscopedEnum) { ExpectServesAsInteger(kSecond, kThird); }
 
 TEST(Int, ChangesInPlace) {
-  Int n = 7;
+  Int n;
+  EXPECT_EQ(n += 7, 7);
   EXPECT_EQ(n += 3, 10);
   EXPECT_EQ(n -= 1, 9);
   EXPECT_EQ(n *= 3, 27);
@@ -77,14 +81,23 @@ TEST(Int, ChangesInPlace) {
   EXPECT_EQ(--n, 3);
 }
 
-TEST(Int, AHugeUnsignedValueDoesNotTurnNegative) {
+TEST(Int, AHugeUnsignedValueIsAnError) {
   const Array x = I32({0, 1, 2});
-  const char* const out_of_range = "axis 9223372036854775807 is out of range";
-  EXPECT_SAME(x[Slice{.stop = SIZE_MAX}], x);
-  EXPECT_EQ(x[Slice{.start = SIZE_MAX}].shape(), Shape{0});
-  EXPECT_ERROR(Sum(x, SIZE_MAX), out_of_range);
-  EXPECT_ERROR(Sum(x, std::vector{SIZE_MAX}), out_of_range);
-  EXPECT_ERROR(x.shape().Dim(SIZE_MAX), out_of_range);
+  const size_t two = 2;
+  EXPECT_ERROR(
+      Roll(x, -two),
+      "Int: the unsigned value 18446744073709551614 is above INT64_MAX; to mean -2, use a");
+  EXPECT_ERROR(x[Slice{.stop = SIZE_MAX}], "is above INT64_MAX");
+  EXPECT_ERROR(x[SIZE_MAX], "is above INT64_MAX");
+  EXPECT_ERROR(Sum(x, std::vector{SIZE_MAX}), "is above INT64_MAX");
+  EXPECT_SAME(x[Slice{.stop = size_t{INT64_MAX}}], x);
+  EXPECT_ERROR(Pad(x, INT64_MAX, {.mode = PadMode::kWrap}), "overflows the limit");
+}
+
+TEST(IntList, FillsAPrimitivesAttributes) {
+  const size_t two = 2;
+  const WindowAttrs window{.sizes = {two}, .strides = std::vector<int>{2}};
+  EXPECT_SAME(plax::ReduceWindow(Array::Arange(4), window), I32({1, 5}));
 }
 
 TEST(IntPairs, ComeFromBracesVectorsAndSpans) {
@@ -92,6 +105,9 @@ TEST(IntPairs, ComeFromBracesVectorsAndSpans) {
   const Array x = I32({7, 8});
   EXPECT_SAME(Pad(x, {{size_t{1}, kFirst}}), I32({0, 7, 8}));
   EXPECT_SAME(Pad(x, pairs), I32({0, 7, 8}));
+  const auto pad = Jit([](const Array& a, const IntPairs& widths) { return Pad(a, widths); });
+  EXPECT_SAME(pad(x, IntPairs{{1, 0}}), I32({0, 7, 8}));
+  EXPECT_SAME(pad(x, IntPairs{{0, 1}}), I32({7, 8, 0}));
   const auto pass = [&](const Array& a) { return CollectivePermute(a, "i", std::span(pairs)); };
   EXPECT_SAME(Vmap(pass, {.axis_name = "i"})(x), I32({8, 0}));
   EXPECT_EQ(nn::Padding(std::span(pairs)).widths, nn::Padding({{1, 0}}).widths);

@@ -89,6 +89,7 @@ TEST(Fourier, DerivativesTypesAndErrors) {
   EXPECT_ERROR(fft::Fft2(x[0]), "Fft2");
   EXPECT_ERROR(fft::Rfftn(Array(1.0F)), "expected at least one axis");
   EXPECT_ERROR(fft::FftFreq(0), "the number of samples must be positive");
+  EXPECT_ERROR(fft::FftFreq(int64_t{1} << 50), "out of memory");
   EXPECT_ERROR(fft::RfftFreq(2, 1, kInt32), "expected a floating type");
 }
 

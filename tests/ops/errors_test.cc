@@ -31,7 +31,8 @@ TEST(Errors, Axes) {
   EXPECT_ERROR(Mean(kM, {1, -1}), "Mean: axes [1, -1] repeat an axis");
   EXPECT_ERROR(Sort(kM, {0, 1}), "Sort: expected one axis or kAll");
   EXPECT_ERROR(Array::Eye(-1), "Eye: sizes must not be negative, got -1 and -1");
-  EXPECT_ERROR(ArgMin(Array::Ones({0})), "holds no element");
+  EXPECT_ERROR(ArgMin(Array::Ones({0})), "hold no element");
+  EXPECT_ERROR(ArgMax(Array::Ones({0, 2, 3}), {0, 2}), "ArgMax: axes [0, 2] of f32[0,2,3] hold no");
   EXPECT_ERROR(Transpose(kM, {0}), "is not a permutation");
   EXPECT_ERROR(Squeeze(kM, 0), "axis 0 of f32[3,4] does not have size 1");
   EXPECT_ERROR(ExpandDims(kM, kAll), "got kAll");
@@ -61,7 +62,7 @@ TEST(Errors, Indexing) {
   EXPECT_ERROR(kM(0, 0, 0), "3 indices are too many for f32[3,4]");
   EXPECT_ERROR(kM(kEllipsis, kEllipsis), "at most one kEllipsis");
   EXPECT_ERROR(kM[Slice{.step = 0}], "must not be 0");
-  EXPECT_ERROR(kM[SIZE_MAX], "out of range");
+  EXPECT_ERROR(kM[INT64_MAX], "out of range");
   EXPECT_ERROR(kM[kV], "indices must be integers or booleans, got f32[3]");
   EXPECT_ERROR(kM(I32({0, 1}), I32({0, 1, 2})), "shapes do not broadcast");
   EXPECT_ERROR(kM(kAll, kV > 0), "the mask bool[3] does not match f32[3,4] from axis 1");

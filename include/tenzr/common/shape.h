@@ -41,16 +41,20 @@ template <class R>
 concept PairRange =
     Integer<typename ItemOf<R>::first_type> && Integer<typename ItemOf<R>::second_type>;
 
+[[noreturn]] void RefuseUnsigned(uint64_t number);
+
 }  // namespace detail
 
 // An int64_t that is made from any integer type or unscoped enum without a narrowing error, but not
-// from a bool or a float. An unsigned value above INT64_MAX becomes INT64_MAX, never a negative
-// one. It serves as an axis, index, count or bare number, and is static in a tree.
+// from a bool or a float. An unsigned value above INT64_MAX is an error, since it may stand for
+// a negative number or for "no end". It serves as an axis, index, count or bare number, and is
+// static in a tree. It is for passing: compute with the int64_t that it converts to.
 class Int {
  public:
+  constexpr Int() = default;
   template <detail::BuiltinInteger T>
   constexpr Int(T number) : value_(static_cast<int64_t>(number)) {
-    if (value_ < 0 && number > T{}) value_ = INT64_MAX;
+    if (value_ < 0 && number > T{}) detail::RefuseUnsigned(value_);
   }
   constexpr operator int64_t() const { return value_; }
 
@@ -65,7 +69,7 @@ class Int {
   constexpr Int operator--(int) { return value_--; }
 
  private:
-  int64_t value_;
+  int64_t value_ = 0;
 };
 
 // A list of sizes, axes or offsets.

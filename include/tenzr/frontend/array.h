@@ -45,9 +45,15 @@ concept IndexLike =
 template <class R>
 using ElementOfRange = std::remove_cvref_t<typename R::value_type>;
 
-// A span that keeps its elements alive.
+// A span that keeps its elements alive, as do its parts.
 template <class T>
 struct OwningSpan : std::span<const T> {
+  OwningSpan subspan(size_t offset, size_t count = std::dynamic_extent) const {
+    return {std::span<const T>::subspan(offset, count), owner};
+  }
+  OwningSpan first(size_t count) const { return subspan(0, count); }
+  OwningSpan last(size_t count) const { return subspan(this->size() - count); }
+
   Buffer owner;
 };
 
@@ -69,6 +75,10 @@ class Array {
   // Rank 0, of the number's own type: Array(0.1) is float64.
   template <Element T>
   explicit Array(T number) : Array(Scalar(number).ToTensor(DTypeOf<T>())) {}
+  // An Int or an unscoped enum gives int64.
+  template <detail::Integer T>
+    requires(!Element<T>)
+  explicit Array(T number) : Array(int64_t{Int(number)}) {}
 
   // Copies elements in row-major order. The shape defaults to one axis.
   template <Element T>
@@ -106,7 +116,8 @@ class Array {
   template <class T>
   static Array Borrow(const detail::OwningSpan<T>& values, const Shape& shape) {
     CheckCount("Borrow", values.size(), shape);
-    return Array(detail::Tensor{{shape, DTypeOf<T>()}, values.owner});
+    const auto owner = std::make_shared<detail::Buffer>(values.owner);
+    return Array(detail::Tensor{{shape, DTypeOf<T>()}, detail::Buffer::Wrap(values.data(), owner)});
   }
 
   // Without a dtype, a floating value gives float32 and an integer int32.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "tenzr/common/shape.h"
+
 #pragma GCC visibility push(default)
 
 namespace tenzr {
@@ -22,7 +24,7 @@ const NamedAxis* OuterAxis(const NamedAxis& axis);
 // their own; make one yourself only to Trace a function with collectives, for export.
 class NamedAxis {
  public:
-  NamedAxis(std::string name, int64_t size);
+  NamedAxis(std::string name, Int size);
   NamedAxis(const NamedAxis&) = delete;
   NamedAxis& operator=(const NamedAxis&) = delete;
   ~NamedAxis();

@@ -82,6 +82,8 @@ template <class T, size_t kSize>
 inline constexpr bool kIsSequence<std::array<T, kSize>> = true;
 template <>
 inline constexpr bool kIsSequence<IntList> = true;
+template <>
+inline constexpr bool kIsSequence<IntPairs> = true;
 template <class T>
 inline constexpr bool kIsTuple = kIsA<T, std::tuple> || kIsA<T, std::pair>;
 

@@ -41,24 +41,24 @@ struct ReshapeAttrs {
 };
 
 struct TransposeAttrs {
-  Ints permutation;
+  IntList permutation;
 };
 
 struct BroadcastAttrs {
   Shape shape;
-  Ints axes;  // The result axis of each operand axis, ascending.
+  IntList axes;  // The result axis of each operand axis, ascending.
 };
 
 struct SliceAttrs {
-  Ints starts, limits, strides;
+  IntList starts, limits, strides;
 };
 
 struct PadAttrs {
-  Ints low, high, interior;
+  IntList low, high, interior;
 };
 
 struct ReverseAttrs {
-  Ints axes;
+  IntList axes;
 };
 
 struct ConcatenateAttrs {
@@ -66,21 +66,21 @@ struct ConcatenateAttrs {
 };
 
 struct DynamicSliceAttrs {
-  Ints sizes;
+  IntList sizes;
 };
 
 // How gather and scatter address their operand. The last axis of the indices holds index vectors.
 struct IndexingDims {
-  Ints window_dims;         // The axes of the result or updates that run within a window.
-  Ints collapsed_dims;      // Operand axes whose window has size 1 and no axis of its own.
-  Ints index_map;           // The operand axis of each component of an index vector.
-  Ints operand_batch_dims;  // Operand axes addressed by position along...
-  Ints indices_batch_dims;  // ...these axes of the indices.
+  IntList window_dims;         // The axes of the result or updates that run within a window.
+  IntList collapsed_dims;      // Operand axes whose window has size 1 and no axis of its own.
+  IntList index_map;           // The operand axis of each component of an index vector.
+  IntList operand_batch_dims;  // Operand axes addressed by position along...
+  IntList indices_batch_dims;  // ...these axes of the indices.
 };
 
 struct GatherAttrs {
   IndexingDims dims;
-  Ints slice_sizes;
+  IntList slice_sizes;
 };
 
 // Windows apply in row-major order of the indices. One that is partly out of range is dropped
@@ -101,7 +101,7 @@ struct SortAttrs {
 
 struct ReduceAttrs {
   Combiner combiner = Combiner::kAdd;
-  Ints axes;  // Ascending.
+  IntList axes;  // Ascending.
 };
 
 struct ArgReduceAttrs {
@@ -121,19 +121,19 @@ struct CumulativeAttrs {
 // select_and_scatter takes (x, source, initial value) and two sub-programs: select and scatter.
 struct WindowAttrs {
   Combiner combiner = Combiner::kAdd;
-  Ints sizes, strides, pad_low, pad_high, base_dilation, window_dilation;
+  IntList sizes, strides, pad_low, pad_high, base_dilation, window_dilation;
 };
 
 // The result's axes are the batch, then the others of the left, then the others of the right.
 struct DotAttrs {
-  Ints lhs_contracting, rhs_contracting, lhs_batch, rhs_batch;
+  IntList lhs_contracting, rhs_contracting, lhs_batch, rhs_batch;
 };
 
 struct ConvolutionAttrs {
-  Ints lhs_layout;  // The axes of batch, feature, spatial...
-  Ints rhs_layout;  // The axes of output feature, input feature, spatial...
-  Ints out_layout;  // The axes of batch, feature, spatial...
-  Ints strides, pad_low, pad_high, lhs_dilation, rhs_dilation;  // One entry per spatial axis.
+  IntList lhs_layout;  // The axes of batch, feature, spatial...
+  IntList rhs_layout;  // The axes of output feature, input feature, spatial...
+  IntList out_layout;  // The axes of batch, feature, spatial...
+  IntList strides, pad_low, pad_high, lhs_dilation, rhs_dilation;  // One entry per spatial axis.
   int64_t feature_groups = 1;
   int64_t batch_groups = 1;
 };
@@ -142,7 +142,7 @@ enum class FftKind : uint8_t { kForward, kInverse, kRealForward, kRealInverse };
 
 struct FftAttrs {
   FftKind kind = FftKind::kForward;
-  Ints lengths;  // Of the last one to three axes.
+  IntList lengths;  // Of the last one to three axes.
 };
 
 // The other triangle of the result is zero. A matrix that is not positive definite gives NaN.
@@ -200,7 +200,7 @@ struct CollectiveAttrs {
   Combiner combiner = Combiner::kAdd;  // For all_reduce and reduce_scatter.
   int64_t split_axis = 0;              // For reduce_scatter and all_to_all.
   int64_t concat_axis = 0;             // For all_gather and all_to_all.
-  Ints sources, targets;               // For collective_permute.
+  IntList sources, targets;            // For collective_permute.
 };
 
 // Outside any trace, a call compiles its sub-program on `backend` (empty for the default).

@@ -29,7 +29,7 @@ Arrays BatchGather(const Primitive& primitive, const Batch& in) {
   const int64_t window = in.batched[1] ? std::min<int64_t>(in.size, 1) : in.size;
   return {plax::Gather(in.values[0], in.values[1],
                        {BatchedDims(dims, in.batched[0], in.batched[1]),
-                        in.batched[0] ? Prepended(window, sizes) : sizes})};
+                        in.batched[0] ? Prepended(window, sizes) : Ints(sizes)})};
 }
 
 Arrays BatchScatter(const Primitive& primitive, const Batch& in) {
