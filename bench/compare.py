@@ -62,6 +62,12 @@ def check(
             sys.exit(f"{name}: a result is {error:.1e} from {peer}'s; {allowed:.1e} is allowed")
 
 
+def in_float64(program: Callable[..., Any], inputs: Sequence[np.ndarray]) -> list[Any]:
+    with jax.enable_x64(), jax.default_device(jax.devices("cpu")[0]):
+        wide = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in inputs]
+        return jax.tree.leaves(program(*wide))
+
+
 def print_row(name: str, *cells: str | float | None) -> None:
     def text(cell: str | float | None) -> str:
         if cell is None or isinstance(cell, str):
@@ -102,9 +108,12 @@ class Comparison:
         peers: dict[str, Call] = {"JAX": lambda: jax.block_until_ready(jitted(*inputs))}
         if self.options.torch:
             peers |= torch_peers(name, arrays["inputs"])
-        parameters = arrays["inputs"] if name in TRAINING_STEPS else []
         for peer, call in peers.items():
-            check(name, arrays[name], peer, jax.tree.leaves(call()), parameters)
+            check(name, arrays[name], peer, jax.tree.leaves(call()))
+        if name in TRAINING_STEPS:
+            # In float32, a peer's rounding can switch one ReLU, and so move a whole gradient.
+            exact = in_float64(jitted, arrays["inputs"])
+            check(name, arrays[name], "float64", exact, arrays["inputs"])
         ours: list[Row] = []
         best = dict.fromkeys(peers, np.inf)
         for _ in range(self.options.rounds):
