@@ -21,8 +21,11 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // A forked child has none of the pool's threads, and would wait for them for ever.
-[[maybe_unused]] const int kForkHandler =
-    pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+[[maybe_unused]] const int kForkHandler = [] {
+  // LLVM's OpenMP holds its locks until its own handler has run. Starting it puts that one first.
+  static_cast<void>(NumThreads());
+  return pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+}();
 
 // OpenMP's threads spin while they wait. When other work takes a core, every parallel region
 // therefore lasts a time slice of the scheduler, a hundred times as long as a small kernel. So
