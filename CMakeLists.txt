@@ -16,6 +16,7 @@ option(TENZR_UNITY_BUILD "Compile the sources of each folder as one unit" ON)
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Onnx.cmake)
 
 add_subdirectory(src)
 if(TENZR_BUILD_COMMAND)

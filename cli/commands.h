@@ -12,6 +12,7 @@ namespace tenzr::cli {
 struct Options {
   std::string program;
   std::vector<std::string> inputs;
+  std::vector<std::string> shapes;
   std::string backend;
   std::string output;
   std::string stage = "txpr";

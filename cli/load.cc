@@ -8,12 +8,17 @@
 #include <iterator>
 
 #include "common/format.h"
+#include "load_onnx.h"
+#include "stablehlo/import/import.h"
 #include "tenzr/io/io.h"
 
 namespace tenzr::cli {
+namespace {
+
+bool IsOnnx(const Options& options) { return options.program.ends_with(".onnx"); }
 
 // Through a stream, so that the program can come from a pipe.
-stablehlo::Imported LoadProgram(const Options& options) {
+stablehlo::Imported LoadStablehlo(const Options& options) {
   std::ifstream file(options.program, std::ios::binary);
   file.peek();
   if (file.fail()) Fail("{}: cannot read it: {}", options.program, std::strerror(errno));
@@ -45,6 +50,23 @@ std::vector<Array> LoadInputs(const Options& options, const stablehlo::Imported&
     }
   }
   return inputs;
+}
+
+}  // namespace
+
+Loaded LoadWithInputs(const Options& options) {
+  if (IsOnnx(options)) return LoadOnnxWithInputs(options);
+  const auto imported = std::make_shared<const stablehlo::Imported>(LoadStablehlo(options));
+  return {[imported](const std::vector<Array>& inputs) { return Eval(imported->program, inputs); },
+          imported->program, LoadInputs(options, *imported)};
+}
+
+Txpr LoadProgram(const Options& options) {
+  if (IsOnnx(options)) return LoadOnnxProgram(options);
+  if (!options.shapes.empty()) {
+    Fail("--shape is for .onnx models; the shapes of {} are in its text", options.program);
+  }
+  return LoadStablehlo(options).program;
 }
 
 }  // namespace tenzr::cli

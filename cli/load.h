@@ -3,14 +3,22 @@
 #pragma once
 
 #include "commands.h"
-#include "stablehlo/import/import.h"
-#include "tenzr/frontend/array.h"
+#include "tenzr/frontend/trace.h"
 
 namespace tenzr::cli {
 
-stablehlo::Imported LoadProgram(const Options& options);
+struct Loaded {
+  // What `run` and `bench` pass to Jit. It captures a model's weights.
+  detail::FlatFn function;
+  // The same as a program, in which those are constants.
+  Txpr program;
+  std::vector<Array> inputs;
+};
 
-// Throws, naming the argument and both types, unless the files fit the program's inputs.
-std::vector<Array> LoadInputs(const Options& options, const stablehlo::Imported& imported);
+// Throws, naming the argument and both types, unless the input files fit the program.
+Loaded LoadWithInputs(const Options& options);
+
+// The program alone. A model's symbolic dimensions take their sizes from --shape.
+Txpr LoadProgram(const Options& options);
 
 }  // namespace tenzr::cli

@@ -13,7 +13,9 @@ using tenzr::cli::Options;
 CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* description,
                             void (*action)(const Options&), Options& options) {
   CLI::App* command = app.add_subcommand(name, description);
-  command->add_option("program", options.program, "StableHLO text, as JAX prints it")->required();
+  command
+      ->add_option("program", options.program, "StableHLO text, as JAX prints it, or a .onnx model")
+      ->required();
   command
       ->add_option("--threads", options.threads,
                    "The most threads that cpu uses; 0 follows OMP_NUM_THREADS")
@@ -30,7 +32,7 @@ CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* descrip
 }
 
 void AddRunFlags(CLI::App& command, Options& options) {
-  command.add_option("inputs", options.inputs, "A .npy file for each argument of @main");
+  command.add_option("inputs", options.inputs, "A .npy file for each of the program's inputs");
   command.add_option("--backend", options.backend,
                      "Where to run; `tenzr devices` lists the choices");
 }
@@ -50,10 +52,13 @@ void AddCommands(CLI::App& app, Options& options) {
       ->capture_default_str();
   bench->add_flag("--json", options.json, "Print the figures as one JSON object");
 
-  AddProgramCommand(app, "show", "Print a program at one stage of compilation", cli::Show, options)
-      ->add_option("--stage", options.stage, "Which stage")
+  CLI::App* show = AddProgramCommand(app, "show", "Print a program at one stage of compilation",
+                                     cli::Show, options);
+  show->add_option("--stage", options.stage, "Which stage")
       ->check(CLI::IsMember(cli::Stages()))
       ->capture_default_str();
+  show->add_option("--shape", options.shapes, "The sizes of a .onnx model's input, as NAME=1x128")
+      ->allow_extra_args(false);
 
   app.add_subcommand("devices", "List the back ends and their devices")->callback(cli::ListDevices);
 }
@@ -61,7 +66,7 @@ void AddCommands(CLI::App& app, Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app("Runs, times and inspects StableHLO programs.", "tenzr");
+  CLI::App app("Runs, times and inspects StableHLO programs and ONNX models.", "tenzr");
   app.set_version_flag("--version", "tenzr " TENZR_VERSION);
   app.require_subcommand(0, 1);
   Options options;

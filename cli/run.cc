@@ -11,7 +11,6 @@
 #include "common/format.h"
 #include "load.h"
 #include "tenzr/frontend/placement.h"
-#include "tenzr/frontend/trace.h"
 #include "tenzr/io/io.h"
 #include "tenzr/transforms/jit.h"
 
@@ -29,8 +28,8 @@ double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-auto JitProgram(const Txpr& program, const Options& options) {
-  return Jit([&program](const Arrays& inputs) { return Eval(program, inputs); },
+auto JitProgram(const Loaded& loaded, const Options& options) {
+  return Jit(loaded.function,
              {.backend = options.backend, .threads = options.threads, .math = options.math});
 }
 
@@ -52,15 +51,13 @@ std::vector<double> TimeCalls(double seconds, const F& call) {
 }  // namespace
 
 void Run(const Options& options) {
-  const stablehlo::Imported imported = LoadProgram(options);
-  const Txpr& program = imported.program;
-  const Arrays inputs = LoadInputs(options, imported);
+  const Loaded loaded = LoadWithInputs(options);
   if (!options.output.empty()) {
     std::error_code error;
     std::filesystem::create_directories(options.output, error);
     if (error) Fail("{}: cannot make this folder: {}", options.output, error.message());
   }
-  const Arrays results = Wait(JitProgram(program, options)(inputs));
+  const Arrays results = Wait(JitProgram(loaded, options)(loaded.inputs));
   for (size_t i = 0; i < results.size(); ++i) {
     if (options.output.empty()) {
       std::cout << Format("result {}: {}\n", i, results[i].type()) << results[i] << "\n";
@@ -71,17 +68,17 @@ void Run(const Options& options) {
 }
 
 void Bench(const Options& options) {
-  const stablehlo::Imported imported = LoadProgram(options);
-  const Txpr& program = imported.program;
+  const Loaded loaded = LoadWithInputs(options);
   const Device device = Devices(options.backend)[0];
-  const Arrays inputs = DevicePut(LoadInputs(options, imported), device);
+  const Arrays inputs = DevicePut(loaded.inputs, device);
 
   const Clock::time_point start = Clock::now();
-  const auto executable = backend::Get(options.backend)
-                              .Compile(program, {.threads = options.threads, .math = options.math});
+  const auto executable =
+      backend::Get(options.backend)
+          .Compile(loaded.program, {.threads = options.threads, .math = options.math});
   const double compile_ms = 1e3 * SecondsSince(start);
 
-  const auto jitted = JitProgram(program, options);
+  const auto jitted = JitProgram(loaded, options);
   const std::vector<double> times = TimeCalls(options.seconds, [&] { Wait(jitted(inputs)); });
   const double median_us = 1e6 * times[times.size() / 2];
   const double min_us = 1e6 * times[0];

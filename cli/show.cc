@@ -49,7 +49,7 @@ std::vector<std::string> Stages() {
 void Show(const Options& options) {
   for (const Stage& stage : kStages) {
     if (stage.name != options.stage) continue;
-    const std::string text = stage.print(LoadProgram(options).program, options);
+    const std::string text = stage.print(LoadProgram(options), options);
     std::cout << text << (text.ends_with('\n') ? "" : "\n");
   }
 }

@@ -12,7 +12,7 @@ write_basic_package_version_file(TenzrConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES ${PROJECT_BINARY_DIR}/TenzrConfigVersion.cmake DESTINATION ${package_dir})
 
 add_custom_target(tenzr_installed COMMENT "What cmake --install copies")
-foreach(target tenzr tenzr_mpi tenzr_cli)
+foreach(target tenzr tenzr_mpi tenzr_onnx tenzr_cli)
   if(TARGET ${target})
     add_dependencies(tenzr_installed ${target})
   endif()
@@ -27,6 +27,9 @@ endfunction()
 tenzr_install_pkg_config(tenzr -ltenzr)
 if(TENZR_HAS_MPI)
   tenzr_install_pkg_config(tenzr-mpi "-ltenzr_mpi -ltenzr")
+endif()
+if(TENZR_HAS_ONNX)
+  tenzr_install_pkg_config(tenzr-onnx "-ltenzr_onnx -ltenzr")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

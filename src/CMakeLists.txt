@@ -33,6 +33,9 @@ add_subdirectory(io)
 if(TENZR_HAS_MPI)
   add_subdirectory(distributed)
 endif()
+if(TENZR_HAS_ONNX)
+  add_subdirectory(onnx)
+endif()
 tenzr_build_by_folder(tenzr)
 # GCC stops inlining in a large unit, which would add a quarter to the time of a short call.
 set_source_files_properties(

@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "common/resources.h"
+#include "tenzr/frontend/untraced.h"
 
 namespace tenzr {
 namespace {
@@ -60,6 +61,11 @@ Arrays Tracer::Call(const std::function<Arrays(const Arrays&)>& f, const Arrays&
 TracerScope::TracerScope(Tracer* tracer) : previous_(std::exchange(current_tracer, tracer)) {}
 
 TracerScope::~TracerScope() { current_tracer = previous_; }
+
+Arrays detail::Untraced(const std::function<Arrays()>& f) {
+  const TracerScope scope(nullptr);
+  return f();
+}
 
 const Array& KnownValue(const Array& array) {
   if (!array.IsSymbolic()) return array;

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+// A checked ONNX graph as plain data, with its values numbered.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "tenzr/frontend/array.h"
+
+namespace tenzr::onnx {
+
+using Arrays = std::vector<Array>;
+using Weights = std::map<std::string, Array>;
+
+struct Rule;
+
+// Stands for an optional input or output that a node leaves out.
+inline constexpr int64_t kAbsent = -1;
+
+using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Array>;
+
+struct Node {
+  std::string name;  // That of its first output, if the file gives it none.
+  const Rule* rule = nullptr;
+  Ints inputs, outputs;  // Positions in Graph::values.
+  std::map<std::string, Attribute, std::less<>> attributes;
+};
+
+struct Value {
+  std::string name;
+  std::optional<Array> initializer = std::nullopt;
+  std::optional<ArrayType> weight_type = std::nullopt;  // Instead, if it is one of the weights.
+  // Whether some shape depends on its elements, which must therefore be known while tracing.
+  bool decides_shape = false;
+};
+
+struct Dimension {
+  std::optional<int64_t> size;
+  std::string symbol;  // May be empty even without a size.
+};
+
+// What the file declares of an input or output.
+struct Port {
+  // As in "i64[batch,128]".
+  std::string ToString() const;
+  bool Admits(const ArrayType& type) const;
+
+  int64_t value = kAbsent;
+  DType dtype = DType::kFloat32;
+  std::optional<std::vector<Dimension>> dimensions;
+};
+
+struct Graph {
+  std::vector<std::string> NamesOf(const std::vector<Port>& ports) const;
+
+  std::string path;
+  int64_t opset = 0;
+  std::vector<Value> values;
+  std::vector<Node> nodes;  // Each comes after those that it reads from.
+  std::vector<Port> inputs, outputs;
+};
+
+// Sets Value::decides_shape, from the rules' operands that must be known back to their sources.
+void MarkShapeSubgraphs(Graph& graph);
+
+// The initializers that Model::weights starts as. The graph keeps only their types.
+Weights TakeWeights(Graph& graph);
+
+// Applies each node's rule in the current trace. Shape subgraphs are computed at once instead.
+Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs);
+
+}  // namespace tenzr::onnx

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: Apache-2.0
+// Rules for reductions, and for the softmaxes and norms that are made of them.
+
+#include "tenzr/ops/reductions.h"
+
+#include "onnx/rules.h"
+#include "tenzr/nn/functions.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr::onnx {
+namespace {
+
+// It removes the axes, which ascend.
+using Reducer = Array (*)(const Array&, const Ints&);
+
+// No axes means all of them, unless `noop_with_empty_axes` is set. The result keeps the type.
+Rule Reduction(std::string_view op, Reducer reduce) {
+  const auto apply = [reduce](const Call& call) {
+    const Array& x = call[0];
+    Ints axes = AxesIn(x.shape().Rank(), call.ListAt("axes", 1).value_or(Ints{}));
+    if (axes.empty() && !call.Flag("noop_with_empty_axes")) axes = Range(x.shape().Rank());
+    std::ranges::sort(axes);
+    const Array y = Astype(reduce(AtLeastFloat32(x), axes), x.dtype());
+    return call.Flag("keepdims", true) ? ExpandDims(y, axes) : y;
+  };
+  return {op, {1, 2}, apply, {"axes", "keepdims", "noop_with_empty_axes"}, {1}};
+}
+
+// Unlike Max and Min, this gives the identity for an empty axis, as ONNX asks.
+template <Combiner kCombiner>
+Array Combined(const Array& x, const Ints& axes) {
+  return plax::Reduce(x, kCombiner, axes);
+}
+
+Array MeanOver(const Array& x, const Ints& axes) {
+  return Mean(IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x, axes);
+}
+
+Array NormOver(const Array& x, const Ints& axes) {
+  return Sqrt(Sum(Square(IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x), axes));
+}
+
+Rule ArgReduction(std::string_view op, Array (*find)(const Array&, Int, DType)) {
+  const auto apply = [find](const Call& call) {
+    const Array& x = call[0];
+    const int64_t axis = AxisIn(x.shape().Rank(), call.Integer("axis", 0));
+    const Array index = call.Flag("select_last_index")
+                            ? x.shape().Dim(axis) - 1 - find(Flip(x, axis), axis, DType::kInt64)
+                            : find(x, axis, DType::kInt64);
+    return call.Flag("keepdims", true) ? ExpandDims(index, axis) : index;
+  };
+  return {op, {1, 1}, apply, {"axis", "keepdims", "select_last_index"}};
+}
+
+// An exclusive sum is that of the operand shifted by one place.
+Array CumSumRule(const Call& call) {
+  Array x = call[0];
+  const int64_t rank = x.shape().Rank(), axis = AxisIn(rank, call.KnownInt(1));
+  const bool reverse = call.Flag("reverse");
+  if (call.Flag("exclusive") && x.shape().Dim(axis) > 0) {
+    const int64_t shift = reverse ? -1 : 1;
+    x = plax::Pad(x, Array::Zeros({}, x.dtype()), Replaced(Ints(rank), axis, shift),
+                  Replaced(Ints(rank), axis, -shift));
+  }
+  return CumSum(x, axis, {.reverse = reverse});
+}
+
+// Before opset 13 it spans every axis from `axis` on.
+Rule Normalizing(std::string_view op, Array (*normalize)(const Array&, const Axes&)) {
+  const auto apply = [normalize](const Call& call) {
+    const int64_t rank = call[0].shape().Rank();
+    if (call.opset() >= 13) return normalize(call[0], call.Integer("axis", -1));
+    return normalize(call[0], Range(AxisIn(rank, call.Integer("axis", 1)), rank));
+  };
+  return {op, {1, 1}, apply, {"axis"}};
+}
+
+Array BatchNormalizationRule(const Call& call) {
+  if (call.Flag("training_mode")) {
+    Fail("training_mode is not supported; export the model for inference");
+  }
+  const Array& x = call[0];
+  const int64_t rank = x.shape().Rank(), channels = rank > 1 ? x.shape().Dim(1) : 1;
+  const auto by_channel = [&](size_t operand) {
+    if (call[operand].shape() != Shape{channels}) {
+      Fail("input {} must have the shape [{}], got {}", operand, channels, call[operand].type());
+    }
+    return ExpandDims(AtLeastFloat32(call[operand]), Range(1, rank - 1));
+  };
+  const Array factor = by_channel(1) / Sqrt(by_channel(4) + call.Real("epsilon", 1e-5F));
+  return Astype((x - by_channel(3)) * factor + by_channel(2), x.dtype());
+}
+
+// Gives the result, the mean and the inverse of the standard deviation.
+Arrays LayerNormalizationRule(const Call& call) {
+  if (const int64_t type = call.Integer("stash_type", 1); type != 1) {
+    Fail("stash_type {} is not supported; only 1, for float32, is", type);
+  }
+  const Array x = AtLeastFloat32(call[0]);
+  const int64_t rank = x.shape().Rank();
+  const Ints axes = Range(AxisIn(rank, call.Integer("axis", -1)), rank);
+  const Array mean = Mean(x, axes, {.keepdims = true}), centred = x - mean;
+  const Array inverse =
+      Rsqrt(Mean(Square(centred), axes, {.keepdims = true}) + call.Real("epsilon", 1e-5F));
+  Array y = Astype(centred * inverse, call[0].dtype()) * BroadcastTo(call[1], x.shape());
+  if (call.Has(2)) y += BroadcastTo(call[2], x.shape());
+  return {y, Astype(mean, DType::kFloat32), Astype(inverse, DType::kFloat32)};
+}
+
+Rule GlobalPool(std::string_view op, Reducer reduce) {
+  const auto apply = [reduce](const Call& call) {
+    const Ints spatial = Range(2, call[0].shape().Rank());
+    return ExpandDims(reduce(call[0], spatial), spatial);
+  };
+  return {op, {1, 1}, apply};
+}
+
+}  // namespace
+
+Rules ReductionRules() {
+  return {
+      Reduction("ReduceL1", [](const Array& x, const Ints& axes) { return Sum(Abs(x), axes); }),
+      Reduction("ReduceL2", NormOver),
+      Reduction("ReduceMax", Combined<Combiner::kMax>),
+      Reduction("ReduceMean", MeanOver),
+      Reduction("ReduceMin", Combined<Combiner::kMin>),
+      Reduction("ReduceProd", Combined<Combiner::kMul>),
+      Reduction("ReduceSum", Combined<Combiner::kAdd>),
+      Reduction("ReduceSumSquare",
+                [](const Array& x, const Ints& axes) { return Sum(Square(x), axes); }),
+      ArgReduction("ArgMax", plax::ArgMax),
+      ArgReduction("ArgMin", plax::ArgMin),
+      GlobalPool("GlobalAveragePool", MeanOver),
+      GlobalPool("GlobalMaxPool", Combined<Combiner::kMax>),
+      Normalizing("LogSoftmax", nn::LogSoftmax),
+      Normalizing("Softmax", nn::Softmax),
+      {"BatchNormalization",
+       {5, 5},
+       BatchNormalizationRule,
+       {"epsilon", "momentum", "training_mode"}},
+      {"CumSum", {2, 2}, CumSumRule, {"exclusive", "reverse"}, {1}},
+      {"LayerNormalization",
+       {2, 3},
+       LayerNormalizationRule,
+       {"axis", "epsilon", "stash_type"},
+       {},
+       3},
+  };
+}
+
+}  // namespace tenzr::onnx

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+// Looking up a rule, and reading a node's operands and attributes.
+
+#include "onnx/rules.h"
+
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/shape.h"
+
+namespace tenzr::onnx {
+
+const Array& Call::operator[](size_t operand) const {
+  if (!Has(operand)) Fail("input {} is missing", operand);
+  return *operands_[operand];
+}
+
+Arrays Call::OfOneType(size_t first) const {
+  Arrays arrays;
+  for (size_t i = first; i < operands_.size(); ++i) {
+    arrays.push_back((*this)[i]);
+    if (arrays.back().dtype() != arrays[0].dtype()) {
+      Fail("its inputs must have one element type, got {} and {}", arrays[0].type(),
+           arrays.back().type());
+    }
+  }
+  return arrays;
+}
+
+Array Call::Single(size_t operand) const {
+  const Array& x = (*this)[operand];
+  if (x.shape().NumElements() != 1) Fail("input {} must be a scalar, got {}", operand, x.type());
+  return Reshape(x, {});
+}
+
+const Array& Call::Known(size_t operand) const {
+  const Array& x = (*this)[operand];
+  if (x.IsSymbolic()) {
+    Fail(
+        "'{}' decides a shape, but depends on the elements of a traced input; capture that input "
+        "instead of passing it, or call the model outside the transformation",
+        graph_.values[node_.inputs[operand]].name);
+  }
+  return x;
+}
+
+Ints Call::KnownInts(size_t operand) const {
+  const Array& x = Known(operand);
+  if (!IsInteger(x.dtype()) || x.shape().Rank() > 1) {
+    Fail("input {} must be a list of integers, got {}", operand, x.type());
+  }
+  return x.ToVector<int64_t>();
+}
+
+int64_t Call::KnownInt(size_t operand) const {
+  const Ints list = KnownInts(operand);
+  if (list.size() != 1) Fail("input {} must be one integer, got {}", operand, list);
+  return list[0];
+}
+
+int64_t Call::Integer(std::string_view name, int64_t fallback) const {
+  return Find<int64_t>(name).value_or(fallback);
+}
+
+bool Call::Flag(std::string_view name, bool fallback) const { return Integer(name, fallback) != 0; }
+
+double Call::Real(std::string_view name, float fallback) const {
+  return Find<float>(name).value_or(fallback);
+}
+
+std::string Call::Choice(std::string_view name, const std::vector<std::string>& choices) const {
+  std::string choice = Find<std::string>(name).value_or(choices[0]);
+  if (std::ranges::count(choices, choice) == 0) {
+    Fail("{} '{}' is not supported; expected one of {}", name, choice, CommaSeparated(choices));
+  }
+  return choice;
+}
+
+std::optional<Ints> Call::ListAt(std::string_view name, size_t operand) const {
+  return Has(operand) ? KnownInts(operand) : Find<Ints>(name);
+}
+
+const Rule* FindRule(std::string_view op) {
+  // It is never destroyed, since a model in a static variable may outlive it.
+  static const Rules& rules = *new Rules(Join(ElementwiseRules(), IndexingRules(), ProductRules(),
+                                              ReductionRules(), ShapeRules(), WindowRules()));
+  const auto found = std::ranges::find(rules, op, &Rule::op);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+int64_t AxisIn(int64_t rank, int64_t axis) {
+  if (axis < -rank || axis >= rank) Fail("axis {} is out of range for rank {}", axis, rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+Ints AxesIn(int64_t rank, const Ints& axes) {
+  Ints resolved;
+  for (const int64_t axis : axes) {
+    if (Contains(resolved, AxisIn(rank, axis))) Fail("the axes {} repeat", axes);
+    resolved.push_back(AxisIn(rank, axis));
+  }
+  return resolved;
+}
+
+Array AtLeastFloat32(const Array& x) {
+  return IsFloating(x.dtype()) ? Astype(x, PromoteTypes(x.dtype(), DType::kFloat32)) : x;
+}
+
+std::string CommaSeparated(const std::vector<std::string>& items) {
+  std::string text;
+  for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;
+  return text;
+}
+
+}  // namespace tenzr::onnx

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0
+// The table of ONNX ops, and what a rule is given.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "common/format.h"
+#include "common/lists.h"
+#include "onnx/graph.h"
+
+namespace tenzr::onnx {
+
+// A node with its operands.
+class Call {
+ public:
+  Call(const Graph& graph, const Node& node, std::vector<std::optional<Array>> operands)
+      : graph_(graph), node_(node), operands_(std::move(operands)) {}
+
+  int64_t opset() const { return graph_.opset; }
+  int64_t num_outputs() const { return std::ssize(node_.outputs); }
+
+  bool Has(size_t operand) const { return operand < operands_.size() && operands_[operand]; }
+  // Throws if the node leaves it out.
+  const Array& operator[](size_t operand) const;
+  // The operands from `first` on, which must have one element type.
+  Arrays OfOneType(size_t first = 0) const;
+  // An operand of one element, with rank 0.
+  Array Single(size_t operand) const;
+
+  // These are for the rule's `known_operands`, and throw if the elements cannot be read.
+  const Array& Known(size_t operand) const;
+  Ints KnownInts(size_t operand) const;
+  int64_t KnownInt(size_t operand) const;
+
+  // T is one of Attribute's alternatives. These throw if the attribute has another type.
+  template <class T>
+  std::optional<T> Find(std::string_view name) const {
+    const auto found = node_.attributes.find(name);
+    if (found == node_.attributes.end()) return std::nullopt;
+    if (const T* value = std::get_if<T>(&found->second)) return *value;
+    Fail("the attribute {} has the wrong type", name);
+  }
+  template <class T>
+  T Required(std::string_view name) const {
+    if (const std::optional<T> value = Find<T>(name)) return *value;
+    Fail("the attribute {} is missing", name);
+  }
+  int64_t Integer(std::string_view name, int64_t fallback) const;
+  bool Flag(std::string_view name, bool fallback = false) const;
+  double Real(std::string_view name, float fallback) const;
+  // The attribute, which must be one of `choices`. The first is the default.
+  std::string Choice(std::string_view name, const std::vector<std::string>& choices) const;
+  // A list that is an attribute in older opsets, and an operand in newer ones.
+  std::optional<Ints> ListAt(std::string_view name, size_t operand) const;
+
+ private:
+  const Graph& graph_;
+  const Node& node_;
+  std::vector<std::optional<Array>> operands_;
+};
+
+// One array or several.
+struct Results {
+  Results(Array array) : arrays{std::move(array)} {}
+  Results(Arrays several) : arrays(std::move(several)) {}
+
+  Arrays arrays;
+};
+
+inline constexpr int64_t kAnyNumber = INT32_MAX;
+
+// How an op is computed, in every opset from 11 on. Where an op changed, the rule asks the call for
+// its opset.
+struct Rule {
+  struct Count {
+    int64_t fewest, most;
+  };
+
+  std::string_view op;
+  Count operands;
+  std::function<Results(const Call&)> apply;
+  // A node with any other is refused, so that an attribute of a later opset is never ignored.
+  std::vector<std::string_view> attributes = {};
+  // The operands whose elements the rule reads while tracing.
+  Ints known_operands = {};
+  int64_t max_outputs = 1;
+  // The operands whose elements do not affect the results.
+  Ints type_operands = {};
+};
+
+using Rules = std::vector<Rule>;
+
+// Null if the op is not supported.
+const Rule* FindRule(std::string_view op);
+
+// The families, each in a file of its name.
+Rules ElementwiseRules();
+Rules IndexingRules();
+Rules ProductRules();
+Rules ReductionRules();
+Rules ShapeRules();
+Rules WindowRules();
+
+// An axis in [-rank, rank), counted from the front.
+int64_t AxisIn(int64_t rank, int64_t axis);
+// The same for several, which must differ.
+Ints AxesIn(int64_t rank, const Ints& axes);
+
+// 16-bit floats in float32, and anything else as it is.
+Array AtLeastFloat32(const Array& x);
+
+std::string CommaSeparated(const std::vector<std::string>& items);
+
+}  // namespace tenzr::onnx

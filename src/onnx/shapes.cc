@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: Apache-2.0
+// Rules that make tensors, read their shapes, and rearrange, join and pad them.
+
+#include <cmath>
+
+#include "onnx/rules.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/shape.h"
+#include "tenzr/plax/plax.h"
+
+namespace tenzr::onnx {
+namespace {
+
+// No axis is longer than this, so sums of a few such sizes do not overflow.
+constexpr int64_t kMaxSize = int64_t{1} << 58;
+
+Array ConstantRule(const Call& call) {
+  if (const auto value = call.Find<float>("value_float")) return Array(*value);
+  if (const auto value = call.Find<int64_t>("value_int")) return Array(*value);
+  if (const auto values = call.Find<std::vector<float>>("value_floats"))
+    return Array::From(*values);
+  if (const auto values = call.Find<Ints>("value_ints")) return Array::From(*values);
+  return call.Required<Array>("value");
+}
+
+Array ConstantOfShapeRule(const Call& call) {
+  const Array value = call.Find<Array>("value").value_or(Array(0.0F));
+  return BroadcastTo(Reshape(value, {}), call.KnownInts(0));
+}
+
+Array RangeRule(const Call& call) {
+  const DType dtype = call.OfOneType()[0].dtype();
+  const auto number = [&](size_t operand) { return call.Known(operand).Item<double>(); };
+  if (number(2) == 0) Fail("delta must not be 0");
+  double steps = (number(1) - number(0)) / number(2);
+  if (IsInteger(dtype)) {
+    // A double cannot tell large integers apart, but holds the distance between them.
+    const __int128_t distance = __int128_t{call.KnownInt(1)} - call.KnownInt(0);
+    steps = static_cast<double>(distance) / number(2);
+  }
+  if (!(steps < kMaxSize)) Fail("it would have {} elements", steps);
+  const auto count = static_cast<int64_t>(std::ceil(std::max(steps, 0.0)));
+  const Array start = AtLeastFloat32(call.Single(0));
+  return Astype(start + plax::Iota({count}, 0, start.dtype()) * call.Single(2), dtype);
+}
+
+Array ShapeRule(const Call& call) {
+  const int64_t rank = call[0].shape().Rank();
+  const auto bound = [&](std::string_view name, int64_t fallback) {
+    const int64_t axis = call.Integer(name, fallback);
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  const int64_t start = bound("start", 0);
+  return Array::From(Part(call[0].shape().Dims(), start, std::max(start, bound("end", rank))));
+}
+
+Array SizeRule(const Call& call) { return Array(call[0].shape().NumElements()); }
+
+// Unless `allowzero` is set, 0 copies the operand's size.
+Array ReshapeRule(const Call& call) {
+  Ints sizes = call.KnownInts(1);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] == 0 && !call.Flag("allowzero")) sizes[i] = call[0].shape().Dim(i);
+  }
+  return Reshape(call[0], sizes);
+}
+
+Array FlattenRule(const Call& call) {
+  const Ints& dims = call[0].shape().Dims();
+  const int64_t rank = std::ssize(dims), given = call.Integer("axis", 1);
+  const int64_t axis = given == rank ? rank : AxisIn(rank, given);
+  return Reshape(call[0], {Product(Part(dims, 0, axis)), Product(Part(dims, axis))});
+}
+
+Array SqueezeRule(const Call& call) {
+  const std::optional<Ints> axes = call.ListAt("axes", 1);
+  return axes ? Squeeze(call[0], *axes) : Squeeze(call[0]);
+}
+
+Array UnsqueezeRule(const Call& call) {
+  const std::optional<Ints> axes = call.ListAt("axes", 1);
+  if (!axes) Fail("the axes are missing");
+  return ExpandDims(call[0], *axes);
+}
+
+Array TransposeRule(const Call& call) {
+  const std::optional<Ints> permutation = call.Find<Ints>("perm");
+  return permutation ? Transpose(call[0], *permutation) : Transpose(call[0]);
+}
+
+// The operand and the shape broadcast against each other.
+Array ExpandRule(const Call& call) {
+  return BroadcastTo(call[0], Shape::Broadcast(call[0].shape(), call.KnownInts(1)));
+}
+
+Array TileRule(const Call& call) {
+  const Ints repeats = call.KnownInts(1);
+  if (std::ssize(repeats) != call[0].shape().Rank()) {
+    Fail("the repeats {} need an entry for each axis of {}", repeats, call[0].type());
+  }
+  return Tile(call[0], repeats);
+}
+
+Array ConcatRule(const Call& call) {
+  return Concatenate(call.OfOneType(), call.Required<int64_t>("axis"));
+}
+
+// Without sizes the parts are equal, except that from opset 18 the last may be smaller.
+Arrays SplitRule(const Call& call) {
+  const int64_t axis = AxisIn(call[0].shape().Rank(), call.Integer("axis", 0));
+  const int64_t total = call[0].shape().Dim(axis), count = call.num_outputs();
+  if (call.Integer("num_outputs", count) != count) Fail("num_outputs is not {}", count);
+  Ints equal(count, (total + count - 1) / count);
+  if (call.opset() >= 18) equal.back() = total - equal[0] * (count - 1);
+  const Ints sizes = call.ListAt("split", 1).value_or(equal);
+  const auto refuse = [&] {
+    Fail("cannot split a size of {} into {} parts of sizes {}", total, count, sizes);
+  };
+  Ints ends;
+  int64_t end = 0;
+  for (const int64_t size : sizes) {
+    if (size < 0 || size > total - end) refuse();
+    ends.push_back(end += size);
+  }
+  if (end != total || std::ssize(sizes) != count) refuse();
+  return Split(call[0], Part(ends, 0, count - 1), axis);
+}
+
+// A negative width cuts, before the other widths are added.
+Array PadRule(const Call& call) {
+  const Array& x = call[0];
+  const int64_t rank = x.shape().Rank();
+  const Ints pads = call.KnownInts(1);
+  const Ints axes = call.Has(3) ? AxesIn(rank, call.KnownInts(3)) : Range(rank);
+  if (pads.size() != 2 * axes.size()) Fail("expected {} pads, got {}", 2 * axes.size(), pads);
+  Ints starts(rank), limits = x.shape().Dims();
+  IntPairs widths;
+  widths.resize(rank);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t low = std::max(pads[i], -kMaxSize);
+    const int64_t high = std::max(pads[i + axes.size()], -kMaxSize);
+    starts[axes[i]] -= std::min<int64_t>(low, 0);
+    limits[axes[i]] += std::min<int64_t>(high, 0);
+    widths[axes[i]] = {std::max<int64_t>(low, 0), std::max<int64_t>(high, 0)};
+  }
+  const std::string mode = call.Choice("mode", {"constant", "edge", "reflect", "wrap"});
+  const PadOptions options = {.mode = mode == "edge"      ? PadMode::kEdge
+                                      : mode == "reflect" ? PadMode::kReflect
+                                      : mode == "wrap"    ? PadMode::kWrap
+                                                          : PadMode::kConstant,
+                              .value = call.Has(2) ? call.Single(2) : Array::Zeros({}, x.dtype())};
+  return Pad(plax::Slice(x, starts, limits), widths, options);
+}
+
+Array TriluRule(const Call& call) {
+  const Shape& shape = call[0].shape();
+  const int64_t diagonal =
+      std::clamp<int64_t>(call.Has(1) ? call.KnownInt(1) : 0, -shape.Dim(-2), shape.Dim(-1));
+  return call.Flag("upper", true) ? Triu(call[0], diagonal) : Tril(call[0], diagonal);
+}
+
+}  // namespace
+
+Rules ShapeRules() {
+  return {
+      {"Concat", {1, kAnyNumber}, ConcatRule, {"axis"}},
+      {"Constant",
+       {0, 0},
+       ConstantRule,
+       {"value", "value_float", "value_floats", "value_int", "value_ints"}},
+      {"ConstantOfShape", {1, 1}, ConstantOfShapeRule, {"value"}, {0}},
+      {"Expand", {2, 2}, ExpandRule, {}, {1}},
+      {"Flatten", {1, 1}, FlattenRule, {"axis"}},
+      {"Pad", {2, 4}, PadRule, {"mode"}, {1, 3}},
+      {"Range", {3, 3}, RangeRule, {}, {0, 1, 2}},
+      {"Reshape", {2, 2}, ReshapeRule, {"allowzero"}, {1}},
+      {.op = "Shape",
+       .operands = {1, 1},
+       .apply = ShapeRule,
+       .attributes = {"start", "end"},
+       .type_operands = {0}},
+      {.op = "Size", .operands = {1, 1}, .apply = SizeRule, .type_operands = {0}},
+      {"Split", {1, 2}, SplitRule, {"axis", "split", "num_outputs"}, {1}, kAnyNumber},
+      {"Squeeze", {1, 2}, SqueezeRule, {"axes"}, {1}},
+      {"Tile", {2, 2}, TileRule, {}, {1}},
+      {"Transpose", {1, 1}, TransposeRule, {"perm"}},
+      {"Trilu", {1, 2}, TriluRule, {"upper"}, {1}},
+      {"Unsqueeze", {1, 2}, UnsqueezeRule, {"axes"}, {1}},
+  };
+}
+
+}  // namespace tenzr::onnx
