@@ -73,10 +73,13 @@ class FieldWriter {
       return;
     }
     if (type.shape.Rank() > 0) out_ += '[';
-    for (int64_t i = 0; i < value.size(); ++i) {
+    // A model's weights would run to hundreds of megabytes. NumPy abridges from the same size.
+    const int64_t shown = value.size() > 1000 ? 3 : value.size();
+    for (int64_t i = 0; i < shown; ++i) {
       if (i > 0) out_ += ',';
       out_ += Scalar::Load(type.dtype, value.data() + i * SizeOf(type.dtype)).ToString();
     }
+    if (shown < value.size()) out_ += ",...";
     if (type.shape.Rank() > 0) out_ += ']';
   }
   template <class Enum>
