@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-# One program a folder.
+# One program a folder, apart from hub, which is a library.
 
+add_subdirectory(hub)
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER folders EXCLUDE REGEX /hub/CMakeLists.txt$)
 foreach(folder ${folders})
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -5,9 +5,9 @@
 #include <chrono>
 #include <iostream>
 
-#include "files.h"
+#include "hub/files.h"
+#include "hub/tokenizer.h"
 #include "model.h"
-#include "tokenizer.h"
 
 namespace tz = tenzr;
 using tz::Array;
@@ -21,6 +21,7 @@ struct Options {
   bool ids = false;
 };
 
+constexpr char kEndOfText[] = "<|endoftext|>";
 // A long prompt is taken in by pieces, which bounds the memory that attention needs.
 constexpr size_t kMaxPiece = 128;
 
@@ -57,11 +58,14 @@ double Generate(const gpt2::Model& model, std::vector<int> ids, int stop, const 
 }
 
 void Run(const Options& options) {
+  const std::vector<std::string> files = {"config.json", "vocab.json", "merges.txt",
+                                          "model.safetensors"};
   const std::filesystem::path folder =
-      options.folder.empty() ? gpt2::Download(options.repository).string() : options.folder;
-  const gpt2::Tokenizer tokenizer(folder);
+      options.folder.empty() ? hub::Download(options.repository, files).string() : options.folder;
+  const hub::Tokenizer tokenizer(folder, {.special_tokens = {kEndOfText}});
+  const int end_of_text = tokenizer.Encode(kEndOfText)[0];
   std::vector<int> ids = tokenizer.Encode(options.prompt);
-  if (ids.empty()) ids = {tokenizer.end_of_text()};
+  if (ids.empty()) ids = {end_of_text};
   const gpt2::Model model = tz::DevicePut(gpt2::LoadModel(folder), tz::Devices()[0]);
   if (tokenizer.size() > model.tokens.weight.shape().Dim(0)) {
     throw tz::Error("vocab.json has more tokens than the model");
@@ -74,14 +78,13 @@ void Run(const Options& options) {
   }
   std::string bytes;
   const auto print = [&](int id) {
-    if (!options.ids && id != tokenizer.end_of_text()) bytes += tokenizer.Bytes(id);
-    std::cout << (options.ids ? std::to_string(id) + " " : gpt2::TakeText(bytes, false))
+    if (!options.ids && id != end_of_text) bytes += tokenizer.Bytes(id);
+    std::cout << (options.ids ? std::to_string(id) + " " : hub::TakeText(bytes, false))
               << std::flush;
   };
   for (const int id : ids) print(id);
-  const double speed =
-      options.tokens > 0 ? Generate(model, ids, tokenizer.end_of_text(), options, print) : 0;
-  std::cout << gpt2::TakeText(bytes, true) << std::endl;
+  const double speed = options.tokens > 0 ? Generate(model, ids, end_of_text, options, print) : 0;
+  std::cout << hub::TakeText(bytes, true) << std::endl;
   if (speed > 0) std::fprintf(stderr, "%.1f tokens a second\n", speed);
 }
 

@@ -3,7 +3,7 @@
 
 #include "model.h"
 
-#include "files.h"
+#include "hub/files.h"
 
 namespace gpt2 {
 namespace {
@@ -26,22 +26,12 @@ Array Attend(const Block& block, Memory& memory, const Array& x, const Array& st
 }
 
 nlohmann::json ReadConfig(const std::filesystem::path& path) {
-  nlohmann::json config = ReadJson(path);
   const nlohmann::json fixed = {{"model_type", "gpt2"},
                                 {"activation_function", "gelu_new"},
                                 {"scale_attn_weights", true},
                                 {"scale_attn_by_inverse_layer_idx", false},
                                 {"tie_word_embeddings", true}};
-  for (const auto& [name, value] : fixed.items()) {
-    if (config.contains(name) && config[name] != value) {
-      throw tz::Error(path.string() + ": " + name + " must be " + value.dump());
-    }
-  }
-  for (const std::string name : {"n_embd", "n_head", "n_layer"}) {
-    if (!config[name].is_number_unsigned() || config[name] == 0 || config[name] > INT32_MAX) {
-      throw tz::Error(path.string() + ": " + name + " must be a positive integer");
-    }
-  }
+  nlohmann::json config = hub::ReadConfig(path, fixed, {"n_embd", "n_head", "n_layer"});
   if (config["n_embd"].get<int>() % config["n_head"].get<int>() != 0) {
     throw tz::Error(path.string() + ": n_head must divide n_embd");
   }

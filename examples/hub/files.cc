@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Downloads with libcurl.
 
-#include "files.h"
+#include "hub/files.h"
 
 #include <curl/curl.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 
 #include "tenzr/common/error.h"
 
-namespace gpt2 {
+namespace hub {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,13 +49,13 @@ void Fetch(const std::string& url, const fs::path& path) {
 
 }  // namespace
 
-fs::path Download(const std::string& repository) {
+fs::path Download(const std::string& repository, const std::vector<std::string>& files) {
   const std::string source = Setting("HF_ENDPOINT", "https://huggingface.co") + "/" + repository;
   std::string name = repository;
   std::ranges::replace(name, '/', '+');
   fs::path folder = Setting("XDG_CACHE_HOME", Setting("HOME", ".") + "/.cache") + "/tenzr/" + name;
   fs::create_directories(folder);
-  for (const char* file : {"config.json", "vocab.json", "merges.txt", "model.safetensors"}) {
+  for (const std::string& file : files) {
     if (!fs::exists(folder / file)) Fetch(source + "/resolve/main/" + file, folder / file);
   }
   return folder;
@@ -69,4 +69,20 @@ nlohmann::json ReadJson(const fs::path& path) {
   return json;
 }
 
-}  // namespace gpt2
+nlohmann::json ReadConfig(const fs::path& path, const nlohmann::json& fixed,
+                          const std::vector<std::string>& sizes) {
+  nlohmann::json config = ReadJson(path);
+  for (const auto& [name, value] : fixed.items()) {
+    if (config.contains(name) && config[name] != value) {
+      throw tenzr::Error(path.string() + ": " + name + " must be " + value.dump());
+    }
+  }
+  for (const std::string& name : sizes) {
+    if (!config[name].is_number_unsigned() || config[name] == 0 || config[name] > INT32_MAX) {
+      throw tenzr::Error(path.string() + ": " + name + " must be a positive integer");
+    }
+  }
+  return config;
+}
+
+}  // namespace hub

@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
 // Cuts text into words by Unicode's classes, then merges each word's bytes pair by pair.
 
-#include "tokenizer.h"
+#include "hub/tokenizer.h"
 
 #include <unicode/regex.h>
 #include <unicode/ustring.h>
 #include <unicode/utf8.h>
 
+#include <algorithm>
 #include <fstream>
 #include <set>
 #include <sstream>
 
-#include "files.h"
+#include "hub/files.h"
 #include "tenzr/common/error.h"
 
-namespace gpt2 {
+namespace hub {
 namespace {
 
 using tenzr::Error;
 
-constexpr std::string_view kEndOfText = "<|endoftext|>";
+constexpr char16_t kDigitOrOthers[] = uR"(\p{N}|\P{N}+)";
 // A contraction; letters, digits or other signs, with one space before; or white space.
 constexpr char16_t kWord[] =
     uR"('(?:[sdmt]|ll|re|ve)| ?(?:\p{L}+|\p{N}+|[^\s\p{L}\p{N}]+)|\s+(?!\S)|\s+)";
@@ -40,20 +41,21 @@ std::map<char16_t, char> BytesBySpelling() {
   return bytes;
 }
 
-std::vector<std::string> Words(std::string_view bytes) {
+std::vector<std::string> Matches(const char16_t* pattern, std::string_view bytes) {
   const icu::UnicodeString text = icu::UnicodeString::fromUTF8(bytes);
-  if (ToUtf8(text) != bytes) throw Error("the prompt is not UTF-8");
+  if (ToUtf8(text) != bytes) throw Error("the text is not UTF-8");
   UErrorCode status = U_ZERO_ERROR;
-  icu::RegexMatcher matcher(kWord, text, 0, status);
+  icu::RegexMatcher matcher(pattern, text, 0, status);
   std::vector<std::string> words;
   while (matcher.find(status)) words.push_back(ToUtf8(matcher.group(status)));
-  if (U_FAILURE(status)) throw Error(std::string("cannot cut the prompt: ") + u_errorName(status));
+  if (U_FAILURE(status)) throw Error(std::string("cannot cut the text: ") + u_errorName(status));
   return words;
 }
 
 }  // namespace
 
-Tokenizer::Tokenizer(const std::filesystem::path& folder) {
+Tokenizer::Tokenizer(const std::filesystem::path& folder, const TokenizerOptions& options)
+    : splits_digits_(options.splits_digits) {
   const nlohmann::json vocabulary = ReadJson(folder / "vocab.json");
   const auto id_of = [&](const std::string& token) {
     const auto found = vocabulary.find(token);
@@ -64,9 +66,11 @@ Tokenizer::Tokenizer(const std::filesystem::path& folder) {
   };
   const std::map<char16_t, char> byte_of = BytesBySpelling();
   for (const auto& [spelling, byte] : byte_of) {
-    id_of_byte_[static_cast<uint8_t>(byte)] = id_of(ToUtf8(spelling));
+    const std::string token = ToUtf8(spelling);
+    if (vocabulary.contains(token)) id_of_byte_[static_cast<uint8_t>(byte)] = id_of(token);
   }
-  end_of_text_ = id_of(std::string(kEndOfText));
+  for (const std::string& token : options.special_tokens) special_ids_[token] = id_of(token);
+  special_ids_.erase("");
   bytes_.resize(vocabulary.size());
   for (const auto& entry : vocabulary.items()) {
     const icu::UnicodeString spelling = icu::UnicodeString::fromUTF8(entry.key());
@@ -89,7 +93,9 @@ Tokenizer::Tokenizer(const std::filesystem::path& folder) {
 
 void Tokenizer::EncodeWord(std::string_view word, std::vector<int>& ids) const {
   std::map<size_t, int> tokens;  // By their first byte.
-  for (size_t i = 0; i < word.size(); ++i) tokens[i] = id_of_byte_[static_cast<uint8_t>(word[i])];
+  for (size_t i = 0; i < word.size(); ++i) {
+    if (const std::optional<int> id = id_of_byte_[static_cast<uint8_t>(word[i])]) tokens[i] = *id;
+  }
   const auto merge_at = [&](auto left) -> const Merge* {
     if (left == tokens.end() || std::next(left) == tokens.end()) return nullptr;
     const auto found = merges_.find({left->second, std::next(left)->second});
@@ -113,15 +119,32 @@ void Tokenizer::EncodeWord(std::string_view word, std::vector<int>& ids) const {
   for (const auto& [place, id] : tokens) ids.push_back(id);
 }
 
+void Tokenizer::EncodePlain(std::string_view text, std::vector<int>& ids) const {
+  const std::vector<std::string> parts =
+      splits_digits_ ? Matches(kDigitOrOthers, text) : std::vector{std::string(text)};
+  for (const std::string& part : parts) {
+    for (const std::string& word : Matches(kWord, part)) EncodeWord(word, ids);
+  }
+}
+
 std::vector<int> Tokenizer::Encode(std::string_view text) const {
   std::vector<int> ids;
-  while (true) {
-    const size_t end = text.find(kEndOfText);
-    for (const std::string& word : Words(text.substr(0, end))) EncodeWord(word, ids);
-    if (end == std::string_view::npos) return ids;
-    ids.push_back(end_of_text_);
-    text.remove_prefix(end + kEndOfText.size());
+  size_t plain = 0;  // Where the text since the last special token starts.
+  for (size_t place = 0; place < text.size();) {
+    // Of those that start here, the last in order is the longest.
+    const auto special = std::find_if(
+        special_ids_.rbegin(), special_ids_.rend(),
+        [&](const auto& entry) { return text.substr(place).starts_with(entry.first); });
+    if (special == special_ids_.rend()) {
+      ++place;
+      continue;
+    }
+    EncodePlain(text.substr(plain, place - plain), ids);
+    ids.push_back(special->second);
+    plain = place += special->first.size();
   }
+  EncodePlain(text.substr(plain), ids);
+  return ids;
 }
 
 const std::string& Tokenizer::Bytes(int id) const {
@@ -137,4 +160,4 @@ std::string TakeText(std::string& bytes, bool is_last) {
   return text;
 }
 
-}  // namespace gpt2
+}  // namespace hub

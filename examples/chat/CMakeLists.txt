@@ -1,0 +1,5 @@
+if(TARGET example_hub)
+  find_package(CLI11 REQUIRED)
+  tenzr_add_program(chat decoder.cc main.cc model.cc)
+  target_link_libraries(chat PRIVATE example_hub CLI11::CLI11)
+endif()
