@@ -21,7 +21,7 @@ import numpy as np
 TOLERANCE = 1e-3
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
-PARTS = ["programs", "limits", "eager", "overheads", "control", "scaling"]
+PARTS = ["programs", "limits", "eager", "overheads", "control", "scaling", "inference"]
 
 Call = Callable[[], Any]
 Row = dict[str, Any]
@@ -262,6 +262,50 @@ class Comparison:
             print_row(name, single, double, double / single)
         print()
 
+    def model(self, name: str, folder: Path) -> dict[str, float]:
+        """Prints one row. Returns the speed-up over ONNX Runtime in each mode."""
+        import inference
+
+        file, module, inputs = inference.CASES[name]
+        command = inference.Command(self.options.bin, file(), inputs, folder)
+        peers = {"ONNX Runtime": inference.onnx_runtime(file(), inputs)}
+        peers["PyTorch"] = inference.pytorch(module(), inputs)
+        modes = {m: ["--backend", self.options.backend, "--math", m] for m in ("fast", "strict")}
+        for mode, flags in modes.items():
+            result = command.result(*flags)
+            for peer, call in peers.items():
+                check(f"{name}, {mode}", [result], peer, [call()])
+        # The longest calls would otherwise be too few for a median.
+        seconds = 3 * self.options.seconds
+        best, compile_ms = dict.fromkeys([*modes, *peers], np.inf), np.inf
+        for _ in range(self.options.rounds):
+            # Each mode follows a pause, in which the last peer's threads stop spinning.
+            for (mode, flags), (peer, call) in zip(modes.items(), peers.items(), strict=True):
+                time.sleep(0.1)
+                row = command.timing(seconds, *flags)
+                best[mode] = min(best[mode], row["median_us"])
+                best[peer] = min(best[peer], median_us(call, seconds))
+                if mode == "fast":
+                    compile_ms = min(compile_ms, row["compile_ms"])
+        speedups = {mode: best["ONNX Runtime"] / best[mode] for mode in modes}
+        print_row(name, *(us / 1e3 for us in best.values()), *speedups.values(), compile_ms)
+        return speedups
+
+    def inference(self) -> None:
+        if self.options.only or self.options.scale != 1 or not self.options.torch:
+            return
+        import inference
+
+        times = ["fast", "strict", "ORT", "PyTorch"]
+        print_row("Inference, ms", *times, "ORT/fast", "ORT/strict", "compile ms")
+        with tempfile.TemporaryDirectory() as folder:
+            rows = [self.model(name, Path(folder)) for name in inference.CASES]
+        for mode in rows[0]:
+            ratios = [row[mode] for row in rows]
+            mean = statistics.geometric_mean(ratios)
+            print(f"{mode} over ONNX Runtime: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
+        print()
+
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:
     return compiled(x).block_until_ready()
@@ -281,7 +325,7 @@ def torch_peers(name: str, inputs: Sequence[np.ndarray]) -> dict[str, Call]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Times Tenzr beside JAX, PyTorch and NumPy.")
+    parser = argparse.ArgumentParser(description="Times Tenzr beside its peers.")
     parser.add_argument("bin", type=Path, help="the folder of the built benchmarks")
     parser.add_argument("--backend", default="cpu")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)

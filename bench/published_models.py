@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import timm
 import torch
+import transformers
 from huggingface_hub import hf_hub_download, snapshot_download
-from transformers import AutoModel
 
 EXPORTS = Path(__file__).parents[1] / "build/models"
 
@@ -18,8 +18,11 @@ EXPORTS = Path(__file__).parents[1] / "build/models"
 def minilm() -> torch.nn.Module:
     files = ["config.json", "model.safetensors"]
     folder = snapshot_download("sentence-transformers/all-MiniLM-L6-v2", allow_patterns=files)
-    # The ONNX file has no pooler either.
-    return AutoModel.from_pretrained(folder, add_pooling_layer=False, return_dict=False).eval()
+    # The ONNX file has no pooler either, so the warning that its weights go unused is silenced.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options = {"add_pooling_layer": False, "return_dict": False}
+    return transformers.AutoModel.from_pretrained(folder, **options).eval()
 
 
 def minilm_file() -> Path:
