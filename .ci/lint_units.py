@@ -12,7 +12,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SEARCHED = [ROOT / folder for folder in ("include", "src", "tests", "bench")]
+SEARCHED = [ROOT / folder for folder in ("include", "src", "tests", "bench", "examples")]
 
 
 def files_of(unit: Path) -> set[Path]:
@@ -51,7 +51,8 @@ def main() -> None:
     commands = json.loads((options.build / "compile_commands.json").read_text())
     # The fuzz targets are not in the build, so clang-tidy borrows a neighbour's flags for them.
     paths = {Path(entry["file"]) for entry in commands} | set(ROOT.glob("fuzz/*.cc"))
-    units = {path: files_of(path) for path in sorted(paths) if "cmake_pch" not in path.name}
+    written = (path for path in sorted(paths) if not re.search(r"cmake_pch|\.pb\.", path.name))
+    units = {path: files_of(path) for path in written}
     changed = None if options.since == "all" else changed_since(options.since)
     unseen = set().union(*units.values()) if changed is None else changed
     for suffix in (".cc", ".h"):

@@ -21,8 +21,10 @@ def minilm() -> torch.nn.Module:
     # The ONNX file has no pooler either, so the warning that its weights go unused is silenced.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    options = {"add_pooling_layer": False, "return_dict": False}
-    return transformers.AutoModel.from_pretrained(folder, **options).eval()
+    model = transformers.AutoModel.from_pretrained(
+        folder, add_pooling_layer=False, return_dict=False
+    )
+    return model.eval()
 
 
 def minilm_file() -> Path:

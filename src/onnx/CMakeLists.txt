@@ -3,6 +3,7 @@
 # The schema is compiled in a namespace of Tenzr's, and for protobuf's lite runtime, which has no
 # global registry of messages. So a host may link ONNX itself, of any version.
 file(READ ${TENZR_ONNX_SCHEMA} schema)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${TENZR_ONNX_SCHEMA})
 string(REGEX REPLACE "\npackage [a-z_]+;" "\npackage tenzr.onnx.proto;" schema "${schema}")
 string(REGEX REPLACE "\noption optimize_for[^;]*;" "" schema "${schema}")
 file(CONFIGURE OUTPUT onnx_schema.proto CONTENT "@schema@\noption optimize_for = LITE_RUNTIME;\n" @ONLY)

@@ -15,10 +15,13 @@ Array MatMulRule(const Call& call) {
   return Matmul(operands[0], operands[1]);
 }
 
-// alpha * A B + beta * C, where either matrix may be transposed.
+// alpha * A B + beta * C, where either matrix may be transposed. From opset 29, A may be a vector
+// or a batch of matrices.
 Array GemmRule(const Call& call) {
   const Array &a = call[0], &b = call[1];
-  if (a.shape().Rank() != 2 || b.shape().Rank() != 2 || a.dtype() != b.dtype()) {
+  const int64_t rank = a.shape().Rank();
+  if ((call.opset() >= 29 ? rank < 1 : rank != 2) || b.shape().Rank() != 2 ||
+      a.dtype() != b.dtype()) {
     Fail("expected two matrices of one element type, got {} and {}", a.type(), b.type());
   }
   const auto scaled = [&](const Array& x, std::string_view name) {
@@ -26,8 +29,9 @@ Array GemmRule(const Call& call) {
     if (factor == 1) return x;
     return (IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x) * factor;
   };
-  Array y = scaled(Tensordot(a, b, {call.Flag("transA") ? 0 : 1}, {call.Flag("transB") ? 1 : 0}),
-                   "alpha");
+  Array y = scaled(
+      Tensordot(a, b, {call.Flag("transA") && rank > 1 ? -2 : -1}, {call.Flag("transB") ? 1 : 0}),
+      "alpha");
   if (call.Has(2) && call.Real("beta", 1) != 0)
     y += BroadcastTo(scaled(call[2], "beta"), y.shape());
   return Astype(y, a.dtype());

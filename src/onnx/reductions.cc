@@ -66,6 +66,18 @@ Array CumSumRule(const Call& call) {
   return CumSum(x, axis, {.reverse = reverse});
 }
 
+// The largest term of the sum is exactly 1. ONNX asks for log-probabilities near 0 to keep their
+// digits, so that term is left for Log1p to add.
+Array PreciseLogSoftmax(const Array& x, const Axes& axes) {
+  if (x.shape().NumElements() == 0) return x;
+  const Array wide = AtLeastFloat32(x);
+  const Array shifted = wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
+  const Array is_largest = Astype(shifted == 0, wide.dtype());
+  const auto total = [&](const Array& terms) { return Sum(terms, axes, {.keepdims = true}); };
+  const Array others = total(Exp(shifted) - is_largest) + (total(is_largest) - 1);
+  return Astype(shifted - Log1p(others), x.dtype());
+}
+
 // Before opset 13 it spans every axis from `axis` on.
 Rule Normalizing(std::string_view op, Array (*normalize)(const Array&, const Axes&)) {
   const auto apply = [normalize](const Call& call) {
@@ -94,9 +106,7 @@ Array BatchNormalizationRule(const Call& call) {
 
 // Gives the result, the mean and the inverse of the standard deviation.
 Arrays LayerNormalizationRule(const Call& call) {
-  if (const int64_t type = call.Integer("stash_type", 1); type != 1) {
-    Fail("stash_type {} is not supported; only 1, for float32, is", type);
-  }
+  ExpectFloat32Stash(call);
   const Array x = AtLeastFloat32(call[0]);
   const int64_t rank = x.shape().Rank();
   const Ints axes = Range(AxisIn(rank, call.Integer("axis", -1)), rank);
@@ -133,7 +143,7 @@ Rules ReductionRules() {
       ArgReduction("ArgMin", plax::ArgMin),
       GlobalPool("GlobalAveragePool", MeanOver),
       GlobalPool("GlobalMaxPool", Combined<Combiner::kMax>),
-      Normalizing("LogSoftmax", nn::LogSoftmax),
+      Normalizing("LogSoftmax", PreciseLogSoftmax),
       Normalizing("Softmax", nn::Softmax),
       {"BatchNormalization",
        {5, 5},

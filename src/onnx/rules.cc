@@ -104,6 +104,12 @@ Array AtLeastFloat32(const Array& x) {
   return IsFloating(x.dtype()) ? Astype(x, PromoteTypes(x.dtype(), DType::kFloat32)) : x;
 }
 
+void ExpectFloat32Stash(const Call& call) {
+  if (const int64_t type = call.Integer("stash_type", 1); type != 1) {
+    Fail("stash_type {} is not supported; only 1, for float32, is", type);
+  }
+}
+
 std::string CommaSeparated(const std::vector<std::string>& items) {
   std::string text;
   for (const std::string& item : items) text += (text.empty() ? "" : ", ") + item;

@@ -109,6 +109,8 @@ Ints AxesIn(int64_t rank, const Ints& axes);
 
 // 16-bit floats in float32, and anything else as it is.
 Array AtLeastFloat32(const Array& x);
+// Throws unless `stash_type` asks for that, as it does by default.
+void ExpectFloat32Stash(const Call& call);
 
 std::string CommaSeparated(const std::vector<std::string>& items);
 

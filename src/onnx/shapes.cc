@@ -29,6 +29,7 @@ Array ConstantOfShapeRule(const Call& call) {
 }
 
 Array RangeRule(const Call& call) {
+  ExpectFloat32Stash(call);
   const DType dtype = call.OfOneType()[0].dtype();
   const auto number = [&](size_t operand) { return call.Known(operand).Item<double>(); };
   if (number(2) == 0) Fail("delta must not be 0");
@@ -126,30 +127,33 @@ Arrays SplitRule(const Call& call) {
   return Split(call[0], Part(ends, 0, count - 1), axis);
 }
 
-// A negative width cuts, before the other widths are added.
+// A negative width cuts. Modes that copy elements see only those that are left.
 Array PadRule(const Call& call) {
   const Array& x = call[0];
   const int64_t rank = x.shape().Rank();
   const Ints pads = call.KnownInts(1);
   const Ints axes = call.Has(3) ? AxesIn(rank, call.KnownInts(3)) : Range(rank);
   if (pads.size() != 2 * axes.size()) Fail("expected {} pads, got {}", 2 * axes.size(), pads);
-  Ints starts(rank), limits = x.shape().Dims();
-  IntPairs widths;
-  widths.resize(rank);
+  Ints low(rank), high(rank);
   for (size_t i = 0; i < axes.size(); ++i) {
-    const int64_t low = std::max(pads[i], -kMaxSize);
-    const int64_t high = std::max(pads[i + axes.size()], -kMaxSize);
-    starts[axes[i]] -= std::min<int64_t>(low, 0);
-    limits[axes[i]] += std::min<int64_t>(high, 0);
-    widths[axes[i]] = {std::max<int64_t>(low, 0), std::max<int64_t>(high, 0)};
+    low[axes[i]] = std::clamp(pads[i], -kMaxSize, kMaxSize);
+    high[axes[i]] = std::clamp(pads[i + axes.size()], -kMaxSize, kMaxSize);
   }
   const std::string mode = call.Choice("mode", {"constant", "edge", "reflect", "wrap"});
-  const PadOptions options = {.mode = mode == "edge"      ? PadMode::kEdge
-                                      : mode == "reflect" ? PadMode::kReflect
-                                      : mode == "wrap"    ? PadMode::kWrap
-                                                          : PadMode::kConstant,
-                              .value = call.Has(2) ? call.Single(2) : Array::Zeros({}, x.dtype())};
-  return Pad(plax::Slice(x, starts, limits), widths, options);
+  if (mode == "constant") {
+    return plax::Pad(x, call.Has(2) ? call.Single(2) : Array::Zeros({}, x.dtype()), low, high);
+  }
+  Ints starts, limits;
+  IntPairs widths;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    starts.push_back(std::max<int64_t>(-low[axis], 0));
+    limits.push_back(x.shape().Dim(axis) + std::min<int64_t>(high[axis], 0));
+    widths.emplace_back(std::max<int64_t>(low[axis], 0), std::max<int64_t>(high[axis], 0));
+  }
+  const PadMode copying = mode == "edge"   ? PadMode::kEdge
+                          : mode == "wrap" ? PadMode::kWrap
+                                           : PadMode::kReflect;
+  return Pad(plax::Slice(x, starts, limits), widths, {.mode = copying});
 }
 
 Array TriluRule(const Call& call) {
@@ -172,7 +176,7 @@ Rules ShapeRules() {
       {"Expand", {2, 2}, ExpandRule, {}, {1}},
       {"Flatten", {1, 1}, FlattenRule, {"axis"}},
       {"Pad", {2, 4}, PadRule, {"mode"}, {1, 3}},
-      {"Range", {3, 3}, RangeRule, {}, {0, 1, 2}},
+      {"Range", {3, 3}, RangeRule, {"stash_type"}, {0, 1, 2}},
       {"Reshape", {2, 2}, ReshapeRule, {"allowzero"}, {1}},
       {.op = "Shape",
        .operands = {1, 1},

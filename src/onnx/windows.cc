@@ -115,6 +115,11 @@ Array AveragePoolRule(const Call& call) {
   const Array sums = Pool(x, Combiner::kAdd, sweep);
   Ints counted = Part(x.shape().Dims(), 2);
   if (call.Flag("count_include_pad")) {
+    // ONNX's reference counts the overhang, and ONNX Runtime does not. PyTorch, whose exports have
+    // such pools, sides with the latter, but has no dilated ones to settle what they mean.
+    if (std::ranges::max(sweep.overhang) > 0 && std::ranges::max(sweep.dilations) > 1) {
+      Fail("count_include_pad with ceil_mode and dilations is not supported");
+    }
     for (size_t i = 0; i < counted.size(); ++i) {
       counted[i] += std::exchange(sweep.low[i], 0) + std::exchange(sweep.high[i], 0);
     }

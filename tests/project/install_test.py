@@ -7,11 +7,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import onnx
 import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["TENZR_BIN"]).parent
 HAS_MPI = (BUILD / "lib/libtenzr_mpi.so").exists()
+HAS_ONNX = (BUILD / "lib/libtenzr_onnx.so").exists()
 PLUGIN = ROOT / "build/xla/xla_plugins/xla_cpu_pjrt/xla_cpu_pjrt.so"
 START = "cmake_minimum_required(VERSION 3.21)\nproject(App CXX)\nadd_executable(app main.cc)\n"
 # The gradient of (w - 3)^2 at 1 is -4.
@@ -65,6 +67,19 @@ def test_find_package_with_mpi(prefix, tmp_path):
     assert run(app) == "2.0"
 
 
+@pytest.mark.skipif(not HAS_ONNX, reason="needs ONNX")
+def test_find_package_with_onnx(prefix, tmp_path):
+    lists = "find_package(Tenzr REQUIRED COMPONENTS onnx)\ntarget_link_libraries(app Tenzr::onnx)"
+    graph = "(float x) => (float y) { y = Add(x, x) }"
+    path = tmp_path / "twice.onnx"
+    onnx.save(onnx.parser.parse_model(f'<opset_import: ["": 17]> twice {graph}'), path)
+    source = f"""#include <tenzr/onnx/onnx.h>
+#include <iostream>
+int main() {{ std::cout << tenzr::onnx::Model::Load("{path}")({{tenzr::Array(1.0F)}})[0]; }}"""
+    app = build_with_cmake(tmp_path, lists, f"-DCMAKE_PREFIX_PATH={prefix}", source=source)
+    assert run(app) == "2.0"
+
+
 def test_components_are_checked(prefix, tmp_path):
     def configure(components):
         lists = f"project(App NONE)\nfind_package(Tenzr REQUIRED {components})"
@@ -106,9 +121,10 @@ def test_debian_package(tmp_path):
     assert "interpreter:0" in run(tmp_path / "root/usr/bin/tenzr", "devices")
 
 
-def test_only_the_public_api_is_exported(prefix):
-    library = next(prefix.rglob("libtenzr.so"))
-    assert re.search(r"SONAME +libtenzr\.so\.\d+", run("objdump", "-p", library))
+@pytest.mark.parametrize("stem", ["libtenzr"] + ["libtenzr_onnx"] * HAS_ONNX)
+def test_only_the_public_api_is_exported(prefix, stem):
+    library = next(prefix.rglob(f"{stem}.so"))
+    assert re.search(rf"SONAME +{stem}\.so\.\d+", run("objdump", "-p", library))
     headers = " ".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     public = set(re.findall(r"\w+", re.sub("//.*", "", headers)))
     for line in run("nm", "-DC", "--defined-only", library).splitlines():

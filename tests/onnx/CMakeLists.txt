@@ -1,0 +1,17 @@
+if(NOT TENZR_HAS_ONNX)
+  return()
+endif()
+
+# This suite writes its models with ONNX's own library, and so is a host that links both.
+find_package(Protobuf REQUIRED)
+find_package(ONNX CONFIG QUIET)
+if(ONNX_FOUND)
+  tenzr_add_test(onnx_model model_test.cc)
+  target_link_libraries(onnx_model_test PRIVATE Tenzr::onnx onnx)
+endif()
+
+if(TENZR_BUILD_COMMAND)
+  tenzr_add_python_test(onnx_ops ops_test.py)
+  tenzr_add_python_test(onnx_files files_test.py)
+  tenzr_add_python_test(onnx_nodes nodes_test.py)
+endif()

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+// A model as an ordinary function: under each transformation, and with other weights.
+
+#include <gmock/gmock.h>
+#include <onnx/defs/parser.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "support/expect.h"
+#include "tenzr/onnx/onnx.h"
+#include "tenzr/tenzr.h"
+
+namespace tenzr::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::Key;
+
+// From a graph in ONNX's text format.
+onnx::Model ModelOf(const std::string& graph) {
+  const std::string text = R"(<ir_version: 8, opset_import: ["": 17]> test )" + graph;
+  ::onnx::ModelProto proto;
+  const auto status = ::onnx::OnnxParser::Parse(proto, text.c_str());
+  EXPECT_TRUE(status.IsOK()) << status.ErrorMessage();
+  const std::string path = testing::TempDir() + "model" + std::to_string(getpid()) + ".onnx";
+  std::ofstream(path, std::ios::binary) << proto.SerializeAsString();
+  onnx::Model model = onnx::Model::Load(path);
+  std::filesystem::remove(path);
+  return model;
+}
+
+// It reshapes x to [n, 2 m / 2] through a shape subgraph, which the floats `half` take part in.
+onnx::Model Scaling() {
+  return ModelOf(R"((float[n,2,m] x) => (float[n,k] y, int64[2] sizes)
+      <float[1] w = {3}, float bias = {1}, float[2] half = {1, 0.5}, int64[2] picks = {0, 2},
+       int64[2] times = {1, 4}> {
+    shape = Shape(x)
+    picked = Gather(shape, picks)
+    grown = Mul(picked, times)
+    real = Cast <to = 1> (grown)
+    halved = Mul(real, half)
+    sizes = Cast <to = 7> (halved)
+    flat = Reshape(x, sizes)
+    scaled = Mul(flat, w)
+    y = Add(scaled, bias)
+  })");
+}
+
+Array Counting(const Shape& shape) {
+  return Reshape(Array::Arange(shape.NumElements(), DType::kFloat32), shape);
+}
+
+class OnnxModel : public EveryMode {};
+RUN_IN_EVERY_MODE(OnnxModel);
+
+TEST_P(OnnxModel, SymbolicDimensionsFollowTheInputs) {
+  const onnx::Model model = Scaling();
+  for (const int64_t n : {1, 3}) {
+    const Arrays outputs = Run(model, Arrays{Counting({n, 2, n + 1})});
+    EXPECT_SAME(outputs[0], 3 * Counting({n, 2 * n + 2}) + 1);
+    EXPECT_SAME(outputs[1], Array::From<int64_t>({n, 2 * n + 2}));
+  }
+}
+
+TEST_P(OnnxModel, HasDerivativesForItsWeightsAndInputs) {
+  const onnx::Model model = Scaling();
+  const auto loss = [&](const std::map<std::string, Array>& weights, const Array& x) {
+    onnx::Model changed = model;
+    changed.weights = weights;
+    return Sum(changed({x})[0]);
+  };
+  const Array x = Counting({1, 2, 2});
+  EXPECT_SAME(Run(Grad(loss), model.weights, x).at("w"), Array::From<float>({6}));
+  EXPECT_SAME(Run(Grad<1>(loss), model.weights, x), FullLike(x, 3));
+}
+
+TEST_P(OnnxModel, CanBeMapped) {
+  EXPECT_SAME(Run(Vmap(Scaling()), Arrays{Counting({5, 1, 2, 2})})[0], 3 * Counting({5, 1, 4}) + 1);
+}
+
+TEST(OnnxNames, AreInTheGraphsOrderAndWeightsLeaveOutScalarsAndShapes) {
+  const onnx::Model model = Scaling();
+  EXPECT_THAT(model.input_names(), ElementsAre("x"));
+  EXPECT_THAT(model.output_names(), ElementsAre("y", "sizes"));
+  EXPECT_THAT(model.weights, ElementsAre(Key("w")));
+}
+
+TEST(OnnxErrors, WeightsMustKeepTheirNamesAndTypes) {
+  onnx::Model model = Scaling();
+  const Array x = Counting({1, 2, 2});
+  model.weights["W"] = x;
+  EXPECT_ERROR(model({x}), "it has 1 weights, got 2");
+  model.weights["w"] = x;
+  EXPECT_ERROR(model({x}), "the weight 'w' must be f32[1], got f32[1,2,2]");
+  model.weights.erase("w");
+  EXPECT_ERROR(model({x}), "the weight 'w' is missing");
+}
+
+TEST(OnnxErrors, AnInputThatDecidesAShapeMustNotBeTraced) {
+  const onnx::Model model = ModelOf("(float[6] x, int64[2] s) => (float y) { y = Reshape(x, s) }");
+  const Array x = Counting({6}), sizes = Array::From<int64_t>({2, 3});
+  EXPECT_SAME(model({x, sizes})[0], Counting({2, 3}));
+  EXPECT_SAME(Jit([&](const Array& v) { return model({v, sizes}); })(x)[0], Counting({2, 3}));
+  EXPECT_ERROR(Jit(model)(Arrays{x, sizes}), "Reshape node 'y': 's' decides a shape");
+}
+
+}  // namespace
+}  // namespace tenzr::test

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: Apache-2.0
+# Ops against ONNX Runtime, in the older opsets and the corners that ONNX's node tests leave out.
+
+import itertools
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from graphs import run
+from onnx import helper, numpy_helper
+
+RNG = np.random.default_rng(0)
+LARGEST = np.iinfo(np.int64).max
+
+
+def floats(*shape):
+    return RNG.standard_normal(shape, np.float32)
+
+
+def ints(*values):
+    return np.array(values, np.int64)
+
+
+class Graph:
+    """Many independent nodes in one model, so that one compilation serves them all."""
+
+    def __init__(self, opset, folder):
+        self.opset, self.folder = opset, folder
+        self.nodes, self.inputs, self.initializers = [], {}, []
+
+    def add(self, op, x, *constants, outputs=1, **attributes):
+        """`x` is an input of the model, and the other operands are initializers or None."""
+        prefix = f"n{len(self.nodes)}_"
+        self.inputs[prefix] = np.asarray(x)
+        names = [prefix]
+        for i, value in enumerate(constants):
+            names.append("" if value is None else f"{prefix}c{i}")
+            if value is not None:
+                self.initializers.append(numpy_helper.from_array(np.asarray(value), names[-1]))
+        results = [f"{prefix}y{i}" for i in range(outputs)]
+        self.nodes.append(helper.make_node(op, names, results, **attributes))
+
+    def check(self):
+        def declare(name, x):
+            element = helper.np_dtype_to_tensor_dtype(x.dtype)
+            return helper.make_tensor_value_info(name, element, x.shape)
+
+        inputs = [declare(name, x) for name, x in self.inputs.items()]
+        outputs = [(node, name) for node in self.nodes for name in node.output]
+        untyped = [onnx.ValueInfoProto(name=name) for _, name in outputs]
+        graph = helper.make_graph(self.nodes, "test", inputs, untyped, self.initializers)
+        opsets = [helper.make_opsetid("", self.opset)]
+        model = helper.make_model(graph, ir_version=8, opset_imports=opsets)
+        expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, self.inputs)
+        for output, wanted in zip(model.graph.output, expected, strict=True):
+            output.CopyFrom(declare(output.name, wanted))
+        actual = run(self.folder, model, list(self.inputs.values()))
+        for (node, _), got, wanted in zip(outputs, actual, expected, strict=True):
+            np.testing.assert_allclose(got, wanted, 1e-4, 1e-5, err_msg=str(node), strict=True)
+
+
+@pytest.mark.parametrize("opset", [11, 12, 13, 17, 18, 21])
+def test_ops_that_changed_between_opsets(opset, tmp_path):
+    graph, x = Graph(opset, tmp_path), floats(2, 1, 3, 4)
+
+    def add_with_list(op, name, values, operand_since, **more):
+        if opset >= operand_since:
+            graph.add(op, x, ints(*values), **more)
+        else:
+            graph.add(op, x, **{name: values}, **more)
+
+    for op in ("Softmax", "LogSoftmax"):
+        graph.add(op, x)
+        graph.add(op, x, axis=-2)
+    for op in "Sum Mean Max Min Prod L1 L2 SumSquare".split():
+        add_with_list("Reduce" + op, "axes", [-1, 0], 13 if op == "Sum" else 18, keepdims=0)
+        graph.add("Reduce" + op, x)
+    add_with_list("Squeeze", "axes", [-3], 13)
+    add_with_list("Unsqueeze", "axes", [-1, 1], 13)
+    add_with_list("Split", "split", [1, 0, 3], 13, axis=-1, outputs=3)
+    graph.add("Split", x, axis=3, outputs=2, **({"num_outputs": 2} if opset >= 18 else {}))
+    graph.add("Squeeze", x)
+    graph.add("Dropout", x, **({"ratio": 0.5} if opset == 11 else {}))
+    graph.add("Clip", x, None, np.float32(0.5))
+    graph.add("Reshape", x, ints(0, -1, 0))
+    graph.add("BatchNormalization", floats(2, 3), *floats(3, 3), floats(3) ** 2, epsilon=0.1)
+    graph.check()
+
+
+def test_integers_and_mixed_types(tmp_path):
+    graph, x = Graph(18, tmp_path), ints(-7, 7, -8, 9, 2**40 + 1)
+    for divisor in (2, -3):
+        graph.add("Div", x, divisor)
+        graph.add("Mod", x, divisor)
+        graph.add("Mod", x, divisor, fmod=1)
+    for op in ("ReduceSum", "ReduceMean", "ReduceMax", "Abs", "Sign"):
+        graph.add(op, x)
+    for exponent in (np.float32(3), np.float32(-2), np.float32(0), np.int64(11), ints(2)):
+        graph.add("Pow", floats(2, 3), exponent)
+    graph.add("Pow", x[:4], np.float32(2))
+    graph.add("Cast", np.float32([-2.7, 0, 0.2, 2.7]), to=onnx.TensorProto.INT32)
+    graph.add("Cast", np.float32([-2.7, 0, 0.2, np.nan]), to=onnx.TensorProto.BOOL)
+    graph.add("Range", np.int64(2**60 + 10), 2**60, -3)
+    graph.add("Range", np.float32(0), np.float32(1), np.float32(0.3))
+    graph.add("Range", np.int64(3), 1, 1)
+    graph.check()
+
+
+def test_slices_pads_and_gathers(tmp_path):
+    graph, x = Graph(19, tmp_path), floats(2, 5)
+    for start, end, step in itertools.product(
+        [-9, -2, 0, 4, LARGEST], [-LARGEST - 1, -1, 1, 9], [-2, -1, 3, -LARGEST]
+    ):
+        graph.add("Slice", x, ints(start), ints(end), ints(-1), ints(step))
+    for mode in ("constant", "edge", "reflect", "wrap"):
+        graph.add("Pad", x, ints(1, 2, 0, 3), mode=mode)
+    graph.add("Pad", x, ints(-1, 2), np.float32([7]), ints(-1))
+    graph.add("Gather", x, np.int64(-1), axis=1)
+    graph.add("GatherElements", x, ints([-1, 0, 3]), axis=1)
+    graph.add("GatherND", floats(2, 3, 4, 2), ints([[-1, 2]], [[0, -4]]), batch_dims=1)
+    graph.add("Expand", floats(3, 1), ints(2, 1, 4))
+    graph.check()
+
+
+@pytest.mark.parametrize("spatial", [(9,), (7, 8), (5, 4, 6)], ids=len)
+def test_windows(spatial, tmp_path):
+    graph, x, rank = Graph(19, tmp_path), floats(2, 4, *spatial), len(spatial)
+    for _ in range(8):
+        window, strides = RNG.integers(2, 4, rank), RNG.integers(1, 4, rank)
+        pads = RNG.integers(0, np.tile(window, 2))
+        dilations = np.where(window == 2, RNG.integers(1, 3, rank), 1)
+        sweep = {"strides": strides, "pads": pads, "dilations": dilations, "kernel_shape": window}
+        graph.add("Conv", x, floats(6, 2, *window), floats(6), group=2, **sweep)
+        for ceil_mode in (0, 1):
+            graph.add("MaxPool", x, ceil_mode=ceil_mode, **sweep)
+            for counts in (0,) if ceil_mode and dilations.max() > 1 else (0, 1):
+                graph.add("AveragePool", x, ceil_mode=ceil_mode, count_include_pad=counts, **sweep)
+    for mode in ("VALID", "SAME_UPPER", "SAME_LOWER"):
+        sweep = {"auto_pad": mode, "strides": [2] * rank, "kernel_shape": [3] * rank}
+        graph.add("Conv", x, floats(4, 1, *[3] * rank), group=4, **sweep)
+        graph.add("MaxPool", x, **sweep)
+        graph.add("AveragePool", x, **sweep)
+    graph.check()
