@@ -70,6 +70,8 @@ struct ExecutableOptions {
   int replicas = 0;
   int threads = 0;            // For cpu: the most that a run uses, or 0 for the process's setting.
   Math math = Math::kStrict;  // For cpu.
+  // The values that the leading inputs have in every run, for each that has a buffer here.
+  std::vector<Tensor> captured;
 };
 
 class Backend {

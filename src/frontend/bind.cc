@@ -63,8 +63,8 @@ const backend::Executable& Compiled(const Program& program, const std::string& b
                                              : backend;
   return *Memo<std::unique_ptr<backend::Executable>>(
       program,
-      Format("compiled {} {} {} {} {}", name, options.donated, options.replicas, options.threads,
-             static_cast<int>(options.math)),
+      Format("compiled {} {} {} {} {} {}", name, options.captured.size(), options.donated,
+             options.replicas, options.threads, static_cast<int>(options.math)),
       [&] {
         if (has_replicas) {
           CheckOneAxis(*program);

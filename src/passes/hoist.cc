@@ -112,16 +112,10 @@ class Hoisting {
   VarIds hoisted_;
 };
 
-bool HasLoop(const Txpr& txpr) {
-  return std::ranges::any_of(txpr.Equations(), [](const Equation& equation) {
-    return equation.op == kWhile || equation.op == kCase;
-  });
-}
-
 }  // namespace
 
 Txpr HoistInvariants(const Txpr& txpr) {
-  if (!HasLoop(txpr)) return txpr;
+  if (!HasOp(txpr, kWhile)) return txpr;
   return EliminateDeadCode(
       Rewriter::Run(txpr, HoistInvariants, [](Rewriter& rewriter, const Equation& equation) {
         return equation.op == kWhile ? Hoisting(rewriter.out(), equation).Run() : std::nullopt;

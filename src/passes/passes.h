@@ -34,6 +34,10 @@ Txpr Simplify(const Txpr& txpr, int64_t max_propagated_elements = 0);
 // Computes once, before a while loop, what its body would compute the same in every step.
 Txpr HoistInvariants(const Txpr& txpr);
 
+// Has each convolution with at least so many output features in a group, and each depthwise one,
+// write them last. The ops between convolutions take the same layout.
+Txpr PutFeaturesLast(const Txpr& txpr, int64_t min_features);
+
 // The rewrites of Math::kFast on whole arrays.
 Txpr Relax(const Txpr& txpr, bool has_fma);
 

@@ -6,6 +6,7 @@
 
 #include "common/lists.h"
 #include "kernels/kernels.h"
+#include "passes/constants.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 
@@ -14,14 +15,6 @@ namespace {
 
 using detail::Tensor;
 using enum OpCode;
-
-bool IsFoldable(const Equation& equation) {
-  const OpCode op = equation.op;
-  return equation.programs.empty() &&
-         (HasTrait(op, kElementwise | kRearranging | kFactorization) || op == kPad ||
-          op == kConcatenate || op == kDynamicSlice || op == kDynamicUpdateSlice || op == kGather ||
-          op == kScatter || op == kReduce || op == kDotGeneral || op == kCumulative);
-}
 
 // A broadcast if all the elements are equal, since other passes know those.
 VarId WriteConstant(Builder& b, Tensor value) {

@@ -7,6 +7,14 @@
 
 namespace tenzr::passes {
 
+bool HasOp(const Txpr& txpr, OpCode op) {
+  return std::ranges::any_of(txpr.Equations(), [&](const Equation& equation) {
+    const auto has = [&](const Program& program) { return HasOp(*program, op); };
+    return equation.op == op ||
+           (!IsSubroutine(equation) && std::ranges::any_of(equation.programs, has));
+  });
+}
+
 Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
   Rewriter rewriter;
   Txpr& out = rewriter.out_;

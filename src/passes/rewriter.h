@@ -9,6 +9,9 @@
 
 namespace tenzr::passes {
 
+// Whether the program, or one within it, has an equation of this op.
+bool HasOp(const Txpr& txpr, OpCode op);
+
 class Rewriter {
  public:
   // Gets an equation whose inputs and sub-programs are already rewritten. Returns what replaces its

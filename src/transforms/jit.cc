@@ -88,6 +88,16 @@ struct Entry {
   int64_t last_used = 0;
 };
 
+// Those that lie dense on the host, which a compiler can read without a copy.
+std::vector<Tensor> FixedValues(const Arrays& captured) {
+  std::vector<Tensor> values;
+  for (const Array& array : captured) {
+    const auto& [tensor, device] = ArrayImpl::Of(array)->value;
+    values.push_back(!device && tensor.IsDense() ? tensor : Tensor());
+  }
+  return values;
+}
+
 std::string_view Bytes(const Words& words) {
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(int64_t)};
 }
@@ -118,9 +128,11 @@ class JitCache::Impl {
 
   const backend::Executable& ExecutableOf(Entry& entry) const {
     if (entry.executable == nullptr) {
-      entry.executable =
-          &Compiled(entry.staged.program, options_.backend,
-                    {.donated = entry.donated, .threads = options_.threads, .math = options_.math});
+      entry.executable = &Compiled(entry.staged.program, options_.backend,
+                                   {.donated = entry.donated,
+                                    .threads = options_.threads,
+                                    .math = options_.math,
+                                    .captured = FixedValues(entry.staged.captured)});
     }
     return *entry.executable;
   }

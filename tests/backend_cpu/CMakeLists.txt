@@ -1,5 +1,6 @@
 if(TENZR_HAS_LLVM)
-  tenzr_add_internal_test(backend_cpu agreement_test.cc block_test.cc growth_test.cc movement_test.cc plan_test.cc run_test.cc
+  tenzr_add_internal_test(backend_cpu agreement_test.cc block_test.cc growth_test.cc movement_test.cc plan_test.cc
+                          product_test.cc run_test.cc
                           tiling_test.cc verify_test.cc)
   if(TENZR_HAS_PJRT)
     # Each order needs a process in which neither LLVM has started.

@@ -197,11 +197,10 @@ TEST(Growth, ProductsAreWrittenStraightIntoTheirConcatenation) {
       return Arrays{Concatenate({Matmul(x, x), Sin(x), Transpose(Matmul(x, in[1]))}, axis)};
     };
     const Arrays inputs = {Random({100, 100}), Random({100, 100})};
-    EXPECT_EQ(NestsOf(PlanOf(f, inputs).main).size(), 1);
+    const cpu::Plan plan = PlanOf(f, inputs);
+    EXPECT_EQ(
+        CountNests(plan, [](const cpu::Nest& nest) { return nest.role == cpu::Role::kPlain; }), 1);
     ExpectAgrees(f, inputs, 1e-5);
-    cpu::Options with_onednn = PlanOptions();
-    with_onednn.target.prefers_onednn = true;
-    EXPECT_SAME(RunPlan(Trace(f, inputs), inputs, with_onednn), f(inputs), 1e-5);
   }
 }
 

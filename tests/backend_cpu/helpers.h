@@ -58,6 +58,11 @@ inline std::vector<cpu::Nest> NestsOf(const cpu::Region& region) {
   return nests;
 }
 
+inline int64_t CountProducts(const cpu::Region& region) {
+  return std::ranges::count_if(NestsOf(region),
+                               [](const cpu::Nest& nest) { return nest.tiling.has_value(); });
+}
+
 template <class Predicate>
 int64_t CountNests(const cpu::Plan& plan, const Predicate& holds) {
   return std::ranges::count_if(NestsOf(plan.main), holds);

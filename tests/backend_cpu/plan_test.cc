@@ -76,31 +76,6 @@ TEST(Grouping, AFewRowsWidenNarrowWeightsInRegisters) {
   }
 }
 
-TEST(Grouping, TransposesFoldIntoLargeProducts) {
-  const Function f = [](const Arrays& x) {
-    return Arrays{Transpose(Matmul(Transpose(x[0]), x[1]))};
-  };
-  for (const int k : {30, 700}) {
-    const Arrays in = {Random({k, 70}), Random({k, 90})};
-    const cpu::Plan plan = PlanOf(f, in);
-    EXPECT_EQ(plan.main.steps.size(), 1);
-    EXPECT_EQ(CallsOf<cpu::Gemm>(plan.main).size(), 1);
-    ExpectAgrees(f, in, 1e-4);
-  }
-}
-
-TEST(Grouping, AProductWritesThroughAChainOfViews) {
-  const Function f = [](const Arrays& x) {
-    const Array heads = Transpose(Reshape(Matmul(x[0], x[1]), {2, 3, 20, 30}), {2, 0, 1, 3});
-    return Arrays{Matmul(x[2], x[3]) + Reshape(heads, {20, 180})};
-  };
-  const Arrays in = {Random({6, 20, 9}), Random({6, 9, 30}), Random({20, 9}), Random({9, 180})};
-  const cpu::Plan plan = PlanOf(f, in);
-  EXPECT_EQ(plan.main.steps.size(), 2);
-  EXPECT_TRUE(CallsOf<cpu::Gemm>(plan.main).at(1).accumulates);
-  ExpectAgrees(f, in, 1e-5);
-}
-
 TEST(Grouping, PoolingGradientsNeedNoScatter) {
   for (const int size : {2, 3}) {
     const WindowAttrs window = {Combiner::kMax,      {1, size, size, 1},  {1, 2, 2, 1},
@@ -134,8 +109,7 @@ TEST(Memory, TheArenaIsReusedByLifetime) {
     return x;
   };
   const cpu::Plan plan = PlanOf(f, {Random({64, 64})});
-  const int64_t scratch = CallsOf<cpu::Gemm>(plan.main).at(0).ScratchBytes();
-  EXPECT_LT(plan.arena_bytes - scratch, 3 * 64 * 64 * 4);
+  EXPECT_LT(plan.arena_bytes, 3 * 64 * 64 * 4);
 }
 
 TEST(Memory, LoopsUpdateRowsInPlace) {
@@ -184,8 +158,8 @@ TEST(Code, EqualLoopsAreCompiledOnce) {
   };
   const std::string code =
       CompileToLlvmText(PlanOf(f, {Random({99}), Random({9, 11}), Random({99})}));
-  EXPECT_NE(code.find("@nest0("), std::string::npos);
-  EXPECT_EQ(code.find("@nest1("), std::string::npos);
+  EXPECT_NE(code.find("@nest0_"), std::string::npos);
+  EXPECT_EQ(code.find("@nest1_"), std::string::npos);
 }
 
 TEST(Code, EveryFieldOfANestTellsStructuresApart) {
@@ -211,7 +185,7 @@ TEST(Code, HoldsNoAddressAndCallsTheRuntimeByName) {
   const Function f = [](const Arrays& x) { return Arrays{Sort(Atan(Matmul(x[0], x[0])))}; };
   const Arrays in = {Random({200, 200})};
   const cpu::ObjectCode object = CompileToObject(PlanOf(f, in));
-  EXPECT_THAT(object.imports, testing::UnorderedElementsAre("tenzr_gemm", "tenzr_loop_atan_f32",
+  EXPECT_THAT(object.imports, testing::UnorderedElementsAre("tenzr_loop_atan_f32",
                                                             "tenzr_run_tasks", "tenzr_sort_rows"));
   EXPECT_TRUE(object.bytes == CompileToObject(PlanOf(f, in)).bytes);
 }

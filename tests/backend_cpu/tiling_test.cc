@@ -5,7 +5,6 @@
 
 #include "backend_cpu/helpers.h"
 #include "kernels/naive.h"
-#include "kernels/onednn.h"
 
 namespace tenzr::test {
 namespace {
@@ -162,7 +161,7 @@ TEST(Lanes, TakeAndGiveInterleavedCoordinates) {
   }
 }
 
-TEST(Loops, AddProductsToTheirStateInPlace) {
+TEST(Loops, AddProductsToTheirState) {
   const Function f = [](const Arrays& x) {
     const auto step = [&](const Arrays& sums, const Array& rows) {
       const Array product = Matmul(Transpose(rows), x[0]);
@@ -177,8 +176,6 @@ TEST(Loops, AddProductsToTheirStateInPlace) {
     return sums;
   };
   const Arrays in = {Whole({9, 37}), Whole({3, 9, 37}), Whole({37, 37})};
-  EXPECT_EQ(std::ranges::count_if(CallsOf<cpu::Gemm>(PlanOf(f, in).main), &cpu::Gemm::accumulates),
-            2);
   ExpectAgrees(f, in);
 }
 
@@ -193,8 +190,8 @@ TEST(Loops, InvariantWorkLeavesThem) {
     const Arrays in = {Whole({40, 40}), Array(steps)};
     const cpu::Plan plan = PlanOf(f, in);
     const cpu::Region body = StepsOf<cpu::While>(plan.main).at(0).regions[1];
-    EXPECT_EQ(CallsOf<cpu::Gemm>(plan.main).size(), 1);
-    EXPECT_TRUE(CallsOf<cpu::Gemm>(body).empty());
+    EXPECT_GT(CountProducts(plan.main), 0);
+    EXPECT_EQ(CountProducts(body), 0);
     for (const cpu::Nest& nest : NestsOf(body)) EXPECT_EQ(nest.inner, 0);
     ExpectAgrees(f, in);
   }
@@ -230,25 +227,6 @@ TEST(Targets, WithoutFmaOrHalfConversionsTheLibrarysLoopsStepIn) {
   cpu::Options options = PlanOptions(1, 16);
   options.target.has_fma = options.target.converts_float16 = false;
   EXPECT_SAME(RunPlan(Trace(f, in), in, options), f(in));
-}
-
-TEST(Targets, OneDnnTakesProductsAndConvolutionsWhereItIsPreferred) {
-  if (!kernels::HasOneDnn()) GTEST_SKIP() << "this build has no oneDNN";
-  const Function f = [](const Arrays& x) {
-    const Array product = Matmul(x[0], x[1]);
-    return Arrays{product + Transpose(Matmul(Transpose(x[1]), Transpose(x[0] * 2))),
-                  plax::Convolution(x[2], x[3])};
-  };
-  const Arrays in = {Whole({200, 130}), Whole({130, 190}), Whole({2, 5, 12, 12}),
-                     Whole({16, 5, 3, 3})};
-  for (const int threads : {1, 3}) {
-    cpu::Options options = PlanOptions(threads);
-    options.target.prefers_onednn = true;
-    const cpu::Plan plan = PlanOf(f, in, options);
-    EXPECT_EQ(std::ranges::count_if(CallsOf<cpu::Gemm>(plan.main), &cpu::Gemm::uses_onednn), 2);
-    EXPECT_EQ(CallsOf<cpu::OneDnnConvolution>(plan.main).size(), 1);
-    EXPECT_SAME(RunPlan(Trace(f, in), in, options), f(in));
-  }
 }
 
 }  // namespace

@@ -8,12 +8,12 @@
 namespace tenzr::test {
 namespace {
 
-// A tiled kernel, a product, and a loop that swaps its carry.
+// A tiled kernel, a library call, and a loop that swaps its carry.
 cpu::Plan SoundPlan() {
   const Function f = [](const Arrays& x) {
     const Array y = Exp(x[0]);
     const auto step = [](const Array&, const Array& u) { return u + Flip(u, 0); };
-    return Arrays{For(0, 3, step, Matmul(y, y))};
+    return Arrays{For(0, 3, step, Sort(y))};
   };
   cpu::Plan plan = PlanOf(f, {Random({300, 300})});
   // The loop's counter is cleared first. It lives on the stack, so that can move down to the loop.
@@ -25,7 +25,7 @@ cpu::Kernel& FirstKernel(cpu::Plan& plan) {
   return std::get<cpu::Kernel>(plan.main.steps[0].action);
 }
 cpu::Nest& FirstNest(cpu::Plan& plan) { return FirstKernel(plan).nests[0]; }
-cpu::LibraryCall& TheProduct(cpu::Plan& plan) {
+cpu::LibraryCall& TheCall(cpu::Plan& plan) {
   return std::get<cpu::LibraryCall>(plan.main.steps[1].action);
 }
 
@@ -43,13 +43,12 @@ TEST(Verifier, NamesThePassAndTheFault) {
       {"a region's use of", [](P p) { p.main.steps.back().writes.clear(); }},
       {"is read before it is written", [](P p) { p.main.steps.erase(p.main.steps.begin()); }},
       {"is read-only", [](P p) { p.buffers[p.main.steps[0].writes[0]].region = cpu::kNone; }},
-      {"lacks scratch memory", [](P p) { TheProduct(p).scratch = cpu::kNone; }},
-      {"a product does not fit", [](P p) { ++std::get<cpu::Gemm>(TheProduct(p).routine).m; }},
+      {"lacks scratch memory", [](P p) { TheCall(p).scratch = cpu::kNone; }},
       {"has no place", [](P p) { p.buffers[0].place = cpu::Buffer::kUnassigned; }},
       {"does not lie well in the arena", [](P p) { p.arena_bytes = 64; }},
       {"overlaps a live buffer",
        [](P p) {
-         p.buffers[TheProduct(p).scratch].offset = p.buffers[TheProduct(p).operands[0]].offset;
+         p.buffers[TheCall(p).scratch].offset = p.buffers[TheCall(p).operands[0]].offset;
        }},
   };
   const cpu::Plan sound = SoundPlan();

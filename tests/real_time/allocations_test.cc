@@ -61,11 +61,11 @@ Arrays DenseWork(const Arrays& x) {
 
 Arrays DenseInputs() { return {Whole({400, 400}), Whole({4, 8, 20, 20}), Whole({16, 8, 3, 3})}; }
 
-TEST(RealTime, AvoidsOneDnnEvenWhereItIsPreferred) {
+TEST(RealTime, DenseWorkAllocatesNothing) {
   const Arrays inputs = DenseInputs();
   const Arrays expected = DenseWork(inputs);
   backend::cpu::Options options = PlanOptions(1);
-  options.real_time = options.target.prefers_onednn = true;
+  options.real_time = true;
   const backend::cpu::LoadedProgram program(MakePlan(Trace(DenseWork, inputs), options));
   const auto work = detail::Buffer::Allocate(program.WorkBytes());
   void** slots = program.Prepare(work.data());

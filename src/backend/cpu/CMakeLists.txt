@@ -1,14 +1,15 @@
 target_sources(tenzr PRIVATE
   cpu.cc pipeline.cc
   ir/block.cc ir/expr.cc ir/interior.cc ir/liveness.cc ir/loops.cc ir/nest.cc ir/plan.cc ir/print.cc
-  ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
+  ir/product.cc ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc
-  lower/treatment.cc
-  schedule/block_costs.cc schedule/blocks.cc
+  lower/factor.cc lower/lower_panels.cc lower/treatment.cc
+  schedule/block_costs.cc schedule/blocks.cc schedule/hoist_packing.cc
+  schedule/product_costs.cc schedule/register_tiles.cc
   schedule/accumulators.cc schedule/buffer_assignment.cc schedule/cost_model.cc
   schedule/dead_stores.cc schedule/divide.cc schedule/group.cc schedule/in_place.cc
   schedule/match_loops.cc schedule/merge.cc schedule/non_temporal.cc schedule/order_loops.cc
@@ -16,7 +17,9 @@ target_sources(tenzr PRIVATE
   schedule/transpositions.cc schedule/unroll.cc schedule/vectorize.cc
   codegen/builder.cc codegen/emit_accumulators.cc codegen/emit_kernel.cc codegen/emit_math.cc
   codegen/emit_memory.cc codegen/emit_nest.cc codegen/emit_ops.cc codegen/emit_program.cc
+  codegen/emit_product.cc codegen/emit_tile.cc codegen/emit_transposition.cc
   codegen/emit_block.cc codegen/emit_power.cc codegen/host.cc codegen/link.cc codegen/module.cc
+  codegen/perf_map.cc
   runtime/executable.cc runtime/program.cc runtime/routines.cc runtime/symbols.cc)
 
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_LLVM_INCLUDE_DIR})

@@ -10,6 +10,7 @@
 #include "backend/cpu/runtime/program.h"
 #include "backend/interpreter/checks.h"
 #include "backend/interpreter/interpreter.h"
+#include "passes/constants.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -21,7 +22,10 @@ class Cpu : public Backend {
     if (interpreter::ChecksEnabled()) return interpreter::GetBackend().Compile(txpr, wanted);
     Options options = HostOptions(wanted.threads, wanted.math);
     options.donated = wanted.donated;
-    return MakeExecutable(MakePlan(txpr, options), txpr.OutputTypes());
+    const Plan plan = wanted.captured.empty()
+                          ? MakePlan(txpr, options)
+                          : MakePlan(passes::WithInputsFixed(txpr, wanted.captured), options);
+    return MakeExecutable(plan, txpr.OutputTypes());
   }
 };
 

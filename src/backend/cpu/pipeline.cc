@@ -10,6 +10,7 @@
 #include "backend/cpu/schedule/passes.h"
 #include "kernels/parallel.h"
 #include "passes/calls.h"
+#include "passes/constants.h"
 #include "passes/passes.h"
 
 namespace tenzr::backend::cpu {
@@ -19,8 +20,11 @@ namespace {
 Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   Txpr txpr = passes::KeepRepeatedCalls(given, cost::kMinRepeatedEquations);
   txpr = passes::Simplify(txpr, cost::kMaxSmallElements);
+  if (options.math == Math::kFast) txpr = passes::FoldScales(txpr);
+  txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
   txpr = passes::HoistInvariants(txpr);
-  txpr = Legalize(txpr, options);
+  // Expansions make more work on constants, such as Winograd's transform of the weights.
+  txpr = passes::Precompute(Legalize(passes::Precompute(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
   return OutlineBlocks(txpr, options, blocks);
 }
@@ -49,6 +53,7 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
   };
   using enum Stage;
 
+  run(kLowered, "HoistPacking", HoistPacking);
   run(kLowered, "OrderLoops", OrderLoops);
   run(kLowered, "UnrollShortAxes", UnrollShortAxes);
 
@@ -65,6 +70,7 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
   run(kTiled, "EliminateDeadStores", EliminateDeadStores);
   run(kTiled, "BlockTranspositions", BlockTranspositions);
   run(kTiled, "TileKernels", TileKernels);
+  run(kTiled, "TileProducts", TileProducts);
   run(kTiled, "Vectorize", Vectorize);
   run(kTiled, "ScheduleBlocks", ScheduleBlocks);
 

@@ -97,78 +97,12 @@ Values ByComplexParts(const Primitive& primitive, const Values& in, const Types&
   return {Apply(kComplex, {terms[0] - terms[1], terms[2] + terms[3]})};
 }
 
-Values ProductByRows(const Primitive& primitive, const Values& in, const Types&) {
-  DotAttrs attrs = primitive.As<DotAttrs>();
-  const int side = in[0].size() <= in[1].size() ? 0 : 1;
-  IntList& contracting = side == 0 ? attrs.lhs_contracting : attrs.rhs_contracting;
-  const Ints terms = Pick(in[side].dims(), contracting);
-  const int64_t count = in[side].size() / Product(terms);
-  const Value rows = in[side]
-                         .Transposed(Join(OtherAxes(in[side].rank(), contracting), contracting))
-                         .Reshaped(Inserted(terms, 0, count));
-  contracting = Range(1, rows.rank());
-  Values products;
-  for (int64_t i = 0; i < count; ++i) {
-    Values operands = in;
-    operands[side] = Slice(rows, 0, i, 1);
-    const Value product = Apply(kDotGeneral, operands, attrs);
-    products.push_back(product.Reshaped(Replaced({1, 1}, 1 - side, product.size())));
-  }
-  return {Apply(kConcatenate, products, ConcatenateAttrs{side})};
-}
-
-Values WithOneBatchAxis(const Primitive& primitive, const Values& in, const Types&) {
-  const auto& attrs = primitive.As<DotAttrs>();
-  const auto as_rows = [](const Value& x, const Ints& batch, const Ints& contracting) {
-    const Ints free = OtherAxes(x.rank(), Join(batch, contracting));
-    const auto size = [&](const Ints& axes) { return Product(Pick(x.dims(), axes)); };
-    return x.Transposed(Join(batch, free, contracting))
-        .Reshaped({size(batch), size(free), size(contracting)});
-  };
-  return {Apply(kDotGeneral,
-                {as_rows(in[0], attrs.lhs_batch, attrs.lhs_contracting),
-                 as_rows(in[1], attrs.rhs_batch, attrs.rhs_contracting)},
-                DotAttrs{{2}, {2}, {0}, {0}})};
-}
-
 Values RandomBitsFromWords(const Primitive& primitive, const Values& in, const Types&) {
   const auto& [algorithm, type] = primitive.As<RngAttrs>();
   const Values words =
       Apply({kRngBitGenerator, RngAttrs{algorithm, {type.shape, DType::kUInt32}}}, in);
   const Value bits = words[1].As(detail::IntegerOfSize(SizeOf(type.dtype), false));
   return {words[0], Apply(kBitcastConvert, {bits}, ConvertAttrs{type.dtype})};
-}
-
-Values ConvolutionAfterPadding(const Primitive& primitive, const Values& in, const Types&) {
-  ConvolutionAttrs attrs = primitive.As<ConvolutionAttrs>();
-  const PadAttrs pad = InputPadding(attrs);
-  Value input = Pad(in[0], in[0].Constant(0, in[0].dtype()), pad);
-  // The input will be stored, and a fill and a copy take less code than a pad's tests of bounds.
-  if (Product(attrs.lhs_dilation) == 1 && std::ranges::min(Join<int64_t>(pad.low, pad.high)) >= 0) {
-    Values operands = {input.Constant(0, input.dtype()).BroadcastTo(input.dims()), in[0]};
-    for (const int64_t start : pad.low) operands.push_back(input.Constant(start, DType::kInt64));
-    input = Apply(kDynamicUpdateSlice, operands);
-  }
-  attrs.pad_low = attrs.pad_high = Ints(attrs.strides.size(), 0);
-  attrs.lhs_dilation = Ints(attrs.strides.size(), 1);
-  return {Apply(kConvolution, {input, in[1]}, attrs)};
-}
-
-Values ConvolutionInProductLayout(const Primitive& primitive, const Values& in, const Types&) {
-  ConvolutionAttrs attrs = primitive.As<ConvolutionAttrs>();
-  const int64_t rank = in[0].rank();
-  // Gives the order of axes that puts `axis` last, and changes the layout to match.
-  const auto move_last = [&](int64_t axis, IntList& layout) {
-    const Ints order = Join(OtherAxes(rank, {axis}), Ints{axis});
-    layout = Pick<int64_t>(InversePermutation(order), layout);
-    return order;
-  };
-  // A product takes the weights' matrix either way round.
-  const Value weights = attrs.rhs_layout[0] == 0
-                            ? in[1]
-                            : in[1].Transposed(move_last(attrs.rhs_layout[0], attrs.rhs_layout));
-  const Ints order = move_last(attrs.out_layout[1], attrs.out_layout);
-  return {Apply(kConvolution, {in[0], weights}, attrs).Transposed(InversePermutation(order))};
 }
 
 }  // namespace tenzr::passes::expansions

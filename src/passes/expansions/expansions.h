@@ -17,16 +17,24 @@ Txpr Expanded(Expansion* expansion, const Primitive& primitive, const Types& ope
 // Unless it says otherwise, an expansion takes no empty operand or result.
 
 // basic.cc
-Expansion WithEmptyOperand;    // Any primitive but control flow and the factorisations.
-Expansion ArgReduceByMinimum;  // As the least position at which the extreme stands.
-Expansion PadAfterCropping;    // No padding is negative or larger than the result.
-Expansion InWiderType;         // A product, convolution or scatter of elements under 32 bits.
-Expansion ByComplexParts;      // A complex sum, cumulative sum, product or convolution.
-Expansion WithOneBatchAxis;    // A dot_general.
-Expansion ProductByRows;  // A dot_general without a batch, one row of its smaller side at a time.
-Expansion RandomBitsFromWords;         // For elements under 32 bits.
-Expansion ConvolutionAfterPadding;     // With the input's padding and dilation as a pad.
-Expansion ConvolutionInProductLayout;  // With the features last in the result and the weights.
+Expansion WithEmptyOperand;     // Any primitive but control flow and the factorisations.
+Expansion ArgReduceByMinimum;   // As the least position at which the extreme stands.
+Expansion PadAfterCropping;     // No padding is negative or larger than the result.
+Expansion InWiderType;          // A product, convolution or scatter of elements under 32 bits.
+Expansion ByComplexParts;       // A complex sum, cumulative sum, product or convolution.
+Expansion RandomBitsFromWords;  // For elements under 32 bits.
+
+// convolutions.cc
+Expansion ConvolutionAfterPadding;  // With the input's padding and dilation as a pad.
+// For a transposed convolution: several without the input's dilation, interleaved.
+Expansion ConvolutionByPhases;
+bool HasPhases(const ConvolutionAttrs& attrs);
+// For an input that will be stored.
+Value ZeroPadded(const Value& x, const PadAttrs& pad);
+
+// winograd.cc: a convolution in two dimensions with 3 by 3 taps, and no groups, stride or dilation.
+// They compute tiles of 2 by 2 and of 4 by 4 results, and round differently from the plain sum.
+Expansion WinogradByTwos, WinogradByFours;
 
 // elementwise.cc
 Expansion LogByExponent;  // For log2 and log10.

@@ -34,5 +34,7 @@ struct LinkedCode {
 // `address_of` gives the address of each import. The C library's functions are those that Tenzr
 // sees.
 LinkedCode Link(const ObjectCode& object, uintptr_t (*address_of)(const std::string& symbol));
+// Link does this if TENZR_PERF_MAP is 1.
+void AppendToPerfMap(const ObjectCode& object, uintptr_t entry);
 
 }  // namespace tenzr::backend::cpu

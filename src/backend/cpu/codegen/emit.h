@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cpu/codegen/builder.h"
+#include "backend/cpu/codegen/emit_tile.h"
 #include "backend/cpu/ir/plan.h"
 
 namespace tenzr::backend::cpu {
@@ -23,6 +24,8 @@ Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& a
                    const Ints& attributes = {});
 Val EmitConvert(Ir& ir, Val x, DType from, DType to);
 Val EmitCombine(Ir& ir, Combiner combiner, DType dtype, Val a, Val b);
+// emit_accumulators.cc: combines the lanes, whose number is a power of two, into a scalar.
+Val EmitAcrossLanes(Ir& ir, Combiner combiner, DType dtype, Val vector);
 
 // emit_nest.cc: the loops and stores of a nest. `addresses` follow BuffersOf(nest). If its kernel
 // has tiles, the first axis runs from `begin` up to `end`.
@@ -31,7 +34,8 @@ struct Rows {
   Val begin = nullptr;
   Val end = nullptr;
 };
-void EmitNest(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows);
+void EmitNest(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows,
+              TileFunctions& tiles);
 
 // emit_program.cc: the entry function and all that it calls.
 void EmitProgram(const Plan& plan, const Module& module);

@@ -6,6 +6,15 @@
 
 namespace tenzr::backend::cpu {
 
+Val EmitAcrossLanes(Ir& ir, Combiner combiner, DType dtype, Val vector) {
+  for (int64_t half = Ir::LanesOf(vector) / 2; half > 0; half /= 2) {
+    const Val low = ir.Shuffle(vector, vector, Range(half));
+    vector =
+        EmitCombine(ir, combiner, dtype, low, ir.Shuffle(vector, vector, Range(half, 2 * half)));
+  }
+  return ir.Lane(vector, 0);
+}
+
 void NestEmitter::FindRuns() {
   int64_t terms = 1;
   for (int64_t depth = nest_.rank(); depth-- > first_inner_ && run_depth_ == kNone;) {
@@ -126,14 +135,7 @@ void NestEmitter::FinishAccumulator(const Store& store, Accumulator acc) {
   Widen(acc);
   if (acc.wide != nullptr) acc = {acc.wide, DType::kFloat64, acc.lanes};
   Val value = ValueOf(acc);
-  if (LanesAreInner()) {
-    for (int64_t half = acc.lanes / 2; half > 0; half /= 2) {
-      const Val low = ir_.Shuffle(value, value, Range(half));
-      value = EmitCombine(ir_, store.combiner, acc.dtype, low,
-                          ir_.Shuffle(value, value, Range(half, 2 * half)));
-    }
-    value = ir_.Lane(value, 0);
-  }
+  if (LanesAreInner()) value = EmitAcrossLanes(ir_, store.combiner, acc.dtype, value);
   Write(store, value, acc.dtype);
 }
 

@@ -8,15 +8,29 @@
 
 namespace tenzr::backend::cpu {
 
+namespace {
+
+// Such as "product3_128x8x64x784", for those who read a profile.
+std::string NameOf(const Nest& nest, size_t number) {
+  constexpr const char* kRoles[] = {"nest", "product", "packing", "packing"};
+  std::string name = Format("{}{}", kRoles[static_cast<int>(nest.role)], number);
+  for (int64_t axis = 0; axis < nest.rank(); ++axis) {
+    name += Format("{}{}", axis == 0 ? '_' : 'x', nest.extents[axis]);
+  }
+  return name;
+}
+
+}  // namespace
+
 Val KernelEmitter::NestFunction(const Nest& nest, int64_t tile) {
   Val& function = nests_[Structure::Of(plan_, {{nest}, tile})];
   if (function != nullptr) return function;
   const size_t count = BuffersOf(nest).size();
-  Ir ir(module_, Format("nest{}", nests_.size() - 1), count, tile > 0 ? 2 : 0);
+  Ir ir(module_, NameOf(nest, nests_.size() - 1), count, tile > 0 ? 2 : 0);
   Vals addresses;
   for (size_t i = 0; i < count; ++i) addresses.push_back(ir.Parameter(i));
   EmitNest(ir, plan_, nest, addresses,
-           tile > 0 ? Rows{tile, ir.Parameter(count), ir.Parameter(count + 1)} : Rows{});
+           tile > 0 ? Rows{tile, ir.Parameter(count), ir.Parameter(count + 1)} : Rows{}, tiles_);
   ir.Return();
   return function = ir.function();
 }

@@ -17,6 +17,11 @@ class KernelEmitter {
   // tasks.
   Val TaskFunction(const Kernel& kernel);
 
+  // For a nest without loops, in the function being written.
+  void EmitInline(Ir& ir, const Nest& nest, const Vals& addresses) {
+    EmitNest(ir, plan_, nest, addresses, {}, tiles_);
+  }
+
  private:
   using Functions = std::unordered_map<Structure, Val, Structure::Hash>;
 
@@ -25,6 +30,7 @@ class KernelEmitter {
   const Plan& plan_;
   const Module& module_;
   Functions nests_, tasks_;
+  TileFunctions tiles_;
 };
 
 }  // namespace tenzr::backend::cpu

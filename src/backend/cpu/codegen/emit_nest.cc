@@ -39,7 +39,13 @@ NestEmitter::NestEmitter(Ir& ir, const Plan& plan, const Nest& nest, const Vals&
     while (depth > 0 && (exprs_[id].axes & AxisBit(order_[depth - 1])) == 0) --depth;
     by_depth_[depth].push_back(id);
   }
+}
+
+void NestEmitter::Emit(TileFunctions& tiles) {
+  if (nest_.tiling) return EmitProduct(tiles);
   FindRuns();
+  EmitBody(0);
+  if (std::ranges::any_of(nest_.stores, &Store::is_non_temporal)) ir_.Fence();
 }
 
 void NestEmitter::EmitBody(int64_t depth) {
@@ -69,6 +75,9 @@ void NestEmitter::EmitLoop(int64_t depth) {
   const bool is_tiled = axis == 0 && rows_.tile > 0;
   const Val begin = is_tiled ? rows_.begin : ir_.Index(0);
   const Val end = is_tiled ? rows_.end : ir_.Index(nest_.extents[axis]);
+  if (depth + 1 == nest_.rank() && !TransposedLoads().empty()) {
+    return EmitTransposingLoop(depth, begin, end);
+  }
   if (axis != nest_.vector_axis) return EmitSteps(depth, begin, end, 1);
   // Tiles hold whole vectors, so the only tail is the axis's own, and its width is known.
   const Val whole = ir_.WithInt(LLVMAnd, end, -nest_.lanes);
@@ -182,6 +191,11 @@ Val NestEmitter::Compute(ExprId id) {
       return ir_.Compare(LLVMIntULT, x, ir_.IntLike(x, expr.value));
     }
     case Expr::kLoad:
+      if (const auto block = blocks_.find(id); block != blocks_.end()) {
+        const Type row = ir_.StoredType(expr.dtype, nest_.lanes);
+        const Val whole = ir_.Load(row, ir_.Address(block->second, row, block_row_));
+        return ir_.FromStored(expr.dtype, ir_.Shuffle(whole, whole, Range(lanes)));
+      }
       return Read(static_cast<BufferId>(expr.value), expr.args[0], lanes, expr.factors[0]);
     case Expr::kMulAdd:
       return ir_.Intrinsic("llvm.fmuladd",
@@ -242,9 +256,9 @@ Val NestEmitter::Clamped(const Expr& expr, int64_t lanes) {
   return ir_.Resize(ir_.Intrinsic("llvm.umin", {x, ir_.IntLike(x, expr.value)}), 64, false);
 }
 
-void EmitNest(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows) {
-  NestEmitter(ir, plan, nest, addresses, rows).EmitBody(0);
-  if (std::ranges::any_of(nest.stores, &Store::is_non_temporal)) ir.Fence();
+void EmitNest(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows,
+              TileFunctions& tiles) {
+  NestEmitter(ir, plan, nest, addresses, rows).Emit(tiles);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -143,7 +143,7 @@ class ProgramEmitter {
     for (const Nest& nest : kernel.nests) {
       const Vals addresses = AddressesOf(BuffersOf(nest));
       if (nest.rank() == 0 && plan_.inlines_scalars) {
-        EmitNest(ir_, plan_, nest, addresses, {});
+        code_.kernels.EmitInline(ir_, nest, addresses);
       } else {
         ir_.Call(code_.kernels.NestFunction(nest, 0), addresses);
       }

@@ -6,7 +6,6 @@
 
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/cpu/codegen/llvm.h"
-#include "kernels/onednn.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -33,7 +32,6 @@ Target DescribeHost() {
       std::max<int64_t>(host.second_cache_bytes, sysconf(_SC_LEVEL2_CACHE_SIZE));
   host.last_cache_bytes = std::max<int64_t>(host.last_cache_bytes, sysconf(_SC_LEVEL3_CACHE_SIZE));
 #endif
-  host.prefers_onednn = kernels::OneDnnIsWider();
   return host;
 }
 

@@ -51,6 +51,7 @@ LinkedCode Link(const ObjectCode& object, AddressOf* address_of) {
   CheckLlvm("load code", LLVMOrcLLJITAddObjectFile(jit, library, code));
   LLVMOrcExecutorAddress entry = 0;
   CheckLlvm("link", LLVMOrcLLJITLookup(jit, &entry, kEntryName));
+  if (NumberSetting("TENZR_PERF_MAP", 0, 1) == 1) AppendToPerfMap(object, entry);
   return {entry, std::move(memory)};
 }
 

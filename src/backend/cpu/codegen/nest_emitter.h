@@ -11,8 +11,7 @@ class NestEmitter {
  public:
   NestEmitter(Ir& ir, const Plan& plan, const Nest& nest, const Vals& addresses, const Rows& rows);
 
-  // All that lies within the first `depth` loops.
-  void EmitBody(int64_t depth);
+  void Emit(TileFunctions& tiles);
 
  private:
   // The running value of a reduction or scan.
@@ -23,7 +22,15 @@ class NestEmitter {
     Val wide = nullptr;  // If set, the float64 sum of the earlier runs of terms.
   };
 
+  // The part of an axis that the loops so far leave. Its length is one of `lengths`.
+  struct Span {
+    Val begin, end;
+    Ints lengths;
+  };
+
   // emit_nest.cc: loops and expressions.
+  // All that lies within the first `depth` loops.
+  void EmitBody(int64_t depth);
   void EmitLoop(int64_t depth);
   void EmitStep(int64_t depth, Val counter);
   void EmitSteps(int64_t depth, Val begin, Val end, int64_t step);
@@ -48,6 +55,17 @@ class NestEmitter {
   int64_t WriteInterleaved(int64_t first);
   Val ReadNearEdge(BufferId buffer, Val first, int64_t lanes, int64_t size);
   void Write(const Store& store, Val value, DType dtype);
+
+  // emit_transposition.cc
+  ExprIds TransposedLoads() const;
+  void TransposeBlock(ExprId load, Val first);
+  void EmitTransposingLoop(int64_t depth, Val begin, Val end);
+
+  // emit_product.cc
+  void EmitProduct(TileFunctions& tiles);
+  void EmitOuterLoop(size_t depth);
+  Val FirstAddress(BufferId buffer, ExprId offset);
+  void CallTile();
 
   // emit_accumulators.cc
   void FindRuns();
@@ -82,6 +100,15 @@ class NestEmitter {
   std::vector<ExprIds> by_depth_;
   std::vector<Accumulator> accumulators_;
   int64_t lanes_ = kScalar;  // The width of the vector loop being written, if inside it.
+
+  // Of a transposition: by load, a block of its vectors, and the row of it that is being read.
+  std::unordered_map<ExprId, Val> blocks_;
+  Val block_row_ = nullptr;
+
+  // Of a product.
+  std::vector<Span> spans_;  // By axis.
+  TileFunctions* tiles_ = nullptr;
+  Val prefetch_cursor_ = nullptr;  // It holds the next address to ask for.
 };
 
 }  // namespace tenzr::backend::cpu

@@ -9,7 +9,7 @@ namespace tenzr::backend::cpu {
 namespace {
 
 Nest WithLoops(const Nest& nest, Ints extents, AxisSet inner) {
-  return {std::move(extents), inner, nest.is_ordered};
+  return {std::move(extents), inner, nest.is_ordered, nest.role};
 }
 
 Nest Joined(const Nest& nest, int64_t axis) {

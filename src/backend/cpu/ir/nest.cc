@@ -4,6 +4,7 @@
 #include "backend/cpu/ir/nest.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "txpr/builder.h"
 
@@ -47,6 +48,10 @@ std::vector<bool> NeededExprs(const Nest& nest,
 
 bool HasScan(const Nest& nest) {
   return std::ranges::any_of(nest.stores, [](const Store& s) { return s.mode == Store::kScan; });
+}
+
+bool IsTransposition(const Nest& nest) {
+  return std::has_single_bit(nest.inner) && std::ranges::none_of(nest.stores, &Store::Accumulates);
 }
 
 Scalar NeutralOf(Combiner combiner, DType dtype) {

@@ -34,12 +34,47 @@ struct Store {
   friend bool operator==(const Store&, const Store&) = default;
 };
 
+// What a nest has to do with a matrix product or a convolution.
+enum class Role : uint8_t {
+  kPlain,
+  kProduct,       // One sum of products of two factors. See product.h.
+  kPacking,       // Copies a factor into the order in which a product reads it.
+  kPanelPacking,  // The same for the next nest, a product whose rows are the panels.
+};
+
+// One loop of a product. It divides the range that the loops around it leave of its axis.
+struct Loop {
+  int64_t axis;
+  int64_t step;
+  friend bool operator==(const Loop&, const Loop&) = default;
+};
+
+// While a product works on one part of an array, it asks the cache for the next.
+struct Prefetch {
+  ExprId load = kNone;
+  int64_t depth = 0;       // A part is what the load reads within one step of so many loops.
+  int64_t part_bytes = 0;  // The next part starts this far on.
+  int64_t step_bytes = 0;  // How much of it each step of the innermost loop asks for.
+  friend bool operator==(const Prefetch&, const Prefetch&) = default;
+};
+
+// How a product runs. A step of the outer loops leaves a small tile of the result, whose sums stay
+// in registers throughout the inner loops. An inner axis that is also among the outer loops has its
+// terms added a block at a time.
+struct RegisterTiling {
+  std::vector<Loop> outer;
+  std::vector<Loop> inner;
+  Prefetch prefetch;
+  friend bool operator==(const RegisterTiling&, const RegisterTiling&) = default;
+};
+
 // Loops around a list of stores. An iteration does all its loads before its stores. With no loops
 // it is straight-line scalar code.
 struct Nest {
   Ints extents;
   AxisSet inner = 0;        // The axes whose loops go inside: all that are reduced or scanned.
   bool is_ordered = false;  // Whether iterations may store to the same place.
+  Role role = Role::kPlain;
   Exprs exprs;
   std::vector<Store> stores;
 
@@ -47,6 +82,7 @@ struct Nest {
   int64_t lanes = 1;
   // Whether the iterations that no padding reaches get a loop of their own, without the tests.
   bool peels_interior = false;
+  std::optional<RegisterTiling> tiling;
 
   int64_t rank() const { return std::ssize(extents); }
   bool IsInner(int64_t axis) const { return (inner & AxisBit(axis)) != 0; }
@@ -75,6 +111,8 @@ std::vector<bool> NeededExprs(const Nest& nest,
                               const std::function<bool(const Expr&)>& takes_first = nullptr);
 
 bool HasScan(const Nest& nest);
+// Whether its inner axis reduces nothing, and is there to follow an operand's rows.
+bool IsTransposition(const Nest& nest);
 // What an accumulator starts from. For a sum that is -0, which leaves even -0 unchanged.
 Scalar NeutralOf(Combiner combiner, DType dtype);
 

@@ -63,8 +63,6 @@ Step StepOf(Block block) {
 
 Step StepOf(LibraryCall call) {
   Step step = {call, call.operands, call.results};
-  const auto* gemm = std::get_if<Gemm>(&call.routine);
-  if (gemm != nullptr && gemm->accumulates) step.reads.push_back(call.results[0]);
   if (call.scratch != kNone) step.writes.push_back(call.scratch);
   return step;
 }

@@ -64,14 +64,19 @@ std::string Indented(const std::string& lines) {
   return text;
 }
 
+std::string TilingText(const RegisterTiling& tiling) {
+  const auto list = [](const std::vector<Loop>& loops) {
+    std::string text;
+    for (const auto& [axis, step] : loops) text += Format(" i{}+={}", axis, step);
+    return text;
+  };
+  const auto& [load, depth, part_bytes, step_bytes] = tiling.prefetch;
+  return Format("  tiled{}, in registers{}{}\n", list(tiling.outer), list(tiling.inner),
+                load == kNone ? "" : Format(", prefetching v{} {} bytes ahead", load, part_bytes));
+}
+
 std::string RoutineText(const Routine& routine) {
   const char* symbol = SymbolOf(routine);
-  if (const auto* gemm = std::get_if<Gemm>(&routine)) {
-    return Format("{}{}{} batch={} m={} n={} k={} tasks={}", symbol,
-                  gemm->accumulates ? " add" : "", gemm->uses_onednn ? " onednn" : "",
-                  Ints(gemm->batch.begin(), gemm->batch.begin() + gemm->batch_rank), gemm->m,
-                  gemm->n, gemm->k, gemm->tasks);
-  }
   if (const auto* sort = std::get_if<SortRows>(&routine)) {
     return Format("{} first={} of {} tasks={}", symbol, sort->count, sort->length, sort->tasks);
   }
@@ -163,6 +168,7 @@ std::string ToString(const Nest& nest) {
                    axis == nest.vector_axis ? Format(" lanes={}", nest.lanes) : "");
   }
   text += nest.peels_interior ? ", interior peeled\n" : "\n";
+  if (nest.tiling) text += TilingText(*nest.tiling);
   for (ExprId id = 0; id < nest.exprs.size(); ++id) {
     const Expr& expr = nest.exprs[id];
     if (expr.kind == Expr::kConstant || expr.kind == Expr::kAxis || expr.kind == Expr::kSum)

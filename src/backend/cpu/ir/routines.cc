@@ -9,9 +9,8 @@
 namespace tenzr::backend::cpu {
 
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {
-      "tenzr_gemm",    "tenzr_sort_rows", "tenzr_random_words", "tenzr_onednn_convolution",
-      "tenzr_fourier", "tenzr_factorize", "tenzr_host_op",      "subroutine"};
+  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", "tenzr_fourier",
+                                      "tenzr_factorize", "tenzr_host_op",      "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
 }
@@ -33,7 +32,6 @@ int64_t ScratchBytesOf(const Routine& routine) {
 }
 
 bool Allocates(const Routine& routine) {
-  if (const auto* gemm = std::get_if<Gemm>(&routine)) return gemm->uses_onednn;
   if (const auto* callee = std::get_if<Subroutine>(&routine)) return callee->allocates != 0;
   return !std::holds_alternative<SortRows>(routine) &&
          !std::holds_alternative<RandomWords>(routine);
@@ -45,40 +43,6 @@ int64_t TasksOf(const Routine& routine) {
     return 1;
   };
   return std::visit(tasks, routine);
-}
-
-OneDnnConvolution ConvolutionRoutine(const ConvolutionAttrs& attrs, const Types& arrays) {
-  const auto list = [](const Ints& values) {
-    OneDnnConvolution::List fixed = {};
-    std::ranges::copy(values, fixed.begin());
-    return fixed;
-  };
-  return {
-      arrays[0].shape.Rank(),
-      {list(arrays[0].shape.Dims()), list(arrays[1].shape.Dims()), list(arrays[2].shape.Dims())},
-      {list(attrs.lhs_layout), list(attrs.rhs_layout), list(attrs.out_layout)},
-      list(attrs.strides),
-      list(attrs.pad_low),
-      list(attrs.pad_high),
-      list(attrs.lhs_dilation),
-      list(attrs.rhs_dilation),
-      attrs.feature_groups,
-      attrs.batch_groups};
-}
-
-ConvolutionAttrs AttributesOf(const OneDnnConvolution& routine) {
-  const auto layout = [&](int i) { return std::span(routine.layouts[i]).first(routine.rank); };
-  const auto spatial = [&](std::span<const int64_t> list) { return list.first(routine.rank - 2); };
-  return {layout(0),
-          layout(1),
-          layout(2),
-          spatial(routine.strides),
-          spatial(routine.pad_low),
-          spatial(routine.pad_high),
-          spatial(routine.lhs_dilation),
-          spatial(routine.rhs_dilation),
-          routine.feature_groups,
-          routine.batch_groups};
 }
 
 Fourier FourierRoutine(const FftAttrs& attrs, const ArrayType& operand) {

@@ -3,39 +3,25 @@
 #pragma once
 
 // A routine is a C function named in runtime/routines.h. Its parameters are plain data without
-// padding, which becomes a constant of the object code. It takes dense buffers, unless its
-// parameters have strides, and writes its results in place.
+// padding, which becomes a constant of the object code. It takes dense buffers, and writes
+// its results in place.
 
 #include <array>
 #include <span>
 #include <variant>
 
-#include "kernels/gemm.h"
 #include "kernels/rng.h"
 #include "kernels/sort.h"
 #include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
 
-// (lhs, rhs, and with tables their rows and columns) -> out.
-using kernels::Gemm;
 // (keys) -> i64 positions.
 using kernels::SortRows;
 // (state) -> the next state, words.
 using kernels::RandomWords;
 
-// The next four allocate, so a plan for real time holds only the last of them.
-
-// (input, weights) -> output, in float32.
-struct OneDnnConvolution {
-  static constexpr size_t kMaxRank = 5;
-  using List = std::array<int64_t, kMaxRank>;
-
-  int64_t rank;
-  std::array<List, 3> dims, layouts;  // Of the input, the weights and the output.
-  List strides, pad_low, pad_high, lhs_dilation, rhs_dilation;
-  int64_t feature_groups, batch_groups;
-};
+// The next three allocate, so a plan for real time holds only the last of them.
 
 // (x) -> its transform.
 struct Fourier {
@@ -72,8 +58,7 @@ struct Subroutine {
   int64_t ScratchBytes() const { return work_bytes; }
 };
 
-using Routine = std::variant<Gemm, SortRows, RandomWords, OneDnnConvolution, Fourier, Factorize,
-                             HostOpCall, Subroutine>;
+using Routine = std::variant<SortRows, RandomWords, Fourier, Factorize, HostOpCall, Subroutine>;
 
 const char* SymbolOf(const Routine& routine);
 std::span<const std::byte> ParametersOf(const Routine& routine);
@@ -90,8 +75,6 @@ struct KernelCall {
   Primitive primitive;
   Types operands;
 };
-OneDnnConvolution ConvolutionRoutine(const ConvolutionAttrs& attrs, const Types& arrays);
-ConvolutionAttrs AttributesOf(const OneDnnConvolution& routine);
 Fourier FourierRoutine(const FftAttrs& attrs, const ArrayType& operand);
 KernelCall KernelCallOf(const Fourier& routine);
 Factorize FactorizeRoutine(const Primitive& primitive, const Types& operands);

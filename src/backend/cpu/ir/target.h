@@ -24,8 +24,6 @@ struct Target {
   // The most tasks into which a step is divided. A run may get fewer threads, and gives the same
   // bits.
   int64_t threads = 1;
-  // Whether oneDNN has vectors here that the library's own products lack.
-  bool prefers_onednn = false;
 };
 
 }  // namespace tenzr::backend::cpu

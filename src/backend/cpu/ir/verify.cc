@@ -27,6 +27,7 @@ class NestVerifier {
   void Run() const {
     try {
       CheckLoops();
+      if (nest_.tiling) CheckTiling(*nest_.tiling);
       for (ExprId id = 0; id < nest_.exprs.size(); ++id) CheckExpr(id);
       for (const Store& store : nest_.stores) CheckStore(store);
     } catch (const Error& error) {
@@ -54,6 +55,18 @@ class NestVerifier {
     Require(std::has_single_bit<uint64_t>(nest_.lanes) &&
                 (nest_.lanes == 1) == (nest_.vector_axis == kNone),
             "there cannot be {} lanes", nest_.lanes);
+  }
+
+  void CheckTiling(const RegisterTiling& tiling) const {
+    Require(nest_.stores.size() == 1 && nest_.stores[0].Reduces() && !tiling.inner.empty() &&
+                nest_.vector_axis != kNone,
+            "a product is not one sum in vectors");
+    AxisSet covered = 0;
+    for (const auto& [axis, step] : Join(tiling.outer, tiling.inner)) {
+      Require(axis >= 0 && axis < nest_.rank() && step > 0, "a product's loop does not advance");
+      covered |= AxisBit(axis);
+    }
+    Require(covered == AxisBit(nest_.rank()) - 1, "an axis of a product has no loop");
   }
 
   void CheckExpr(ExprId id) const {
@@ -203,7 +216,8 @@ class Verifier {
       if (kernel.tile == 0) break;
       Require(nest.rank() > 0 && nest.extents[0] == kernel.rows(),
               "a kernel's nests differ in rows");
-      Require(nest.vector_axis != 0 || kernel.tile % nest.lanes == 0, "a tile splits a vector");
+      Require(nest.vector_axis != 0 || nest.tiling || kernel.tile % nest.lanes == 0,
+              "a tile splits a vector");
     }
     for (const auto& [id, stride, row_size] : kernel.task_buffers) {
       Require(stride * kernel.tasks <= CheckedBuffer(plan_, id).size &&
@@ -241,23 +255,6 @@ class Verifier {
     Require((call.scratch == kNone ? 0 : plan_.buffers[call.scratch].bytes()) >=
                 ScratchBytesOf(call.routine),
             "{} lacks scratch memory", symbol);
-    if (const auto* gemm = std::get_if<Gemm>(&call.routine)) {
-      Require(call.operands.size() == (gemm->has_tables ? 4 : 2) && call.results.size() == 1,
-              "{} has the wrong number of buffers", symbol);
-      if (!gemm->has_tables) CheckReach(*gemm, gemm->lhs, gemm->m, gemm->k, call.operands[0]);
-      CheckReach(*gemm, gemm->rhs, gemm->k, gemm->n, call.operands[1]);
-      CheckReach(*gemm, gemm->out, gemm->m, gemm->n, call.results[0]);
-    }
-  }
-
-  void CheckReach(const Gemm& gemm, const Gemm::Matrices& matrices, int64_t rows, int64_t columns,
-                  BufferId id) const {
-    int64_t last = matrices.offset + (rows - 1) * matrices.row + (columns - 1) * matrices.column;
-    for (int64_t i = 0; i < gemm.batch_rank; ++i) {
-      last += (gemm.batch[i] - 1) * std::max<int64_t>(matrices.batch[i], 0);
-    }
-    Require(plan_.buffers[id].dtype == gemm.dtype && last < plan_.buffers[id].size,
-            "a product does not fit b{}", id);
   }
 
   void Check(const Copy& copy, const Step& step) {

@@ -245,7 +245,7 @@ ExprId Formulas::WindowTerm(const Equation& reduce, const ExprIds& index, ExprId
   return e.Select(is_inside, inside, e.Constant(IdentityOf(window.combiner, wide), wide));
 }
 
-ExprId Formulas::ConvolutionTerm(const Equation& convolution, const ExprIds& index,
+ExprIds Formulas::ConvolvedIndex(const Equation& convolution, const ExprIds& index,
                                  const ExprIds& tap) {
   const auto& attrs = convolution.As<ConvolutionAttrs>();
   const VarId x = convolution.inputs[0];
@@ -262,9 +262,16 @@ ExprId Formulas::ConvolutionTerm(const Equation& convolution, const ExprIds& ind
   const int grouped = attrs.batch_groups > 1 ? 0 : 1;
   const ExprId group = e.Quotient(out[1], DimsOf(weights)[attrs.rhs_layout[0]] / groups);
   at[grouped] = e.Sum({group, at[grouped]}, {sizes[grouped] / groups, 1});
-  const ExprId left = WideAt(x, Pick(at, InversePermutation(attrs.lhs_layout)));
+  return Pick(at, InversePermutation(attrs.lhs_layout));
+}
+
+ExprId Formulas::ConvolutionTerm(const Equation& convolution, const ExprIds& index,
+                                 const ExprIds& tap) {
+  const auto& attrs = convolution.As<ConvolutionAttrs>();
+  const ExprId left = WideAt(convolution.inputs[0], ConvolvedIndex(convolution, index, tap));
+  const ExprIds at = Join(ExprIds{index[attrs.out_layout[1]]}, tap);
   const ExprId right =
-      WideAt(weights, Pick(Join(ExprIds{out[1]}, tap), InversePermutation(attrs.rhs_layout)));
+      WideAt(convolution.inputs[1], Pick(at, InversePermutation(attrs.rhs_layout)));
   return Combine(Combiner::kMul, left, right);
 }
 

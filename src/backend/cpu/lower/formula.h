@@ -31,6 +31,8 @@ class Formulas {
   ExprId DotTerm(const Equation& dot, const ExprIds& index, const ExprIds& contracted);
   // The same for a convolution without padding. `tap` is an input feature and a spatial position.
   ExprId ConvolutionTerm(const Equation& convolution, const ExprIds& index, const ExprIds& tap);
+  // The index in its input of that term's element.
+  ExprIds ConvolvedIndex(const Equation& convolution, const ExprIds& index, const ExprIds& tap);
   // The element of a reduce_window's operand at a position within the window of `index`.
   ExprId WindowTerm(const Equation& reduce, const ExprIds& index, ExprIds position);
   // The index in an array of `to` of the element that has `index` in one of `from`.

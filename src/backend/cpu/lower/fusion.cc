@@ -11,7 +11,9 @@ namespace {
 using enum OpCode;
 
 // Whether fusing the operand would compute its elements several times each.
-bool Repeats(const Txpr& txpr, const Equation& equation, size_t operand) {
+bool Repeats(const Txpr& txpr, const Equation& equation, Treatment treatment, size_t operand) {
+  // Packing computes each element once, but a convolution reads its input where it lies.
+  if (treatment == Treatment::kProduct) return equation.op == kConvolution && operand == 0;
   const int64_t size = txpr.ShapeOf(equation.inputs[operand]).NumElements();
   int64_t reads = txpr.ShapeOf(equation.outputs[0]).NumElements();
   switch (equation.op) {
@@ -57,7 +59,6 @@ struct Demand {
   int32_t users = 0;
   int64_t most_terms = 1;  // Of a formula that would hold a copy of it for each.
   bool wants_buffer = false;
-  bool feeds_product = false;
   bool is_updated = false;  // In place, if nothing reads it afterwards.
 };
 
@@ -68,16 +69,12 @@ std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& tr
     const Equation& equation = txpr.Equations()[e];
     const OpCode op = equation.op;
     if (treatments[e] == Treatment::kNothing) continue;
-    // A product takes these views as strides, so what they view is the array to store.
-    const bool passes_on =
-        (op == kTranspose || op == kReshape) && demands[equation.outputs[0]].feeds_product;
     for (size_t i = 0; i < equation.inputs.size(); ++i) {
       const VarId var = equation.inputs[i];
       Demand& demand = demands[var];
       demand.users += IsElementwise(op) && i > 0 && var == equation.inputs[i - 1] ? 0 : 1;
-      demand.feeds_product |= treatments[e] == Treatment::kProduct || passes_on;
       demand.wants_buffer |=
-          !FusesOperands(treatments[e]) || passes_on || Repeats(txpr, equation, i);
+          !FusesOperands(treatments[e]) || Repeats(txpr, equation, treatments[e], i);
       demand.is_updated |=
           op == kWhile || op == kCase || (i == 0 && (op == kScatter || op == kDynamicUpdateSlice));
       if (treatments[e] == Treatment::kFormula) {

@@ -7,6 +7,7 @@
 #include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "common/precision.h"
+#include "passes/constants.h"
 #include "passes/expansions/expansions.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -28,8 +29,14 @@ bool AreModerate(const Ints& values) {
 // Each function gives the expansion that the equation needs next, or null if it is legal.
 class Legality {
  public:
-  Legality(const Txpr& txpr, const Uses& uses, const Equation& equation, const Options& options)
-      : txpr_(txpr), uses_(uses), equation_(equation), options_(options), op_(equation.op) {}
+  Legality(const Txpr& txpr, const Uses& uses, const std::vector<bool>& is_constant,
+           const Equation& equation, const Options& options)
+      : txpr_(txpr),
+        uses_(uses),
+        is_constant_(is_constant),
+        equation_(equation),
+        options_(options),
+        op_(equation.op) {}
 
   expand::Expansion* Needed() const {
     if (IsElementwise(op_) || op_ == kWhile || op_ == kCase || op_ == kBarrier || op_ == kUserOp ||
@@ -67,7 +74,7 @@ class Legality {
  private:
   bool IsEmpty(VarId var) const { return txpr_.ShapeOf(var).NumElements() == 0; }
   const ArrayType& ResultType() const { return txpr_.TypeOf(equation_.outputs.back()); }
-  Treatment Treated() const { return TreatmentOf(txpr_, equation_, options_); }
+  Treatment Treated() const { return TreatmentOf(txpr_, equation_); }
 
   // Indices are empty if their vectors have no components, and are then never read.
   bool HasEmptyOperand() const {
@@ -124,67 +131,56 @@ class Legality {
     return unrolls ? expand::SelectionUnrolled : expand::SelectionByLoop;
   }
 
-  // Whether it is made of a narrower array, by a conversion and then only views and scaling.
-  bool IsWidened(VarId var) const {
-    const Equation* definition = uses_.DefinitionOf(var);
-    if (definition == nullptr) return false;
-    const OpCode op = definition->op;
-    if (op == kConvert)
-      return SizeOf(txpr_.DtypeOf(definition->inputs[0])) < SizeOf(txpr_.DtypeOf(var));
-    return (op == kTranspose || op == kReshape || op == kMul) && IsWidened(definition->inputs[0]);
-  }
-
-  // The library's product would need the weights written out wide. A loop for each row widens them
-  // in registers, and the loops then merge into one pass.
-  bool HasFewRowsAndNarrowWeights() const {
-    const auto [m, n, k] = ProductSizes(txpr_, equation_);
-    return equation_.As<DotAttrs>().lhs_batch.empty() &&
-           cost::WidensInRegisters(std::min(m, n), std::max(m, n) * k) &&
-           IsWidened(equation_.inputs[m <= n ? 1 : 0]);
-  }
-
   expand::Expansion* ForDot() const {
     const Treatment treatment = Treated();
     if (treatment == Treatment::kFormula) return nullptr;
     if (IsComplex(ResultType().dtype)) return expand::ByComplexParts;
-    if (treatment == Treatment::kNest) return nullptr;
-    if (!Gemm::Takes(ResultType().dtype)) return expand::InWiderType;
-    if (HasFewRowsAndNarrowWeights()) return expand::ProductByRows;
-    const bool has_long_batch = equation_.As<DotAttrs>().lhs_batch.size() > Gemm::kMaxBatchAxes;
-    return has_long_batch ? expand::WithOneBatchAxis : nullptr;
+    const bool widens = treatment == Treatment::kProduct && SizeOf(ResultType().dtype) < 4;
+    return widens ? expand::InWiderType : nullptr;
+  }
+
+  // The side of the tiles by which Winograd's method is quickest, or 0 for the plain sum.
+  int64_t WinogradTile() const {
+    const auto& attrs = equation_.As<ConvolutionAttrs>();
+    const Ints weights = Pick(txpr_.ShapeOf(equation_.inputs[1]).Dims(), attrs.rhs_layout);
+    if (options_.math != Math::kFast || !IsFloating(ResultType().dtype) ||
+        Part(weights, 2) != Ints{3, 3} || attrs.feature_groups * attrs.batch_groups > 1 ||
+        Join<int64_t>(attrs.strides, attrs.lhs_dilation, attrs.rhs_dilation) != Ints(6, 1)) {
+      return 0;
+    }
+    return cost::WinogradTile(Pick(ResultType().shape.Dims(), attrs.out_layout), weights[1],
+                              is_constant_[equation_.inputs[1]]);
   }
 
   expand::Expansion* ForConvolution() const {
     const auto& attrs = equation_.As<ConvolutionAttrs>();
     if (IsComplex(ResultType().dtype)) return expand::ByComplexParts;
-    if (!Gemm::Takes(ResultType().dtype)) return expand::InWiderType;
-    if (ConvolvesByOneDnn(txpr_, equation_, options_)) return nullptr;
+    if (SizeOf(ResultType().dtype) < 4) return expand::InWiderType;
+    if (const int64_t tile = WinogradTile(); tile > 0)
+      return tile == 2 ? expand::WinogradByTwos : expand::WinogradByFours;
+    if (expand::HasPhases(attrs)) return expand::ConvolutionByPhases;
     const auto [low, high, interior] = InputPadding(attrs);
-    if (Join(low, high, interior) != Ints(3 * low.size(), 0))
-      return expand::ConvolutionAfterPadding;
-    const int64_t last = std::ssize(low) - 1;
-    const bool suits_product =
-        attrs.out_layout[1] == last && (attrs.rhs_layout[0] == 0 || attrs.rhs_layout[0] == last);
-    return suits_product || Treated() == Treatment::kNest ? nullptr
-                                                          : expand::ConvolutionInProductLayout;
+    const bool is_padded = Join(low, high, interior) != Ints(3 * low.size(), 0);
+    return is_padded ? expand::ConvolutionAfterPadding : nullptr;
   }
 
   const Txpr& txpr_;
   const Uses& uses_;
+  const std::vector<bool>& is_constant_;  // By variable.
   const Equation& equation_;
   const Options& options_;
   OpCode op_;
 };
 
 // What takes the place of the equation, if anything must.
-std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Uses& uses, const Equation& equation,
-                                  const Options& options) {
+std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Equation& equation,
+                                  const Legality& legality) {
   if (equation.op == kUserOp) {
     const OpDef& def = *equation.As<UserOpAttrs>().def;
     if (def.compute || (!def.emit && def.stablehlo_op.empty())) return std::nullopt;
     return *stablehlo::UserOpProgram(equation, txpr.TypesOf(equation.inputs));
   }
-  expand::Expansion* expansion = Legality(txpr, uses, equation, options).Needed();
+  expand::Expansion* expansion = legality.Needed();
   if (expansion == nullptr) return std::nullopt;
   return expand::Expanded(expansion, equation, txpr.TypesOf(equation.inputs));
 }
@@ -194,15 +190,19 @@ std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Uses& uses, const Equa
 Txpr Legalize(const Txpr& txpr, const Options& options) {
   bool has_changed = false;
   const Uses uses(txpr);
+  const std::vector<bool> is_constant = passes::ConstantVariables(txpr);
   auto original = txpr.Equations().begin();
   const auto inner = [&](const Txpr& program) { return Legalize(program, options); };
   const auto rule = [&](passes::Rewriter& rewriter,
                         const Equation& equation) -> std::optional<VarIds> {
-    const std::optional<Txpr> replacement = ReplacementOf(txpr, uses, *original++, options);
+    const Equation& given = *original++;
+    const std::optional<Txpr> replacement =
+        ReplacementOf(txpr, given, {txpr, uses, is_constant, given, options});
     if (!replacement) return std::nullopt;
     has_changed = true;
-    return rewriter.builder().Inline(inner(passes::HoistInvariants(passes::Simplify(*replacement))),
-                                     equation.inputs);
+    const Txpr simple =
+        passes::PutFeaturesLast(passes::Simplify(*replacement), cost::kMinProductFeatures);
+    return rewriter.builder().Inline(inner(passes::HoistInvariants(simple)), equation.inputs);
   };
   Txpr legal = passes::Rewriter::Run(txpr, inner, rule);
   if (!has_changed) return legal;

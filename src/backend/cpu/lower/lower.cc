@@ -23,7 +23,7 @@ Lowering::Lowering(const Txpr& txpr, Shared& shared, const BufferIds& inputs,
       owns_buffer_(buffer_of_.size()),
       is_in_place_(buffer_of_.size()) {
   for (const Equation& equation : txpr.Equations()) {
-    treatments_.push_back(TreatmentOf(txpr, equation, shared.options));
+    treatments_.push_back(TreatmentOf(txpr, equation));
   }
   is_stored_ = ChooseStoredArrays(txpr, treatments_);
   BufferIds sorted = targets;
@@ -119,7 +119,8 @@ void Lowering::LowerEquation(const Equation& equation, Treatment treatment) {
   switch (treatment) {
     case Treatment::kStep: return LowerStep(equation);
     case Treatment::kLibraryCall: return LowerCall(equation);
-    case Treatment::kProduct: return LowerProduct(equation);
+    case Treatment::kProduct:
+      return equation.op == OpCode::kConvolution ? LowerConvolution(equation) : LowerProduct(equation);
     case Treatment::kNest: return LowerNest(equation);
     case Treatment::kNothing:
       for (const VarId var : equation.outputs) Define(var, NewBuffer(var));
@@ -128,7 +129,7 @@ void Lowering::LowerEquation(const Equation& equation, Treatment treatment) {
     case Treatment::kFormula: break;
   }
   // clang-format on
-  // It has a buffer already if a library call wrote it.
+  // It has a buffer already if a product or a sort wrote it.
   const VarId result = equation.outputs[0];
   if (!is_stored_[result] || buffer_of_[result] != kNone) return;
   if (equation.op == OpCode::kConcatenate) return LowerConcatenate(equation);

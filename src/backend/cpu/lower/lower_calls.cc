@@ -43,15 +43,10 @@ void Lowering::LowerCall(const Equation& equation) {
   if (passes::IsSubroutine(equation)) return LowerSubroutine(equation);
   if (op == OpCode::kCall) return LowerBlock(equation);
   if (op == OpCode::kSort) return LowerSort(equation);
-  if (op == OpCode::kConvolution && !ConvolvesByOneDnn(txpr_, equation, shared_.options)) {
-    return LowerConvolution(equation);
-  }
   const Types in = txpr_.TypesOf(equation.inputs);
   const Types out = txpr_.TypesOf(equation.outputs);
   Routine routine = HostOpCall{std::ssize(plan_.host_ops)};
-  if (op == OpCode::kConvolution) {
-    routine = ConvolutionRoutine(equation.As<ConvolutionAttrs>(), Join(in, out));
-  } else if (op == OpCode::kRngBitGenerator) {
+  if (op == OpCode::kRngBitGenerator) {
     routine = RandomWords::Of(equation.As<RngAttrs>().algorithm, in[0].shape.NumElements(), out[1],
                               plan_.target.threads);
   } else if (op == OpCode::kFft) {

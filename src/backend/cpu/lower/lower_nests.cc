@@ -2,6 +2,7 @@
 // The primitives that get loops of their own.
 
 #include "backend/cpu/lower/lowering.h"
+#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "txpr/indexing.h"
 
@@ -11,18 +12,18 @@ void Lowering::LowerNest(const Equation& equation) {
   const VarId result = equation.outputs[0];
   if (equation.op == OpCode::kReduceWindow) {
     const auto& window = equation.As<WindowAttrs>();
-    return Accumulate(result, window.combiner, window.sizes, false,
-                      [&](Formulas& f, const ExprIds& index, const ExprIds& position) {
-                        return f.WindowTerm(equation, index, position);
-                      });
+    const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& position) {
+      return f.WindowTerm(equation, index, position);
+    };
+    return Emit(Accumulation(result, window.combiner, window.sizes, false, term));
   }
   if (equation.op == OpCode::kConvolution) {
     const Ints weights =
         Pick(DimsOf(equation.inputs[1]), equation.As<ConvolutionAttrs>().rhs_layout);
-    return Accumulate(result, Combiner::kAdd, Part(weights, 1), false,
-                      [&](Formulas& f, const ExprIds& index, const ExprIds& tap) {
-                        return f.ConvolutionTerm(equation, index, tap);
-                      });
+    const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& tap) {
+      return f.ConvolutionTerm(equation, index, tap);
+    };
+    return EmitProduct(Accumulation(result, Combiner::kAdd, Part(weights, 1), false, term));
   }
   // clang-format off
   switch (equation.op) {
@@ -36,7 +37,7 @@ void Lowering::LowerNest(const Equation& equation) {
   // clang-format on
 }
 
-void Lowering::Accumulate(
+Nest Lowering::Accumulation(
     VarId result, Combiner combiner, const Ints& reduced, bool reduced_first,
     const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term) {
   const Ints& kept = DimsOf(result);
@@ -47,7 +48,7 @@ void Lowering::Accumulate(
   const Store::Mode mode = f.nest().inner != 0 ? Store::kReduce : Store::kPlain;
   f.nest().stores = {{Define(result, NewBuffer(result)), f.Offset(index, kept),
                       term(f, index, Pick(f.position(), inner)), mode, combiner}};
-  Emit(f.nest());
+  return std::move(f.nest());
 }
 
 void Lowering::LowerReduce(const Equation& reduce) {
@@ -84,17 +85,21 @@ void Lowering::LowerDot(const Equation& dot) {
   const ProductSizes sizes(txpr_, dot);
   const bool sums_rows =
       Contains(sizes.m >= sizes.n ? attrs.lhs_contracting : attrs.rhs_contracting, 0);
-  Accumulate(dot.outputs[0], Combiner::kAdd, Pick(DimsOf(dot.inputs[0]), attrs.lhs_contracting),
-             sums_rows, [&](Formulas& f, const ExprIds& index, const ExprIds& contracted) {
-               return f.DotTerm(dot, index, contracted);
-             });
+  const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& contracted) {
+    return f.DotTerm(dot, index, contracted);
+  };
+  Nest nest = Accumulation(dot.outputs[0], Combiner::kAdd,
+                           Pick(DimsOf(dot.inputs[0]), attrs.lhs_contracting), sums_rows, term);
+  const DType dtype = txpr_.DtypeOf(dot.outputs[0]);
+  const bool is_tiled = !sums_rows && !IsComplex(dtype) && SizeOf(Widened(dtype)) >= 4 &&
+                        cost::TilesMatrixVector(std::max(sizes.m, sizes.n), sizes.k);
+  is_tiled ? EmitProduct(std::move(nest)) : Emit(nest);
 }
 
 void Lowering::LowerConcatenate(const Equation& concatenate) {
   const int64_t axis = concatenate.As<ConcatenateAttrs>().axis;
   const VarId result = concatenate.outputs[0];
-  const BufferId buffer =
-      buffer_of_[result] != kNone ? buffer_of_[result] : Define(result, NewBuffer(result));
+  const BufferId buffer = Claim({result, kNone});
   int64_t end = 0;
   for (const VarId part : concatenate.inputs) {
     const int64_t start = std::exchange(end, end + DimsOf(part)[axis]);

@@ -1,115 +1,202 @@
 // SPDX-License-Identifier: Apache-2.0
-// Large products and convolutions, as calls of the matrix product.
+// Matrix products and convolutions: which way their vectors lie, and where their results go.
 
 #include "backend/cpu/lower/lowering.h"
+#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
-#include "kernels/convolution.h"
+#include "kernels/strided.h"
 
 namespace tenzr::backend::cpu {
 
-// A view with a stride for its rows and one for its columns, or else a copy that has them.
-Lowering::Strided Lowering::ProductOperand(VarId var, const Ints& batch, const Ints& contracting,
-                                           bool is_left) {
-  const Ints& dims = DimsOf(var);
-  const Ints free = OtherAxes(std::ssize(dims), Join(batch, contracting));
-  const auto is_one_axis = [&](const Strided& view, const Ints& axes) {
-    return kernels::MergedStride(dims, view.strides, axes).value_or(0) > 0;
-  };
-  const std::optional<Strided> view = AsStrided(var);
-  if (view && is_one_axis(*view, free) && is_one_axis(*view, contracting)) return *view;
-  // The copy keeps the last axis last if it can, and so reads whole vectors.
-  const int64_t last = std::ssize(dims) - 1;
-  const bool ends_contracted = Contains(batch, last) ? is_left : Contains(contracting, last);
-  const Ints order =
-      ends_contracted ? Join(batch, free, contracting) : Join(batch, contracting, free);
-  return Strided{Write(var, order), 0,
-                 Pick(DenseStrides(Pick(dims, order)), InversePermutation(order))};
-}
-
-// A product writes straight into the last array that its result is bound for. It follows the chain
-// of sole users: views that only move the elements become the strides of its output, and so does
-// its place in a concatenation. An addition to an expiring array makes it accumulate there. Defines
-// that array, and returns it.
-BufferId Lowering::DestinationOf(const Equation& dot, Gemm& gemm) {
-  VarId destination = dot.outputs[0];
-  const Ints& dims = DimsOf(destination);
-  const int64_t first_column =
-      std::ssize(DimsOf(dot.inputs[0])) - std::ssize(dot.As<DotAttrs>().lhs_contracting);
+// The arrays that a product could write straight into. They follow the chain of its sole users:
+// views that only move the elements become strides, and so does a place in a concatenation.
+std::vector<Lowering::Destination> Lowering::DestinationsOf(VarId result) const {
+  const Ints& dims = DimsOf(result);
+  std::vector<Destination> found = {{result, kNone, Join(DenseStrides(dims), Ints{0})}};
   Formulas f = Loops(dims);
-  // Has the product write element `index` of the array, if strides can say that.
-  const auto aims_at = [&](VarId var, const ExprIds& index) {
-    const std::optional<Ints> strides = f.StridesOf(f.Offset(index, DimsOf(var)), dims);
-    if (!strides) return false;
-    const auto row = kernels::MergedStride(dims, *strides, Range(gemm.batch_rank, first_column));
-    const auto column =
-        kernels::MergedStride(dims, *strides, Range(first_column, std::ssize(dims)));
-    if (!row || !column || (row != 1 && column != 1)) return false;
-    gemm.out = {Gemm::BatchOf(Part(*strides, 0, gemm.batch_rank)), *row, *column, strides->back()};
-    return true;
-  };
   ExprIds index = f.position();
-  for (VarId var = destination; const Equation* user = uses_.SoleUserOf(var);) {
+  for (VarId var = result; const Equation* user = uses_.SoleUserOf(var);) {
     if (is_stored_[var]) break;
     const VarId next = user->outputs.empty() ? kNone : user->outputs[0];
-    if (user->op == OpCode::kConcatenate &&
-        TreatmentOf(txpr_, *user, shared_.options) == Treatment::kNest) {
+    const bool is_part =
+        user->op == OpCode::kConcatenate && TreatmentOf(txpr_, *user) == Treatment::kNest;
+    if (is_part) {
       const int64_t axis = user->As<ConcatenateAttrs>().axis;
       for (auto part = user->inputs.begin(); *part != var; ++part) {
         index[axis] = f.exprs().Sum({index[axis]}, {1}, DimsOf(*part)[axis]);
       }
-      if (!aims_at(next, index)) break;
-      is_in_place_[var] = true;
-      return buffer_of_[next] != kNone ? buffer_of_[next] : Define(next, NewBuffer(next));
+    } else if (user->op == OpCode::kTranspose) {
+      index = Pick(index, user->As<TransposeAttrs>().permutation);
+    } else if (user->op == OpCode::kReshape) {
+      index = f.Reshaped(index, DimsOf(var), DimsOf(next));
+    } else {
+      break;
     }
-    if (user->op != OpCode::kTranspose && user->op != OpCode::kReshape) break;
-    index = user->op == OpCode::kTranspose ? Pick(index, user->As<TransposeAttrs>().permutation)
-                                           : f.Reshaped(index, DimsOf(var), DimsOf(next));
+    const std::optional<Ints> strides = f.StridesOf(f.Offset(index, DimsOf(next)), dims);
+    // After a reshape alone, the elements would lie just as they do.
+    if (strides && (is_part || *strides != found.back().strides))
+      found.push_back({next, is_part ? var : kNone, *strides});
+    if (is_part) break;
     var = next;
-    if (aims_at(var, index)) destination = var;
   }
-  const Equation* sum = uses_.SoleUserOf(destination);
-  if (sum != nullptr && sum->op == OpCode::kAdd && !is_stored_[destination] &&
-      gemm.k <= Gemm::kMaxAccumulatedDepth) {
-    const VarId other = sum->inputs[sum->inputs[0] == destination ? 1 : 0];
-    gemm.accumulates = IsExpiring(other);
-    if (gemm.accumulates) return Define(sum->outputs[0], buffer_of_[other]);
-  }
-  return Define(destination, NewBuffer(destination));
+  return found;
 }
 
-void Lowering::EmitProduct(const Gemm& gemm, BufferIds operands, BufferId result) {
-  const Target& target = plan_.target;
-  EmitCall(gemm.Scheduled(target.threads, target.prefers_onednn && !shared_.options.real_time),
-           std::move(operands), {result});
+BufferId Lowering::Claim(const Destination& destination) {
+  if (destination.part != kNone) is_in_place_[destination.part] = true;
+  const VarId var = destination.var;
+  return buffer_of_[var] != kNone ? buffer_of_[var] : Define(var, NewBuffer(var));
 }
+
+// One operand of a dot_general, with its axes as [batch, free, terms].
+struct Lowering::DotOperand {
+  DotOperand(const Lowering& lowering, const Equation& dot, int side)
+      : factor(
+            lowering.FactorOf({}, [](Formulas& f, const ExprIds&) { return f.exprs().Index(0); })) {
+    const auto& attrs = dot.As<DotAttrs>();
+    const Ints& batch_axes = side == 0 ? attrs.lhs_batch : attrs.rhs_batch;
+    const Ints& term_axes = side == 0 ? attrs.lhs_contracting : attrs.rhs_contracting;
+    const Ints& dims = lowering.DimsOf(dot.inputs[side]);
+    const Ints own = OtherAxes(std::ssize(dims), Join(batch_axes, term_axes));
+    const Ints order = Join(batch_axes, own, term_axes);
+    factor = lowering.FactorOf(Pick(dims, order), [&](Formulas& f, const ExprIds& index) {
+      return f.At(dot.inputs[side], Pick(index, InversePermutation(order)));
+    });
+    const int64_t first = std::ssize(batch_axes), count = std::ssize(own);
+    free = Range(first, first + count);
+    terms = Range(first + count, std::ssize(dims));
+    const int64_t end = lowering.txpr_.ShapeOf(dot.outputs[0]).Rank();
+    in_result = side == 0 ? free : Range(end - count, end);
+  }
+
+  Ints FreeDims() const { return Pick(factor.dims(), free); }
+  Ints TermDims() const { return Pick(factor.dims(), terms); }
+
+  // Whether its free axes are consecutive elements of the destination.
+  bool IsLastIn(const Destination& destination, const Ints& result) const {
+    return kernels::MergedStride(result, destination.strides, in_result) == 1;
+  }
+
+  Factor factor;
+  Ints free, terms;  // Axes of the factor.
+  Ints in_result;    // The axes of the result that are its free ones.
+};
 
 void Lowering::LowerProduct(const Equation& dot) {
-  const auto& attrs = dot.As<DotAttrs>();
-  const Strided lhs = ProductOperand(dot.inputs[0], attrs.lhs_batch, attrs.lhs_contracting, true);
-  const Strided rhs = ProductOperand(dot.inputs[1], attrs.rhs_batch, attrs.rhs_contracting, false);
-  Gemm gemm = Gemm::Of(attrs, txpr_.DtypeOf(dot.outputs[0]), DimsOf(dot.inputs[0]), lhs.strides,
-                       DimsOf(dot.inputs[1]), rhs.strides)
-                  .value();
-  gemm.lhs.offset = lhs.offset;
-  gemm.rhs.offset = rhs.offset;
-  const BufferId result = DestinationOf(dot, gemm);
-  EmitProduct(gemm, {lhs.buffer, rhs.buffer}, result);
+  const VarId result = dot.outputs[0];
+  const DotOperand operands[] = {{*this, dot, 0}, {*this, dot, 1}};
+  const std::vector<Destination> destinations = DestinationsOf(result);
+  const auto summary = [&](int side) -> cost::ProductSide {
+    const auto& [factor, free, terms, in_result] = operands[side];
+    return {Product(operands[side].FreeDims()),
+            factor.IsConstant(plan_),
+            factor.IsLoad(),
+            factor.RunsAlong(terms),
+            factor.RunsAlong(free),
+            operands[side].IsLastIn(destinations.back(), DimsOf(result))};
+  };
+  const cost::ProductSide sides[] = {summary(0), summary(1)};
+  const int64_t terms = Product(operands[0].TermDims());
+  const int64_t lanes = plan_.target.vector_bytes / SizeOf(txpr_.DtypeOf(result));
+  // By whether the vectors lie along the terms, and then by the side that is not streamed.
+  const double times[] = {cost::OfProductAcross(sides[0], sides[1], terms, lanes),
+                          cost::OfProductAcross(sides[1], sides[0], terms, lanes),
+                          cost::OfProductAlong(sides[0], sides[1], terms, lanes),
+                          cost::OfProductAlong(sides[1], sides[0], terms, lanes)};
+  const int64_t best = std::ranges::min_element(times) - times;
+  const DotOperand &rows = operands[best % 2], &streamed = operands[1 - best % 2];
+  if (best >= 2) return MultiplyAlongTerms(rows, streamed, destinations.back());
+  MultiplyAcrossColumns(rows, streamed, result, destinations);
 }
 
+void Lowering::MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matrix,
+                                  const Destination& destination) {
+  const bool is_ready = rows.factor.IsLoad() && rows.factor.RunsAlong(rows.terms);
+  const Factor few = is_ready ? rows.factor : Stored(rows.factor, Role::kPlain);
+  const size_t batch = matrix.factor.dims().size() - matrix.free.size() - matrix.terms.size();
+  const Ints kept = Join(Part(matrix.factor.dims(), 0, batch), matrix.FreeDims(), rows.FreeDims());
+  const Ints dims = Join(kept, rows.TermDims());
+  Formulas f = Loops(dims, Range(std::ssize(kept), std::ssize(dims)));
+  const auto [shared, of_matrix, of_rows, terms] =
+      Chop(f.position(), batch, matrix.free.size(), rows.free.size());
+  const ExprId left = few.At(Join(shared, of_rows, terms), f.nest());
+  const ExprId right = matrix.factor.At(Join(shared, of_matrix, terms), f.nest());
+  const Ints axes = Join(Range(static_cast<int64_t>(batch)), matrix.in_result, rows.in_result);
+  const ExprId offset = f.exprs().Sum(Join(shared, of_matrix, of_rows),
+                                      Pick(destination.strides, axes), destination.strides.back());
+  f.nest().stores = {{Claim(destination), offset, f.Combine(Combiner::kMul, left, right),
+                      Store::kReduce, Combiner::kAdd}};
+  EmitProduct(std::move(f.nest()));
+}
+
+// If no destination has the columns last, the product is written so and then transposed.
+void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns,
+                                     VarId result, const std::vector<Destination>& destinations) {
+  const Ints& dims = DimsOf(result);
+  const Ints batch = Range(std::ssize(dims) - std::ssize(Join(rows.free, columns.free)));
+  const Ints leading = Join(batch, rows.in_result), order = Join(leading, columns.in_result);
+  const auto found = std::find_if(destinations.rbegin(), destinations.rend(),
+                                  [&](const auto& one) { return columns.IsLastIn(one, dims); });
+  const bool is_direct = found != destinations.rend();
+  const Ints strides =
+      is_direct ? found->strides
+                : Join(Pick(DenseStrides(Pick(dims, order)), InversePermutation(order)), Ints{0});
+  const BufferId buffer = is_direct ? Claim(*found) : NewBuffer(result);
+  const int64_t count = Product(columns.FreeDims());
+  const auto right = [&](Formulas& f, const ExprIds& at, ExprId column, const ExprIds& terms) {
+    const ExprIds free = f.Reshaped({column}, {count}, columns.FreeDims());
+    return columns.factor.At(Join(at, free, terms), f.nest());
+  };
+  // Across its terms the left factor is read once for each panel, so one panel needs no copy.
+  const Factor& left = rows.factor;
+  const bool is_ready =
+      left.IsLoad() &&
+      (left.RunsAlong(rows.terms) || count <= cost::PanelColumns(left.dtype(), plan_.target) ||
+       left.Reach(Join(rows.free, rows.terms)) <= cost::kMaxUnpackedBytes);
+  LowerContraction({Pick(dims, batch),
+                    rows.FreeDims(),
+                    count,
+                    rows.TermDims(),
+                    left,
+                    right,
+                    {buffer, strides.back(), Pick(strides, leading)}},
+                   !is_ready);
+  if (is_direct) return;
+  const DType dtype = txpr_.DtypeOf(result);
+  Define(result, Tabulate(dtype, dims, [&](Formulas& f) {
+           return f.exprs().Load(buffer, dtype, Product(dims),
+                                 f.exprs().Sum(f.position(), strides));
+         }));
+}
+
+// It has no padding, and its result has the features last. The rows are the result's other axes,
+// and the terms are the input features and taps, in the order in which the input holds them.
 void Lowering::LowerConvolution(const Equation& convolution) {
-  const VarIds& in = convolution.inputs;
+  const auto& attrs = convolution.As<ConvolutionAttrs>();
+  const VarId x = convolution.inputs[0], weights = convolution.inputs[1];
   const VarId result = convolution.outputs[0];
-  const auto layout = [&](VarId var) {
-    return kernels::View(nullptr, txpr_.DtypeOf(var), DimsOf(var), DenseStrides(DimsOf(var)));
+  if (!AsStrided(x)) buffer_of_[x] = Write(x);
+  const Ints& dims = DimsOf(result);
+  const size_t last = dims.size() - 1;
+  const int64_t groups = attrs.feature_groups * attrs.batch_groups, columns = dims[last] / groups;
+  const Ints order = SortOrder(Part<int64_t>(attrs.lhs_layout, 1));
+  const Ints terms = Pick(Part(Pick(DimsOf(weights), attrs.rhs_layout), 1), order);
+  const Ints rows = Part(dims, 0, last);
+  const Factor left =
+      FactorOf(Join(Ints{groups}, rows, terms), [&](Formulas& f, const ExprIds& at) {
+        const ExprId feature = f.exprs().Sum({at[0]}, {columns});
+        const ExprIds index = Join(Part(at, 1, last + 1), ExprIds{feature});
+        return f.At(x, f.ConvolvedIndex(convolution, index,
+                                        Pick(Part(at, last + 1), InversePermutation(order))));
+      });
+  const auto right = [&](Formulas& f, const ExprIds& group, ExprId column, const ExprIds& at) {
+    const ExprIds feature = {f.exprs().Sum({group[0], column}, {columns, 1})};
+    const ExprIds index = Join(feature, Pick(at, InversePermutation(order)));
+    return f.At(weights, Pick(index, InversePermutation(attrs.rhs_layout)));
   };
-  const auto patches = kernels::Patches::Of(layout(in[0]), layout(in[1]),
-                                            convolution.As<ConvolutionAttrs>(), layout(result));
-  const auto offsets = [&](const kernels::Patches::Table& table) {
-    return AddConstant(kernels::Offsets(table.dims, table.strides));
-  };
-  BufferIds operands = {Readable(in[0]), Readable(in[1]), offsets(patches.rows),
-                        offsets(patches.terms)};
-  EmitProduct(patches.Product(), std::move(operands), Define(result, NewBuffer(result)));
+  const Strided out = {Define(result, NewBuffer(result)), 0,
+                       Join(Ints{columns}, Part(DenseStrides(dims), 0, last))};
+  LowerContraction({{groups}, rows, columns, terms, left, right, out, true}, false);
 }
 
 }  // namespace tenzr::backend::cpu

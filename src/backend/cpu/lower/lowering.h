@@ -2,6 +2,7 @@
 // The state of lowering one Txpr into a region of steps.
 #pragma once
 
+#include "backend/cpu/lower/factor.h"
 #include "backend/cpu/lower/formula.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/cpu/lower/treatment.h"
@@ -27,11 +28,32 @@ class Lowering {
   Region Run() &&;
 
  private:
-  // Where a library call finds an operand.
   struct Strided {
     BufferId buffer;
     int64_t offset;
     Ints strides;
+  };
+  // An array in which a product's result will end up.
+  struct Destination {
+    VarId var;
+    VarId part;    // If it is a concatenation, the operand that the product makes.
+    Ints strides;  // Along the result's axes, and then the start.
+  };
+  struct DotOperand;
+  // out[batch, rows, column] = the sum over the terms of left * right.
+  struct Contraction {
+    Ints batch, rows;
+    int64_t columns;
+    Ints terms;
+    Factor left;  // Its axes are the batch, rows and terms.
+    std::function<ExprId(Formulas&, const ExprIds& batch, ExprId column, const ExprIds& terms)>
+        right;
+    Strided out;              // Its strides are those of the batch and rows.
+    bool has_groups = false;  // Whether the batch lies within the rows in memory.
+  };
+  // Consecutive runs of `width` columns, from column `first`.
+  struct Panels {
+    int64_t first, count, width;
   };
 
   const Ints& DimsOf(VarId var) const { return txpr_.ShapeOf(var).Dims(); }
@@ -64,9 +86,9 @@ class Lowering {
 
   // lower_nests.cc
   void LowerNest(const Equation& equation);
-  // The result, by combining term(formulas, index, position) over the positions of `reduced`.
-  void Accumulate(VarId result, Combiner combiner, const Ints& reduced, bool reduced_first,
-                  const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term);
+  // The nest that combines term(formulas, index, position) over the positions of `reduced`.
+  Nest Accumulation(VarId result, Combiner combiner, const Ints& reduced, bool reduced_first,
+                    const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term);
   void LowerReduce(const Equation& reduce);
   void LowerCumulative(const Equation& cumulative);
   void LowerDot(const Equation& dot);
@@ -81,11 +103,26 @@ class Lowering {
   void LowerSubroutine(const Equation& call);
 
   // lower_products.cc
-  Strided ProductOperand(VarId var, const Ints& batch, const Ints& contracting, bool is_left);
-  BufferId DestinationOf(const Equation& dot, Gemm& gemm);
-  void EmitProduct(const Gemm& gemm, BufferIds operands, BufferId result);
+  std::vector<Destination> DestinationsOf(VarId result) const;
+  // Defines the destination's array, if that has not been done, and returns its buffer.
+  BufferId Claim(const Destination& destination);
   void LowerProduct(const Equation& dot);
+  void MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matrix,
+                          const Destination& destination);
+  void MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns, VarId result,
+                             const std::vector<Destination>& destinations);
   void LowerConvolution(const Equation& convolution);
+
+  // lower_panels.cc
+  Factor FactorOf(const Ints& dims,
+                  const std::function<ExprId(Formulas&, const ExprIds&)>& element) const;
+  Factor Stored(const Factor& factor, Role role);
+  // Emits a sum of products as a product, if it can have vectors, and otherwise as a reduction.
+  void EmitProduct(Nest nest);
+  Factor PackedPanels(const Contraction& product, const Panels& panels, Role role);
+  void EmitPanels(const Contraction& product, const Panels& panels, const Factor& right,
+                  bool divides_panels);
+  void LowerContraction(Contraction product, bool packs_left);
 
   // lower_sort.cc
   // How many leading elements of a sort are all that its users slice out, or 0.

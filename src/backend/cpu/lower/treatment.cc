@@ -5,7 +5,6 @@
 
 #include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
-#include "kernels/convolution.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -18,14 +17,11 @@ Treatment TreatmentOfDot(const Txpr& txpr, const Equation& dot) {
   return cost::IsTinyProduct(m, n, k) ? kFormula : cost::IsThinProduct(m, n, k) ? kNest : kProduct;
 }
 
-Treatment TreatmentOfConvolution(const Txpr& txpr, const Equation& equation,
-                                 const Options& options) {
+Treatment TreatmentOfConvolution(const Txpr& txpr, const Equation& equation) {
   const auto& attrs = equation.As<ConvolutionAttrs>();
   const int64_t features = txpr.ShapeOf(equation.outputs[0]).Dim(attrs.out_layout[1]) /
                            (attrs.feature_groups * attrs.batch_groups);
-  const bool is_call =
-      features >= cost::kMinProductFeatures || ConvolvesByOneDnn(txpr, equation, options);
-  return is_call ? kLibraryCall : kNest;
+  return features >= cost::kMinProductFeatures ? kProduct : kNest;
 }
 
 Treatment TreatmentOfConcatenation(const Txpr& txpr, const Equation& equation) {
@@ -41,7 +37,7 @@ Treatment TreatmentOfConcatenation(const Txpr& txpr, const Equation& equation) {
 
 }  // namespace
 
-Treatment TreatmentOf(const Txpr& txpr, const Equation& equation, const Options& options) {
+Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
   const OpCode op = equation.op;
   if (op == kWhile || op == kCase || op == kBarrier || op == kConstant) return kStep;
   if (op == kUserOp || op == kDebugPrint || op == kCall) return kLibraryCall;
@@ -75,17 +71,10 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation, const Options&
     case kDotGeneral:
       return TreatmentOfDot(txpr, equation);
     case kConvolution:
-      return TreatmentOfConvolution(txpr, equation, options);
+      return TreatmentOfConvolution(txpr, equation);
     default:
       return kLibraryCall;
   }
-}
-
-bool ConvolvesByOneDnn(const Txpr& txpr, const Equation& convolution, const Options& options) {
-  const auto& [shape, dtype] = txpr.TypeOf(convolution.inputs[1]);
-  return !options.real_time &&
-         kernels::OneDnnMayConvolve(dtype, shape.Dims(), convolution.As<ConvolutionAttrs>(),
-                                    options.target.prefers_onednn);
 }
 
 ProductSizes::ProductSizes(const Txpr& txpr, const Equation& dot) {

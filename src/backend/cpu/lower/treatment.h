@@ -11,20 +11,20 @@ enum class Treatment : uint8_t {
   kView,         // Index arithmetic.
   kFormula,      // Each element is an expression, which can be computed where it is used.
   kNest,         // Loops of its own, into which its operands fuse.
-  kProduct,      // A call of the matrix product, which takes strided views.
-  kLibraryCall,  // Any other call, or a block, on dense operands.
+  kProduct,      // A register-tiled nest. Its operands fuse into the nests that pack them.
+  kLibraryCall,  // A call, or a block, on dense operands.
   kStep,         // Control flow, a constant, a barrier or a copy of bytes.
   kNothing,      // Its results are empty.
 };
 
 // Whether an equation's result can be computed in its users, and its operands in it.
 constexpr bool IsFusible(Treatment t) { return t == Treatment::kView || t == Treatment::kFormula; }
-constexpr bool FusesOperands(Treatment t) { return IsFusible(t) || t == Treatment::kNest; }
+constexpr bool FusesOperands(Treatment t) {
+  return IsFusible(t) || t == Treatment::kNest || t == Treatment::kProduct;
+}
 
 // For an equation that Legalize keeps. It asks this too, since some needs depend on the answer.
-Treatment TreatmentOf(const Txpr& txpr, const Equation& equation, const Options& options);
-
-bool ConvolvesByOneDnn(const Txpr& txpr, const Equation& convolution, const Options& options);
+Treatment TreatmentOf(const Txpr& txpr, const Equation& equation);
 
 // The sizes of a dot_general as a batch of matrix products.
 struct ProductSizes {

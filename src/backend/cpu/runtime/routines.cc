@@ -5,7 +5,7 @@
 
 #include "backend/interpreter/interpreter.h"
 #include "common/lists.h"
-#include "kernels/convolution.h"
+#include "kernels/strided.h"
 #include "tenzr/txpr/op_def.h"
 
 namespace tenzr::backend::cpu {
@@ -58,16 +58,6 @@ void RunHostOp(const HostOp& op, void* const* buffers) {
 
 }  // namespace
 
-int32_t tenzr_gemm(const Gemm* gemm, void* const* buffers, Context* context) {
-  Gemm::Tables tables = {};
-  if (gemm->has_tables)
-    tables = {static_cast<int64_t*>(buffers[2]), static_cast<int64_t*>(buffers[3])};
-  void* const* rest = buffers + (gemm->has_tables ? 4 : 2);
-  return Guarded(context, [&] {
-    gemm->RunScheduled(buffers[0], buffers[1], rest[0], tables, static_cast<std::byte*>(rest[1]));
-  });
-}
-
 int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context*) {
   sort->Run(buffers[0], static_cast<int64_t*>(buffers[1]), static_cast<std::byte*>(buffers[2]));
   return 0;
@@ -77,17 +67,6 @@ int32_t tenzr_random_words(const RandomWords* words, void* const* buffers, Conte
   words->Run(static_cast<uint64_t*>(buffers[0]), static_cast<uint64_t*>(buffers[1]),
              static_cast<uint32_t*>(buffers[2]));
   return 0;
-}
-
-int32_t tenzr_onednn_convolution(const OneDnnConvolution* convolution, void* const* buffers,
-                                 Context* context) {
-  const auto view = [&](int i) {
-    const auto dims = convolution->dims[i].begin();
-    return DenseView(buffers[i], DType::kFloat32, Ints(dims, dims + convolution->rank));
-  };
-  return Guarded(context, [&] {
-    kernels::Convolve(view(0), view(1), AttributesOf(*convolution), view(2), true);
-  });
 }
 
 int32_t tenzr_fourier(const Fourier* fourier, void* const* buffers, Context* context) {

@@ -23,11 +23,8 @@ using EntryFunction = int32_t (*)(void** slots, std::byte* arena, Context* conte
 // exception passes through generated code: a routine that fails notes that in the context and
 // returns 1, which ends the run.
 extern "C" {
-int32_t tenzr_gemm(const Gemm* gemm, void* const* buffers, Context* context);
 int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context* context);
 int32_t tenzr_random_words(const RandomWords* words, void* const* buffers, Context* context);
-int32_t tenzr_onednn_convolution(const OneDnnConvolution* convolution, void* const* buffers,
-                                 Context* context);
 int32_t tenzr_fourier(const Fourier* fourier, void* const* buffers, Context* context);
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context);
 int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* context);

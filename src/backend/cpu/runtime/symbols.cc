@@ -16,10 +16,8 @@ SymbolTable RoutineSymbols() {
   const auto add = [&]<class T>(int32_t (*function)(const T*, void* const*, Context*)) {
     table[SymbolOf(T{})] = reinterpret_cast<uintptr_t>(function);
   };
-  add(tenzr_gemm);
   add(tenzr_sort_rows);
   add(tenzr_random_words);
-  add(tenzr_onednn_convolution);
   add(tenzr_fourier);
   add(tenzr_factorize);
   add(tenzr_host_op);

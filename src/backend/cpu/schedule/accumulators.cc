@@ -41,7 +41,8 @@ class Splitter {
   void Run() && {
     for (Nest& nest : kernel_.nests) {
       if (!nest.IsInner(0)) continue;
-      const bool sums_columns = SumsLongColumns(nest);
+      const bool is_product = nest.role == Role::kProduct;
+      const bool sums_columns = !is_product && SumsLongColumns(nest);
       std::unordered_map<BufferId, BufferId> replacements;
       for (Store& store : nest.stores) {
         if (store.mode != Store::kReduce) continue;
@@ -56,7 +57,7 @@ class Splitter {
       }
       const int64_t last = nest.rank() - 1;
       const bool sums_long_rows =
-          last > 0 && nest.IsInner(last) && nest.extents[last] >= cost::kMinLongRow;
+          !is_product && last > 0 && nest.IsInner(last) && nest.extents[last] >= cost::kMinLongRow;
       if (sums_columns || sums_long_rows) nest.inner &= ~AxisBit(0);
     }
     region_.steps.push_back(StepOf(std::move(kernel_)));

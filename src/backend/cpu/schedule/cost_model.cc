@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "backend/cpu/ir/interior.h"
+#include "backend/cpu/ir/product.h"
 #include "common/lists.h"
 #include "kernels/parallel.h"
 
@@ -20,6 +21,15 @@ int64_t OfOp(OpCode op, DType dtype) {
   return HasTrait(op, kCostly) ? 16 : 1;
 }
 
+int64_t OfFormula(const Exprs& exprs, ExprId value) {
+  const std::vector<bool> is_part = PartsOf(exprs, value);
+  int64_t cost = 0;
+  for (ExprId id = 0; id <= value; ++id) {
+    if (is_part[id] && exprs[id].kind == Expr::kOp) cost += OfOp(exprs[id].op, exprs[id].dtype);
+  }
+  return cost;
+}
+
 int64_t OfIteration(const Nest& nest) {
   int64_t cost = std::ssize(nest.stores);
   for (const Expr& expr : nest.exprs) {
@@ -32,7 +42,11 @@ int64_t OfIteration(const Nest& nest) {
 double OfKernel(const Kernel& kernel) {
   double work = 0;
   for (const Nest& nest : kernel.nests) {
-    work += static_cast<double>(Product(nest.extents)) * static_cast<double>(OfIteration(nest));
+    // A product's rows share its loads, and its additions cost nothing more.
+    const std::optional<ProductAxes> product = ProductAxes::Of(nest);
+    const int64_t rows = product ? Product(Pick(nest.extents, product->rows)) : 1;
+    const double each = std::max(static_cast<double>(OfIteration(nest)) / rows, 1.0);
+    work += static_cast<double>(Product(nest.extents)) * each;
   }
   return work;
 }
@@ -65,7 +79,14 @@ int64_t TileBytes(const Target& target) {
   return std::min<int64_t>(target.second_cache_bytes / 4, 128 << 10);
 }
 
+bool WantsFinerRows(const Plan& plan, const Kernel& kernel) {
+  const int64_t bytes = RowBytes(plan, kernel.nests);
+  if (HasProduct(kernel.nests)) return !AreEnoughRows(kernel.rows(), bytes, plan.target);
+  return kernel.rows() < kMinRows * plan.target.threads || bytes > TileBytes(plan.target);
+}
+
 int64_t TileFor(const Plan& plan, const Kernel& kernel) {
+  if (HasProduct(kernel.nests)) return TileForProducts(plan, kernel);
   const int64_t rows = kernel.rows();
   const int64_t threads = plan.target.threads;
   int64_t least = 1;

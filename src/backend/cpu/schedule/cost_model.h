@@ -14,6 +14,7 @@ namespace tenzr::backend::cpu::cost {
 // Estimates.
 
 int64_t OfOp(OpCode op, DType dtype);
+int64_t OfFormula(const Exprs& exprs, ExprId value);  // Without its loads.
 int64_t OfIteration(const Nest& nest);
 double OfKernel(const Kernel& kernel);
 // About how much memory one step of the first axis touches.
@@ -45,10 +46,6 @@ constexpr bool IsTinyProduct(int64_t m, int64_t n, int64_t k) {
 }
 constexpr bool IsThinProduct(int64_t m, int64_t n, int64_t k) {
   return m == 1 || n == 1 || m * n <= 1024 / k;
-}
-// Whether so few rows do better to widen narrow weights as they read them.
-constexpr bool WidensInRegisters(int64_t rows, int64_t weights) {
-  return rows <= 8 && weights >= (1 << 14);
 }
 // With fewer output features in a group, a convolution would idle the lanes of a product.
 inline constexpr int64_t kMinProductFeatures = 4;
@@ -132,6 +129,67 @@ inline constexpr int64_t kMaxOptimizedInstructions = 100'000;
 inline constexpr int64_t kMaxInlinedInstructions = 500;
 int64_t TasksFor(const Block& block, const Target& target);
 
+// Products. The estimates are in product_costs.cc.
+
+// The columns of a panel: as many vectors as a tile of about six rows leaves registers for.
+int64_t PanelColumns(DType dtype, const Target& target);
+// What lowering knows of one side of a product, and the ways to multiply two such.
+struct ProductSide {
+  int64_t size;  // Its rows or columns.
+  bool is_constant;
+  bool is_load;                            // Rather than a formula.
+  bool runs_along_terms, runs_along_size;  // Whether whole vectors can be loaded that way.
+  bool is_last_in_result;
+};
+double OfProductAcross(const ProductSide& rows, const ProductSide& columns, int64_t terms,
+                       int64_t lanes);
+double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_t terms,
+                      int64_t lanes);
+// With so few rows a factor is read where it lies, and widened in registers if it is narrow.
+inline constexpr int64_t kMaxUnpackedRows = 8;
+inline constexpr int64_t kMaxWideningCost = 6;
+// So is one whose elements lie within so many bytes, which the first-level cache holds.
+inline constexpr int64_t kMaxUnpackedBytes = 16 << 10;
+// A matrix times a vector is a plain reduction unless it has this many rows and terms. Longer rows
+// need no tile, and keep the precision of a sum.
+constexpr bool TilesMatrixVector(int64_t rows, int64_t terms) {
+  return rows >= 8 && terms >= 32 && terms <= 8192;
+}
+// Whether threads divide a product's panels rather than its rows. Each then packs its own.
+bool DividesPanels(int64_t rows, int64_t panels, const Target& target);
+// Whether they divide its terms, as in the gradient of a convolution's weights.
+constexpr bool DividesTerms(int64_t results, int64_t side, int64_t terms) {
+  return results <= (1 << 16) && terms >= 8 * side && terms >= 1024;
+}
+// A panel should be used by this many rows before the next is read, and better by the second.
+inline constexpr int64_t kMinSharingRows = 32;
+inline constexpr int64_t kGoodSharingRows = 96;
+// Whether threads get equal shares of the rows, and whether each row also fits the cache.
+bool AreBalanced(int64_t rows, const Target& target);
+bool AreEnoughRows(int64_t rows, int64_t row_bytes, const Target& target);
+int64_t TileForProducts(const Plan& plan, const Kernel& kernel);
+
+// The side of Winograd's tiles, 2 or 4, or 0 if the plain sum is quicker. `result` is [batch,
+// features, height, width].
+int64_t WinogradTile(const Ints& result, int64_t input_features, bool has_constant_weights);
+
+// A tile of accumulators, and how many values of each factor one term needs for it.
+struct Tile {
+  int64_t sums = 1, streamed = 1, shared = 1;
+};
+inline constexpr int64_t kMaxTileVectors = 4;
+inline constexpr int64_t kMaxTileRows = 12;
+inline constexpr double kEdgeTilePenalty = 1.01;  // A smaller tile at an edge is more code.
+// `widening` is the cost of computing a streamed vector from what is loaded.
+bool Fits(const Tile& tile, int64_t widening, const Target& target);
+double OfTileTerm(const Tile& tile, int64_t widening);
+// An accumulator takes about this many terms before it is added to the result. That bounds the
+// rounding error, as well as the part of a panel that must stay in the cache.
+inline constexpr int64_t kMaxBlockTerms = 384;
+int64_t TermsInBlock(int64_t term_bytes, const Target& target);
+bool IsPrefetched(const Buffer& buffer, const Target& target);
+inline constexpr int64_t kMinPrefetchDistance = 4096;
+
 // Loop order and unrolling.
 
 // A reduced axis may be divided among threads if each one's accumulators are few, or get many
@@ -165,7 +223,8 @@ inline constexpr int64_t kMinRows = 8;
 inline constexpr int64_t kMinSecondAxis = 64;
 // What one tile touches should stay well inside the second-level cache.
 int64_t TileBytes(const Target& target);
-// The rows of a tile: a power of two.
+bool WantsFinerRows(const Plan& plan, const Kernel& kernel);
+// The rows of a tile.
 int64_t TileFor(const Plan& plan, const Kernel& kernel);
 // With narrower blocks of a scatter, each core's prefetcher takes the lines that the next writes.
 inline constexpr int64_t kMinScatterBlockBytes = 2048;

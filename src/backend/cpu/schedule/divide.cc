@@ -2,6 +2,7 @@
 // Finds in each large kernel a first axis that tiles and threads can divide.
 
 #include "backend/cpu/ir/loops.h"
+#include "backend/cpu/ir/product.h"
 #include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
@@ -15,9 +16,8 @@ namespace {
 Nest WithShorterRows(const Nest& nest, int64_t parts) {
   const int64_t left = nest.extents[1] / parts;
   Nest finer = {Replaced(Replaced(nest.extents, 0, nest.extents[0] * parts), 1, left), nest.inner};
-  if (left == 1) {
-    finer = {Erased(finer.extents, 1), nest.inner >> 1};
-  }
+  if (left == 1) finer = {Erased(finer.extents, 1), nest.inner >> 1};
+  finer.role = nest.role;
   ExprIds axes = AxesOf(finer);
   Exprs& e = finer.exprs;
   if (left == 1) axes.insert(axes.begin() + 1, e.Index(0));
@@ -48,19 +48,56 @@ bool LosesVectorAxis(const Nest& finer) {
   return loses;
 }
 
-// While rows are few or too large for the cache, makes more of them out of the second axis.
+// Whether a product has lost its vectors, the order of its terms, or the rows that share a panel.
+bool HarmsProduct(const Nest& nest, const Nest& finer) {
+  const std::optional<ProductAxes> before = ProductAxes::Of(nest), after = ProductAxes::Of(finer);
+  if (!before) return false;
+  if (!after || nest.IsInner(before->lanes) != finer.IsInner(after->lanes)) return true;
+  // The iterations of those of the axes that a tile can span.
+  const auto spanned = [](const Nest& of, const Ints& axes) {
+    int64_t count = 1;
+    for (const int64_t axis : axes) count *= HasStrides(of, axis) ? of.extents[axis] : 1;
+    return count;
+  };
+  const auto shrinks = [](int64_t from, int64_t to, int64_t enough) {
+    return to < std::min(from, enough);
+  };
+  return finer.extents[after->lanes] < nest.extents[before->lanes] ||
+         shrinks(spanned(nest, before->terms), spanned(finer, after->terms),
+                 cost::kMaxBlockTerms / 2) ||
+         shrinks(spanned(nest, before->rows), spanned(finer, after->rows),
+                 cost::kMaxTileRows / 2) ||
+         shrinks(Product(Pick(nest.extents, before->rows)),
+                 Product(Pick(finer.extents, after->rows)), cost::kMinSharingRows);
+}
+
+// Returns whether it could cut each row into so many.
+bool CutRows(const Plan& plan, Kernel& kernel, int64_t parts) {
+  std::vector<Nest> finer;
+  for (const Nest& nest : kernel.nests) {
+    finer.push_back(WithShorterRows(nest, parts));
+    if (LosesVectorAxis(finer.back()) || HarmsProduct(nest, finer.back())) return false;
+  }
+  for (const BufferId id : StepOf(kernel).writes) {
+    const auto touches = [&](const Nest& nest) { return Has(BuffersOf(nest), id); };
+    const bool is_free = HasProduct(finer) && std::ranges::count_if(finer, touches) == 1;
+    if (!is_free && StaysInRows(plan, kernel.nests, id) && !StaysInRows(plan, finer, id))
+      return false;
+  }
+  kernel.nests = std::move(finer);
+  return true;
+}
+
+// While rows are few or too large for the cache, makes more of them out of the second axis. A
+// product may need a part of that axis to remain.
 void RefineRows(const Plan& plan, Kernel& kernel) {
-  BufferIds in_rows = StepOf(kernel).writes;
-  std::erase_if(in_rows, [&](BufferId id) { return !StaysInRows(plan, kernel.nests, id); });
-  while (kernel.rows() < cost::kMinRows * plan.target.threads ||
-         cost::RowBytes(plan, kernel.nests) > cost::TileBytes(plan.target)) {
+  while (cost::WantsFinerRows(plan, kernel)) {
     const int64_t parts = CommonParts(kernel.nests);
     if (parts == 1) return;
-    std::vector<Nest> finer;
-    for (const Nest& nest : kernel.nests) finer.push_back(WithShorterRows(nest, parts));
-    const auto stays = [&](BufferId id) { return StaysInRows(plan, finer, id); };
-    if (std::ranges::any_of(finer, LosesVectorAxis) || !std::ranges::all_of(in_rows, stays)) return;
-    kernel.nests = std::move(finer);
+    if (CutRows(plan, kernel, parts)) continue;
+    int64_t factor = 2;
+    while (parts % factor != 0) ++factor;
+    if (!HasProduct(kernel.nests) || !CutRows(plan, kernel, factor)) return;
   }
 }
 
@@ -101,7 +138,9 @@ bool ChooseRows(const Plan& plan, Kernel& kernel) {
   if (!IsDivisible(plan, kernel.nests[0])) return SplitScatter(plan, kernel.nests[0]);
   const bool joins_rows = is_alone && !kernel.nests[0].is_ordered;
   for (Nest& nest : kernel.nests) nest = SimplifyAxes(std::move(nest), joins_rows ? 0 : 1);
-  if (joins_rows) LeadWithLongAxis(kernel.nests[0]);
+  if (joins_rows && (!HasProduct(kernel.nests) || !cost::AreBalanced(kernel.rows(), plan.target))) {
+    LeadWithLongAxis(kernel.nests[0]);
+  }
   RefineRows(plan, kernel);
   return is_alone || kernel.rows() >= std::min(cost::kMinRows, plan.target.threads);
 }

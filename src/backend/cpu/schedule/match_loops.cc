@@ -51,7 +51,7 @@ void MatchProducerLoops(Plan& plan) {
   ForEachKernel(plan, [](Kernel& kernel) {
     for (size_t i = 1; i < kernel.nests.size(); ++i) {
       Nest& consumer = kernel.nests[i];
-      if (consumer.is_ordered || HasScan(consumer)) continue;
+      if (consumer.is_ordered || HasScan(consumer) || consumer.role != Role::kPlain) continue;
       for (size_t j = i; j-- > 0;) {
         const Nest& producer = kernel.nests[j];
         if (!Overlap(BuffersOf(producer), BuffersOf(consumer))) continue;

@@ -60,6 +60,7 @@ class Merging final : public FusionRule {
     const Nest& a = earlier.If<Kernel>()->nests[0];
     const Nest& b = kernel.If<Kernel>()->nests[0];
     if (a.extents != b.extents || a.is_ordered || b.is_ordered) return false;
+    if (a.role != Role::kPlain || b.role != Role::kPlain) return false;
     if (a.inner != 0 && b.inner != 0 && (a.inner != b.inner || HasScan(a) != HasScan(b)))
       return false;
     const int64_t size = a.exprs.size() + b.exprs.size() + std::ssize(a.stores);

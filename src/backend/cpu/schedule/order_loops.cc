@@ -45,7 +45,8 @@ int64_t FirstAxisOfReduction(const Nest& nest) {
 void OrderLoops(Plan& plan) {
   ForEachKernel(plan, [](Kernel& kernel) {
     for (Nest& nest : kernel.nests) {
-      const int64_t first = nest.inner == 0 ? 0 : FirstAxisOfReduction(nest);
+      const int64_t first =
+          nest.inner == 0 || nest.role == Role::kProduct ? 0 : FirstAxisOfReduction(nest);
       if (first != 0) nest = WithAxisFirst(nest, first);
     }
   });

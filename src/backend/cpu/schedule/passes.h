@@ -6,6 +6,9 @@
 
 namespace tenzr::backend::cpu {
 
+// Moves out of a loop the packing of a product's factor that is the same in every step.
+void HoistPacking(Plan& plan);
+
 // Puts first, in each reduction, the loop that tiles and threads will do best to divide.
 void OrderLoops(Plan& plan);
 
@@ -43,7 +46,10 @@ void BlockTranspositions(Plan& plan);
 // Chooses the rows of a tile, and shrinks to one tile the buffers that only one kernel touches.
 void TileKernels(Plan& plan);
 
-// Chooses each nest's vector axis and width, and whether its interior gets a loop of its own.
+// Chooses each product's tile of accumulators, and the order of its loops.
+void TileProducts(Plan& plan);
+
+// Chooses each other nest's vector axis and width, and whether its interior gets a loop of its own.
 void Vectorize(Plan& plan);
 
 // Runs the passes of blocks/code_passes.h on each block, and gives it tasks and scratch memory.

@@ -43,6 +43,7 @@ void Repack(Plan& plan, Region& region, Kernel kernel) {
   const BufferIds written = StepOf(kernel).writes;
   std::vector<std::pair<Nest, BufferId>> made;  // Each table, before it has a buffer, and that.
   for (Nest& nest : kernel.nests) {
+    if (nest.role != Role::kPlain) continue;
     std::unordered_map<const Expr*, BufferId> copy_of;
     for (ExprId id = 0; id < nest.exprs.size(); ++id) {
       const Expr& load = nest.exprs[id];

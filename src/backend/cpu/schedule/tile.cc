@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The tiles of each divided kernel, and the buffers that need hold only one.
 
+#include <bit>
+
 #include "backend/cpu/ir/liveness.h"
 #include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
@@ -26,7 +28,9 @@ void TileKernels(Plan& plan) {
       auto* kernel = step.If<Kernel>();
       if (kernel == nullptr || kernel->tile == 0) continue;
       kernel->tile = cost::TileFor(plan, *kernel);
-      if (!kernel->flushes.empty()) kernel->tile = std::min(kernel->tile, kMaxSingleTerms);
+      if (!kernel->flushes.empty()) {
+        kernel->tile = std::min<int64_t>(std::bit_floor<uint64_t>(kernel->tile), kMaxSingleTerms);
+      }
       for (const BufferId id : step.writes) {
         const bool is_private = id >= plan.num_inputs && plan.buffers[id].region == region.id &&
                                 liveness.Of(id).first == liveness.Of(id).last;

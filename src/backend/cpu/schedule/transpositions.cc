@@ -13,7 +13,8 @@ namespace {
 void BlockTransposition(Nest& nest) {
   const int64_t last = nest.rank() - 1;
   ForEachAccess(nest, [&](BufferId, ExprId offset, const Store*) {
-    if (nest.inner != 0 || nest.is_ordered) return;
+    if (nest.inner != 0 || nest.is_ordered || last < 1) return;
+    if (nest.extents[last] < cost::kMinRepackColumns) return;
     if (nest.exprs.Stride(offset, last).value_or(0) < cost::kLineElements) return;
     for (int64_t axis = 0; axis < last; ++axis) {
       if (nest.exprs.Stride(offset, axis) == 1 && nest.extents[axis] >= cost::kLineElements)
@@ -25,9 +26,8 @@ void BlockTransposition(Nest& nest) {
 }  // namespace
 
 void BlockTranspositions(Plan& plan) {
-  ForEachKernel(plan, [](Kernel& kernel) {
-    if (kernel.tile > 0) std::ranges::for_each(kernel.nests, BlockTransposition);
-  });
+  ForEachKernel(plan,
+                [](Kernel& kernel) { std::ranges::for_each(kernel.nests, BlockTransposition); });
 }
 
 }  // namespace tenzr::backend::cpu

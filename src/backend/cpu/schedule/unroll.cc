@@ -12,6 +12,7 @@ namespace {
 
 // The first of the last axes that are to be unrolled, or the nest's rank.
 int64_t FirstUnrolledAxis(const Nest& nest, bool keeps_rows) {
+  if (nest.role == Role::kProduct) return nest.rank();
   if (!keeps_rows && nest.inner == 0 && cost::IsTiny(nest.extents)) return 0;
   int64_t first = nest.rank();
   while (first > 1 && nest.extents[first - 1] <= cost::kMaxUnrolledAxis &&

@@ -46,7 +46,13 @@ int64_t WidestElement(const Nest& nest) {
 void ChooseLanes(Nest& nest, int64_t tile, const Target& target) {
   const int64_t register_lanes = std::max<int64_t>(target.vector_bytes / WidestElement(nest), 2);
   Ints extents = nest.extents;
-  if (tile > 0) extents[0] = std::min(extents[0], tile);
+  // A tile holds whole vectors, so they can be no longer than the power of two that divides it.
+  if (tile > 0) extents[0] = std::min(extents[0], tile & -tile);
+  if (IsTransposition(nest) && IsLegal(nest, nest.rank() - 1) && !nest.IsInner(nest.rank() - 1)) {
+    nest.vector_axis = nest.rank() - 1;
+    nest.lanes = std::min<int64_t>(register_lanes, std::bit_ceil<uint64_t>(extents.back()));
+    return;
+  }
   // Scalar code is the one to beat, and a later axis wins a tie.
   double best = cost::OfScalarElement(nest);
   for (int64_t axis = 0; axis < nest.rank(); ++axis) {
@@ -67,6 +73,7 @@ void ChooseLanes(Nest& nest, int64_t tile, const Target& target) {
 void Vectorize(Plan& plan) {
   ForEachKernel(plan, [&](Kernel& kernel) {
     for (Nest& nest : kernel.nests) {
+      if (nest.tiling) continue;
       ChooseLanes(nest, kernel.tile, plan.target);
       nest.peels_interior = cost::IsWorthPeeling(nest);
     }
