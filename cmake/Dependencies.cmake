@@ -25,6 +25,15 @@ tenzr_optional(OPENMP "${OpenMP_CXX_FOUND}" "kernels run on one thread")
 find_package(dnnl CONFIG QUIET)
 tenzr_optional(ONEDNN "${dnnl_FOUND}" "float32 products and convolutions are slower")
 
+# Debian keeps each threading of OpenBLAS in a folder of its own. Tenzr controls its threads
+# through OpenMP, and so cannot use it without.
+find_library(TENZR_OPENBLAS_LIBRARY NAMES libopenblaso.so.0 libopenblas.so.0
+             PATH_SUFFIXES openblas-openmp)
+if(TENZR_OPENBLAS_LIBRARY AND TENZR_HAS_OPENMP)
+  set(lapack_found TRUE)
+endif()
+tenzr_optional(LAPACK "${lapack_found}" "factorisations and solves are much slower")
+
 if(PkgConfig_FOUND)
   pkg_check_modules(SLEEF QUIET IMPORTED_TARGET sleef)
   pkg_check_modules(LIBZIP QUIET IMPORTED_TARGET libzip)

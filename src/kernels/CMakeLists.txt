@@ -37,9 +37,18 @@ set_property(SOURCE convolution.cc gemm.cc math_loops.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS ${features})
 
 target_sources(tenzr PRIVATE
-  linalg/band.cc linalg/decompose.cc linalg/householder.cc linalg/matrix.cc linalg/spectral.cc
-  linalg/triangular.cc)
-tenzr_source_options(linalg/matrix.cc -fopenmp-simd -Wno-pass-failed)
+  linalg/band.cc linalg/factorize.cc linalg/lapack.cc linalg/qr.cc linalg/small.cc
+  linalg/spectral.cc linalg/triangular.cc)
+tenzr_source_options("linalg/band.cc;linalg/small.cc" -fopenmp-simd -Wno-pass-failed)
+# OpenBLAS is not linked, but loaded when it is first needed. An empty path means never.
+set(openblas "")
+if(TENZR_HAS_LAPACK)
+  set(openblas ${TENZR_OPENBLAS_LIBRARY})
+endif()
+set_property(SOURCE linalg/lapack.cc TARGET_DIRECTORY tenzr
+             APPEND PROPERTY COMPILE_DEFINITIONS TENZR_OPENBLAS_PATH="${openblas}")
+target_link_libraries(tenzr PRIVATE ${CMAKE_DL_LIBS})
+
 # Otherwise each complex product in a butterfly is followed by a test for NaN.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-fcx-limited-range TENZR_HAS_LIMITED_RANGE)

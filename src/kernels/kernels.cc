@@ -72,8 +72,6 @@ Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
     case kDotGeneral: return DotGeneral(take(0), take(1), p.As<DotAttrs>(), type);
     case kConvolution: return Convolution(in, p.As<ConvolutionAttrs>(), type);
     case kFft: return Fft(take(0), p.As<FftAttrs>(), type);
-    case kCholesky: return Cholesky(take(0), p.As<CholeskyAttrs>());
-    case kTriangularSolve: return TriangularSolve(take(0), take(1), p.As<TriangularSolveAttrs>());
     default: Fail("{}: the op has no kernel", InfoOf(p.op).name);
   }
   // clang-format on
@@ -102,8 +100,7 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
   if (op == kRngBitGenerator) {
     return RngBitGenerator(std::move(operands[0]), primitive.As<RngAttrs>());
   }
-  if (HasTrait(op, kDecomposition))
-    return Decompose(primitive, std::move(operands[0]), result_types);
+  if (HasTrait(op, kFactorization)) return Factorize(primitive, std::move(operands), result_types);
   if (op == kScatter || op == kSort || op == kReduceWindow ||
       (op == kReduce && !primitive.programs.empty())) {
     return ApplyForSeveral(primitive, std::move(operands), result_types, run_region);

@@ -111,6 +111,66 @@ TEST(Linalg, EverySmallShapeAndBlockBoundary) {
   }
 }
 
+TEST(Linalg, MatricesLargeEnoughForThreads) {
+  for (const DType dtype : {kFloat64, kComplex128}) {
+    for (const Shape& shape : {Shape{150, 150}, Shape{60, 230}, Shape{230, 60}, Shape{300, 5}}) {
+      const Array a = R(shape, dtype);
+      const Factors f = Factor(a);
+      ExpectFactors(a, f, 1e-12);
+      const auto [u, s, vh] = la::Svd(a, {.full_matrices = false});
+      EXPECT_SAME(Matmul(u * s, vh), a, 1e-12);
+      EXPECT_SAME(Matmul(la::Qr(a).q, la::Qr(a).r), a, 1e-12);
+      EXPECT_SAME(la::Svdvals(a), s, 1e-12);
+      const Array h = (Corner(a) + H(Corner(a))) / 2, above = Triu(h + kNan, 1);
+      EXPECT_SAME(la::Eigvalsh(Tril(h) + above, {.symmetrize = false}), f.eigh.eigenvalues, 1e-12);
+      const auto [w, v] = la::Eigh(Triu(h) + H(above), {.upper = true, .symmetrize = false});
+      EXPECT_SAME(Matmul(v * w, H(v)), h, 1e-12);
+    }
+  }
+}
+
+TEST(Linalg, EveryFormOfTriangularSolve) {
+  for (const auto& [n, count] : {std::pair{3, 2}, {40, 1}, {40, 7}}) {
+    const Array a = R({2, n, n}, kComplex128) / n + 2 * Array::Eye(n);
+    for (int form = 0; form < 24; ++form) {
+      const TriangularSolveAttrs attrs = {form % 2 == 1, form / 2 % 2 == 1, form / 4 % 2 == 1,
+                                          form >= 8, form >= 16};
+      Array t = attrs.lower ? Tril(a) : Triu(a);
+      if (attrs.unit_diagonal) t = Where(Array::Eye(n) == 1, 1, t);
+      if (attrs.transpose) t = attrs.conjugate ? H(t) : SwapAxes(t, 1, 2);
+      const Array x = R(attrs.left_side ? Shape{2, n, count} : Shape{2, count, n}, kComplex128);
+      const Array b = attrs.left_side ? Matmul(t, x) : Matmul(x, t);
+      EXPECT_SAME(plax::TriangularSolve(a, b, attrs), x, 1e-13) << n << " " << form;
+    }
+  }
+}
+
+TEST(Linalg, LargeMatricesWithBadValuesPrintNothing) {
+  testing::internal::CaptureStdout();
+  testing::internal::CaptureStderr();
+  for (const DType dtype : {kFloat64, kComplex128}) {
+    const Array unit = Reshape(F64({1e-300, 1e300}), {2, 1, 1}), plain = R({70, 70}, dtype);
+    const Array bad = Stack({plain.At(5, 3).Set(kNan), plain.At(69, 69).Set(kInf), plain + kNan});
+    const Factors f = Factor(Concatenate({plain * unit, bad}));
+    ExpectFactors(plain * unit, TreeMap([](A x) { return x[Slice{.stop = 2}]; }, f), 1e-13, unit);
+    for (A x : TreeLeaves(std::pair{f.svd, f.eigh})) EXPECT_TRUE(All(IsNan(x[Slice{.start = 2}])));
+    for (A x : {f.lu[0], f.qr.r}) EXPECT_FALSE(Any(All(IsFinite(x[Slice{.start = 2}]), {1, 2})));
+    const Array eye = Array::Eye(70, dtype), singular = eye.At(60, 60).Set(0);
+    const Array factors = la::Cholesky(Stack({singular, eye.At(69, 3).Set(kNan), -eye, eye}));
+    EXPECT_SAME(IsNan(factors[Slice{.stop = 3}]), Tril(Array::Ones({3, 70, 70})) == 1);
+    EXPECT_SAME(factors[3], eye);
+    EXPECT_FALSE(All(IsFinite(la::Inv(singular))));
+    EXPECT_FALSE(All(IsFinite(la::Solve(singular, plain[0]))));
+    EXPECT_SAME(la::Slogdet(singular).logabsdet, F64({-kInf})[0]);
+  }
+  EXPECT_EQ(testing::internal::GetCapturedStdout() + testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(Linalg, PivotsMayHaveNoReciprocal) {
+  const Array a = (Array::Eye(40, kFloat64) * 2).At(0, 0).Set(0x1p-1040).At(1, 0).Set(0x1p-1041);
+  EXPECT_SAME(la::Solve(a, a), Array::Eye(40, kFloat64));
+}
+
 TEST_P(LinalgOn, ExtremeScalesAndBadValuesStayInTheirOwnMatrix) {
   const Array unit = Reshape(F64({1e-200, 1, 1e200}), {3, 1, 1});
   const Array a = R({4, 3}) * unit;

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <thread>
 
 #include "support/expect.h"
+#include "tenzr/linalg/linalg.h"
 
 namespace tenzr::test {
 namespace {
@@ -65,6 +67,16 @@ TEST(Fork, TheChildComputesAndCompiles) {
     return f(x).Item<int>() == 300 && compiled(x).Item<int>() == 300 &&
            Jit(f)(x * 2).Item<int>() == 1200;
   }));
+}
+
+TEST(Fork, MayComeWhileAnotherThreadFactorises) {
+  const Array a = Array::Ones({200, 200}) + 200 * Array::Eye(200), b = Array::Full({200}, 400.0F);
+  const auto solves = [&] { return Max(Abs(linalg::Solve(a, b) - 1)).Item<float>() < 1e-5; };
+  ASSERT_TRUE(solves());
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) EXPECT_TRUE(solves());
+  });
+  for (int i = 0; i < 10; ++i) EXPECT_TRUE(InChild(solves));
 }
 
 TEST(Memory, RunningOutIsAnErrorThatLeavesTheLibraryWorking) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Hosts that have little memory or stack, and the limits of control groups.
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -12,6 +13,7 @@
 
 #include "common/control_groups.h"
 #include "support/expect.h"
+#include "tenzr/linalg/linalg.h"
 
 namespace tenzr::test {
 namespace {
@@ -67,6 +69,48 @@ TEST(Exhaustion, CompilingWithLittleMemoryIsAnErrorOrWorks) {
   }
 }
 
+// The identity plus ones has the eigenvalues 1 and n + 1.
+bool Factorises(int n) {
+  const Array a = Array::Ones({n, n}, DType::kFloat64) + Array::Eye(n);
+  const Array values = Array::Ones({n}, DType::kFloat64).At(-1).Add(n);
+  const auto [q, r] = linalg::Qr(a);
+  const Array l = linalg::Cholesky(a);
+  return Difference({linalg::Eigh(a).eigenvalues, linalg::Svd(a).s, linalg::Solve(a, a),
+                     Matmul(q, r), Matmul(l, Transpose(l))},
+                    {values, Flip(values), a - 1, a, a}, 1e-11)
+      .empty();
+}
+
+// OpenBLAS would try for ever to map its buffers, as it is loaded or as it is called.
+TEST(Exhaustion, FactorisingNeedsNoRoomForLapack) {
+  const auto survives = [](int megabytes, bool is_loaded) {
+    alarm(120);
+    if (is_loaded) linalg::Qr(Array::Eye(13));
+    AllowOnly(int64_t{megabytes} << 20);
+    return Factorises(70);
+  };
+  for (const int megabytes : {100, 200, 350, 600}) {
+    EXPECT_ALONE(survives(megabytes, false)) << megabytes;
+    EXPECT_ALONE(survives(megabytes, true)) << megabytes;
+  }
+}
+
+TEST(Lapack, IsNotLoadedForSmallMatrices) {
+  const auto is_absent = [] {
+    return dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_NOLOAD) == nullptr;
+  };
+  EXPECT_ALONE(Factorises(8) && is_absent());
+}
+
+TEST(Lapack, KeepsToTheThreadsOfJit) {
+  const auto stays_alone = [] {
+    Jit([](const Array& a) { return linalg::Inv(a + Array::Eye(200)); },
+        {.threads = 1})(Array(1.0F));
+    return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task")) == 1;
+  };
+  EXPECT_ALONE(stays_alone());
+}
+
 TEST(Pool, KeepsWhatTheSettingAllowsUntilItIsTrimmed) {
   const auto keeps = [](const char* megabytes) {
     setenv("TENZR_HOST_CACHE_MB", megabytes, 1);
@@ -114,7 +158,10 @@ TEST(Stack, TooLittleIsAnError) {
   for (const int kilobytes : {32, 48, 64, 96, 128}) {
     EXPECT_THAT(OnStack(kilobytes, [] { EXPECT_TRUE(CompilesAndRuns(5)); }),
                 testing::AnyOf("done", "out of stack"));
+    EXPECT_THAT(OnStack(kilobytes, [] { EXPECT_TRUE(Factorises(130)); }),
+                testing::AnyOf("done", "out of stack"));
   }
+  EXPECT_EQ(OnStack(256, [] { EXPECT_TRUE(Factorises(130)); }), "done");
   EXPECT_EQ(OnStack(256, [] { EXPECT_TRUE(CompilesAndRuns(5)); }), "done");
   const auto deep = [](const Array& x) { return NestedLoops(199, x); };
   const Txpr traced = Trace(deep, Array(0.0F));

@@ -38,6 +38,18 @@ void ExpectRightKernels(const std::string& mode) {
   const Array x = DenseOnes({512, 512});
   EXPECT_SAME(RunIn(mode, others, {x}),
               {512 * x, Array(512.0F * 512), 512 * x[0], Array(512.0F), x, x[0]}, 1e-4);
+  // The eigenvalues of the identity plus ones are all 1, but for one that is greater by the size.
+  const auto spectral = [](const Arrays& in) {
+    const Array l = linalg::Cholesky(in[0]);
+    const auto [q, r] = linalg::Qr(in[0]);
+    return Arrays{linalg::Eigh(in[0]).eigenvalues, linalg::Svd(in[0]).s, Matmul(q, r),
+                  Matmul(l, SwapAxes(l, -1, -2))};
+  };
+  for (const auto& [batch, n] : {std::pair{1, 160}, {5, 50}}) {
+    const Array a = DenseOnes({batch, n, n}) + Array::Eye(n);
+    const Array values = DenseOnes({batch, n}).At(kAll, -1).Add(n);
+    EXPECT_SAME(RunIn(mode, spectral, {a}), {values, Flip(values, 1), a, a}, 1e-4);
+  }
 }
 
 std::vector<std::string> HostModes() { return {"eager", Devices()[0].backend}; }

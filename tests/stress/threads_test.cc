@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "support/expect.h"
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/transforms/compile.h"
 
 namespace tenzr::test {
@@ -62,6 +63,23 @@ TEST_P(Threads, ShareArraysAndDonateOnlyTheirOwn) {
       EXPECT_EQ(state.View<float>().back() + start.View<float>()[0] + lazy.View<float>()[0], 25);
     });
   }
+}
+
+// There are more of them than OpenBLAS has buffers, and some ask it for teams of different sizes.
+TEST(Factorizations, ManyThreadsRunThemAtOnce) {
+  testing::internal::CaptureStderr();
+  std::vector<std::jthread> threads;
+  for (int id = 0; id < 140; ++id) {
+    threads.emplace_back([id] {
+      const int n = id % 35 == 0 ? 130 : 20;
+      const auto solve = Jit([](const Array& a) { return linalg::Solve(a, a); },
+                             {.backend = "interpreter", .threads = 1 + id % 3});
+      EXPECT_SAME(solve(Array::Ones({n, n}) + id * Array::Eye(n) + Array::Eye(n)), Array::Eye(n),
+                  1e-4);
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
 TEST(CompiledFunctions, ThreadsRunOneEachWithItsWorkspace) {

@@ -5,10 +5,14 @@
 
 #include <cstring>
 #include <iostream>
+#include <unordered_map>
 
 #include "backend/interpreter/checks.h"
+#include "common/format.h"
 #include "common/lists.h"
 #include "common/print.h"
+#include "kernels/linalg/linalg.h"
+#include "passes/expansions/expansions.h"
 #include "passes/passes.h"
 #include "stablehlo/user_op.h"
 #include "tenzr/txpr/op_def.h"
@@ -95,9 +99,42 @@ void Print(const DebugPrintAttrs& attrs, const Tensors& operands) {
   std::cout << line + "\n" << std::flush;
 }
 
+// An expansion makes NaNs that it then discards, so the checks apply only to the whole of it.
+thread_local bool is_in_expansion = false;
+
+// Writing an expansion takes longer than running a small one, so each thread keeps a few.
+Program ExpansionOf(const Primitive& factorization, const Tensors& operands) {
+  constexpr size_t kMaxKept = 32;
+  thread_local std::unordered_map<std::string, Program> kept;
+  Types types;
+  for (const Tensor& operand : operands) types.push_back(operand.type);
+  std::string key = Format("{} {}", static_cast<int>(factorization.op), types);
+  detail::AppendKey(factorization.attributes, key);
+  if (const auto known = kept.find(key); known != kept.end()) return known->second;
+  if (kept.size() == kMaxKept) kept.clear();
+  namespace expand = passes::expansions;
+  const Txpr txpr = expand::Expanded(expand::FactorizationInDouble, factorization, types);
+  return kept.emplace(std::move(key), passes::HoistInvariants(passes::Simplify(txpr)))
+      .first->second;
+}
+
+Tensors FactorizeByExpansion(const Primitive& factorization, Tensors operands, const Types&) {
+  struct Unchecked {
+    Unchecked() { is_in_expansion = true; }
+    ~Unchecked() { is_in_expansion = false; }
+  } const unchecked;
+  const Program program = ExpansionOf(factorization, operands);
+  Tensors results = Run(program, std::move(operands));
+  for (Tensor& result : results) result = kernels::Dense(std::move(result));
+  return results;
+}
+
+[[maybe_unused]] const bool kHasFallback =
+    (kernels::SetFactorizationFallback(FactorizeByExpansion), true);
+
 Tensors ApplyKernel(const Primitive& primitive, Tensors operands, const Types& result_types) {
   static const kernels::RegionRunner kRunRegion = Run;
-  if (!ChecksEnabled())
+  if (!ChecksEnabled() || is_in_expansion)
     return kernels::Apply(primitive, std::move(operands), result_types, kRunRegion);
   CheckIndices(primitive, operands);
   Tensors results = kernels::Apply(primitive, operands, result_types, kRunRegion);

@@ -3,7 +3,12 @@
 
 #include "kernels/linalg/band.h"
 
-namespace tenzr::kernels {
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace tenzr::kernels::small {
 namespace {
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
@@ -19,12 +24,21 @@ struct Givens {
   }
 
   void Apply(double& x, double& y) const { y = c * y - s * std::exchange(x, c * x + s * y); }
-  void Apply(const Matrix<double>& rows, int64_t i, int64_t j) const {
-    if (rows.columns > 0) Rotate(rows[i], rows[j], c, s, rows.columns);
+  void Apply(const Vectors& rows, int64_t i, int64_t j) const {
+    double* x = rows.data + i * rows.size;
+    double* y = rows.data + j * rows.size;
+    const Givens rotation = *this;  // The stores cannot change a copy.
+#pragma omp simd
+    for (int64_t k = 0; k < rows.size; ++k) rotation.Apply(x[k], y[k]);
   }
 
   double r, c = 1, s = 0;
 };
+
+void SetIdentity(const Vectors& vectors) {
+  std::fill_n(vectors.data, vectors.size * vectors.size, 0);
+  for (int64_t i = 0; i < vectors.size; ++i) vectors.data[i * vectors.size + i] = 1;
+}
 
 // The eigenvalue of [[a, b], [b, c]] that is nearer to c. b is not 0.
 double Shift(double a, double b, double c) {
@@ -50,7 +64,7 @@ bool Deflate(Band& band, const IsNegligible& is_negligible, const Step& step) {
   return true;
 }
 
-void SymmetricStep(Band& band, int64_t first, int64_t last, const Matrix<double>& vectors) {
+void SymmetricStep(Band& band, int64_t first, int64_t last, const Vectors& vectors) {
   auto& [d, e] = band;
   double x = d[first] - Shift(d[last - 1], e[last - 1], d[last]);
   double bulge = e[first];
@@ -68,7 +82,7 @@ void SymmetricStep(Band& band, int64_t first, int64_t last, const Matrix<double>
 }
 
 // A zero on the diagonal would stop the shift from travelling, but lets its row be cleared.
-void ClearRow(Band& band, int64_t row, int64_t last, const Matrix<double>& left) {
+void ClearRow(Band& band, int64_t row, int64_t last, const Vectors& left) {
   auto& [d, e] = band;
   d[row] = 0;
   double bulge = std::exchange(e[row], 0);
@@ -81,8 +95,7 @@ void ClearRow(Band& band, int64_t row, int64_t last, const Matrix<double>& left)
 }
 
 // A step on B^T B, carried out on B.
-void UpperStep(Band& band, int64_t first, int64_t last, const Matrix<double>& left,
-               const Matrix<double>& right) {
+void UpperStep(Band& band, int64_t first, int64_t last, const Vectors& left, const Vectors& right) {
   auto& [d, e] = band;
   const double above = last - 1 > first ? e[last - 2] : 0;
   double x = d[first] * d[first] - Shift(d[last - 1] * d[last - 1] + above * above,
@@ -106,17 +119,17 @@ void UpperStep(Band& band, int64_t first, int64_t last, const Matrix<double>& le
 
 }  // namespace
 
-bool DiagonalizeSymmetric(Band& band, const Matrix<double>& vectors) {
+bool DiagonalizeSymmetric(Band& band, const Vectors& vectors) {
   const auto is_negligible = [&](int64_t i) {
     const double around = std::abs(band.diagonal[i]) + std::abs(band.diagonal[i + 1]);
     return std::abs(band.beside[i]) <= kEpsilon / 2 * (around + kEpsilon);
   };
-  vectors.SetIdentity();
+  SetIdentity(vectors);
   return Deflate(band, is_negligible,
                  [&](int64_t first, int64_t last) { SymmetricStep(band, first, last, vectors); });
 }
 
-bool DiagonalizeUpper(Band& band, const Matrix<double>& left, const Matrix<double>& right) {
+bool DiagonalizeUpper(Band& band, const Vectors& left, const Vectors& right) {
   const auto is_negligible = [&](int64_t i) {
     const double around = std::abs(band.diagonal[i]) + std::abs(band.diagonal[i + 1]);
     return std::abs(band.beside[i]) <= kEpsilon / 2 * std::max(around, 0.5);
@@ -127,9 +140,9 @@ bool DiagonalizeUpper(Band& band, const Matrix<double>& left, const Matrix<doubl
     }
     UpperStep(band, first, last, left, right);
   };
-  left.SetIdentity();
-  right.SetIdentity();
+  SetIdentity(left);
+  SetIdentity(right);
   return Deflate(band, is_negligible, step);
 }
 
-}  // namespace tenzr::kernels
+}  // namespace tenzr::kernels::small

@@ -1,20 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
-// Diagonalising real matrices of two diagonals by shifted QR steps.
+// Diagonalising small real matrices of two diagonals by shifted QR steps.
 #pragma once
 
-#include "kernels/linalg/matrix.h"
+#include <cstdint>
+#include <span>
 
-namespace tenzr::kernels {
+namespace tenzr::kernels::small {
 
-// The largest element is about 1. Vectors are rows of matrices, which may have no columns.
+// The largest element is about 1.
 struct Band {
-  explicit Band(int64_t size) : diagonal(size), beside(size - 1) {}
-  std::vector<double> diagonal, beside;
+  std::span<double> diagonal, beside;
+};
+
+// A square matrix with a vector in each row. If the vectors are not wanted, its size is 0.
+struct Vectors {
+  double* data;
+  int64_t size;
 };
 
 // Each leaves the values on the diagonal in no order, and rotates the vectors along, starting from
 // the identity. False if the steps do not converge.
-bool DiagonalizeSymmetric(Band& band, const Matrix<double>& vectors);
-bool DiagonalizeUpper(Band& band, const Matrix<double>& left, const Matrix<double>& right);
+bool DiagonalizeSymmetric(Band& band, const Vectors& vectors);
+bool DiagonalizeUpper(Band& band, const Vectors& left, const Vectors& right);
 
-}  // namespace tenzr::kernels
+}  // namespace tenzr::kernels::small

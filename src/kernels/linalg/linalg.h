@@ -6,16 +6,19 @@
 
 namespace tenzr::kernels {
 
-Tensor Cholesky(Tensor a, const CholeskyAttrs& attrs);
-Tensor TriangularSolve(Tensor a, Tensor b, const TriangularSolveAttrs& attrs);
+// Computes a primitive that has the trait kFactorization. `types` are those of its results.
+using Factorizer = Tensors (*)(const Primitive& primitive, Tensors operands,
+                               const std::vector<ArrayType>& types);
 
-// The results of lu, qr, eigh or svd.
-Tensors Decompose(const Primitive& primitive, Tensor a, const std::vector<ArrayType>& types);
+// All but small matrices go to LAPACK or, if that cannot be used, to the fallback.
+Tensors Factorize(const Primitive& primitive, Tensors operands,
+                  const std::vector<ArrayType>& types);
 
-// These fill `results`. All is dense and in double precision, and `a` is not empty.
-void Lu(const Tensor& a, const Tensors& results);
-void Qr(const Tensor& a, QrMode mode, const Tensors& results);
-void Eigh(const Tensor& a, bool lower, const Tensors& results);
-void Svd(const Tensor& a, const Tensors& results);
+// The fallback runs the primitive's expansion, which takes layers that are built on this one. So
+// the interpreter supplies it, as the library is loaded.
+void SetFactorizationFallback(Factorizer fallback);
+
+// Whether the library was built to use LAPACK.
+bool HasLapack();
 
 }  // namespace tenzr::kernels

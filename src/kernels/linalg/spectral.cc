@@ -1,173 +1,203 @@
 // SPDX-License-Identifier: Apache-2.0
-// Eigenvalues and singular values: reflect to a real band, diagonalise that, and reflect back.
+// Eigenvalues and singular values.
 
-#include <numeric>
+#include <bit>
+#include <optional>
 
-#include "kernels/linalg/band.h"
-#include "kernels/linalg/householder.h"
-#include "kernels/linalg/linalg.h"
+#include "kernels/linalg/matrices.h"
 
 namespace tenzr::kernels {
 namespace {
 
-// Divides by a power of two, and returns it, so that squares neither overflow nor vanish. Nothing
-// if an element is not finite.
+bool IsSmall(const Tensor& a) {
+  const bool is_complex = IsComplex(a.type.dtype);
+  return RowsOf(a) * ColumnsOf(a) <=
+         (is_complex ? small::kMaxComplexSpectralElements : small::kMaxSpectralElements);
+}
+
+// Divides by a power of two, and returns it, so that no norm overflows or vanishes. Nothing if an
+// element is not finite: LAPACK would print a complaint, or iterate to its limit.
 template <class T>
-std::optional<double> Normalize(const Matrix<T>& a) {
-  double largest = 0;
-  for (const T x : std::span(a[0], a.rows * a.columns)) {
-    if (!std::isfinite(std::real(x)) || !std::isfinite(std::imag(x))) return {};
-    largest = std::max({largest, std::abs(std::real(x)), std::abs(std::imag(x))});
-  }
-  const double scale = largest == 0 ? 1 : std::ldexp(1.0, std::ilogb(largest));
-  a.Fill([&](int64_t i, int64_t j) { return a[i][j] / scale; });
+std::optional<double> Normalize(T* elements, int64_t count) {
+  const std::span parts(reinterpret_cast<double*>(elements),
+                        lapack::kIsReal<T> ? count : 2 * count);
+  // The bits of magnitudes are in their order, with NaN last.
+  int64_t bits = 0;
+  for (const double x : parts) bits = std::max(bits, std::bit_cast<int64_t>(std::abs(x)));
+  const auto largest = std::bit_cast<double>(bits);
+  if (!std::isfinite(largest)) return std::nullopt;
+  if (largest == 0) return 1;
+  const double scale = std::ldexp(1.0, std::ilogb(largest));
+  for (double& x : parts) x /= scale;
   return scale;
 }
 
-// The positions of the values in ascending order of key(value).
-Ints Order(const std::vector<double>& values, double (*key)(double)) {
-  Ints order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](int64_t i, int64_t j) {
-    return std::pair(key(values[i]), i) < std::pair(key(values[j]), j);
-  });
-  return order;
-}
-
-// `count` rows of `size`: those of `vectors` in this order, then the identity's.
-template <class T>
-Matrix<T> Basis(const Matrix<double>& vectors, const Ints& order, int64_t count, int64_t size) {
-  const Matrix<T> basis(count, size);
-  basis.SetIdentity();
-  for (int64_t i = 0; i < vectors.rows; ++i) std::copy_n(vectors[order[i]], vectors.rows, basis[i]);
-  return basis;
-}
-
-// Replaces A with H^H A H, which is A - v w^H - w v^H. Row i holds column i, from the diagonal on.
-template <class T>
-void ReflectBothSides(const Matrix<T>& a, const T* v, T scale, T* w) {
-  const int64_t n = a.rows;
-  std::fill_n(w, n, T(0));
-  for (int64_t i = 0; i < n; ++i) {
-    w[i] += scale * (std::real(a[i][i]) * v[i] + Dot(a[i] + i + 1, v + i + 1, n - i - 1));
-    AddScaled(w + i + 1, scale * v[i], a[i] + i + 1, n - i - 1);
+// Multiplies the values of matrix `index` by the scale, or if there is none makes all its results
+// NaN.
+void Rescale(std::optional<double> scale, const Tensors& results, int64_t index) {
+  const int64_t k = results[0].type.shape.Dim(-1);
+  if (scale) {
+    for (double& value : std::span(results[0].data<double>() + index * k, k)) value *= *scale;
+    return;
   }
-  AddScaled(w, -0.5 * scale * Dot(w, v, n), v, n);
-  for (int64_t i = 0; i < n; ++i) {
-    AddScaled(a[i] + i, -Conj(w[i]), v + i, n - i);
-    AddScaled(a[i] + i, -Conj(v[i]), w + i, n - i);
-  }
-}
-
-template <class T>
-bool EighOfOne(const Matrix<T>& a, bool lower, const Tensors& results, int64_t index) {
-  const int64_t n = a.rows;
-  const Matrix<T> columns(n, n);
-  columns.Fill([&](int64_t i, int64_t j) {
-    return j < i ? T(0) : j == i ? T(std::real(a[i][i])) : lower ? a[j][i] : Conj(a[i][j]);
-  });
-  const std::optional<double> scale = Normalize(columns);
-  if (!scale) return false;
-
-  Band band(n);
-  Reflections<T> h(columns.From(0, 1));
-  std::vector<T> work(n);
-  for (int64_t j = 0; j < n; ++j) {
-    band.diagonal[j] = std::real(columns[j][j]);
-    if (j + 1 == n) break;
-    band.beside[j] = h.Make(j);
-    ReflectBothSides(columns.From(j + 1, j + 1), columns[j] + j + 1, h.scale(j), work.data());
-  }
-  const Matrix<double> vectors(n, results.size() > 1 ? n : 0);
-  if (!DiagonalizeSymmetric(band, vectors)) return false;
-
-  const Ints order = Order(band.diagonal, [](double x) { return x; });
-  double* values = results[0].data<double>() + index * n;
-  for (int64_t i = 0; i < n; ++i) values[i] = band.diagonal[order[i]] * *scale;
-  if (results.size() == 1) return true;
-  const Matrix<T> basis = Basis<T>(vectors, order, n, n);
-  h.Apply(basis.From(0, 1));
-  Matrix<T>(results[1], index).Fill([&](int64_t i, int64_t j) { return basis[j][i]; });
-  return true;
-}
-
-// A = left B right^H with B upper bidiagonal, for an A that is not wide, given by its columns.
-template <class T>
-struct Bidiagonal {
-  explicit Bidiagonal(const Matrix<T>& columns)
-      : band(columns.rows), rows(columns.rows - 1, columns.rows - 1), left(columns), right(rows) {
-    std::vector<T> work(columns.columns);
-    for (int64_t j = 0; j < columns.rows; ++j) {
-      band.diagonal[j] = left.Make(j);
-      if (j + 1 == columns.rows) break;
-      left.ApplyAdjoint(j, j + 1, columns.From(j + 1, 0));
-      const Matrix<T> rest = columns.From(j + 1, j + 1);
-      T* v = rows[j] + j;
-      for (int64_t i = 0; i < rest.rows; ++i) v[i] = Conj(columns[j + 1 + i][j]);
-      band.beside[j] = right.Make(j);
-      std::ranges::fill(work, T(0));
-      for (int64_t i = 0; i < rest.rows; ++i) AddScaled(work.data(), v[i], rest[i], rest.columns);
-      for (int64_t i = 0; i < rest.rows; ++i) {
-        AddScaled(rest[i], -right.scale(j) * Conj(v[i]), work.data(), rest.columns);
-      }
-    }
-  }
-
-  Band band;
-  Matrix<T> rows;
-  Reflections<T> left, right;
-};
-
-// A wide matrix is decomposed as its adjoint, whose U and V are its V and U.
-template <class T>
-bool SvdOfOne(const Matrix<T>& a, const Tensors& results, int64_t index) {
-  const bool is_wide = a.rows < a.columns;
-  const auto [k, length] = std::minmax(a.rows, a.columns);
-  const Matrix<T> columns(k, length);
-  columns.Fill([&](int64_t i, int64_t j) { return is_wide ? Conj(a[i][j]) : a[j][i]; });
-  const std::optional<double> scale = Normalize(columns);
-  if (!scale) return false;
-
-  Bidiagonal<T> reduced(columns);
-  const std::vector<double>& diagonal = reduced.band.diagonal;
-  const Matrix<double> left(k, results.size() > 1 ? k : 0), right(k, left.columns);
-  if (!DiagonalizeUpper(reduced.band, left, right)) return false;
-
-  const Ints order = Order(diagonal, [](double x) { return -std::abs(x); });
-  double* values = results[0].data<double>() + index * k;
-  for (int64_t i = 0; i < k; ++i) values[i] = std::abs(diagonal[order[i]]) * *scale;
-  if (results.size() == 1) return true;
-  left.Fill([&](int64_t i, int64_t j) { return diagonal[i] < 0 ? -left[i][j] : left[i][j]; });
-  const Matrix<T> u(results[1], index), vh(results[2], index);
-  Matrix<T> u_basis = Basis<T>(left, order, is_wide ? vh.rows : u.columns, length);
-  Matrix<T> v_basis = Basis<T>(right, order, k, k);
-  reduced.left.Apply(u_basis);
-  reduced.right.Apply(v_basis.From(0, 1));
-  if (is_wide) std::swap(u_basis, v_basis);
-  u.Fill([&](int64_t i, int64_t j) { return u_basis[j][i]; });
-  vh.Fill([&](int64_t i, int64_t j) { return Conj(v_basis[i][j]); });
-  return true;
-}
-
-void SetToNan(const Tensor& a, const Tensors& results, int64_t index) {
-  const int64_t count = a.size() / (a.type.shape.Dim(-2) * a.type.shape.Dim(-1));
+  const int64_t count = results[0].size() / k;
   for (const Tensor& result : results) {
     const int64_t size = result.type.NumBytes() / int64_t{sizeof(double)} / count;
     std::fill_n(result.data<double>() + index * size, size, std::nan(""));
   }
 }
 
+// The workspaces of one of LAPACK's routines.
+template <class T>
+struct Workspace {
+  // Runs the routine with a size of -1, at which it only writes the size that it wants to work[0].
+  template <class Run>
+  int64_t SizeWanted(const Run& run) {
+    T wanted = 0;
+    work = &wanted;
+    size = -1;
+    run();
+    work = nullptr;
+    return static_cast<int64_t>(std::real(wanted));
+  }
+
+  T* work = nullptr;
+  int64_t size = 0;
+  double* reals = nullptr;  // For the complex routines.
+  int32_t* integers = nullptr;
+};
+
+template <class T>
+void EighOfRun(const Tensor& a, bool lower, const Tensors& results, int64_t begin, int64_t end) {
+  const int64_t n = RowsOf(a);
+  const bool has_vectors = results.size() > 1, is_small = IsSmall(a);
+  const int64_t num_reals = has_vectors ? 2 * n * n + 5 * n + 1 : n, num_integers = 5 * n + 3;
+  Scratch scratch;
+  T* columns = scratch.Take<T>(n * n);
+  double* values = results[0].data<double>() + begin * n;
+  Workspace<T> w;
+  const auto decompose = [&] {
+    if (is_small) return small::Loops<T>::Eigh(has_vectors, n, columns, values, w.work);
+    const auto call = [&](auto... reals) {
+      return lapack::Call<T>(lapack::kSyevd, has_vectors ? 'V' : 'N', 'L', n, columns, n, values,
+                             w.work, w.size, reals..., w.integers, num_integers) == 0;
+    };
+    return lapack::kIsReal<T> ? call() : call(w.reals, num_reals);
+  };
+  if (is_small) {
+    w.size = 3 * n * n + n;
+  } else {
+    w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
+    w.integers = scratch.Take<int32_t>(num_integers);
+    // What zheevd asks for leaves no room for blocks in its last step, a product of reflections.
+    w.size = w.SizeWanted(decompose) + 64 * (n + 65);
+  }
+  w.work = scratch.Take<T>(w.size);
+  for (int64_t i = begin; i < end; ++i, values += n) {
+    // LAPACK is faster with its lower triangle. Our upper one is that of the conjugate matrix.
+    const T* matrix = a.data<T>() + i * n * n;
+    if (lower) {
+      Transpose(matrix, n, n, n, columns, n);
+    } else {
+      std::copy_n(matrix, n * n, columns);
+    }
+    for (int64_t j = 0; j < n; ++j) {
+      std::fill_n(columns + j * n, j, T(0));
+      columns[j * n + j] = std::real(columns[j * n + j]);
+    }
+    if constexpr (!lapack::kIsReal<T>) {
+      for (T& z : std::span(columns, lower ? 0 : n * n)) z = std::conj(z);
+    }
+    const std::optional<double> scale = Normalize(columns, n * n);
+    const bool has_converged = scale && decompose();
+    if (has_vectors) Transpose(columns, n, n, n, results[1].data<T>() + i * n * n, n);
+    Rescale(has_converged ? scale : std::nullopt, results, i);
+  }
+}
+
+// LAPACK is faster with tall matrices, and a wide one is tall to it as it lies. Its U and V^H for
+// A^T are then our V^H and U as they lie. A tall one is transposed, and so are its results.
+template <class T>
+void SvdOfRun(const Tensor& a, const Tensors& results, int64_t begin, int64_t end) {
+  const bool is_tall = RowsOf(a) > ColumnsOf(a);
+  const int64_t k = std::min(RowsOf(a), ColumnsOf(a)), m = std::max(RowsOf(a), ColumnsOf(a));
+  const bool has_vectors = results.size() > 1;
+  const int64_t width = !has_vectors ? 0 : is_tall ? ColumnsOf(results[1]) : RowsOf(results[2]);
+  const char job = !has_vectors ? 'N' : width > k ? 'A' : 'S';
+  const bool is_small = IsSmall(a);
+  Scratch scratch;
+  T* columns = scratch.Take<T>(m * k);
+  T* left = scratch.Take<T>(is_tall ? m * width : 0);
+  T* right = scratch.Take<T>(is_tall && has_vectors ? k * k : 0);
+  double* values = results[0].data<double>() + begin * k;
+  Workspace<T> w;
+  const auto call = [&](lapack::Routine routine, auto... jobs) {
+    const auto with = [&](auto... rest) {
+      return lapack::Call<T>(routine, jobs..., m, k, columns, m, values, left, m, right, k, w.work,
+                             w.size, rest...) == 0;
+    };
+    if (routine == lapack::kGesvd) return lapack::kIsReal<T> ? with() : with(w.reals);
+    return lapack::kIsReal<T> ? with(w.integers) : with(w.reals, w.integers);
+  };
+  const auto by_division = [&] { return call(lapack::kGesdd, job); };
+  const auto by_steps = [&] {
+    if (is_small) return small::Loops<T>::Svd(m, k, columns, values, width, left, right, w.work);
+    return call(lapack::kGesvd, job, job);
+  };
+  if (is_small) {
+    w.size = 3 * k * k + m;
+  } else {
+    const int64_t num_reals = k * (has_vectors ? std::max(5 * k + 5, 2 * m + 2 * k + 1) : 7);
+    w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
+    w.integers = scratch.Take<int32_t>(8 * k);
+    w.size = std::max(w.SizeWanted(by_division), w.SizeWanted(by_steps));
+  }
+  w.work = scratch.Take<T>(w.size);
+  for (int64_t i = begin; i < end; ++i, values += k) {
+    if (has_vectors && !is_tall) {
+      left = results[2].data<T>() + i * width * m;
+      right = results[1].data<T>() + i * k * k;
+    }
+    const auto load = [&] {
+      const T* matrix = a.data<T>() + i * m * k;
+      is_tall ? Transpose(matrix, k, m, k, columns, m) : void(std::copy_n(matrix, m * k, columns));
+      return Normalize(columns, m * k);
+    };
+    const std::optional<double> scale = load();
+    // Divide and conquer fails on rare matrices where QR steps do not.
+    const bool has_converged =
+        scale && (is_small ? by_steps() : by_division() || (load() && by_steps()));
+    if (has_vectors && is_tall) {
+      Transpose(left, m, width, m, results[1].data<T>() + i * m * width, width);
+      Transpose(right, k, k, k, results[2].data<T>() + i * k * k, k);
+    }
+    Rescale(has_converged ? scale : std::nullopt, results, i);
+  }
+}
+
+// LAPACK computes the sizes of its workspaces in 32 bits. This is more than any of them.
+bool HasModerateWorkspace(double elements, double longest_side) {
+  return elements + 128 * (longest_side + 65) <= INT32_MAX;
+}
+
 }  // namespace
 
-void Eigh(const Tensor& a, bool lower, const Tensors& results) {
-  ForEachMatrix(a, [&]<class T>(T, int64_t i) {
-    if (!EighOfOne(Matrix<T>(a, i), lower, results, i)) SetToNan(a, results, i);
+bool Eigh(const Tensor& a, bool lower, const Tensors& results) {
+  const int64_t n = RowsOf(a);
+  if (!HasModerateWorkspace(results.size() > 1 ? 2.0 * n * n : 0, n)) return false;
+  return ForEachRunOf(a, IsSmall(a), 4 * n + 64, [&]<class T>(T, int64_t begin, int64_t end) {
+    EighOfRun<T>(a, lower, results, begin, end);
   });
 }
 
-void Svd(const Tensor& a, const Tensors& results) {
-  ForEachMatrix(a, [&]<class T>(T, int64_t i) {
-    if (!SvdOfOne(Matrix<T>(a, i), results, i)) SetToNan(a, results, i);
+bool Svd(const Tensor& a, const Tensors& results) {
+  const int64_t k = std::min(RowsOf(a), ColumnsOf(a)), m = std::max(RowsOf(a), ColumnsOf(a));
+  // A long side counts only if there is a full basis for it.
+  const int64_t side = results.size() > 1 ? std::max(ColumnsOf(results[1]), RowsOf(results[2])) : k;
+  const double elements = results.size() > 1 ? k * std::max(5.0 * k, 2.0 * (m + k)) : m;
+  if (!HasModerateWorkspace(elements, std::max(side, 3 * k))) return false;
+  return ForEachRunOf(a, IsSmall(a), 8 * k + 128, [&]<class T>(T, int64_t begin, int64_t end) {
+    SvdOfRun<T>(a, results, begin, end);
   });
 }
 

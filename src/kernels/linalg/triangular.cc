@@ -1,133 +1,128 @@
 // SPDX-License-Identifier: Apache-2.0
 // Cholesky and LU factors, and triangular solves.
 
-#include "common/lists.h"
-#include "kernels/elementwise.h"
-#include "kernels/linalg/linalg.h"
-#include "kernels/linalg/matrix.h"
-#include "kernels/scalar_ops.h"
+#include <limits>
+#include <numeric>
+
+#include "kernels/linalg/matrices.h"
 
 namespace tenzr::kernels {
 namespace {
 
-// Wider problems are halved, which leaves nearly all the work to matrix products.
-constexpr int64_t kSmallCholesky = 32;
-constexpr int64_t kSmallPanel = 8;
-
-// Replaces the upper triangle of `a` with the U of a = U^H U. False if there is none.
+// OpenBLAS's fast routines multiply by the reciprocals of a diagonal, which overflow for these.
 template <class T>
-bool FactorUpper(const Matrix<T>& a) {
-  const int64_t n = a.rows;
-  if (n > kSmallCholesky) {
-    const int64_t half = n / 2;
-    const Matrix<T> corner = a.Block(0, 0, half, half);
-    const Matrix<T> right = a.Block(0, half, half, n - half);
-    if (!FactorUpper(corner)) return false;
-    SolveLower(corner.Adjoint(), right, false);
-    AddProduct(a.From(half, half), -1, right.Adjoint(), right);
-    return FactorUpper(a.From(half, half));
+bool HasSubnormalDiagonal(const T* a, int64_t count, int64_t stride) {
+  for (int64_t i = 0; i < count; ++i) {
+    const T x = a[i * (stride + 1)];
+    const double size = std::abs(std::real(x)) + std::abs(std::imag(x));
+    if (size > 0 && size < std::numeric_limits<double>::min()) return true;
   }
+  return false;
+}
+
+// The transpose of L L^H is U^H U with U = L^T, so LAPACK's other triangle is the one wanted.
+template <class T>
+void CholeskyOfOne(const T* a, int64_t n, bool lower, bool is_small, T* factor) {
+  const auto in_triangle = [&](int64_t row) {
+    return std::span(factor + row * n + (lower ? 0 : row), lower ? row + 1 : n - row);
+  };
+  std::fill_n(factor, n * n, T(0));
   for (int64_t i = 0; i < n; ++i) {
-    for (int64_t j = 0; j < i; ++j) AddScaled(a[i] + i, -Conj(a[j][i]), a[j] + i, n - i);
-    if (!(std::real(a[i][i]) > 0)) return false;
-    const double root = std::sqrt(std::real(a[i][i]));
-    a[i][i] = root;
-    for (int64_t j = i + 1; j < n; ++j) a[i][j] /= root;
+    const std::span<T> row = in_triangle(i);
+    std::copy_n(a + (row.data() - factor), row.size(), row.data());
   }
-  return true;
+  bool is_definite = is_small
+                         ? small::Loops<T>::Cholesky(!lower, n, factor)
+                         : lapack::Call<T>(lapack::kPotrf, lower ? 'U' : 'L', n, factor, n) == 0;
+  // OpenBLAS takes a pivot of NaN for a positive one.
+  for (int64_t i = 0; i < n && is_definite; ++i) is_definite = std::real(factor[i * n + i]) > 0;
+  if (is_definite) return;
+  for (int64_t i = 0; i < n; ++i) std::ranges::fill(in_triangle(i), T(1) * std::nan(""));
 }
 
-// LAPACK's measure, so that the same pivots are chosen.
-double PivotSize(Z z) { return std::abs(z.real()) + std::abs(z.imag()); }
-
-// Clears column j below its largest element, in the columns before `end`.
+// Transposed, op(a) x = b is x^T op(a^T) = b^T: the side and the triangle change, and op does not.
 template <class T>
-void Eliminate(const Matrix<T>& a, int64_t j, int64_t end, int32_t* pivots) {
-  int64_t best = j;
-  for (int64_t i = j + 1; i < a.rows; ++i) {
-    if (PivotSize(a[i][j]) > PivotSize(a[best][j])) best = i;
-  }
-  pivots[j] = static_cast<int32_t>(best);
-  if (best != j) std::swap_ranges(a[j], a[j] + a.columns, a[best]);
-  const T pivot = a[j][j];
-  for (int64_t i = j + 1; i < a.rows; ++i) {
-    if (pivot != T(0)) a[i][j] /= pivot;
-    const T multiple = a[i][j];
-    for (int64_t column = j + 1; column < end; ++column)
-      a[i][column] -= Mul(multiple, a[j][column]);
-  }
-}
-
-// Applies the eliminations of the columns [begin, middle) to the columns [middle, end).
-template <class T>
-void UpdateColumns(const Matrix<T>& a, int64_t begin, int64_t middle, int64_t end) {
-  const Matrix<T> top = a.Block(begin, middle, middle - begin, end - middle);
-  SolveLower(a.From(begin, begin), top, true);
-  if (middle == a.rows) return;
-  AddProduct(a.Block(middle, middle, a.rows - middle, end - middle), -1,
-             a.Block(middle, begin, a.rows - middle, middle - begin), top);
-}
-
-template <class T>
-void FactorColumns(const Matrix<T>& a, int64_t begin, int64_t end, int32_t* pivots) {
-  if (end - begin <= kSmallPanel) {
-    for (int64_t j = begin; j < end; ++j) Eliminate(a, j, end, pivots);
+void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64_t columns,
+              bool is_small, T* x) {
+  const auto [n, count] = attrs.left_side ? std::pair(rows, columns) : std::pair(columns, rows);
+  const char triangle = attrs.lower ? 'U' : 'L';
+  const char diagonal = attrs.unit_diagonal ? 'U' : 'N';
+  const bool conjugates = attrs.conjugate && !lapack::kIsReal<T>;
+  // 'R', the conjugate alone, is OpenBLAS's extension.
+  const auto op = [&](bool transposes) {
+    return conjugates ? (transposes ? 'C' : 'R') : (transposes ? 'T' : 'N');
+  };
+  if (!is_small && count > 1 && (attrs.unit_diagonal || !HasSubnormalDiagonal(a, n, n))) {
+    lapack::Call<T>(lapack::kTrsm, attrs.left_side ? 'R' : 'L', triangle, op(attrs.transpose),
+                    diagonal, columns, rows, T(1), a, n, x, columns);
     return;
   }
-  const int64_t middle = (begin + end) / 2;
-  FactorColumns(a, begin, middle, pivots);
-  UpdateColumns(a, begin, middle, end);
-  FactorColumns(a, middle, end, pivots);
+  const bool transposes = attrs.transpose != attrs.left_side;
+  const int64_t stride = attrs.left_side ? count : 1;
+  for (int64_t i = 0; i < count; ++i) {
+    T* side = attrs.left_side ? x + i : x + i * n;
+    if (is_small) {
+      small::Loops<T>::Solve(!attrs.lower, transposes, conjugates, attrs.unit_diagonal, n, a, side,
+                             stride);
+    } else {
+      lapack::Call<T>(lapack::kTrsv, triangle, op(transposes), diagonal, n, a, n, side, stride);
+    }
+  }
 }
 
 }  // namespace
 
-Tensor Cholesky(Tensor a, const CholeskyAttrs& attrs) {
-  const DType dtype = a.type.dtype;
-  const Tensor factors = Copy(Flipped(InDouble(std::move(a)), attrs.lower));
-  ForEachMatrix(factors, [&]<class T>(T, int64_t index) {
-    const Matrix<T> u(factors, index);
-    if (!FactorUpper(u)) u.Fill([](int64_t, int64_t) { return T(1) * std::nan(""); });
-    for (int64_t i = 0; i < u.rows; ++i) std::fill_n(u[i], i, T(0));
+bool Cholesky(const Tensor& a, const CholeskyAttrs& attrs, const Tensors& results) {
+  const int64_t n = RowsOf(a);
+  const bool is_small = n * n <= small::kMaxElements;
+  return ForEachRunOf(a, is_small, n, [&]<class T>(T, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      CholeskyOfOne(a.data<T>() + i * n * n, n, attrs.lower, is_small,
+                    results[0].data<T>() + i * n * n);
+    }
   });
-  return Converted(attrs.lower ? Copy(Flipped(factors)) : factors, dtype);
 }
 
-Tensor TriangularSolve(Tensor a, Tensor b, const TriangularSolveAttrs& attrs) {
-  const DType dtype = a.type.dtype;
-  const int64_t rank = a.type.shape.Rank();
-  // x a = b is a^T x^T = b^T, and reversing both axes makes an upper triangle a lower one.
-  const bool transposes = attrs.transpose == attrs.left_side;
-  const bool is_upper = attrs.lower == transposes;
-  Tensor lower = InDouble(std::move(a));
-  if (transposes || is_upper) {
-    lower = Copy(Flipped(lower, transposes).Reversed(is_upper ? Ints{rank - 2, rank - 1} : Ints{}));
-  }
-  if (attrs.conjugate && IsComplex(dtype)) {
-    lower = Writable(std::move(lower));
-    for (Z& z : std::span(lower.data<Z>(), lower.size())) z = Conj(z);
-  }
-  Tensor result = Writable(InDouble(std::move(b)));
-  const View sides = Flipped(result, !attrs.left_side).Reversed(is_upper ? Ints{rank - 2} : Ints{});
-  const Tensor columns = Copy(sides);
-  ForEachMatrix(columns, [&]<class T>(T, int64_t index) {
-    SolveLower(Matrix<T>(lower, index), Matrix<T>(columns, index), attrs.unit_diagonal);
+bool TriangularSolve(const Tensor& a, const Tensor& b, const TriangularSolveAttrs& attrs,
+                     const Tensors& results) {
+  const int64_t n = RowsOf(a), rows = RowsOf(b), columns = ColumnsOf(b);
+  const bool is_small = n * rows * columns <= small::kMaxSolveWork;
+  return ForEachRunOf(b, is_small, n, [&]<class T>(T, int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      T* x = results[0].data<T>() + i * rows * columns;
+      std::copy_n(b.data<T>() + i * rows * columns, rows * columns, x);
+      SolveOne(a.data<T>() + i * n * n, attrs, rows, columns, is_small, x);
+    }
   });
-  Copy(columns, sides);
-  return Converted(std::move(result), dtype);
 }
 
-void Lu(const Tensor& a, const Tensors& results) {
-  Copy(a, results[0]);
-  ForEachMatrix(a, [&]<class T>(T, int64_t index) {
-    const Matrix<T> lu(results[0], index);
-    const int64_t k = std::min(lu.rows, lu.columns);
-    int32_t* pivots = results[1].data<int32_t>() + index * k;
-    int32_t* permutation = results[2].data<int32_t>() + index * lu.rows;
-    FactorColumns(lu, 0, k, pivots);
-    if (k < lu.columns) UpdateColumns(lu, 0, k, lu.columns);
-    std::iota(permutation, permutation + lu.rows, 0);
-    for (int64_t j = 0; j < k; ++j) std::swap(permutation[j], permutation[pivots[j]]);
+bool Lu(const Tensor& a, const Tensors& results) {
+  const int64_t m = RowsOf(a), n = ColumnsOf(a), k = std::min(m, n);
+  const bool is_small = m * n <= small::kMaxElements;
+  return ForEachRunOf(a, is_small, k, [&]<class T>(T, int64_t begin, int64_t end) {
+    Scratch scratch;
+    T* columns = scratch.Take<T>(m * n);
+    for (int64_t i = begin; i < end; ++i) {
+      int32_t* pivots = results[1].data<int32_t>() + i * k;
+      int32_t* permutation = results[2].data<int32_t>() + i * m;
+      // The second routine is slower, but divides by a tiny pivot.
+      for (const lapack::Routine routine : {lapack::kGetrf, lapack::kGetrf2}) {
+        Transpose(a.data<T>() + i * m * n, n, m, n, columns, m);
+        if (is_small) {
+          small::Loops<T>::Lu(m, n, columns, pivots);
+          break;
+        }
+        lapack::Call<T>(routine, m, n, columns, m, pivots);
+        if (!HasSubnormalDiagonal(columns, k, m)) break;
+      }
+      Transpose(columns, m, n, m, results[0].data<T>() + i * m * n, n);
+      std::iota(permutation, permutation + m, 0);
+      for (int64_t j = 0; j < k; ++j) {
+        // LAPACK counts from 1, and its choice among NaNs is not defined.
+        pivots[j] = static_cast<int32_t>(std::clamp<int64_t>(pivots[j] - 1, j, m - 1));
+        std::swap(permutation[j], permutation[pivots[j]]);
+      }
+    }
   });
 }
 
