@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Single operations on 16 MB arrays. eager_ops.py holds the peers' forms.
 
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
@@ -31,6 +32,12 @@ Workload Op(std::string name, Array (*op)(Operands)) {
           [op](const Arrays& in) { return Arrays{op({in[0], in[1], in[2], in[3]})}; }, inputs};
 }
 
+// A float64 matrix of 1,000 rows, at any scale.
+Array Corner(const Array& x) {
+  constexpr tz::Slice kFirst = {.stop = 1000};
+  return tz::Astype(x(kFirst, kFirst), tz::DType::kFloat64);
+}
+
 }  // namespace
 
 std::vector<Workload> EagerOps() {
@@ -58,6 +65,14 @@ std::vector<Workload> EagerOps() {
       Op("sort_rows", [](Operands a) { return tz::Sort(a.x); }),
       Op("matvec", [](Operands a) { return tz::Matmul(a.x, a.row); }),
       Op("matmul", [](Operands a) { return tz::Matmul(a.x, a.y[tz::Slice{.stop = 1024}]); }),
+      Op("solve", [](Operands a) { return tz::linalg::Solve(Corner(a.x), Corner(a.y)); }),
+      Op("qr", [](Operands a) { return tz::linalg::Qr(Corner(a.x)).q; }),
+      // These two compute their vectors too, but each library has its own signs for those.
+      Op("eigh",
+         [](Operands a) {
+           return tz::linalg::Eigh(Corner(a.x), {.symmetrize = false}).eigenvalues;
+         }),
+      Op("svd", [](Operands a) { return tz::linalg::Svd(Corner(a.x)).s; }),
   };
 }
 

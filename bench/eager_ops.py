@@ -20,6 +20,11 @@ def numpy_softmax(a: Operands) -> Any:
     return weights / weights.sum(1, keepdims=True)
 
 
+def corner(x: Any) -> Any:
+    part = x[:1000, :1000]
+    return part.double() if torch.is_tensor(part) else part.astype(np.float64)
+
+
 Op = Callable[[Operands], Any]
 
 # NumPy's form, then PyTorch's.
@@ -47,4 +52,11 @@ OPS: dict[str, tuple[Op, Op]] = {
     "sort_rows": (lambda a: np.sort(a.x), lambda a: a.x.sort().values),
     "matvec": (lambda a: a.x @ a.row,) * 2,
     "matmul": (lambda a: a.x @ a.y[:1024],) * 2,
+    "solve": (
+        lambda a: np.linalg.solve(corner(a.x), corner(a.y)),
+        lambda a: torch.linalg.solve(corner(a.x), corner(a.y)),
+    ),
+    "qr": (lambda a: np.linalg.qr(corner(a.x))[0], lambda a: torch.linalg.qr(corner(a.x))[0]),
+    "eigh": (lambda a: np.linalg.eigh(corner(a.x))[0], lambda a: torch.linalg.eigh(corner(a.x))[0]),
+    "svd": (lambda a: np.linalg.svd(corner(a.x))[1], lambda a: torch.linalg.svd(corner(a.x))[1]),
 }

@@ -1,5 +1,5 @@
 set(loops arithmetic_loops.cc convert_loops.cc erf_inv.cc math_loops.cc gemm_block.cc
-          reduce.cc rng.cc sort.cc strided.cc)
+          reduce.cc rng.cc rows.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
   gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc window.cc)
@@ -7,6 +7,7 @@ target_sources(tenzr PRIVATE
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
 tenzr_source_options(gemm_block.cc -ffp-contract=fast)
+tenzr_source_options(rows.cc -ffp-contract=fast)
 
 find_path(TENZR_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_KISSFFT_INCLUDE_DIR})

@@ -5,6 +5,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
 #include "kernels/parallel.h"
+#include "kernels/rows.h"
 #include "kernels/scalar_ops.h"
 #include "kernels/vectorize.h"
 #include "txpr/builder.h"
@@ -90,6 +91,16 @@ struct Folding {
   static StripLoop Find(bool cumulative) { return cumulative ? Accumulate : ForHost<&Reduce>(); }
 };
 
+// A reduction that gives strips of long rows to ReduceRows.
+template <class T, class A, A (*kCombine)(A, A), Combiner kCombiner>
+void ReduceFloats(Strip strip) {
+  if (strip.stride != 1 || strip.length < kMinVectorRow) {
+    return Folding<T, A, kCombine>::Find(false)(strip);
+  }
+  ReduceRows(kCombiner, static_cast<const T*>(strip.in), strip.width, strip.length,
+             static_cast<T*>(strip.out));
+}
+
 StripLoop FindLoop(Combiner combiner, DType dtype, bool cumulative) {
   if (dtype == DType::kBool && combiner == Combiner::kAdd) combiner = Combiner::kMax;
   return Dispatch(dtype, [&]<class E>(E) -> StripLoop {
@@ -102,6 +113,12 @@ StripLoop FindLoop(Combiner combiner, DType dtype, bool cumulative) {
       using Sum =
           std::conditional_t<std::is_integral_v<T>, R,
                              std::conditional_t<kIsComplex<T>, std::complex<double>, double>>;
+      if constexpr (std::is_floating_point_v<T>) {
+        using enum Combiner;
+        if (!cumulative && combiner == kAdd) return ReduceFloats<T, Sum, Add<Sum>, kAdd>;
+        if (!cumulative && combiner == kMin) return ReduceFloats<T, T, Min<T>, kMin>;
+        if (!cumulative && combiner == kMax) return ReduceFloats<T, T, Max<T>, kMax>;
+      }
       if (combiner == Combiner::kAdd) return Folding<R, Sum, Add<Sum>>::Find(cumulative);
       if (combiner == Combiner::kMul) return Folding<R, R, Mul<R>>::Find(cumulative);
       if (combiner == Combiner::kMin) return Folding<T, T, Min<T>>::Find(cumulative);

@@ -5,8 +5,13 @@
 
 #include <numbers>
 
+#include "backend/interpreter/checks.h"
 #include "common/format.h"
 #include "common/lists.h"
+#include "frontend/tracer.h"
+#include "kernels/parallel.h"
+#include "kernels/rows.h"
+#include "ops/axes.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
@@ -21,6 +26,17 @@ Array Shifted(const Array& x, const Axes& axes) {
   const Array wide = Astype(x, PromoteTypes(InexactOf(x.dtype()), DType::kFloat32));
   if (x.shape().NumElements() == 0) return wide;
   return wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
+}
+
+// Whether a softmax is eager and along rows, so that one kernel can do it in one pass over memory.
+// A very long row is left to the primitives, whose threads can divide it.
+bool SuitsRowKernel(const Array& x, const Axes& axes) {
+  if (Tracer::Current() != nullptr || backend::interpreter::ChecksEnabled()) return false;
+  const Shape& shape = x.shape();
+  const bool has_type = x.dtype() == DType::kFloat32 || x.dtype() == DType::kFloat64;
+  return has_type && shape.Rank() > 0 && shape.NumElements() > 0 &&
+         ResolveAxes("Softmax", axes, x) == Ints{shape.Rank() - 1} &&
+         shape.Dim(-1) < kernels::kParallelWork;
 }
 
 void ExpectSameShape(const char* op, const Array& x, const Array& targets) {
@@ -79,6 +95,7 @@ Array Glu(const Array& x, Axis axis) {
 }
 
 Array Softmax(const Array& x, const Axes& axes) {
+  if (SuitsRowKernel(x, axes)) return Array(kernels::SoftmaxOfRows(backend::ToHost(TakeValue(x))));
   const Array weights = Exp(Shifted(x, axes));
   return Astype(weights / Sum(weights, axes, {.keepdims = true}), InexactOf(x.dtype()));
 }

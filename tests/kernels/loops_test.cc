@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Reductions, sorts, windows and copies against naive loops.
 
-#include "kernels/naive.h"
+#include "naive.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {
@@ -26,6 +27,75 @@ TEST(Reduce, AlongEachSetOfAxes) {
       EXPECT_SAME(plax::Reduce(x, Combiner::kMax, axes), max.As(x.dtype())) << shape;
     }
   }
+}
+
+// Lengths on both sides of a group of vectors, and of a row that is halved.
+constexpr int64_t kRowLengths[] = {1, 15, 16, 17, 100, 16384 + 37};
+
+template <class T>
+void ExpectRightExtremesOfRows() {
+  constexpr T kInfinity = std::numeric_limits<T>::infinity(), kNotANumber = NAN;
+  // Each row is one of these throughout, but for another at one position.
+  const std::vector<T> values = {-kInfinity, -2, -1,        -0.0,        0.0,
+                                 1,          2,  kInfinity, kNotANumber, -kNotANumber};
+  const int64_t count = std::ssize(values);
+  for (const int64_t length : kRowLengths) {
+    std::vector<T> rows, maxima, minima;
+    for (int64_t row = 0; row < count * count + 1; ++row) {
+      const int64_t usual = row % count, odd = length == 1 ? usual : row / count % count;
+      rows.resize(rows.size() + length, values[usual]);
+      rows[row * length + (length - 1 + row * 997) % length] = values[odd];
+      maxima.push_back(values[std::max(usual, odd)]);
+      minima.push_back(std::isnan(maxima.back()) ? kNotANumber : values[std::min(usual, odd)]);
+    }
+    const Array x = Array::From(rows, {count * count + 1, length});
+    for (const auto& [got, expected] :
+         {std::pair{Max(x, 1), Array::From(maxima)}, std::pair{Min(x, 1), Array::From(minima)}}) {
+      EXPECT_SAME(got, expected) << length;
+      EXPECT_SAME(1 / got, 1 / expected) << length;  // For the signs of zeros.
+    }
+  }
+}
+
+TEST(Reduce, ExtremesOfRowsOrderZerosAndKeepNan) {
+  ExpectRightExtremesOfRows<float>();
+  ExpectRightExtremesOfRows<double>();
+}
+
+TEST(Reduce, SumsOfRowsAccumulateInDouble) {
+  for (const int64_t length : kRowLengths) {
+    const Array counts = Array::Arange(3 * (length + 2)) % 7;
+    const Array whole =
+        Reshape(counts, {3, length + 2}).At(kAll, 0).Set(1 << 30).At(kAll, -1).Set(-(1 << 30));
+    for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+      EXPECT_SAME(Sum(Astype(whole, dtype), 1), Astype(Sum(whole, 1), dtype)) << length;
+    }
+  }
+}
+
+TEST(Softmax, OfRowsEqualsItsDefinition) {
+  std::mt19937_64 engine(1);
+  for (const int64_t length : kRowLengths) {
+    for (const auto& [dtype, tolerance] :
+         {std::pair{DType::kFloat32, 2e-6}, {DType::kFloat64, 1e-14}}) {
+      const Array x = (RandomArray(engine, {2, 35, length}, dtype) + 200)
+                          .At(0, 1, 0)
+                          .Set(-kInf)
+                          .At(0, 2, 0)
+                          .Set(kInf)
+                          .At(0, 3, -1)
+                          .Set(kNan)
+                          .At(0, 4)
+                          .Set(-kInf);
+      const Array weights = Exp(Astype(x, DType::kFloat64) - 200);
+      Array expected = weights / Sum(weights, -1, {.keepdims = true});
+      expected = expected.At(0, 2).Set(kNan);
+      EXPECT_SAME(nn::Softmax(x) * length, Astype(expected * length, dtype), tolerance) << length;
+      // Under a transformation it is made of primitives.
+      EXPECT_SAME(nn::Softmax(x), Vmap([](const Array& y) { return nn::Softmax(y); })(x)) << length;
+    }
+  }
+  EXPECT_SAME(nn::Softmax(Array::Ones({3, 4})), Array::Full({3, 4}, 0.25F));
 }
 
 TEST(Reduce, RunningSumsAndFirstMaxima) {
