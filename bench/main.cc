@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Times the sixteen programs and the eager operations.
+// Times the programs and the eager operations.
 
 #include "runner.h"
 

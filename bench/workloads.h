@@ -20,7 +20,7 @@ struct Workload {
   std::function<Arrays(int64_t scale)> inputs;
 };
 
-// Sixteen programs, to be compiled.
+// Programs to be compiled.
 std::vector<Workload> Programs();
 
 // Single operations on large arrays, to be run as they are.

@@ -55,6 +55,64 @@ TEST(Fourier, LongSignals) {
   }
 }
 
+// The root mean square of the error, over that of the truth.
+double RelativeError(A got, A truth) {
+  return Sqrt(Sum(Square(Abs(got - truth))) / Sum(Square(Abs(truth)))).Item<double>();
+}
+
+// `cpu` writes transforms out as passes, for Run as for Jit.
+void ExpectGeneratedTransforms(const Shape& shape, int rank, DType dtype,
+                               Math math = Math::kStrict) {
+  if (std::ranges::count(Backends(), "cpu") == 0) GTEST_SKIP() << "this build has no LLVM";
+  SCOPED_TRACE(shape.ToString());
+  const Ints lengths(shape.Dims().end() - rank, shape.Dims().end());
+  const Array x = Signal(shape, dtype);
+  Array spectrum = Astype(x, kComplex128), half = Real(spectrum);
+  for (int axis = -rank; axis < 0; ++axis) {
+    const bool is_long = shape.Dim(axis) > 1100;  // The eager kernel is held to the sum above.
+    spectrum = is_long ? fft::Fft(spectrum, {.axis = axis}) : BySum(spectrum, axis);
+    half = is_long ? fft::Fft(half, {.axis = axis}) : BySum(half, axis);
+  }
+  half = half(kEllipsis, Slice{.stop = lengths.back() / 2 + 1});
+  // A frequency that is its own mirror image has no imaginary part to give.
+  const Array is_own = 2 * Array::Arange(half.shape().Dim(-1)) % lengths.back() == 0;
+  const Array noise = Where(is_own & (rank == 1), std::complex(0.0, 1.0), 0);
+  const auto all = [&](A a, A b, A c) {
+    return Arrays{fft::Fftn(a, {lengths}), fft::Rfftn(Real(a), {lengths}), fft::Ifftn(b, {lengths}),
+                  fft::Irfftn(c, {lengths})};
+  };
+  const Arrays got = Jit(all, {.backend = "cpu", .math = math})(x, Astype(spectrum, dtype),
+                                                                Astype(half + noise, dtype));
+  const Arrays truth = {spectrum, half, x, Real(x)};
+  for (size_t i = 0; i < got.size(); ++i) {
+    ASSERT_EQ(got[i].shape(), truth[i].shape());
+    EXPECT_LT(RelativeError(got[i], truth[i]), dtype == kComplex64 ? 2.5e-7 : 2e-15) << i;
+  }
+}
+
+TEST(GeneratedFourier, EveryRadixAndAConvolution) {
+  for (const int n : {1, 2, 3, 4, 6, 8, 10, 14, 22, 26, 34, 61, 67, 134, 17 * 19}) {
+    ExpectGeneratedTransforms({3, n}, 1, kComplex128);
+  }
+}
+
+TEST(GeneratedFourier, BatchesLongVectorsAndSeveralAxes) {
+  for (const Shape& shape :
+       {Shape{96, 32}, Shape{67, 12}, Shape{2, 70, 512}, Shape{1 << 16}, Shape{1009}}) {
+    ExpectGeneratedTransforms(shape, 1, kComplex64);
+  }
+  ExpectGeneratedTransforms({128, 128}, 2, kComplex64, Math::kFast);
+  ExpectGeneratedTransforms({2, 67, 9}, 2, kComplex128);
+  ExpectGeneratedTransforms({17, 1, 6}, 3, kComplex128);
+}
+
+TEST_P(FourierOn, ABadValueStaysInItsOwnSignal) {
+  const Array x = Signal({16, 12}, kFloat32);
+  const Array y = Run([](A a) { return fft::Irfft(fft::Rfft(a)); }, x.At(15, 3).Set(kNan));
+  EXPECT_SAME(y[Slice{.stop = 15}], x[Slice{.stop = 15}], 1e-6);
+  EXPECT_TRUE(IsNan(y(15, 3)));
+}
+
 TEST_P(FourierOn, MoreAxesThanOnePrimitiveTakes) {
   const Array x = Signal({2, 3, 4, 2, 5}, kFloat64);
   Array spectrum = x;

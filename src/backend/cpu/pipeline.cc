@@ -26,7 +26,7 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   // Expansions make more work on constants, such as Winograd's transform of the weights.
   txpr = passes::Precompute(Legalize(passes::Precompute(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
-  return OutlineBlocks(txpr, options, blocks);
+  return ExpandFourierTransforms(OutlineBlocks(txpr, options, blocks), options);
 }
 
 }  // namespace

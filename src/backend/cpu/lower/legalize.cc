@@ -55,7 +55,6 @@ class Legality {
       case kArgMin: return expand::ArgReduceByMinimum;
       case kScatter: return has_region ? expand::ScatterByRegion : ForScatter();
       case kSort: return has_region ? expand::SortByRegion : nullptr;
-      case kFft: return options_.real_time ? expand::FftByProducts : nullptr;
       case kRngBitGenerator:
         return SizeOf(ResultType().dtype) < 4 ? expand::RandomBitsFromWords : nullptr;
       case kPad: return ForPad();
@@ -207,6 +206,26 @@ Txpr Legalize(const Txpr& txpr, const Options& options) {
   Txpr legal = passes::Rewriter::Run(txpr, inner, rule);
   if (!has_changed) return legal;
   return passes::EliminateDeadCode(passes::EliminateCommonSubexpressions(legal));
+}
+
+Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options) {
+  const auto rule = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    // The programs of calls stay as they are, since a block is found by its program's address.
+    if (equation.op == kWhile || equation.op == kCase) {
+      for (Program& program : equation.programs)
+        program = ExpandFourierTransforms(*program, options);
+      return rewriter.out().Append(equation, equation.inputs);
+    }
+    if (equation.op != kFft || rewriter.out().ShapeOf(equation.inputs[0]).NumElements() == 0)
+      return std::nullopt;
+    Txpr passes =
+        expand::Expanded(expand::FftByProducts, equation, rewriter.out().TypesOf(equation.inputs));
+    passes = Legalize(passes::Simplify(passes), options);
+    // As in a matrix product, multiplications fuse with their additions whatever the maths.
+    passes = passes::Relax(passes, options.target.has_fma);
+    return rewriter.builder().Inline(passes, equation.inputs);
+  };
+  return passes::Rewriter::Run(txpr, nullptr, rule);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -12,6 +12,10 @@ namespace tenzr::backend::cpu {
 // ones that it has.
 Txpr Legalize(const Txpr& txpr, const Options& options);
 
+// Expands what Legalize leaves. It follows OutlineBlocks, since these passes are written for loops:
+// as blocks they would run no faster, and take seconds to compile.
+Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options);
+
 using Planner = std::function<Plan(const Txpr& subroutine)>;
 
 // Takes a legal program, whose calls are subroutines or these blocks. Gives a kernel of one nest to
