@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Convolution of any type and form, as a product with a matrix of patches that is never written.
 
-#include "kernels/convolution.h"
-
 #include "common/lists.h"
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
+#include "kernels/gemm.h"
 #include "kernels/onednn.h"
 #include "tenzr/common/scalar.h"
 #include "txpr/indexing.h"
@@ -36,56 +35,29 @@ std::optional<Gemm::Matrices> AsGroupMatrices(const View& view) {
   return Gemm::Matrices{{view.strides[0]}, *row, view.dims[last] == 1 ? 1 : view.strides[last]};
 }
 
-void ConvolveByPatches(View lhs, const View& rhs, const ConvolutionAttrs& attrs, const View& out) {
-  const PadAttrs pad = InputPadding(attrs);
-  const Ints none(pad.low.size(), 0);
-  Tensor padded, weights, product;
-  if (pad.low != none || pad.high != none || pad.interior != none) {
-    lhs = padded = Pad(lhs, Scalar(0).ToTensor(lhs.dtype), pad);
-  }
-  Patches patches = Patches::Of(lhs, rhs, attrs, out);
-  const View results = patches.results;
-  if (!patches.WeightsAreMatrices()) patches.weights = weights = Copy(patches.weights);
-  if (!patches.ResultsAreMatrices()) {
-    patches.results = product = Tensor::Allocate({results.dims, results.dtype});
-  }
-  const Tensor rows = Offsets(patches.rows.dims, patches.rows.strides);
-  const Tensor terms = Offsets(patches.terms.dims, patches.terms.strides);
-  patches.Product().Run(lhs.data, patches.weights.data, patches.results.data,
-                        {rows.data<int64_t>(), terms.data<int64_t>()});
-  if (product.buffer) Copy(product, results);
-}
-
-Tensor Convolved(const View& lhs, const View& rhs, const ConvolutionAttrs& attrs,
-                 const Ints& dims) {
-  Tensor result = Tensor::Allocate({dims, lhs.dtype});
-  Convolve(lhs, rhs, attrs, result, OneDnnIsWider());
-  return result;
-}
-
-// Types that products do not take go through those that they do.
-Tensor ConvolvedAsOtherType(const Tensor& lhs, const Tensor& rhs, const ConvolutionAttrs& attrs,
-                            const Ints& dims) {
-  const DType dtype = lhs.type.dtype;
-  if (!IsComplex(dtype)) {
-    const DType wide = IsHalf(dtype) ? DType::kFloat32 : DType::kInt32;
-    return Converted(Convolved(Converted(lhs, wide), Converted(rhs, wide), attrs, dims), dtype);
-  }
-  const DType real = detail::RealOf(dtype);
-  const auto apply = [](OpCode op, Tensors operands, DType result) {
-    return Elementwise({op}, operands, {operands[0].type.shape, result});
+// A convolution as the product of a matrix of patches, which is never written, and the weights. A
+// row of the product is a position in the output, and a term is a position in the kernel.
+struct Patches {
+  // The offsets into the input of a table: those of an array with these sizes and strides.
+  struct Table {
+    Ints dims, strides;
   };
-  const auto term = [&](OpCode left, OpCode right) {
-    return Convolved(apply(left, {lhs}, real), apply(right, {rhs}, real), attrs, dims);
-  };
-  using enum OpCode;
-  return apply(kComplex,
-               {apply(kSub, {term(kReal, kReal), term(kImag, kImag)}, real),
-                apply(kAdd, {term(kReal, kImag), term(kImag, kReal)}, real)},
-               dtype);
-}
 
-}  // namespace
+  // The input is already padded and dilated. No element is read.
+  static Patches Of(const View& lhs, const View& rhs, const ConvolutionAttrs& attrs,
+                    const View& out);
+
+  // Whether each is a batch of matrices that a product can take as it lies.
+  bool WeightsAreMatrices() const;
+  bool ResultsAreMatrices() const;
+  // Both must be.
+  Gemm Product() const;
+
+  Table rows, terms;
+  int64_t group_stride;  // In the input.
+  View weights;          // [group, terms..., feature]
+  View results;          // [group, rows..., feature]
+};
 
 Patches Patches::Of(const View& lhs, const View& rhs, const ConvolutionAttrs& attrs,
                     const View& out) {
@@ -128,31 +100,64 @@ Gemm Patches::Product() const {
           .has_tables = true};
 }
 
-bool OneDnnMayConvolve(DType dtype, const Ints& rhs_dims, const ConvolutionAttrs& attrs,
-                       bool prefers_onednn) {
-  const bool suits_patches =
-      Product(attrs.lhs_dilation) == 1 &&
-      rhs_dims[attrs.rhs_layout[0]] >= 8 * attrs.feature_groups * attrs.batch_groups;
-  return HasOneDnn() && dtype == DType::kFloat32 && !attrs.strides.empty() &&
-         attrs.strides.size() <= 3 && (prefers_onednn || !suits_patches);
+void ConvolveByPatches(View lhs, const View& rhs, const ConvolutionAttrs& attrs, const View& out) {
+  const PadAttrs pad = InputPadding(attrs);
+  const Ints none(pad.low.size(), 0);
+  Tensor padded, weights, product;
+  if (pad.low != none || pad.high != none || pad.interior != none) {
+    lhs = padded = Pad(lhs, Scalar(0).ToTensor(lhs.dtype), pad);
+  }
+  Patches patches = Patches::Of(lhs, rhs, attrs, out);
+  const View results = patches.results;
+  if (!patches.WeightsAreMatrices()) patches.weights = weights = Copy(patches.weights);
+  if (!patches.ResultsAreMatrices()) {
+    patches.results = product = Tensor::Allocate({results.dims, results.dtype});
+  }
+  const Tensor rows = Offsets(patches.rows.dims, patches.rows.strides);
+  const Tensor terms = Offsets(patches.terms.dims, patches.terms.strides);
+  patches.Product().Run(lhs.data, patches.weights.data, patches.results.data,
+                        {rows.data<int64_t>(), terms.data<int64_t>()});
+  if (product.buffer) Copy(product, results);
 }
 
-void Convolve(const View& lhs, const View& rhs, const ConvolutionAttrs& attrs, const View& out,
-              [[maybe_unused]] bool prefers_onednn) {
-  if (Contains(lhs.dims, 0) || Contains(rhs.dims, 0)) {
-    return Copy(Splat(Scalar(0).ToTensor(out.dtype), out.dims), out);
+// Types that products do not take go through those that they do.
+Tensor ConvolvedAsOtherType(const Tensor& lhs, const Tensor& rhs, const ConvolutionAttrs& attrs,
+                            const Ints& dims) {
+  const DType dtype = lhs.type.dtype;
+  if (!IsComplex(dtype)) {
+    const DType wide = IsHalf(dtype) ? DType::kFloat32 : DType::kInt32;
+    return Converted(Convolved(Converted(lhs, wide), Converted(rhs, wide), attrs, dims), dtype);
   }
-  if (!Gemm::Takes(out.dtype)) {
-    return Copy(ConvolvedAsOtherType(Copy(lhs), Copy(rhs), attrs, out.dims), out);
-  }
+  const DType real = detail::RealOf(dtype);
+  const auto apply = [](OpCode op, Tensors operands, DType result) {
+    return Elementwise({op}, operands, {operands[0].type.shape, result});
+  };
+  const auto term = [&](OpCode left, OpCode right) {
+    return Convolved(apply(left, {lhs}, real), apply(right, {rhs}, real), attrs, dims);
+  };
+  using enum OpCode;
+  return apply(kComplex,
+               {apply(kSub, {term(kReal, kReal), term(kImag, kImag)}, real),
+                apply(kAdd, {term(kReal, kImag), term(kImag, kReal)}, real)},
+               dtype);
+}
+
+}  // namespace
+
+Tensor Convolved(const Tensor& lhs, const Tensor& rhs, const ConvolutionAttrs& attrs,
+                 const Ints& dims) {
+  const DType dtype = lhs.type.dtype;
+  if (lhs.size() == 0 || rhs.size() == 0) return Copy(Splat(Scalar(0).ToTensor(dtype), dims));
+  if (!Gemm::Takes(dtype)) return ConvolvedAsOtherType(lhs, rhs, attrs, dims);
+  Tensor result = Tensor::Allocate({dims, dtype});
 #ifdef TENZR_HAS_ONEDNN
-  if (OneDnnMayConvolve(out.dtype, rhs.dims, attrs, prefers_onednn) &&
-      OneDnnConvolve(lhs.Transposed(attrs.lhs_layout), rhs.Transposed(attrs.rhs_layout), attrs,
-                     out.Transposed(attrs.out_layout))) {
-    return;
+  if (OneDnnConvolve(View(lhs).Transposed(attrs.lhs_layout), View(rhs).Transposed(attrs.rhs_layout),
+                     attrs, View(result).Transposed(attrs.out_layout))) {
+    return result;
   }
 #endif
-  ConvolveByPatches(lhs, rhs, attrs, out);
+  ConvolveByPatches(lhs, rhs, attrs, result);
+  return result;
 }
 
 }  // namespace tenzr::kernels

@@ -14,6 +14,12 @@ Ints FreeAxes(const Ints& dims, const Ints& batch, const Ints& contracting) {
   return OtherAxes(std::ssize(dims), Join(batch, contracting));
 }
 
+Gemm::Batch BatchOf(const Ints& values) {
+  Gemm::Batch batch = {};
+  std::ranges::copy(values, batch.begin());
+  return batch;
+}
+
 // Dense [batch, rows, columns].
 Tensor AsMatrices(const Tensor& x, const Ints& batch, const Ints& rows, const Ints& columns) {
   const auto size = [&](const Ints& axes) { return Product(Pick(x.dims(), axes)); };

@@ -44,6 +44,10 @@ Tensors ReduceRegion(const Primitive& primitive, Tensors operands, const RegionR
 // dot.cc
 Tensor DotGeneral(Tensor lhs, Tensor rhs, const DotAttrs& attrs, const ArrayType& type);
 
+// convolution.cc
+Tensor Convolved(const Tensor& lhs, const Tensor& rhs, const ConvolutionAttrs& attrs,
+                 const Ints& dims);
+
 // fft.cc
 Tensor Fft(Tensor x, const FftAttrs& attrs, const ArrayType& type);
 

@@ -3,8 +3,6 @@
 
 #include "kernels/gemm.h"
 
-#include <memory>
-
 #include "common/lists.h"
 #include "kernels/gemm_block.h"
 #include "kernels/onednn.h"
@@ -80,7 +78,7 @@ int64_t PiecesOf(int64_t count, int64_t tasks) {
 
 // The offset of matrix `index` of the batch, in bytes.
 int64_t StartOf(const Gemm& gemm, const Gemm::Matrices& matrices, int64_t index) {
-  int64_t offset = matrices.offset;
+  int64_t offset = 0;
   for (int64_t axis = gemm.batch_rank; axis-- > 0; index /= gemm.batch[axis]) {
     offset += index % gemm.batch[axis] * matrices.batch[axis];
   }
@@ -96,79 +94,28 @@ Block BlockOf(const Gemm& gemm) {
           .a_column = gemm.lhs.column,
           .b_row = gemm.rhs.row,
           .b_column = gemm.rhs.column,
-          .c_row = gemm.out.row,
-          .accumulates = gemm.accumulates};
-}
-
-std::byte* ScratchOfThread() {
-  struct alignas(64) Scratch {
-    std::byte bytes[kMaxPackedBytes];
-  };
-  thread_local const std::unique_ptr<Scratch> scratch(new Scratch);
-  return scratch->bytes;
+          .c_row = gemm.out.row};
 }
 
 }  // namespace
 
-bool HasOneDnn() {
-#ifdef TENZR_HAS_ONEDNN
-  return true;
-#else
-  return false;
-#endif
-}
-
-bool OneDnnIsWider() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && !__builtin_cpu_supports("avx512f")) return false;
-#endif
-  return HasOneDnn();
-}
-
-Gemm::Batch Gemm::BatchOf(const Ints& values) {
-  Batch batch = {};
-  std::ranges::copy(values, batch.begin());
-  return batch;
-}
-
-Gemm Gemm::Scheduled(int64_t threads, [[maybe_unused]] bool prefers_onednn) const {
-  Gemm gemm = *this;
-#ifdef TENZR_HAS_ONEDNN
-  gemm.uses_onednn = prefers_onednn && OneDnnSuits(*this);
-#endif
-  const int64_t work = m * n / 16 * k + m * k / 4 + k * n / 4;
-  gemm.tasks = work < kParallelWork ? TasksFor(CountOf(gemm), work + 16, threads)
-                                    : static_cast<int32_t>(threads);
-  return gemm;
-}
-
-int64_t Gemm::ScratchBytes() const {
-  if (uses_onednn) return 0;
-  return tasks * PackedBytes(BlockOf(RunsTransposed(*this) ? TransposedProduct(*this) : *this),
-                             SizeOf(dtype));
-}
-
-void Gemm::RunScheduled(const void* lhs_data, const void* rhs_data, void* out_data, Tables tables,
-                        std::byte* scratch) const {
-  if (RunsTransposed(*this)) {
-    return TransposedProduct(*this).RunScheduled(rhs_data, lhs_data, out_data, tables, scratch);
-  }
+void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data, Tables tables) const {
+  if (RunsTransposed(*this)) return TransposedProduct(*this).Run(rhs_data, lhs_data, out_data);
   Block whole = BlockOf(*this);
   whole.a_rows = tables.rows;
   whole.a_columns = tables.columns;
   BlockLoop loop = FindBlockLoop(dtype, whole);
 #ifdef TENZR_HAS_ONEDNN
-  if (uses_onednn) loop = OneDnnGemm;
+  if (OneDnnSuits(*this)) loop = OneDnnGemm;
 #endif
   const int64_t count = CountOf(*this);
+  const int64_t work = m * n / 16 * k + m * k / 4 + k * n / 4;
+  const int64_t tasks =
+      work < kParallelWork ? TasksFor(count, work + 16, NumThreads()) : NumThreads();
   const int64_t pieces = PiecesOf(count, tasks);
   const Grid grid(whole, pieces, SizeOf(dtype));
-  RunTasks(tasks, count * pieces, [&](int64_t task, int64_t begin, int64_t end) {
+  RunTasks(tasks, count * pieces, [&](int64_t, int64_t begin, int64_t end) {
     Block matrix = whole;
-    if (!uses_onednn) {
-      matrix.scratch = scratch != nullptr ? scratch + task * PackedBytes(whole, SizeOf(dtype))
-                                          : ScratchOfThread();
-    }
     for (int64_t i = begin; i < end; ++i) {
       matrix.a = static_cast<const std::byte*>(lhs_data) + StartOf(*this, lhs, i / pieces);
       matrix.b = static_cast<const std::byte*>(rhs_data) + StartOf(*this, rhs, i / pieces);
@@ -177,11 +124,6 @@ void Gemm::RunScheduled(const void* lhs_data, const void* rhs_data, void* out_da
       if (block.m > 0 && block.n > 0) loop(block);
     }
   });
-}
-
-void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data, Tables tables) const {
-  Scheduled(NumThreads(), OneDnnIsWider())
-      .RunScheduled(lhs_data, rhs_data, out_data, tables, nullptr);
 }
 
 }  // namespace tenzr::kernels

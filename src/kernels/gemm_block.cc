@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
-#include "kernels/gemm.h"
 #include "kernels/parallel.h"
 #include "kernels/transpose.h"
 #include "kernels/vectorize.h"
@@ -16,27 +16,24 @@ namespace {
 
 // A panel of b, kDepth by kPanelRowBytes, stays in the second-level cache while strips of a, a tile
 // high, pass through the first.
-constexpr int64_t kDepth = Gemm::kMaxAccumulatedDepth;
+constexpr int64_t kDepth = 256;
 constexpr int64_t kPanelRowBytes = 1024;
 // How many rows of a are copied at a time, when its columns are contiguous.
 constexpr int64_t kPackedRows = 16 * kTileRows;
 // Without a copy, b is read this many rows at a time: as many as the prefetchers follow.
 constexpr int64_t kStreams = 8;
 
-// A block's scratch memory holds the offsets of a's columns, a panel of b, and perhaps rows of a.
-struct ScratchLayout {
-  constexpr ScratchLayout(const Block& block, int64_t element_size) {
-    const int64_t depth = std::min(block.k, kDepth);
-    const auto lines = [](int64_t bytes) { return CeilDiv(bytes, kTileRowBytes) * kTileRowBytes; };
-    b = lines(depth * static_cast<int64_t>(sizeof(int64_t)));
-    a = b + depth * std::min(lines(block.n * element_size), kPanelRowBytes);
-    end = a + (block.a_row == 1 ? lines(depth * (kPackedRows + 1) * element_size) : 0);
-  }
-
-  int64_t b = 0, a = 0, end = 0;
+// Each thread's copies of the operands, for elements of up to 8 bytes.
+struct alignas(64) Scratch {
+  int64_t columns[kDepth];  // The offsets of a's columns.
+  std::byte b[kDepth * kPanelRowBytes];
+  std::byte a[kDepth * (kPackedRows + 1) * 8];
 };
-static_assert(ScratchLayout({.n = kPanelRowBytes, .k = kDepth, .a_row = 1}, 8).end <=
-              kMaxPackedBytes);
+
+Scratch& ScratchOfThread() {
+  thread_local const std::unique_ptr<Scratch> scratch(new Scratch);
+  return *scratch;
+}
 
 template <class T>
 struct Tiling {
@@ -159,10 +156,10 @@ struct Tiling {
 
   // For at most kDepth rows of b, of which a copy takes at most kPanelRowBytes.
   TENZR_INLINE static void Panel(const Block& panel, bool packs_b, bool accumulates,
-                                 const ScratchLayout& layout) {
+                                 Scratch& scratch) {
     const auto* a = static_cast<const T*>(panel.a);
-    auto* packed_a = reinterpret_cast<T*>(panel.scratch + layout.a);
-    auto* packed_b = reinterpret_cast<T*>(panel.scratch + layout.b);
+    auto* packed_a = reinterpret_cast<T*>(scratch.a);
+    auto* packed_b = reinterpret_cast<T*>(scratch.b);
     const int64_t first_packed = packs_b ? 0 : panel.n / kColumns * kColumns;
     PackB(panel, first_packed, packed_b);
     // Such a strip would take a cache line for each column, and they would evict one another.
@@ -173,9 +170,8 @@ struct Tiling {
     Strip strip = {{}, panel.a_columns, panel.k, nullptr, panel.c_row, accumulates};
     if (strip.columns == nullptr) {
       const int64_t step = packs_a ? kTileRows : panel.a_column;
-      auto* columns = reinterpret_cast<int64_t*>(panel.scratch);
-      for (int64_t p = 0; p < panel.k; ++p) columns[p] = p * step;
-      strip.columns = columns;
+      for (int64_t p = 0; p < panel.k; ++p) scratch.columns[p] = p * step;
+      strip.columns = scratch.columns;
     }
     for (int64_t i = 0, height = 0; i < panel.m; i += height) {
       const int64_t left = panel.m - i;
@@ -214,11 +210,11 @@ struct Tiling {
     // A copy of b pays only if several strips read it.
     const bool packs_b = block.b_column != 1 || block.m > 2 * kTileRows;
     const bool streams =
-        !packs_b && !block.accumulates && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
+        !packs_b && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
     const int64_t depth = streams ? kStreams : EvenPart(block.k, kDepth, kLanes);
     const int64_t width =
         EvenPart(block.n, (streams ? 8 : 1) * kPanelRowBytes / sizeof(T), kColumns);
-    const ScratchLayout layout(block, sizeof(T));
+    Scratch& scratch = ScratchOfThread();
     Block panel = block;
     for (int64_t j = 0; j < block.n; j += width) {
       for (int64_t p = 0; p < block.k; p += depth) {
@@ -231,7 +227,7 @@ struct Tiling {
         panel.c = static_cast<T*>(block.c) + j;
         panel.n = std::min(width, block.n - j);
         panel.k = std::min(depth, block.k - p);
-        Panel(panel, packs_b, p > 0 || block.accumulates, layout);
+        Panel(panel, packs_b, p > 0, scratch);
       }
     }
   }
@@ -279,12 +275,8 @@ struct Tiling {
 
 }  // namespace
 
-int64_t PackedBytes(const Block& whole, int64_t element_size) {
-  return ScratchLayout(whole, element_size).end;
-}
-
 BlockLoop FindBlockLoop(DType dtype, const Block& whole) {
-  const bool is_thin = whole.a_rows == nullptr && !whole.accumulates && whole.a_column == 1 &&
+  const bool is_thin = whole.a_rows == nullptr && whole.a_column == 1 &&
                        whole.b_row == 1 && std::min(whole.m, whole.n) <= 2;
   if (dtype == DType::kFloat32) return Tiling<float>::Find(is_thin);
   if (dtype == DType::kFloat64) return Tiling<double>::Find(is_thin);

@@ -2,8 +2,6 @@
 // One thread's part of a matrix product.
 #pragma once
 
-#include <cstddef>
-
 #include "tenzr/common/dtype.h"
 
 namespace tenzr::kernels {
@@ -18,17 +16,11 @@ struct Block {
   // If set, offsets that take the place of a's strides.
   const int64_t* a_rows = nullptr;
   const int64_t* a_columns = nullptr;
-  bool accumulates = false;      // Whether it is c += a b.
-  std::byte* scratch = nullptr;  // PackedBytes of it, aligned to 64.
 };
 
 // Six rows by two vectors of results fill twelve of AVX2's sixteen registers.
 inline constexpr int kTileRows = 6;
 inline constexpr int64_t kTileRowBytes = 64;
-
-// The scratch memory that any rectangle of this product needs, in whole cache lines.
-int64_t PackedBytes(const Block& whole, int64_t element_size);
-inline constexpr int64_t kMaxPackedBytes = 456 << 10;
 
 using BlockLoop = void (*)(const Block&);
 

@@ -5,11 +5,9 @@
 
 #include "common/format.h"
 #include "common/resources.h"
-#include "kernels/convolution.h"
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
 #include "kernels/linalg/linalg.h"
-#include "kernels/onednn.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/op_table.h"
 
@@ -34,12 +32,6 @@ Tensor Bitcast(Tensor x, const ArrayType& type) {
   // Borrowed memory is aligned only for the type that it came as.
   const bool is_aligned = reinterpret_cast<uintptr_t>(x.data()) % SizeOf(type.dtype) == 0;
   return {type, (is_aligned ? Dense(std::move(x)) : Copy(x)).buffer};
-}
-
-Tensor Convolution(const Tensors& in, const ConvolutionAttrs& attrs, const ArrayType& type) {
-  Tensor result = Tensor::Allocate(type);
-  Convolve(in[0], in[1], attrs, result, OneDnnIsWider());
-  return result;
 }
 
 Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
@@ -70,7 +62,7 @@ Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
     case kSelectAndScatter: return SelectAndScatter(p, std::move(in), run);
     case kSelectAndGather: return SelectAndGather(take(0), take(1), p.As<WindowAttrs>(), type);
     case kDotGeneral: return DotGeneral(take(0), take(1), p.As<DotAttrs>(), type);
-    case kConvolution: return Convolution(in, p.As<ConvolutionAttrs>(), type);
+    case kConvolution: return Convolved(in[0], in[1], p.As<ConvolutionAttrs>(), type.shape.Dims());
     case kFft: return Fft(take(0), p.As<FftAttrs>(), type);
     default: Fail("{}: the op has no kernel", InfoOf(p.op).name);
   }

@@ -236,10 +236,26 @@ bool IsBlasMatrix(const Gemm::Matrices& strides, int64_t rows, int64_t columns) 
          (strides.row == 1 && strides.column >= rows);
 }
 
+// Whether oneDNN has vectors on this machine that the library's own product lacks. With AVX2 alone,
+// that product is as fast or faster.
+bool OneDnnIsWider() {
+#ifdef __x86_64__
+  return !__builtin_cpu_supports("avx2") || __builtin_cpu_supports("avx512f");
+#else
+  return true;
+#endif
+}
+
+// Patches would multiply the zeros of a dilated input, and few features would idle the lanes.
+bool SuitsPatches(const View& kernel, const ConvolutionAttrs& attrs) {
+  return Product(attrs.lhs_dilation) == 1 &&
+         kernel.dims[0] >= 8 * attrs.feature_groups * attrs.batch_groups;
+}
+
 }  // namespace
 
 bool OneDnnSuits(const Gemm& gemm) {
-  return gemm.dtype == DType::kFloat32 && !gemm.has_tables &&
+  return OneDnnIsWider() && gemm.dtype == DType::kFloat32 && !gemm.has_tables &&
          std::min({gemm.m, gemm.n, gemm.k}) >= 32 && gemm.m * gemm.n >= (1 << 22) / gemm.k &&
          IsBlasMatrix(gemm.lhs, gemm.m, gemm.k) && IsBlasMatrix(gemm.rhs, gemm.k, gemm.n);
 }
@@ -252,7 +268,7 @@ void OneDnnGemm(const Block& block) {
       dnnl_sgemm(a_by_rows ? 'N' : 'T', b_by_rows ? 'N' : 'T', block.m, block.n, block.k, 1,
                  static_cast<const float*>(block.a), a_by_rows ? block.a_row : block.a_column,
                  static_cast<const float*>(block.b), b_by_rows ? block.b_row : block.b_column,
-                 block.accumulates ? 1 : 0, static_cast<float*>(block.c), block.c_row);
+                 0, static_cast<float*>(block.c), block.c_row);
   if (status != dnnl_success) {
     Fail("dot_general: oneDNN failed with status {}", static_cast<int>(status));
   }
@@ -260,6 +276,10 @@ void OneDnnGemm(const Block& block) {
 
 bool OneDnnConvolve(const View& input, const View& kernel, const ConvolutionAttrs& attrs,
                     const View& output) {
+  if (output.dtype != DType::kFloat32 || attrs.strides.empty() || attrs.strides.size() > 3 ||
+      (!OneDnnIsWider() && SuitsPatches(kernel, attrs))) {
+    return false;
+  }
   std::optional<Problem> problem = Classify(input, kernel, attrs, output);
   if (!problem || !HasOrdinaryPadding(*problem)) return false;
   View& weights = problem->arrays[1];

@@ -8,19 +8,12 @@
 
 namespace tenzr::kernels {
 
-// Whether this build has oneDNN. Without it, only this function and the next exist.
-bool HasOneDnn();
-
-// Whether it has vectors on this machine that the library's own products lack. With AVX2 alone,
-// those are as fast or faster.
-bool OneDnnIsWider();
-
-// Whether it is able to take these matrices, and they are large enough to repay its start.
+// Whether it is able to take these matrices, and is faster on them than the library's own product.
 bool OneDnnSuits(const Gemm& gemm);
 void OneDnnGemm(const Block& block);
 
-// For a form that OneDnnMayConvolve accepts. The axes of all three are in the order that their
-// layouts list. Returns false, having done nothing, if oneDNN has no fast code for this form.
+// The axes of all three are in the order that their layouts list. Returns false, having done
+// nothing, if oneDNN is no faster on this form than a product with patches.
 bool OneDnnConvolve(const View& input, const View& kernel, const ConvolutionAttrs& attrs,
                     const View& output);
 

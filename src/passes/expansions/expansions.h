@@ -50,7 +50,7 @@ Expansion WindowByRegion;      // It takes an empty operand.
 Expansion SelectionUnrolled, SelectionByLoop;
 
 // fft.cc
-Expansion FftByProducts;
+Expansion FftByPasses;
 
 // factorizations.cc: an op with the trait kFactorization. These take an empty matrix.
 Expansion Factorization;  // In at least single precision.

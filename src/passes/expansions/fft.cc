@@ -364,7 +364,7 @@ Value TransformToReal(const Signal& x, int64_t n, double scale) {
 
 }  // namespace
 
-Values FftByProducts(const Primitive& primitive, const Values& in, const Types& results) {
+Values FftByPasses(const Primitive& primitive, const Values& in, const Types& results) {
   const auto& [kind, lengths] = primitive.As<FftAttrs>();
   const bool from_real = kind == FftKind::kRealForward, to_real = kind == FftKind::kRealInverse;
   const bool inverse = kind == FftKind::kInverse || to_real;

@@ -9,7 +9,7 @@
 namespace tenzr::backend::cpu {
 
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", "tenzr_fourier",
+  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", 
                                       "tenzr_factorize", "tenzr_host_op",      "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
@@ -43,23 +43,6 @@ int64_t TasksOf(const Routine& routine) {
     return 1;
   };
   return std::visit(tasks, routine);
-}
-
-Fourier FourierRoutine(const FftAttrs& attrs, const ArrayType& operand) {
-  const auto rank = static_cast<int32_t>(attrs.lengths.size());
-  Fourier routine = {.batch = Product(Part(operand.shape.Dims(), 0, operand.shape.Rank() - rank)),
-                     .kind = attrs.kind,
-                     .dtype = operand.dtype,
-                     .rank = rank};
-  std::ranges::copy(attrs.lengths, routine.lengths.begin());
-  return routine;
-}
-
-KernelCall KernelCallOf(const Fourier& routine) {
-  const FftAttrs attrs = {routine.kind, std::span(routine.lengths).first(routine.rank)};
-  Ints dims = Inserted(attrs.lengths, 0, routine.batch);
-  if (routine.kind == FftKind::kRealInverse) dims.back() = dims.back() / 2 + 1;
-  return {{OpCode::kFft, attrs}, {{dims, routine.dtype}}};
 }
 
 Factorize FactorizeRoutine(const Primitive& primitive, const Types& operands) {

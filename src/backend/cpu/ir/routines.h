@@ -21,17 +21,7 @@ using kernels::SortRows;
 // (state) -> the next state, words.
 using kernels::RandomWords;
 
-// The next three allocate, so a plan for real time holds only the last of them.
-
-// (x) -> its transform.
-struct Fourier {
-  int64_t batch;
-  std::array<int64_t, 3> lengths;
-  FftKind kind;
-  DType dtype;  // Of x.
-  int16_t unused = 0;
-  int32_t rank;  // How many lengths there are.
-};
+// The next two allocate, so a plan for real time holds only the last of them.
 
 // (a, and b for a solve) -> the results of an op with the trait kFactorization.
 struct Factorize {
@@ -58,7 +48,7 @@ struct Subroutine {
   int64_t ScratchBytes() const { return work_bytes; }
 };
 
-using Routine = std::variant<SortRows, RandomWords, Fourier, Factorize, HostOpCall, Subroutine>;
+using Routine = std::variant<SortRows, RandomWords, Factorize, HostOpCall, Subroutine>;
 
 const char* SymbolOf(const Routine& routine);
 std::span<const std::byte> ParametersOf(const Routine& routine);
@@ -69,14 +59,12 @@ bool Allocates(const Routine& routine);
 // Into how many tasks one that does not is divided.
 int64_t TasksOf(const Routine& routine);
 
-// Between the routines that wrap an eager kernel and the equations that they compute. The types are
-// those of the operands, with one batch axis.
+// Between a factorisation's routine and its equation. The types are those of the operands, with one
+// batch axis.
 struct KernelCall {
   Primitive primitive;
   Types operands;
 };
-Fourier FourierRoutine(const FftAttrs& attrs, const ArrayType& operand);
-KernelCall KernelCallOf(const Fourier& routine);
 Factorize FactorizeRoutine(const Primitive& primitive, const Types& operands);
 KernelCall KernelCallOf(const Factorize& routine);
 

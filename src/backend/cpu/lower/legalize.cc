@@ -219,7 +219,7 @@ Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options) {
     if (equation.op != kFft || rewriter.out().ShapeOf(equation.inputs[0]).NumElements() == 0)
       return std::nullopt;
     Txpr passes =
-        expand::Expanded(expand::FftByProducts, equation, rewriter.out().TypesOf(equation.inputs));
+        expand::Expanded(expand::FftByPasses, equation, rewriter.out().TypesOf(equation.inputs));
     passes = Legalize(passes::Simplify(passes), options);
     // As in a matrix product, multiplications fuse with their additions whatever the maths.
     passes = passes::Relax(passes, options.target.has_fma);

@@ -49,8 +49,6 @@ void Lowering::LowerCall(const Equation& equation) {
   if (op == OpCode::kRngBitGenerator) {
     routine = RandomWords::Of(equation.As<RngAttrs>().algorithm, in[0].shape.NumElements(), out[1],
                               plan_.target.threads);
-  } else if (op == OpCode::kFft) {
-    routine = FourierRoutine(equation.As<FftAttrs>(), in[0]);
   } else if (HasTrait(op, kFactorization)) {
     routine = FactorizeRoutine(equation, in);
   } else {

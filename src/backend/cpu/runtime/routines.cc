@@ -69,10 +69,6 @@ int32_t tenzr_random_words(const RandomWords* words, void* const* buffers, Conte
   return 0;
 }
 
-int32_t tenzr_fourier(const Fourier* fourier, void* const* buffers, Context* context) {
-  return Guarded(context, [&] { RunEagerKernel(KernelCallOf(*fourier), buffers); });
-}
-
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context) {
   return Guarded(context, [&] { RunEagerKernel(KernelCallOf(*factorize), buffers); });
 }

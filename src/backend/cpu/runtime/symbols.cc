@@ -18,7 +18,6 @@ SymbolTable RoutineSymbols() {
   };
   add(tenzr_sort_rows);
   add(tenzr_random_words);
-  add(tenzr_fourier);
   add(tenzr_factorize);
   add(tenzr_host_op);
   return table;
