@@ -209,8 +209,7 @@ struct Tiling {
   TENZR_INLINE static void Panels(const Block& block) {
     // A copy of b pays only if several strips read it.
     const bool packs_b = block.b_column != 1 || block.m > 2 * kTileRows;
-    const bool streams =
-        !packs_b && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
+    const bool streams = !packs_b && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
     const int64_t depth = streams ? kStreams : EvenPart(block.k, kDepth, kLanes);
     const int64_t width =
         EvenPart(block.n, (streams ? 8 : 1) * kPanelRowBytes / sizeof(T), kColumns);
@@ -276,8 +275,8 @@ struct Tiling {
 }  // namespace
 
 BlockLoop FindBlockLoop(DType dtype, const Block& whole) {
-  const bool is_thin = whole.a_rows == nullptr && whole.a_column == 1 &&
-                       whole.b_row == 1 && std::min(whole.m, whole.n) <= 2;
+  const bool is_thin = whole.a_rows == nullptr && whole.a_column == 1 && whole.b_row == 1 &&
+                       std::min(whole.m, whole.n) <= 2;
   if (dtype == DType::kFloat32) return Tiling<float>::Find(is_thin);
   if (dtype == DType::kFloat64) return Tiling<double>::Find(is_thin);
   return SizeOf(dtype) == 4 ? Tiling<uint32_t>::Find(is_thin) : Tiling<uint64_t>::Find(is_thin);

@@ -267,8 +267,8 @@ void OneDnnGemm(const Block& block) {
   const dnnl_status_t status =
       dnnl_sgemm(a_by_rows ? 'N' : 'T', b_by_rows ? 'N' : 'T', block.m, block.n, block.k, 1,
                  static_cast<const float*>(block.a), a_by_rows ? block.a_row : block.a_column,
-                 static_cast<const float*>(block.b), b_by_rows ? block.b_row : block.b_column,
-                 0, static_cast<float*>(block.c), block.c_row);
+                 static_cast<const float*>(block.b), b_by_rows ? block.b_row : block.b_column, 0,
+                 static_cast<float*>(block.c), block.c_row);
   if (status != dnnl_success) {
     Fail("dot_general: oneDNN failed with status {}", static_cast<int>(status));
   }

@@ -95,11 +95,11 @@ TEST(Exhaustion, FactorisingNeedsNoRoomForLapack) {
   }
 }
 
-TEST(Lapack, IsNotLoadedForSmallMatrices) {
+TEST(Lapack, IsLoadedOnlyWhenNeeded) {
   const auto is_absent = [] {
     return dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_NOLOAD) == nullptr;
   };
-  EXPECT_ALONE(Factorises(8) && is_absent());
+  EXPECT_ALONE(is_absent() && Factorises(8) && !is_absent());
 }
 
 TEST(Lapack, KeepsToTheThreadsOfJit) {

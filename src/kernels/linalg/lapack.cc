@@ -32,13 +32,8 @@
 #include <string>
 
 #include "common/resources.h"
-#include "kernels/linalg/linalg.h"
 
-namespace tenzr::kernels {
-
-bool HasLapack() { return *TENZR_OPENBLAS_PATH != '\0'; }
-
-namespace lapack {
+namespace tenzr::kernels::lapack {
 namespace {
 
 constexpr int64_t kBufferBytes = (128 << 20) + 4096;
@@ -119,7 +114,7 @@ void LeaveAllSeats() {
 
 // The number of seats, or 0. A failure is not remembered, as there may be more room later.
 int Load() {
-  if (num_seats > 0 || !HasLapack()) return num_seats;
+  if (num_seats > 0 || *TENZR_OPENBLAS_PATH == '\0') return num_seats;
   const std::lock_guard lock(loading);
   if (num_seats > 0) return num_seats;
   void* library = OpenLibrary();
@@ -198,5 +193,4 @@ bool RunOnBatch(int64_t count, int64_t work_per_matrix, RangeFunction function,
   return batch.RunOn(1, false);
 }
 
-}  // namespace lapack
-}  // namespace tenzr::kernels
+}  // namespace tenzr::kernels::lapack

@@ -10,15 +10,12 @@ namespace tenzr::kernels {
 using Factorizer = Tensors (*)(const Primitive& primitive, Tensors operands,
                                const std::vector<ArrayType>& types);
 
-// All but small matrices go to LAPACK or, if that cannot be used, to the fallback.
+// Matrices go to LAPACK or, if that cannot be used, to the fallback.
 Tensors Factorize(const Primitive& primitive, Tensors operands,
                   const std::vector<ArrayType>& types);
 
 // The fallback runs the primitive's expansion, which takes layers that are built on this one. So
 // the interpreter supplies it, as the library is loaded.
 void SetFactorizationFallback(Factorizer fallback);
-
-// Whether the library was built to use LAPACK.
-bool HasLapack();
 
 }  // namespace tenzr::kernels

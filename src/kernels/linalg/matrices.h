@@ -6,12 +6,11 @@
 #include <complex>
 
 #include "kernels/linalg/lapack.h"
-#include "kernels/linalg/small.h"
 #include "kernels/strided.h"
 
 namespace tenzr::kernels {
 
-// Each of these fills `results`, or returns false if it needs LAPACK and cannot use it. All arrays
+// Each of these fills `results`, or returns false if LAPACK cannot be used. All arrays
 // are dense, not empty and in double precision, and their sides are at most kMaxLapackSide.
 bool Cholesky(const Tensor& a, const CholeskyAttrs& attrs, const Tensors& results);
 bool TriangularSolve(const Tensor& a, const Tensor& b, const TriangularSolveAttrs& attrs,
@@ -61,10 +60,10 @@ class Scratch {
 };
 
 // Calls body(T(), begin, end) on runs that cover a batch, where T is double or complex. One matrix
-// takes about `work_per_element` multiplications for each of its elements. Unless the matrices are
-// small the body may call LAPACK, and the result is false if that cannot be used.
+// takes about `work_per_element` multiplications for each of its elements. The body may call
+// LAPACK, and the result is false if that cannot be used.
 template <class Body>
-bool ForEachRunOf(const Tensor& batch, bool is_small, int64_t work_per_element, const Body& body) {
+bool ForEachRunOf(const Tensor& batch, int64_t work_per_element, const Body& body) {
   constexpr int64_t kWorkOfCall = 256;
   const int64_t size = RowsOf(batch) * ColumnsOf(batch);
   const auto run = [&](int64_t begin, int64_t end) {
@@ -72,9 +71,7 @@ bool ForEachRunOf(const Tensor& batch, bool is_small, int64_t work_per_element, 
     body(double(), begin, end);
   };
   const int64_t count = batch.size() / size, work = size * work_per_element + kWorkOfCall;
-  if (!is_small) return lapack::ForEachRun(count, work, run);
-  ParallelFor(count, work, run);
-  return true;
+  return lapack::ForEachRun(count, work, run);
 }
 
 }  // namespace tenzr::kernels

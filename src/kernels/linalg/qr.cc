@@ -11,8 +11,7 @@ bool Qr(const Tensor& a, QrMode mode, const Tensors& results) {
   const int64_t inner = mode == QrMode::kComplete ? m : k;  // The columns of Q.
   const int64_t width = std::max(n, inner);
   if (kBlock * width > INT32_MAX) return false;
-  const bool is_small = m * width <= small::kMaxElements;
-  return ForEachRunOf(a, is_small, 2 * inner, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(a, 2 * inner, [&]<class T>(T, int64_t begin, int64_t end) {
     Scratch scratch;
     T* columns = scratch.Take<T>(m * width);
     T* scales = scratch.Take<T>(k);
@@ -20,11 +19,7 @@ bool Qr(const Tensor& a, QrMode mode, const Tensors& results) {
     T* work = scratch.Take<T>(work_size);
     for (int64_t i = begin; i < end; ++i) {
       Transpose(a.data<T>() + i * m * n, n, m, n, columns, m);
-      if (is_small) {
-        small::Loops<T>::Qr(m, n, columns, scales);
-      } else {
-        lapack::Call<T>(lapack::kGeqrf, m, n, columns, m, scales, work, work_size);
-      }
+      lapack::Call<T>(lapack::kGeqrf, m, n, columns, m, scales, work, work_size);
       if (mode == QrMode::kRaw) {
         Transpose(columns, m, n, m, results[0].data<T>() + i * m * n, n);
         std::copy_n(scales, k, results[1].data<T>() + i * k);
@@ -33,11 +28,7 @@ bool Qr(const Tensor& a, QrMode mode, const Tensors& results) {
       T* r = results[1].data<T>() + i * inner * n;
       Transpose(columns, m, n, k, r, n);
       for (int64_t row = 1; row < inner; ++row) std::fill_n(r + row * n, std::min(row, n), T(0));
-      if (is_small) {
-        small::Loops<T>::FormQ(m, inner, k, columns, scales);
-      } else {
-        lapack::Call<T>(lapack::kOrgqr, m, inner, k, columns, m, scales, work, work_size);
-      }
+      lapack::Call<T>(lapack::kOrgqr, m, inner, k, columns, m, scales, work, work_size);
       Transpose(columns, m, inner, m, results[0].data<T>() + i * m * inner, inner);
     }
   });

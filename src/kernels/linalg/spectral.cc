@@ -9,12 +9,6 @@
 namespace tenzr::kernels {
 namespace {
 
-bool IsSmall(const Tensor& a) {
-  const bool is_complex = IsComplex(a.type.dtype);
-  return RowsOf(a) * ColumnsOf(a) <=
-         (is_complex ? small::kMaxComplexSpectralElements : small::kMaxSpectralElements);
-}
-
 // Divides by a power of two, and returns it, so that no norm overflows or vanishes. Nothing if an
 // element is not finite: LAPACK would print a complaint, or iterate to its limit.
 template <class T>
@@ -70,28 +64,23 @@ struct Workspace {
 template <class T>
 void EighOfRun(const Tensor& a, bool lower, const Tensors& results, int64_t begin, int64_t end) {
   const int64_t n = RowsOf(a);
-  const bool has_vectors = results.size() > 1, is_small = IsSmall(a);
+  const bool has_vectors = results.size() > 1;
   const int64_t num_reals = has_vectors ? 2 * n * n + 5 * n + 1 : n, num_integers = 5 * n + 3;
   Scratch scratch;
   T* columns = scratch.Take<T>(n * n);
   double* values = results[0].data<double>() + begin * n;
   Workspace<T> w;
   const auto decompose = [&] {
-    if (is_small) return small::Loops<T>::Eigh(has_vectors, n, columns, values, w.work);
     const auto call = [&](auto... reals) {
       return lapack::Call<T>(lapack::kSyevd, has_vectors ? 'V' : 'N', 'L', n, columns, n, values,
                              w.work, w.size, reals..., w.integers, num_integers) == 0;
     };
     return lapack::kIsReal<T> ? call() : call(w.reals, num_reals);
   };
-  if (is_small) {
-    w.size = 3 * n * n + n;
-  } else {
-    w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
-    w.integers = scratch.Take<int32_t>(num_integers);
-    // What zheevd asks for leaves no room for blocks in its last step, a product of reflections.
-    w.size = w.SizeWanted(decompose) + 64 * (n + 65);
-  }
+  w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
+  w.integers = scratch.Take<int32_t>(num_integers);
+  // What zheevd asks for leaves no room for blocks in its last step, a product of reflections.
+  w.size = w.SizeWanted(decompose) + 64 * (n + 65);
   w.work = scratch.Take<T>(w.size);
   for (int64_t i = begin; i < end; ++i, values += n) {
     // LAPACK is faster with its lower triangle. Our upper one is that of the conjugate matrix.
@@ -124,7 +113,6 @@ void SvdOfRun(const Tensor& a, const Tensors& results, int64_t begin, int64_t en
   const bool has_vectors = results.size() > 1;
   const int64_t width = !has_vectors ? 0 : is_tall ? ColumnsOf(results[1]) : RowsOf(results[2]);
   const char job = !has_vectors ? 'N' : width > k ? 'A' : 'S';
-  const bool is_small = IsSmall(a);
   Scratch scratch;
   T* columns = scratch.Take<T>(m * k);
   T* left = scratch.Take<T>(is_tall ? m * width : 0);
@@ -140,18 +128,11 @@ void SvdOfRun(const Tensor& a, const Tensors& results, int64_t begin, int64_t en
     return lapack::kIsReal<T> ? with(w.integers) : with(w.reals, w.integers);
   };
   const auto by_division = [&] { return call(lapack::kGesdd, job); };
-  const auto by_steps = [&] {
-    if (is_small) return small::Loops<T>::Svd(m, k, columns, values, width, left, right, w.work);
-    return call(lapack::kGesvd, job, job);
-  };
-  if (is_small) {
-    w.size = 3 * k * k + m;
-  } else {
-    const int64_t num_reals = k * (has_vectors ? std::max(5 * k + 5, 2 * m + 2 * k + 1) : 7);
-    w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
-    w.integers = scratch.Take<int32_t>(8 * k);
-    w.size = std::max(w.SizeWanted(by_division), w.SizeWanted(by_steps));
-  }
+  const auto by_steps = [&] { return call(lapack::kGesvd, job, job); };
+  const int64_t num_reals = k * (has_vectors ? std::max(5 * k + 5, 2 * m + 2 * k + 1) : 7);
+  w.reals = scratch.Take<double>(lapack::kIsReal<T> ? 1 : num_reals);
+  w.integers = scratch.Take<int32_t>(8 * k);
+  w.size = std::max(w.SizeWanted(by_division), w.SizeWanted(by_steps));
   w.work = scratch.Take<T>(w.size);
   for (int64_t i = begin; i < end; ++i, values += k) {
     if (has_vectors && !is_tall) {
@@ -165,8 +146,7 @@ void SvdOfRun(const Tensor& a, const Tensors& results, int64_t begin, int64_t en
     };
     const std::optional<double> scale = load();
     // Divide and conquer fails on rare matrices where QR steps do not.
-    const bool has_converged =
-        scale && (is_small ? by_steps() : by_division() || (load() && by_steps()));
+    const bool has_converged = scale && (by_division() || (load() && by_steps()));
     if (has_vectors && is_tall) {
       Transpose(left, m, width, m, results[1].data<T>() + i * m * width, width);
       Transpose(right, k, k, k, results[2].data<T>() + i * k * k, k);
@@ -185,7 +165,7 @@ bool HasModerateWorkspace(double elements, double longest_side) {
 bool Eigh(const Tensor& a, bool lower, const Tensors& results) {
   const int64_t n = RowsOf(a);
   if (!HasModerateWorkspace(results.size() > 1 ? 2.0 * n * n : 0, n)) return false;
-  return ForEachRunOf(a, IsSmall(a), 4 * n + 64, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(a, 4 * n + 64, [&]<class T>(T, int64_t begin, int64_t end) {
     EighOfRun<T>(a, lower, results, begin, end);
   });
 }
@@ -196,7 +176,7 @@ bool Svd(const Tensor& a, const Tensors& results) {
   const int64_t side = results.size() > 1 ? std::max(ColumnsOf(results[1]), RowsOf(results[2])) : k;
   const double elements = results.size() > 1 ? k * std::max(5.0 * k, 2.0 * (m + k)) : m;
   if (!HasModerateWorkspace(elements, std::max(side, 3 * k))) return false;
-  return ForEachRunOf(a, IsSmall(a), 8 * k + 128, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(a, 8 * k + 128, [&]<class T>(T, int64_t begin, int64_t end) {
     SvdOfRun<T>(a, results, begin, end);
   });
 }

@@ -22,7 +22,7 @@ bool HasSubnormalDiagonal(const T* a, int64_t count, int64_t stride) {
 
 // The transpose of L L^H is U^H U with U = L^T, so LAPACK's other triangle is the one wanted.
 template <class T>
-void CholeskyOfOne(const T* a, int64_t n, bool lower, bool is_small, T* factor) {
+void CholeskyOfOne(const T* a, int64_t n, bool lower, T* factor) {
   const auto in_triangle = [&](int64_t row) {
     return std::span(factor + row * n + (lower ? 0 : row), lower ? row + 1 : n - row);
   };
@@ -31,9 +31,7 @@ void CholeskyOfOne(const T* a, int64_t n, bool lower, bool is_small, T* factor) 
     const std::span<T> row = in_triangle(i);
     std::copy_n(a + (row.data() - factor), row.size(), row.data());
   }
-  bool is_definite = is_small
-                         ? small::Loops<T>::Cholesky(!lower, n, factor)
-                         : lapack::Call<T>(lapack::kPotrf, lower ? 'U' : 'L', n, factor, n) == 0;
+  bool is_definite = lapack::Call<T>(lapack::kPotrf, lower ? 'U' : 'L', n, factor, n) == 0;
   // OpenBLAS takes a pivot of NaN for a positive one.
   for (int64_t i = 0; i < n && is_definite; ++i) is_definite = std::real(factor[i * n + i]) > 0;
   if (is_definite) return;
@@ -42,8 +40,7 @@ void CholeskyOfOne(const T* a, int64_t n, bool lower, bool is_small, T* factor) 
 
 // Transposed, op(a) x = b is x^T op(a^T) = b^T: the side and the triangle change, and op does not.
 template <class T>
-void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64_t columns,
-              bool is_small, T* x) {
+void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64_t columns, T* x) {
   const auto [n, count] = attrs.left_side ? std::pair(rows, columns) : std::pair(columns, rows);
   const char triangle = attrs.lower ? 'U' : 'L';
   const char diagonal = attrs.unit_diagonal ? 'U' : 'N';
@@ -52,7 +49,7 @@ void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64
   const auto op = [&](bool transposes) {
     return conjugates ? (transposes ? 'C' : 'R') : (transposes ? 'T' : 'N');
   };
-  if (!is_small && count > 1 && (attrs.unit_diagonal || !HasSubnormalDiagonal(a, n, n))) {
+  if (count > 1 && (attrs.unit_diagonal || !HasSubnormalDiagonal(a, n, n))) {
     lapack::Call<T>(lapack::kTrsm, attrs.left_side ? 'R' : 'L', triangle, op(attrs.transpose),
                     diagonal, columns, rows, T(1), a, n, x, columns);
     return;
@@ -61,12 +58,7 @@ void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64
   const int64_t stride = attrs.left_side ? count : 1;
   for (int64_t i = 0; i < count; ++i) {
     T* side = attrs.left_side ? x + i : x + i * n;
-    if (is_small) {
-      small::Loops<T>::Solve(!attrs.lower, transposes, conjugates, attrs.unit_diagonal, n, a, side,
-                             stride);
-    } else {
-      lapack::Call<T>(lapack::kTrsv, triangle, op(transposes), diagonal, n, a, n, side, stride);
-    }
+    lapack::Call<T>(lapack::kTrsv, triangle, op(transposes), diagonal, n, a, n, side, stride);
   }
 }
 
@@ -74,11 +66,9 @@ void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64
 
 bool Cholesky(const Tensor& a, const CholeskyAttrs& attrs, const Tensors& results) {
   const int64_t n = RowsOf(a);
-  const bool is_small = n * n <= small::kMaxElements;
-  return ForEachRunOf(a, is_small, n, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(a, n, [&]<class T>(T, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      CholeskyOfOne(a.data<T>() + i * n * n, n, attrs.lower, is_small,
-                    results[0].data<T>() + i * n * n);
+      CholeskyOfOne(a.data<T>() + i * n * n, n, attrs.lower, results[0].data<T>() + i * n * n);
     }
   });
 }
@@ -86,20 +76,18 @@ bool Cholesky(const Tensor& a, const CholeskyAttrs& attrs, const Tensors& result
 bool TriangularSolve(const Tensor& a, const Tensor& b, const TriangularSolveAttrs& attrs,
                      const Tensors& results) {
   const int64_t n = RowsOf(a), rows = RowsOf(b), columns = ColumnsOf(b);
-  const bool is_small = n * rows * columns <= small::kMaxSolveWork;
-  return ForEachRunOf(b, is_small, n, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(b, n, [&]<class T>(T, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       T* x = results[0].data<T>() + i * rows * columns;
       std::copy_n(b.data<T>() + i * rows * columns, rows * columns, x);
-      SolveOne(a.data<T>() + i * n * n, attrs, rows, columns, is_small, x);
+      SolveOne(a.data<T>() + i * n * n, attrs, rows, columns, x);
     }
   });
 }
 
 bool Lu(const Tensor& a, const Tensors& results) {
   const int64_t m = RowsOf(a), n = ColumnsOf(a), k = std::min(m, n);
-  const bool is_small = m * n <= small::kMaxElements;
-  return ForEachRunOf(a, is_small, k, [&]<class T>(T, int64_t begin, int64_t end) {
+  return ForEachRunOf(a, k, [&]<class T>(T, int64_t begin, int64_t end) {
     Scratch scratch;
     T* columns = scratch.Take<T>(m * n);
     for (int64_t i = begin; i < end; ++i) {
@@ -108,10 +96,6 @@ bool Lu(const Tensor& a, const Tensors& results) {
       // The second routine is slower, but divides by a tiny pivot.
       for (const lapack::Routine routine : {lapack::kGetrf, lapack::kGetrf2}) {
         Transpose(a.data<T>() + i * m * n, n, m, n, columns, m);
-        if (is_small) {
-          small::Loops<T>::Lu(m, n, columns, pivots);
-          break;
-        }
         lapack::Call<T>(routine, m, n, columns, m, pivots);
         if (!HasSubnormalDiagonal(columns, k, m)) break;
       }
