@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import jax_kernels
 import jax_programs
 import numpy as np
 
 TOLERANCE = 1e-3
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
-PARTS = ["programs", "limits", "eager", "overheads", "control", "scaling", "inference"]
+PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
 
 Call = Callable[[], Any]
 Row = dict[str, Any]
@@ -97,11 +98,11 @@ class Comparison:
             self.run(program, names, save=folder)
             return {part.name: load(part) for part in Path(folder).glob("*/")}
 
-    def program(self, name: str) -> tuple[float, str]:
+    def program(self, name: str, in_jax: Callable[..., Any]) -> tuple[float, str]:
         """Prints one row. Returns the speed-up over the fastest peer, and that peer."""
         arrays = self.arrays("workloads", [name])
         inputs = jax.device_put(arrays["inputs"])
-        jitted = jax.jit(jax_programs.PROGRAMS[name])
+        jitted = jax.jit(in_jax)
         start = time.perf_counter()
         memory: Any = jitted.lower(*inputs).compile().memory_analysis()
         jax_compile_ms = 1e3 * (time.perf_counter() - start)
@@ -134,19 +135,25 @@ class Comparison:
         )
         return best[fastest] / our_us, fastest
 
-    def programs(self) -> None:
-        if not (names := self.chosen(list(jax_programs.PROGRAMS))):
+    def table(self, programs: dict[str, Callable[..., Any]], chart_path: Path | None) -> None:
+        if not (names := self.chosen(list(programs))):
             return
         times = ["Tenzr", "JAX", "PyTorch", "compiled", "speed-up"]
         print_row("Programs, us", *times, "compile ms", "JAX ms", "peak MB", "JAX MB")
-        speedups = {name: self.program(name) for name in names}
+        speedups = {name: self.program(name, programs[name]) for name in names}
         ratios = [ratio for ratio, _ in speedups.values()]
         mean = statistics.geometric_mean(ratios)
         print(f"Over the fastest peer: geometric mean {mean:.2f}, worst {min(ratios):.2f}\n")
-        if self.options.chart:
+        if chart_path:
             import chart
 
-            chart.draw(speedups, mean, self.options.chart)
+            chart.draw(speedups, mean, chart_path)
+
+    def programs(self) -> None:
+        self.table(jax_programs.PROGRAMS, self.options.chart)
+
+    def kernels(self) -> None:
+        self.table(jax_kernels.PROGRAMS, None)
 
     def limits(self) -> None:
         if not (names := self.chosen(HAND_FUSED)):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# The programs in JAX. Each takes the inputs that programs.cc makes for it.
+# The sixteen programs in JAX. Each takes the inputs that programs.cc makes for it.
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -110,21 +110,6 @@ def transformer_loss(p: Sequence[Array], tokens: Array, targets: Array) -> Array
     return cross_entropy(layer_norm(x) @ p[0].T, targets)
 
 
-def power(spectrum: Array) -> Array:
-    return spectrum.real**2 + spectrum.imag**2
-
-
-def spectral_solver(start: Array) -> Any:
-    side, dtype = len(start), start.dtype
-    squares = jnp.fft.fftfreq(side, dtype=dtype)[:, None] ** 2
-    damping = 1 / (1 + 4 * (squares + jnp.fft.rfftfreq(side, dtype=dtype) ** 2))
-
-    def step(_: Array, u: Array) -> Array:
-        return jnp.fft.irfft2(jnp.fft.rfft2(u + 0.1 * (u - u**3)) * damping)
-
-    return lax.fori_loop(0, 20, step, start)
-
-
 PROGRAMS: dict[str, Program] = {
     "rosenbrock_grad": jax.value_and_grad(rosenbrock),
     "rosenbrock_hessian": jax.hessian(rosenbrock),
@@ -144,10 +129,4 @@ PROGRAMS: dict[str, Program] = {
     "per_example_grad_norms": per_example_norms,
     "cnn_step": sgd_step(cnn_loss, 3),
     "transformer_step": sgd_step(transformer_loss, 17),
-    "fft_long": lambda x: power(jnp.fft.fft(x)),
-    "fft_batch": lambda x: power(jnp.fft.fft(x)),
-    "fft_prime": lambda x: power(jnp.fft.fft(x)),
-    "fft_plane": lambda x: power(jnp.fft.fft2(x)),
-    "rfft_frames": lambda x: power(jnp.fft.rfft(x)),
-    "spectral_solver": spectral_solver,
 }

@@ -4,5 +4,7 @@
 #include "runner.h"
 
 int main(int argc, char** argv) {
-  return bench::Main(argc, argv, bench::Programs(), bench::EagerOps());
+  std::vector<bench::Workload> compiled = bench::Programs();
+  for (bench::Workload& kernel : bench::Kernels()) compiled.push_back(std::move(kernel));
+  return bench::Main(argc, argv, compiled, bench::EagerOps());
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The programs to compile. jax_programs.py and torch_programs.py hold the peers' forms.
+// The sixteen programs. jax_programs.py and torch_programs.py hold the peers' forms.
 
 #include <tenzr/tenzr.h>
 
@@ -191,32 +191,6 @@ Array Attention(const Array& x, const Array& weights) {
   return tz::Reshape(tz::Einsum("bhqk,bkhd->bqhd", mix, qkv[2]), x.shape().Dims());
 }
 
-Array Power(const Array& spectrum) {
-  return tz::Square(tz::Real(spectrum)) + tz::Square(tz::Imag(spectrum));
-}
-
-// The power spectrum of complex signals, along their last axes.
-Workload Spectrum(std::string name, int rank, const std::function<tz::Shape(int64_t)>& shape) {
-  const auto power = [rank](const Arrays& x) {
-    return Arrays{Power(rank == 1 ? tz::fft::Fft(x[0]) : tz::fft::Fft2(x[0]))};
-  };
-  return {std::move(name), power, [shape](int64_t n) {
-            return Arrays{tz::plax::Complex(Normal(0, shape(n)), Normal(1, shape(n)))};
-          }};
-}
-
-// Semi-implicit steps of the Allen-Cahn equation on a periodic square.
-Arrays SpectralSolver(const Arrays& in) {
-  const int64_t side = in[0].shape().Dim(0);
-  const Array squares = tz::Square(tz::fft::FftFreq(side))(tz::kAll, tz::kNewAxis) +
-                        tz::Square(tz::fft::RfftFreq(side));
-  const Array damping = 1 / (1 + 4 * squares);
-  const auto step = [&](const Array&, const Array& u) {
-    return tz::fft::Irfft2(tz::fft::Rfft2(u + 0.1 * (u - u * u * u)) * damping);
-  };
-  return {tz::For(0, 20, step, in[0])};
-}
-
 }  // namespace
 
 Arrays TransformerParameters() {
@@ -303,14 +277,6 @@ std::vector<Workload> Programs() {
          return Joined(TransformerParameters(),
                        {TransformerTokens(0, 8 * n), TransformerTokens(1, 8 * n)});
        }},
-      Spectrum("fft_long", 1, [](int64_t n) { return tz::Shape{n << 18}; }),
-      Spectrum("fft_batch", 1, [](int64_t n) { return tz::Shape{256 * n, 1024}; }),
-      Spectrum("fft_prime", 1, [](int64_t n) { return tz::Shape{64 * n, 1009}; }),
-      Spectrum("fft_plane", 2, [](int64_t n) { return tz::Shape{512 * n, 512}; }),
-      {"rfft_frames", [](const Arrays& x) { return Arrays{Power(tz::fft::Rfft(x[0]))}; },
-       [](int64_t n) { return Arrays{Normal(0, {1000 * n, 400})}; }},
-      {"spectral_solver", SpectralSolver,
-       [](int64_t n) { return Arrays{Normal(0, {2 * Side(64, n), 2 * Side(64, n)}, 0.3)}; }},
   };
 }
 

@@ -20,8 +20,11 @@ struct Workload {
   std::function<Arrays(int64_t scale)> inputs;
 };
 
-// Programs to be compiled.
+// Sixteen programs, to be compiled.
 std::vector<Workload> Programs();
+
+// Convolutions, products and Fourier transforms, to be compiled.
+std::vector<Workload> Kernels();
 
 // Single operations on large arrays, to be run as they are.
 std::vector<Workload> EagerOps();
