@@ -161,7 +161,7 @@ TEST(Lanes, TakeAndGiveInterleavedCoordinates) {
   }
 }
 
-TEST(Loops, AddProductsToTheirState) {
+TEST(Loops, ProductsThatAreAddedToTheirStateAgree) {
   const Function f = [](const Arrays& x) {
     const auto step = [&](const Arrays& sums, const Array& rows) {
       const Array product = Matmul(Transpose(rows), x[0]);

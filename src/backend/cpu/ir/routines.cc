@@ -9,8 +9,8 @@
 namespace tenzr::backend::cpu {
 
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", 
-                                      "tenzr_factorize", "tenzr_host_op",      "subroutine"};
+  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", "tenzr_factorize",
+                                      "tenzr_host_op", "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
 }
