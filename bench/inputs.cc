@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Random inputs, made outside Tenzr so that they cost the same on every back end.
 
+#include <cmath>
 #include <random>
 
 #include "workloads.h"
@@ -17,6 +18,10 @@ tenzr::Array Drawn(int seed, const tenzr::Shape& shape, Distribution distributio
 }
 
 }  // namespace
+
+int64_t Side(int64_t side, int64_t scale) {
+  return std::llround(static_cast<double>(side) * std::sqrt(scale));
+}
 
 tenzr::Array Normal(int seed, const tenzr::Shape& shape, double deviation) {
   return Drawn(seed, shape, std::normal_distribution<float>(0, static_cast<float>(deviation)));

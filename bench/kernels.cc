@@ -8,6 +8,9 @@
 namespace bench {
 namespace {
 
+namespace tz = tenzr;
+using tz::Array;
+
 Array Power(const Array& spectrum) {
   return tz::Square(tz::Real(spectrum)) + tz::Square(tz::Imag(spectrum));
 }

@@ -55,11 +55,6 @@ Array Gelu(const Array& x) {
   return x * (0.5 * (1 + tz::Tanh(0.7978845608028654 * (x + 0.044715 * (x * x * x)))));
 }
 
-// The side of a square with `scale` times the area.
-int64_t Side(int64_t side, int64_t scale) {
-  return std::llround(static_cast<double>(side) * std::sqrt(scale));
-}
-
 // Latency: small programs that a controller or an optimiser calls in a loop.
 
 Array Rosenbrock(const Array& x) {

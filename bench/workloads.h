@@ -29,6 +29,9 @@ std::vector<Workload> Kernels();
 // Single operations on large arrays, to be run as they are.
 std::vector<Workload> EagerOps();
 
+// The side of a square with `scale` times the area.
+int64_t Side(int64_t side, int64_t scale);
+
 // Inputs that are the same for the same seed.
 tenzr::Array Normal(int seed, const tenzr::Shape& shape, double deviation = 1);
 tenzr::Array Labels(int seed, int classes, const tenzr::Shape& shape);

@@ -36,30 +36,59 @@ struct VectorOps {
     const Floats x = static_cast<float>(value) - Floats{};
     return {x, x, x, x};
   }
-  static Real Add(Real a, Real b) { return Each([](Floats x, Floats y) { return x + y; }, a, b); }
-  static Real Sub(Real a, Real b) { return Each([](Floats x, Floats y) { return x - y; }, a, b); }
-  static Real Mul(Real a, Real b) { return Each([](Floats x, Floats y) { return x * y; }, a, b); }
-  static Real Div(Real a, Real b) { return Each([](Floats x, Floats y) { return x / y; }, a, b); }
+  static Real Add(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x + y; }, a, b);
+  }
+  static Real Sub(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x - y; }, a, b);
+  }
+  static Real Mul(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x * y; }, a, b);
+  }
+  static Real Div(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x / y; }, a, b);
+  }
   static Real MulAdd(Real a, Real b, Real c) { return Add(Mul(a, b), c); }
-  static Real Negate(Real a) { return Each([](Floats x) { return -x; }, a); }
+  static Real Negate(Real a) {
+    return Each([](Floats x) { return -x; }, a);
+  }
   static Real Abs(Real a) { return FromBits(Masked(Bits(a), ~kSign)); }
   static Real WithSignOf(Real a, Real b) {
-    return FromBits(Each([](Words x, Words y) { return (x & kSign) | (y & ~kSign); }, Bits(a), Bits(b)));
+    return FromBits(
+        Each([](Words x, Words y) { return (x & kSign) | (y & ~kSign); }, Bits(a), Bits(b)));
   }
-  static auto Less(Real a, Real b) { return Each([](Floats x, Floats y) { return x < y; }, a, b); }
-  static auto Equal(Real a, Real b) { return Each([](Floats x, Floats y) { return x == y; }, a, b); }
+  static auto Less(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x < y; }, a, b);
+  }
+  static auto Equal(Real a, Real b) {
+    return Each([](Floats x, Floats y) { return x == y; }, a, b);
+  }
   template <class Mask>
   static Real Select(Several<Mask> test, Real a, Real b) {
     return Each([](Mask holds, Floats x, Floats y) { return holds ? x : y; }, test, a, b);
   }
 
-  static Integer Bits(Real a) { return Each([](Floats x) { return reinterpret_cast<Words>(x); }, a); }
-  static Real FromBits(Integer n) { return Each([](Words x) { return reinterpret_cast<Floats>(x); }, n); }
-  static Integer Plus(Integer a, Integer b) { return Each([](Words x, Words y) { return x + y; }, a, b); }
-  static Integer Minus(Integer a, Integer b) { return Each([](Words x, Words y) { return x - y; }, a, b); }
-  static Integer Masked(Integer n, uint32_t mask) { return Each([=](Words x) { return x & mask; }, n); }
-  static Integer ShiftedUp(Integer n, int places) { return Each([=](Words x) { return x << places; }, n); }
-  static Integer ShiftedDown(Integer n, int places) { return Each([=](Words x) { return x >> places; }, n); }
+  static Integer Bits(Real a) {
+    return Each([](Floats x) { return reinterpret_cast<Words>(x); }, a);
+  }
+  static Real FromBits(Integer n) {
+    return Each([](Words x) { return reinterpret_cast<Floats>(x); }, n);
+  }
+  static Integer Plus(Integer a, Integer b) {
+    return Each([](Words x, Words y) { return x + y; }, a, b);
+  }
+  static Integer Minus(Integer a, Integer b) {
+    return Each([](Words x, Words y) { return x - y; }, a, b);
+  }
+  static Integer Masked(Integer n, uint32_t mask) {
+    return Each([=](Words x) { return x & mask; }, n);
+  }
+  static Integer ShiftedUp(Integer n, int places) {
+    return Each([=](Words x) { return x << places; }, n);
+  }
+  static Integer ShiftedDown(Integer n, int places) {
+    return Each([=](Words x) { return x >> places; }, n);
+  }
 
   static constexpr uint32_t kSign = 0x80000000;
 };
@@ -73,9 +102,10 @@ constexpr int64_t kLanes = sizeof(VectorOps::Real) / sizeof(float);
 template <Function kFunction>
 [[gnu::flatten, gnu::noinline]] void ApplyToVectors(const float* in, float* out, int64_t count) {
   for (int64_t at = 0; at < count; at += kLanes) {
+    // `auto` would drop these attributes.
     typedef float Unaligned __attribute__((vector_size(32), aligned(4), may_alias));
-    const auto* from = reinterpret_cast<const Unaligned*>(in + at);
-    auto* to = reinterpret_cast<Unaligned*>(out + at);
+    const Unaligned* from = reinterpret_cast<const Unaligned*>(in + at);
+    Unaligned* to = reinterpret_cast<Unaligned*>(out + at);
     const auto [a, b, c, d] = (Functions().*kFunction)({from[0], from[1], from[2], from[3]});
     to[0] = a, to[1] = b, to[2] = c, to[3] = d;
   }
