@@ -38,6 +38,9 @@ constexpr int64_t kMinSplitLength = 64;
 // Up to this size a pass may be unrolled, so it takes radix 2, which has the least code.
 constexpr int64_t kMaxTinySize = 128;
 
+// The passes of a larger transform would each go through memory.
+constexpr int64_t kMaxCachedElements = 1 << 15;
+
 // w(n)^k, which is exact at the quarter turns.
 std::complex<long double> PreciseRoot(int64_t k, int64_t n) {
   const int64_t quarters = 4 * (k % n);
@@ -278,6 +281,23 @@ int64_t GroupOf(int64_t batch) {
   return batch;
 }
 
+// Each strip of columns goes through all its passes while it is in the cache.
+Signal TransformByStrips(const Signal& x) {
+  const Ints dims = x.re.dims();
+  const int64_t strips = (dims[2] + kLanes - 1) / kLanes;
+  const Signal padded = x.Map([&](const Value& part) {
+    return Pad(part, part.Constant(0, part.dtype()),
+               {{0, 0, 0}, {0, 0, strips * kLanes - dims[2]}, {0, 0, 0}});
+  });
+  const Signal columns =
+      padded.Reshaped({dims[0], dims[1], strips, kLanes}).Transposed({0, 2, 1, 3});
+  const Signal y = Transform(columns.Reshaped({dims[0] * strips, dims[1], kLanes})).Whole();
+  return y.Reshaped(columns.re.dims())
+      .Transposed({0, 2, 1, 3})
+      .Reshaped(padded.re.dims())
+      .Sliced(2, 0, dims[2]);
+}
+
 // The forward transform along the middle axis of [outer, n, inner].
 Pieces Transform(const Signal& x) {
   const Ints dims = x.re.dims();
@@ -290,6 +310,7 @@ Pieces Transform(const Signal& x) {
     const Signal across = x.Reshaped({outer / group, group, n}).Transposed({0, 2, 1});
     return Transform(across).Whole().Transposed({0, 2, 1}).Reshaped(dims);
   }
+  if (n * dims[2] > kMaxCachedElements && dims[2] >= 4 * kLanes) return TransformByStrips(x);
   Pieces y = x;
   int64_t before = 1, m = n, inner = dims[2];
   for (const int64_t r : radices) {
