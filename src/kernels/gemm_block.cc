@@ -37,9 +37,21 @@ Scratch& ScratchOfThread() {
 
 template <class T>
 struct Tiling {
-  typedef T Vector __attribute__((vector_size(kTileRowBytes / 2), aligned(sizeof(T)), may_alias));
+  typedef T Vector __attribute__((vector_size(kVectorBytes), aligned(sizeof(T)), may_alias));
   static constexpr int64_t kLanes = sizeof(Vector) / sizeof(T);
-  static constexpr int64_t kColumns = 2 * kLanes;
+  static constexpr int64_t kVectors = kTileRowBytes / kVectorBytes;  // In a row of a tile.
+  static constexpr int64_t kColumns = kVectors * kLanes;
+
+  // Calls f(v) for each vector of a row, with no loop left.
+  template <class F>
+  TENZR_INLINE static void Across(const F& f) {
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) f(v);
+  }
+  TENZR_INLINE static Vector& At(T* row, int v) { return reinterpret_cast<Vector*>(row)[v]; }
+  TENZR_INLINE static const Vector& At(const T* row, int v) {
+    return reinterpret_cast<const Vector*>(row)[v];
+  }
 
   // A few rows of the result. Element p of row i of a is rows[i][columns[p]].
   struct Strip {
@@ -55,18 +67,17 @@ struct Tiling {
   template <int kHeight, bool kIsContiguous>
   TENZR_INLINE static void Tile(const Strip& strip, const T* b, int64_t b_row, T* c,
                                 int64_t width) {
-    Vector sums[kHeight][2] = {};
+    Vector sums[kHeight][kVectors] = {};
 #pragma GCC unroll 6
     for (int i = 0; i < kHeight; ++i) __builtin_prefetch(c + i * strip.c_row + kColumns - 1, 1);
 #pragma GCC unroll 4
     for (int64_t p = 0; p < strip.depth; ++p, b += b_row) {
-      const Vector left = *reinterpret_cast<const Vector*>(b);
-      const Vector right = *reinterpret_cast<const Vector*>(b + kLanes);
+      Vector factors[kVectors];
+      Across([&](int v) { factors[v] = At(b, v); });
 #pragma GCC unroll 6
       for (int i = 0; i < kHeight; ++i) {
         const T element = strip.rows[i][kIsContiguous ? p : strip.columns[p]];
-        sums[i][0] += element * left;
-        sums[i][1] += element * right;
+        Across([&](int v) { sums[i][v] += element * factors[v]; });
       }
     }
     const bool accumulates = strip.accumulates;
@@ -74,13 +85,10 @@ struct Tiling {
 #pragma GCC unroll 6
     for (int i = 0; i < kHeight; ++i, c += c_row) {
       if (width == kColumns) {
-        auto* row = reinterpret_cast<Vector*>(c);
-        row[0] = accumulates ? row[0] + sums[i][0] : sums[i][0];
-        row[1] = accumulates ? row[1] + sums[i][1] : sums[i][1];
+        Across([&](int v) { At(c, v) = accumulates ? At(c, v) + sums[i][v] : sums[i][v]; });
       } else {
         T row[kColumns];
-        *reinterpret_cast<Vector*>(row) = sums[i][0];
-        *reinterpret_cast<Vector*>(row + kLanes) = sums[i][1];
+        Across([&](int v) { At(row, v) = sums[i][v]; });
         for (int64_t j = 0; j < width; ++j) c[j] = accumulates ? c[j] + row[j] : row[j];
       }
     }
@@ -109,10 +117,8 @@ struct Tiling {
       const int64_t end = std::min(start + kStreams, depth);
       for (int64_t j = 0; j < whole; j += kColumns) {
         for (int64_t p = start; p < end; ++p) {
-          const auto* from = reinterpret_cast<const Vector*>(b + p * panel.b_row + j);
-          auto* to = reinterpret_cast<Vector*>(packed + j * depth + p * kColumns);
-          to[0] = from[0];
-          to[1] = from[1];
+          T* to = packed + j * depth + p * kColumns;
+          Across([&](int v) { At(to, v) = At(b + p * panel.b_row + j, v); });
         }
       }
     }
@@ -249,15 +255,13 @@ struct Tiling {
     std::conditional_t<std::is_integral_v<T>, T, double> total = 0;
     int64_t p = 0;
     while (p + kColumns <= length) {
-      Vector sums[2] = {};
+      Vector sums[kVectors] = {};
       const int64_t end = std::min(length, p + kDepth * kLanes);
       for (; p + kColumns <= end; p += kColumns) {
-        const auto* x = reinterpret_cast<const Vector*>(a + p);
-        const auto* y = reinterpret_cast<const Vector*>(b + p);
-        sums[0] += x[0] * y[0];
-        sums[1] += x[1] * y[1];
+        Across([&](int v) { sums[v] += At(a + p, v) * At(b + p, v); });
       }
-      const Vector sum = sums[0] + sums[1];
+      Vector sum = {};
+      Across([&](int v) { sum += sums[v]; });
       T lanes = 0;
 #pragma GCC unroll 4
       for (int64_t i = 0; i < kLanes / 2; ++i) lanes += sum[i] + sum[i + kLanes / 2];

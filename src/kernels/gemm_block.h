@@ -18,7 +18,7 @@ struct Block {
   const int64_t* a_columns = nullptr;
 };
 
-// Six rows by two vectors of results fill twelve of AVX2's sixteen registers.
+// Six rows of 64 bytes of results fill 12 of AVX2's 16 registers, or 24 of NEON's 32.
 inline constexpr int kTileRows = 6;
 inline constexpr int64_t kTileRowBytes = 64;
 

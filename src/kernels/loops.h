@@ -9,6 +9,13 @@
 
 namespace tenzr::kernels {
 
+// The widest vectors of the precompiled kernels: AVX2's, or else NEON's.
+#ifdef __x86_64__
+inline constexpr int64_t kVectorBytes = 32;
+#else
+inline constexpr int64_t kVectorBytes = 16;
+#endif
+
 // Computes `count` results from one pointer per operand. `out` may equal an operand of its size.
 using Loop = void (*)(const void* const* in, void* out, int64_t count);
 
@@ -17,8 +24,9 @@ Loop BitLoop(OpCode op, DType dtype);  // Select, next_after and reduce_precisio
 Loop ArithmeticLoop(OpCode op, DType dtype);
 Loop MathLoop(OpCode op, DType dtype);
 Loop ComplexLoop(OpCode op, DType dtype);
-Loop SleefLoop(OpCode op, DType dtype);  // Needs AVX2 and FMA.
-Loop PolynomialLoop(OpCode op);          // For float32.
+// On x86-64 these two need AVX2 and FMA.
+Loop SleefLoop(OpCode op, DType dtype);
+Loop PolynomialLoop(OpCode op);  // For float32.
 
 // A 16-bit float converts only to and from f32.
 Loop ConvertLoop(DType from, DType to);

@@ -120,13 +120,10 @@ Loop LibraryLoop(OpCode op) {
 
 Loop MathLoop(OpCode op, DType dtype) {
   if (dtype != DType::kFloat32 && dtype != DType::kFloat64) return nullptr;
-#ifdef __x86_64__
-  if (const Loop loop = dtype == DType::kFloat32 && HasAvx2() ? PolynomialLoop(op) : nullptr) {
+  if (const Loop loop = dtype == DType::kFloat32 && HasFullVectors() ? PolynomialLoop(op) : nullptr)
     return loop;
-  }
-#endif
 #ifdef TENZR_HAS_SLEEF
-  if (const Loop loop = HasAvx2() ? SleefLoop(op, dtype) : nullptr) return loop;
+  if (const Loop loop = HasFullVectors() ? SleefLoop(op, dtype) : nullptr) return loop;
 #endif
   return dtype == DType::kFloat32 ? LibraryLoop<float>(op) : LibraryLoop<double>(op);
 }

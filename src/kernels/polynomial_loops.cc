@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Loops of the float32 functions that compiled code also writes out.
 
-// This file is compiled for AVX2, so it must not instantiate inline functions that others share. It
-// is also compiled with contraction, which fuses MulAdd.
+// On x86-64 this file is compiled for AVX2, so it must not instantiate inline functions that others
+// share. It is also compiled with contraction, which fuses MulAdd.
 
 #include <cstring>
 
@@ -12,8 +12,8 @@
 namespace tenzr::kernels {
 namespace {
 
-typedef float Floats __attribute__((vector_size(32)));
-typedef uint32_t Words __attribute__((vector_size(32)));
+typedef float Floats __attribute__((vector_size(kVectorBytes)));
+typedef uint32_t Words __attribute__((vector_size(kVectorBytes)));
 
 // A function is one long chain of dependent steps. Taking each step for several vectors in turn
 // keeps the processor busy.
@@ -103,7 +103,7 @@ template <Function kFunction>
 [[gnu::flatten, gnu::noinline]] void ApplyToVectors(const float* in, float* out, int64_t count) {
   for (int64_t at = 0; at < count; at += kLanes) {
     // `auto` would drop these attributes.
-    typedef float Unaligned __attribute__((vector_size(32), aligned(4), may_alias));
+    typedef float Unaligned __attribute__((vector_size(kVectorBytes), aligned(4), may_alias));
     const Unaligned* from = reinterpret_cast<const Unaligned*>(in + at);
     Unaligned* to = reinterpret_cast<Unaligned*>(out + at);
     const auto [a, b, c, d] = (Functions().*kFunction)({from[0], from[1], from[2], from[3]});

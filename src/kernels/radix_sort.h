@@ -63,9 +63,9 @@ class RadixSort {
 
   // Counts the entries that come before each, a vector of them at a time and without a branch.
   TENZR_INLINE static void ByRank(Entry<Word>* entries, int64_t count) {
-    typedef Word Keys __attribute__((vector_size(32)));
-    typedef std::make_signed_t<Word> Counts __attribute__((vector_size(32)));
-    constexpr int kLanes = 32 / sizeof(Word);
+    typedef Word Keys __attribute__((vector_size(kVectorBytes)));
+    typedef std::make_signed_t<Word> Counts __attribute__((vector_size(kVectorBytes)));
+    constexpr int kLanes = kVectorBytes / sizeof(Word);
     Entry<Word> copy[kMaxRanked + kLanes];
     std::fill_n(std::copy_n(entries, count, copy), kLanes, Entry<Word>{});
     for (int first = 0; first < count; first += kLanes) {

@@ -25,28 +25,39 @@ template <class T>
 class RowSum {
  public:
   TENZR_INLINE void AddGroup(const T* x) {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i, x += 4) sums_[i] += Doubles{x[0], x[1], x[2], x[3]} * one_;
+#pragma GCC unroll 8
+    for (int i = 0; i < kSums; ++i, x += kLanes)
+      Add(sums_[i], x, std::make_index_sequence<kLanes>());
   }
   TENZR_INLINE void Merge(const RowSum& other) {
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; ++i) sums_[i] += other.sums_[i];
+#pragma GCC unroll 8
+    for (int i = 0; i < kSums; ++i) sums_[i] += other.sums_[i];
   }
   TENZR_INLINE T Finish(const T* rest, const T* end) const {
-    const Doubles sum = (sums_[0] + sums_[1]) + (sums_[2] + sums_[3]);
-    double total = (sum[0] + sum[2]) + (sum[1] + sum[3]);
+    Doubles sum = {};
+#pragma GCC unroll 4
+    for (int i = 0; i < kSums; i += 2) sum += sums_[i] + sums_[i + 1];
+    double total = 0;
+#pragma GCC unroll 2
+    for (int i = 0; i < kLanes / 2; ++i) total += sum[i] + sum[i + kLanes / 2];
     for (; rest != end; ++rest) total += *rest;
     return static_cast<T>(total);
   }
 
  private:
-  using Doubles = double __attribute__((vector_size(32)));
+  using Doubles = double __attribute__((vector_size(kVectorBytes)));
+  static constexpr int kLanes = kVectorBytes / sizeof(double), kSums = kGroup / kLanes;
+
+  template <size_t... kLane>
+  TENZR_INLINE void Add(Doubles& sum, const T* x, std::index_sequence<kLane...>) const {
+    sum += Doubles{x[kLane]...} * one_;
+  }
 
   // Widening competes with additions for their units, but not with multiply-adds. The factor is
   // exact, and volatile so that the compiler keeps it.
   static inline const volatile double kOne = 1;
   double one_ = kOne;
-  Doubles sums_[4] = {};
+  Doubles sums_[kSums] = {};
 };
 
 // As integers, the bits of numbers of one sign are in the order of their magnitudes, with NaN last.
@@ -56,7 +67,7 @@ template <class T, bool kMax>
 class RowExtreme {
  public:
   TENZR_INLINE void AddGroup(const T* x) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int64_t i = 0; i < kGroup; i += kLanes) {
       Unsigned bits;
       std::memcpy(&bits, x + i, sizeof(bits));
@@ -89,8 +100,8 @@ class RowExtreme {
 
  private:
   using Word = std::make_signed_t<BitsOf<T>>;
-  typedef Word Signed __attribute__((vector_size(32)));
-  typedef BitsOf<T> Unsigned __attribute__((vector_size(32)));
+  typedef Word Signed __attribute__((vector_size(kVectorBytes)));
+  typedef BitsOf<T> Unsigned __attribute__((vector_size(kVectorBytes)));
   static constexpr int64_t kLanes = sizeof(Signed) / sizeof(T);
   static constexpr Word kLeast = std::numeric_limits<Word>::min();
   static constexpr Word kInfinity = std::bit_cast<Word>(std::numeric_limits<T>::infinity());

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// Maths loops on SLEEF's AVX2 functions.
+// Maths loops on SLEEF's AVX2 or NEON functions.
 
-// This file is compiled for AVX2, so it must not instantiate inline functions that others share.
+// On x86-64 this file is compiled for AVX2, so it must not instantiate inline functions that others
+// share.
 
 #include <math.h>
 #include <sleef.h>
@@ -15,8 +16,8 @@ namespace {
 
 template <class T>
 struct Pack {
-  typedef T Vector __attribute__((vector_size(32)));
-  static constexpr int64_t kLanes = 32 / sizeof(T);
+  typedef T Vector __attribute__((vector_size(kVectorBytes)));
+  static constexpr int64_t kLanes = kVectorBytes / sizeof(T);
 
   static Vector Load(const void* data, int64_t at, int64_t count) {
     Vector x = {};
@@ -51,6 +52,15 @@ void Binary(const void* const* in, void* out, int64_t count) {
   });
 }
 
+template <class Mask>
+bool HasAnyLane(Mask mask) {
+#ifdef __x86_64__
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask)) != 0;
+#else
+  return vmaxvq_u32(reinterpret_cast<uint32x4_t>(mask)) != 0;
+#endif
+}
+
 // For functions that SLEEF gets right only up to a magnitude of kLimit: libm does the rest.
 template <class T, auto kFunction, double (*kBeyond)(double), int64_t kLimit>
 void Limited(const void* const* in, void* out, int64_t count) {
@@ -58,7 +68,7 @@ void Limited(const void* const* in, void* out, int64_t count) {
     const auto x = Pack<T>::Load(in[0], at, lanes);
     typename Pack<T>::Vector y = kFunction(x);
     const auto beyond = (x > static_cast<T>(kLimit)) | (x < static_cast<T>(-kLimit));
-    if (_mm256_movemask_epi8(reinterpret_cast<__m256i>(beyond)) == 0) return y;
+    if (!HasAnyLane(beyond)) return y;
     for (int64_t i = 0; i < lanes; ++i) {
       if (beyond[i] != 0) y[i] = static_cast<T>(kBeyond(x[i]));
     }
@@ -68,9 +78,16 @@ void Limited(const void* const* in, void* out, int64_t count) {
 
 }  // namespace
 
-#define TENZR_PICK(Kind, name, ulp, ...)                                            \
-  (is_single ? Kind<float, Sleef_##name##f8_##ulp##avx2 __VA_OPT__(, ) __VA_ARGS__> \
-             : Kind<double, Sleef_##name##d4_##ulp##avx2 __VA_OPT__(, ) __VA_ARGS__>)
+#ifdef __x86_64__
+#define TENZR_SINGLE(name, ulp) Sleef_##name##f8_##ulp##avx2
+#define TENZR_DOUBLE(name, ulp) Sleef_##name##d4_##ulp##avx2
+#else
+#define TENZR_SINGLE(name, ulp) Sleef_##name##f4_##ulp##advsimd
+#define TENZR_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##advsimd
+#endif
+#define TENZR_PICK(Kind, name, ulp, ...)                                       \
+  (is_single ? Kind<float, TENZR_SINGLE(name, ulp) __VA_OPT__(, ) __VA_ARGS__> \
+             : Kind<double, TENZR_DOUBLE(name, ulp) __VA_OPT__(, ) __VA_ARGS__>)
 
 Loop SleefLoop(OpCode op, DType dtype) {
   using enum OpCode;

@@ -11,12 +11,13 @@
 
 namespace tenzr::kernels {
 
-inline bool HasAvx2() {
+// Whether the processor has vectors of kVectorBytes, with fused multiply-adds.
+inline bool HasFullVectors() {
 #ifdef __x86_64__
   static const bool kHas = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   return kHas;
 #else
-  return false;
+  return true;
 #endif
 }
 
@@ -27,17 +28,16 @@ template <class... Args, void (*kBody)(Args...)>
 struct Versions<kBody> {
   [[gnu::flatten]] static void Baseline(Args... args) { kBody(args...); }
 #ifdef __x86_64__
-  [[gnu::flatten, gnu::target("avx2,fma")]]
+  [[gnu::flatten, gnu::target("avx2,fma")]] static void Full(Args... args) { kBody(args...); }
+#else
+  static constexpr auto& Full = Baseline;
 #endif
-  static void Avx2(Args... args) {
-    kBody(args...);
-  }
 };
 
 // The fastest version of a TENZR_INLINE function that this machine runs.
 template <auto kBody>
 auto ForHost() {
-  return HasAvx2() ? &Versions<kBody>::Avx2 : &Versions<kBody>::Baseline;
+  return HasFullVectors() ? &Versions<kBody>::Full : &Versions<kBody>::Baseline;
 }
 
 // Loops hold booleans as bytes, which compilers vectorise more readily.
