@@ -17,6 +17,7 @@ include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Onnx.cmake)
+include(cmake/TenzrLibrary.cmake)
 
 add_subdirectory(src)
 if(TENZR_BUILD_COMMAND)

@@ -31,6 +31,10 @@ target_link_libraries(control PRIVATE Tenzr::tenzr Eigen3::Eigen CLI11::CLI11
 set_source_files_properties(control/peers.cc PROPERTIES COMPILE_OPTIONS
   "-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 
+add_executable(libraries EXCLUDE_FROM_ALL libraries.cc control/models.cc ../examples/mpc/arm.cc
+               ../examples/mpc/ilqr.cc)
+target_link_libraries(libraries PRIVATE bench_workloads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
 if(TENZR_HAS_MPI)
   add_executable(transformer_ranks transformer_ranks.cc)
   target_link_libraries(transformer_ranks PRIVATE bench_workloads Tenzr::mpi)

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ TOLERANCE = 1e-3
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
+PARTS += ["libraries", "cache"]
 
 Call = Callable[[], Any]
 Row = dict[str, Any]
@@ -234,6 +236,42 @@ class Comparison:
                 f"{mode} over the fastest peer: geometric mean {mean:.2f}, worst {min(ratios):.2f}"
             )
         print()
+
+    def libraries(self) -> None:
+        if self.options.only or self.options.scale != 1:
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            command = [self.options.bin / "libraries", folder, str(self.options.seconds)]
+            rows = [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+        print_row("Libraries, us", "Run", "library", "ratio", "archive KB")
+        ratios = [row["library_us"] / row["run_us"] for row in rows]
+        for row, ratio in zip(rows, ratios, strict=True):
+            print_row(row["name"], row["run_us"], row["library_us"], ratio, row["bytes"] / 1e3)
+        mean = statistics.geometric_mean(ratios)
+        print(f"Of Run's time: geometric mean {mean:.2f}, worst {max(ratios):.2f}\n")
+
+    def cache(self) -> None:
+        """Each compilation is the first of a process, and includes tracing."""
+        if self.options.scale != 1 or not (names := self.chosen(list(jax_programs.PROGRAMS))):
+            return
+        print_row("Cache, ms", "off", "warm", "speed-up")
+        ratios = []
+        for name in names:
+            times, results = [], []
+            with tempfile.TemporaryDirectory() as folder:
+                for setting in ("", folder):
+                    os.environ["TENZR_CACHE_DIR"] = setting
+                    rows = [
+                        self.run("workloads", [name])[0] for _ in range(self.options.rounds + 1)
+                    ]
+                    times.append(min(row["compile_ms"] for row in rows))
+                    results.append([x.tobytes() for x in self.arrays("workloads", [name])[name]])
+            del os.environ["TENZR_CACHE_DIR"]
+            if results[0] != results[1]:
+                sys.exit(f"{name}: the cached code gives other bits")
+            ratios.append(times[0] / times[1])
+            print_row(name, *times, ratios[-1])
+        print(f"Geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}\n")
 
     def scaled(self, name: str, size: int, dtype: str = "float32") -> Row:
         command = [self.options.bin / "scaling", name, str(size), dtype]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # The tenzr command.
 
-add_executable(tenzr_cli main.cc dot.cc load.cc load_onnx.cc run.cc show.cc)
+add_executable(tenzr_cli main.cc compile.cc dot.cc load.cc load_onnx.cc run.cc show.cc)
 target_link_libraries(tenzr_cli PRIVATE tenzr_internal CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Optimising the flag parser would take longer than every run of it together.
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0

@@ -15,15 +15,18 @@ struct Options {
   std::vector<std::string> shapes;
   std::string backend;
   std::string output;
+  std::string name, target, cpu;
   std::string stage = "txpr";
   int threads = 0;
   Math math = Math::kStrict;
   double seconds = 1;
   bool json = false;
+  bool casadi = false;
 };
 
 void Run(const Options& options);
 void Bench(const Options& options);
+void CompileLibrary(const Options& options);
 void Show(const Options& options);
 void ListDevices();
 

@@ -16,10 +16,6 @@ CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* descrip
   command
       ->add_option("program", options.program, "StableHLO text, as JAX prints it, or a .onnx model")
       ->required();
-  command
-      ->add_option("--threads", options.threads,
-                   "The most threads that cpu uses; 0 follows OMP_NUM_THREADS")
-      ->check(CLI::Range(0, INT32_MAX));
   const auto set_math = [&options](const std::string& name) {
     options.math = name == "fast" ? tenzr::Math::kFast : tenzr::Math::kStrict;
   };
@@ -31,7 +27,21 @@ CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* descrip
   return command->callback([action, &options] { action(options); });
 }
 
+void AddThreadsFlag(CLI::App& command, Options& options) {
+  command
+      .add_option("--threads", options.threads,
+                  "The most threads that cpu uses; 0 follows OMP_NUM_THREADS")
+      ->check(CLI::Range(0, INT32_MAX));
+}
+
+void AddShapeFlag(CLI::App& command, Options& options) {
+  command
+      .add_option("--shape", options.shapes, "The sizes of a .onnx model's input, as NAME=1x128")
+      ->allow_extra_args(false);
+}
+
 void AddRunFlags(CLI::App& command, Options& options) {
+  AddThreadsFlag(command, options);
   command.add_option("inputs", options.inputs, "A .npy file for each of the program's inputs");
   command.add_option("--backend", options.backend,
                      "Where to run; `tenzr devices` lists the choices");
@@ -57,8 +67,22 @@ void AddCommands(CLI::App& app, Options& options) {
   show->add_option("--stage", options.stage, "Which stage")
       ->check(CLI::IsMember(cli::Stages()))
       ->capture_default_str();
-  show->add_option("--shape", options.shapes, "The sizes of a .onnx model's input, as NAME=1x128")
-      ->allow_extra_args(false);
+  AddShapeFlag(*show, options);
+  AddThreadsFlag(*show, options);
+
+  CLI::App* compile =
+      AddProgramCommand(app, "compile", "Write a program as a C library that needs only libm",
+                        cli::CompileLibrary, options);
+  compile->add_option("--name", options.name, "The name of the library and of its function")
+      ->required();
+  compile->add_option("--output", options.output, "The folder for NAME.h and libNAME.a")
+      ->required();
+  compile->add_option("--target", options.target,
+                      "x86_64-linux-gnu, aarch64-linux-gnu or thumbv7em-none-eabihf; by default "
+                      "this machine");
+  compile->add_option("--cpu", options.cpu, "The processor, such as x86-64-v3 or cortex-a76");
+  compile->add_flag("--casadi", options.casadi, "Add the functions that casadi.external loads");
+  AddShapeFlag(*compile, options);
 
   app.add_subcommand("devices", "List the back ends and their devices")->callback(cli::ListDevices);
 }
@@ -66,7 +90,7 @@ void AddCommands(CLI::App& app, Options& options) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app("Runs, times and inspects StableHLO programs and ONNX models.", "tenzr");
+  CLI::App app("Runs, times, inspects and compiles StableHLO programs and ONNX models.", "tenzr");
   app.set_version_flag("--version", "tenzr " TENZR_VERSION);
   app.require_subcommand(0, 1);
   Options options;

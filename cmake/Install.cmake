@@ -7,9 +7,13 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Tenzr)
 install(DIRECTORY include/tenzr TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tenzr RENAME copyright)
 install(EXPORT Tenzr NAMESPACE Tenzr:: FILE TenzrTargets.cmake DESTINATION ${package_dir})
-install(FILES cmake/TenzrConfig.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(TenzrConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/TenzrConfigVersion.cmake DESTINATION ${package_dir})
+file(RELATIVE_PATH command_from_package ${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Tenzr
+     ${CMAKE_INSTALL_FULL_BINDIR}/tenzr)
+configure_file(cmake/TenzrConfig.cmake.in package/TenzrConfig.cmake @ONLY)
+write_basic_package_version_file(package/TenzrConfigVersion.cmake COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(FILES cmake/TenzrLibrary.cmake ${PROJECT_BINARY_DIR}/package/TenzrConfig.cmake
+              ${PROJECT_BINARY_DIR}/package/TenzrConfigVersion.cmake DESTINATION ${package_dir})
 
 add_custom_target(tenzr_installed COMMENT "What cmake --install copies")
 foreach(target tenzr tenzr_mpi tenzr_onnx tenzr_cli)

@@ -10,10 +10,10 @@ add_compile_options(-O0)
 # only before a release.
 function(tenzr_schedule_test name)
   set(slow subproject headers limits accuracy random_programs_more stablehlo_jax jax_import_example
-           linalg_examples onnx_nodes)
+           linalg_examples onnx_nodes library_emulated)
   if(name IN_LIST slow)
     set_property(TEST ${name} APPEND PROPERTY LABELS slow)
-  elseif(name MATCHES "jax$|^(ranks|install|txpr|real_time|random_programs.*)$")
+  elseif(name MATCHES "jax$|^(ranks|install|library|txpr|real_time|random_programs.*)$")
     set_tests_properties(${name} PROPERTIES COST 100)
   endif()
 endfunction()

@@ -66,4 +66,11 @@ Array Improve(const Array& state, const Array& plan, const Array& goal, const Ar
   return tz::Scan(follow, state, std::pair{path.first, gains}).second;
 }
 
+std::pair<Array, Array> Tick(const Array& state, const Array& guess, const Array& goal) {
+  const Array rest = Array::Zeros({kJoints}, tz::DType::kFloat64);
+  const Array holding = Torques(goal(tz::Slice{0, kJoints}), rest, rest);
+  const Array plan = Improve(state, guess, goal, holding);
+  return {plan[0], tz::Concatenate({plan(tz::Slice{1}), plan(tz::Slice{-1})})};
+}
+
 }  // namespace arm

@@ -16,4 +16,7 @@ inline constexpr double kAngleWeight = 100, kSpeedWeight = 1, kTorqueWeight = 1e
 // Takes a plan of torques, [kHorizon, kJoints], and gives a better one for reaching the goal state.
 Array Improve(const Array& state, const Array& plan, const Array& goal, const Array& holding);
 
+// The first torques of the improved plan, and the rest of it as the next tick's guess.
+std::pair<Array, Array> Tick(const Array& state, const Array& guess, const Array& goal);
+
 }  // namespace arm

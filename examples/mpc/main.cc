@@ -17,14 +17,6 @@ constexpr int kTicks = 200, kPushedAt = 100;
 using State = std::array<double, 2 * size_t{kJoints}>;
 using Plan = std::array<double, size_t{kHorizon} * kJoints>;
 
-// The first torques of the improved plan, and the rest of it as the next tick's guess.
-std::pair<Array, Array> Tick(const Array& state, const Array& guess, const Array& goal) {
-  const Array rest = Array::Zeros({kJoints}, tz::DType::kFloat64);
-  const Array holding = arm::Torques(goal(tz::Slice{0, kJoints}), rest, rest);
-  const Array plan = arm::Improve(state, guess, goal, holding);
-  return {plan[0], tz::Concatenate({plan(tz::Slice{1}), plan(tz::Slice{-1})})};
-}
-
 void Plot(const Array& errors, const Array& micros, const std::string& path) {
   const Array time = arm::kDt * Array::Arange(kTicks, tz::DType::kFloat64);
   plot::Figure figure;
@@ -44,7 +36,7 @@ int main(int argc, char** argv) try {
   const auto like = [](const tz::Shape& shape) { return Array::Zeros(shape, tz::DType::kFloat64); };
   const Array x = like({2 * kJoints});
   const tz::CompiledFunction tick =
-      tz::Compile(tz::Trace(Tick, x, like({kHorizon, kJoints}), x), {.math = tz::Math::kFast});
+      tz::Compile(tz::Trace(arm::Tick, x, like({kHorizon, kJoints}), x), {.math = tz::Math::kFast});
   const tz::CompiledFunction simulate = tz::Compile(tz::Trace(arm::Step, x, like({kJoints})));
   tz::Workspace tick_work = tick.MakeWorkspace(), simulate_work = simulate.MakeWorkspace();
 

@@ -2,6 +2,7 @@
 // All of Tenzr.
 #pragma once
 
+#include "tenzr/backend/cache.h"
 #include "tenzr/distributed/distributed.h"
 #include "tenzr/fft/fft.h"
 #include "tenzr/frontend/dlpack.h"
@@ -9,6 +10,7 @@
 #include "tenzr/frontend/placement.h"
 #include "tenzr/frontend/trace.h"
 #include "tenzr/io/io.h"
+#include "tenzr/library/library.h"
 #include "tenzr/linalg/linalg.h"
 #include "tenzr/nn/attention.h"
 #include "tenzr/nn/convolution.h"

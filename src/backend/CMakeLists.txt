@@ -1,5 +1,5 @@
 target_sources(tenzr PRIVATE registry.cc interpreter/checks.cc interpreter/interpreter.cc
-                             processes/processes.cc)
+                             processes/processes.cc cache_directory.cc)
 
 set_property(SOURCE registry.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS TENZR_HAS_PJRT=${TENZR_HAS_PJRT}

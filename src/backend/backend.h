@@ -85,6 +85,9 @@ class Backend {
   virtual Value Put(Value value, int /*device*/) { return {ToHost(std::move(value))}; }
 };
 
+// The folder of the cache of compiled code, or nothing while that is off.
+std::string CacheDirectory();
+
 // The faster of the back ends that run on host memory.
 std::string HostName();
 // The back ends of this build that need no accelerator, and all of them.

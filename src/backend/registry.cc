@@ -6,6 +6,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
 #include "backend/interpreter/interpreter.h"
+#include "backend/library.h"
 #include "backend/pjrt/pjrt.h"
 #include "backend/processes/processes.h"
 #include "common/format.h"
@@ -58,6 +59,11 @@ std::vector<std::string> AllNames() {
 #if !TENZR_HAS_LLVM
 std::unique_ptr<RawProgram> CompileForRealTime(const Txpr&, int, Math) {
   Fail("Compile: it needs the cpu back end, and this build has no LLVM");
+}
+
+StaticLibrary CompileLibrary(std::span<const LibraryEntry>, const std::string&, const std::string&,
+                             Math) {
+  Fail("it needs the cpu back end, and this build has no LLVM");
 }
 #endif
 

@@ -107,17 +107,19 @@ void ReplaceFile(const std::string& path, const std::function<void(const std::st
   }
 }
 
-void ReplaceFile(const std::string& path, std::span<const std::string_view> pieces) {
-  ReplaceFile(path, [&](const std::string& temporary) {
-    const Descriptor file(temporary, O_WRONLY, "write it");
-    for (std::string_view rest : pieces) {
-      while (!rest.empty()) {
-        const ssize_t written = write(file, rest.data(), rest.size());
-        Check(written >= 0 || errno == EINTR, "write it");
-        rest.remove_prefix(std::max<ssize_t>(written, 0));
-      }
+void WriteFile(const std::string& path, std::span<const std::string_view> pieces) {
+  const Descriptor file(path, O_WRONLY, "write it");
+  for (std::string_view rest : pieces) {
+    while (!rest.empty()) {
+      const ssize_t written = write(file, rest.data(), rest.size());
+      Check(written >= 0 || errno == EINTR, "write it");
+      rest.remove_prefix(std::max<ssize_t>(written, 0));
     }
-  });
+  }
+}
+
+void ReplaceFile(const std::string& path, std::span<const std::string_view> pieces) {
+  ReplaceFile(path, [&](const std::string& temporary) { WriteFile(temporary, pieces); });
 }
 
 }  // namespace tenzr::io

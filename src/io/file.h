@@ -27,6 +27,8 @@ detail::Buffer CopyOut(const Bytes& file, std::string_view part);
 // Calls `write` with the name of an empty file beside `path`, then renames that to `path`.
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write);
 void ReplaceFile(const std::string& path, std::span<const std::string_view> pieces);
+// Fills an empty file that exists.
+void WriteFile(const std::string& path, std::span<const std::string_view> pieces);
 
 inline std::string_view BytesOf(const detail::Tensor& dense) {
   return {dense.data<char>(), static_cast<size_t>(dense.type.NumBytes())};

@@ -25,8 +25,7 @@ struct Pair {
 };
 
 TENZR_INLINE Pair Threefry(uint64_t key, uint32_t x, uint32_t y) {
-  constexpr int kRotations[2][4] = {{13, 15, 26, 6}, {17, 29, 16, 24}};
-  const uint32_t keys[] = {Low(key), High(key), Low(key) ^ High(key) ^ 0x1BD11BDA};
+  const uint32_t keys[] = {Low(key), High(key), Low(key) ^ High(key) ^ kThreefryParity};
   x += keys[0];
   y += keys[1];
 #pragma GCC unroll 5
@@ -34,7 +33,7 @@ TENZR_INLINE Pair Threefry(uint64_t key, uint32_t x, uint32_t y) {
 #pragma GCC unroll 4
     for (int round = 0; round < 4; ++round) {
       x += y;
-      y = std::rotl(y, kRotations[(group - 1) % 2][round]) ^ x;
+      y = std::rotl(y, kThreefryRotations[(group - 1) % 2][round]) ^ x;
     }
     x += keys[group % 3];
     y += keys[(group + 1) % 3] + group;
@@ -45,10 +44,10 @@ TENZR_INLINE Pair Threefry(uint64_t key, uint32_t x, uint32_t y) {
 std::array<uint32_t, 4> Philox(uint64_t key, uint64_t low, uint64_t high) {
   std::array<uint32_t, 4> x = {Low(low), High(low), Low(high), High(high)};
   for (uint32_t round = 0; round < 10; ++round) {
-    const uint64_t first = uint64_t{0xD2511F53} * x[0];
-    const uint64_t second = uint64_t{0xCD9E8D57} * x[2];
-    x = {High(second) ^ x[1] ^ (Low(key) + round * 0x9E3779B9), Low(second),
-         High(first) ^ x[3] ^ (High(key) + round * 0xBB67AE85), Low(first)};
+    const uint64_t first = uint64_t{kPhiloxFactors[0]} * x[0];
+    const uint64_t second = uint64_t{kPhiloxFactors[1]} * x[2];
+    x = {High(second) ^ x[1] ^ (Low(key) + round * kPhiloxSteps[0]), Low(second),
+         High(first) ^ x[3] ^ (High(key) + round * kPhiloxSteps[1]), Low(first)};
   }
   return x;
 }
@@ -100,11 +99,9 @@ Tensor ThreefryWords(uint32_t first, uint32_t second, const Shape& shape) {
   return words;
 }
 
-RandomWords RandomWords::Of(RngAlgorithm algorithm, int64_t state_size, const ArrayType& words,
-                            int64_t threads) {
+RandomWords RandomWords::Of(RngAlgorithm algorithm, int64_t state_size, const ArrayType& words) {
   const int64_t count = words.NumBytes() / 4;
-  RandomWords plan = {count, CeilDiv(count, 4), count,
-                      1,     algorithm,         static_cast<uint8_t>(state_size)};
+  RandomWords plan = {count, CeilDiv(count, 4), count, 1, algorithm, state_size};
   if (algorithm == RngAlgorithm::kThreeFry && count > 0) {
     const Ints& dims = words.shape.Dims();
     if (SizeOf(words.dtype) == 4 && !dims.empty()) {
@@ -116,18 +113,7 @@ RandomWords RandomWords::Of(RngAlgorithm algorithm, int64_t state_size, const Ar
     }
     plan.blocks = count / plan.length * CeilDiv(plan.length, 2);
   }
-  plan.tasks = TasksFor(plan.blocks, kWorkPerBlock, threads);
   return plan;
-}
-
-void RandomWords::Run(const uint64_t* state, uint64_t* next_state, uint32_t* words) const {
-  const bool is_threefry = algorithm == RngAlgorithm::kThreeFry;
-  RunTasks(tasks, blocks, [&](int64_t, int64_t begin, int64_t end) {
-    (is_threefry ? FillByThreefry : FillByPhilox)(*this, state, begin, end, words);
-  });
-  std::copy_n(state, state_size, next_state);
-  next_state[1] += blocks;
-  if (!is_threefry && state_size == 3) next_state[2] += CarryOf(state[1], blocks);
 }
 
 Tensors RngBitGenerator(Tensor state, const RngAttrs& attrs) {
@@ -135,8 +121,16 @@ Tensors RngBitGenerator(Tensor state, const RngAttrs& attrs) {
   const int64_t size = SizeOf(attrs.type.dtype);
   Tensor next = Tensor::Allocate(state.type);
   Tensor words = Tensor::Allocate({attrs.type.shape, size == 8 ? DType::kUInt64 : DType::kUInt32});
-  RandomWords::Of(attrs.algorithm, state.size(), words.type, NumThreads())
-      .Run(state.data<uint64_t>(), next.data<uint64_t>(), words.data<uint32_t>());
+  const auto plan = RandomWords::Of(attrs.algorithm, state.size(), words.type);
+  const bool is_threefry = plan.algorithm == RngAlgorithm::kThreeFry;
+  const auto* now = state.data<uint64_t>();
+  ParallelFor(plan.blocks, kWorkPerBlock, [&](int64_t begin, int64_t end) {
+    (is_threefry ? FillByThreefry : FillByPhilox)(plan, now, begin, end, words.data<uint32_t>());
+  });
+  auto* then = next.data<uint64_t>();
+  std::copy_n(now, plan.state_size, then);
+  then[1] += plan.blocks;
+  if (!is_threefry && plan.state_size == 3) then[2] += CarryOf(now[1], plan.blocks);
   return {std::move(next),
           {attrs.type, Converted(std::move(words), detail::IntegerOfSize(size, false)).buffer}};
 }

@@ -6,22 +6,21 @@
 
 namespace tenzr::kernels {
 
-// One use of rng_bit_generator, for 32-bit or 64-bit elements. It is plain data, which compiled
-// code holds as a constant.
+inline constexpr int kThreefryRotations[2][4] = {{13, 15, 26, 6}, {17, 29, 16, 24}};
+inline constexpr uint32_t kThreefryParity = 0x1BD11BDA;
+inline constexpr uint32_t kPhiloxFactors[] = {0xD2511F53, 0xCD9E8D57};
+inline constexpr uint32_t kPhiloxSteps[] = {0x9E3779B9, 0xBB67AE85};
+
+// How one use of rng_bit_generator, for 32-bit or 64-bit elements, lays out its words.
 struct RandomWords {
   int64_t count;   // Of 32-bit words.
   int64_t blocks;  // Each takes one step of the counter.
   // Threefry's two words of a block are neighbours along an axis of this length and stride.
   int64_t length, stride;
   RngAlgorithm algorithm;
-  uint8_t state_size;
-  int16_t unused = 0;
-  int32_t tasks = 1;
+  int64_t state_size;
 
-  static RandomWords Of(RngAlgorithm algorithm, int64_t state_size, const ArrayType& words,
-                        int64_t threads);
-  // Allocates nothing. The two states do not overlap.
-  void Run(const uint64_t* state, uint64_t* next_state, uint32_t* words) const;
+  static RandomWords Of(RngAlgorithm algorithm, int64_t state_size, const ArrayType& words);
 };
 
 // Element i is the exclusive or of the two words that Threefry makes of (0, i) under this key.

@@ -42,10 +42,6 @@ TENZR_INLINE void MakeEntries(const T* row, Word flips, Entry<Word>* entries, si
 
 constexpr int64_t kWorkPerKey = 16;
 
-bool HasNarrowEntries(const SortRows& sort) {
-  return SizeOf(sort.dtype) <= 4 && sort.length <= UINT32_MAX;
-}
-
 // Writes to `order` the first positions of one row. Equal keys come as in `earlier`, a whole row of
 // positions, which may be `order` itself; if it is null, as they lie.
 template <class Word>
@@ -75,11 +71,11 @@ void SortByKey(const SortRows& sort, const std::byte* keys, const int64_t* earli
 
 void SortRow(const SortRows& sort, const void* keys, int64_t row, const int64_t* earlier,
              int64_t* order, std::byte* scratch) {
-  (HasNarrowEntries(sort) ? SortByKey<uint32_t>
-                          : SortByKey<uint64_t>)(sort,
-                                                 static_cast<const std::byte*>(keys) +
-                                                     row * sort.length * SizeOf(sort.dtype),
-                                                 earlier, order, scratch);
+  (sort.WordBytes() == 4 ? SortByKey<uint32_t>
+                         : SortByKey<uint64_t>)(sort,
+                                                static_cast<const std::byte*>(keys) +
+                                                    row * sort.length * SizeOf(sort.dtype),
+                                                earlier, order, scratch);
 }
 
 // The keys as real arrays, least significant first.
@@ -131,7 +127,7 @@ SortRows SortRows::Scheduled(int64_t threads) const {
 
 int64_t SortRows::ScratchBytes() const {
   // Two entries for each key, and a cache line between the tasks.
-  const int64_t entry = HasNarrowEntries(*this) ? sizeof(Entry<uint32_t>) : sizeof(Entry<uint64_t>);
+  const int64_t entry = 2 * WordBytes();
   int64_t bytes = 0;
   if (__builtin_mul_overflow(2 * length + 8, tasks * entry, &bytes)) {
     Fail("out of memory: cannot sort rows of {} elements", length);

@@ -19,6 +19,8 @@ struct SortRows {
 
   // The same with `tasks` chosen.
   SortRows Scheduled(int64_t threads) const;
+  // Of a key or a position, as the scratch memory holds them.
+  int64_t WordBytes() const { return SizeOf(dtype) <= 4 && length <= UINT32_MAX ? 4 : 8; }
   int64_t ScratchBytes() const;
   // Allocates nothing.
   void Run(const void* keys, int64_t* positions, std::byte* scratch) const;

@@ -3,5 +3,5 @@ target_sources(tenzr PRIVATE
   hoist.cc layouts.cc localize.cc propagate.cc relax.cc rewriter.cc scales.cc simplify.cc
   expansions/basic.cc expansions/convolutions.cc
   expansions/elementwise.cc expansions/factorizations.cc expansions/fft.cc
-  expansions/jacobi.cc expansions/matrices.cc expansions/regions.cc expansions/tridiagonal.cc
+  expansions/jacobi.cc expansions/matrices.cc expansions/random_bits.cc expansions/regions.cc expansions/tridiagonal.cc
   expansions/value.cc expansions/windows.cc expansions/winograd.cc)

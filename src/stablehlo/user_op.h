@@ -7,6 +7,8 @@
 
 namespace tenzr::stablehlo {
 
+inline bool HasStablehlo(const OpDef& def) { return def.emit || !def.stablehlo_op.empty(); }
+
 // A private function that applies the op. Being its own function, its names clash with no others.
 // Throws if the op has neither a StablehloOp nor an Emit step.
 std::string UserOpFunction(const OpDef& def, std::string_view function, const Types& operands,

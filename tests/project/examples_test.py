@@ -48,3 +48,15 @@ def test_the_demo_names_a_bad_data_file(tmp_path, contents, message):
         [BIN / "fashion_mnist", "--data", tmp_path], capture_output=True, text=True
     )
     assert result.returncode == 1 and message in result.stderr and str(path) in result.stderr
+
+
+@pytest.mark.skipif(not (BIN / "mpc_in_c").exists(), reason="needs LLVM")
+def test_the_controller_runs_from_c_without_tenzr():
+    printed = subprocess.check_output(BIN / "mpc_in_c", text=True)
+    assert float(printed.split()[2]) < 0.01
+    assert (
+        "tenzr"
+        not in subprocess.check_output(["objdump", "-p", BIN / "mpc_in_c"], text=True).split(
+            "NEEDED", 1
+        )[1]
+    )

@@ -98,6 +98,34 @@ def test_components_are_checked(prefix, tmp_path):
         configure("COMPONENTS nonsense")
 
 
+@pytest.mark.skipif("cpu:0" not in run(BUILD / "bin/tenzr", "devices"), reason="needs LLVM")
+@pytest.mark.parametrize("is_crossed", [False, True])
+def test_tenzr_add_library(prefix, tmp_path, is_crossed):
+    """The manual's generator and C program, and a second library from a program's text."""
+    (tmp_path / "generator.cc").write_text(block("docs/libraries.md", "cpp"))
+    (tmp_path / "main.c").write_text('#include "twice.h"\n' + block("docs/libraries.md", "c"))
+    (tmp_path / "twice.mlir").write_text("""func.func @main(%x: tensor<f32>) -> tensor<f32> {
+  %y = stablehlo.add %x, %x : tensor<f32>
+  return %y : tensor<f32>
+}""")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(App C CXX)\n".replace(
+            " CXX", " CXX" * (not is_crossed)
+        )
+        + block("docs/libraries.md", "cmake")
+        + "tenzr_add_library(twice PROGRAM twice.mlir MATH fast)\n"
+        + "target_link_libraries(app PRIVATE twice)\n"
+    )
+    options = [f"-DTenzr_DIR={next(prefix.rglob('TenzrConfig.cmake')).parent}"]
+    if is_crossed:
+        options += ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"]
+        options += ["-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc", "-DCMAKE_EXE_LINKER_FLAGS=-static"]
+    run("cmake", "-G", "Ninja", "-S", tmp_path, "-B", tmp_path / "build", *options)
+    run("cmake", "--build", tmp_path / "build")
+    printed = run(*["qemu-aarch64"] * is_crossed, tmp_path / "build/app")
+    assert printed == block("docs/libraries.md", "text")
+
+
 def build_with_pkg_config(prefix, folder, source):
     (folder / "main.cc").write_text(source)
     search = next(prefix.rglob("tenzr.pc")).parent

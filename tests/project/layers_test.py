@@ -47,6 +47,7 @@ def test_the_folders_of_the_compiler_keep_to_their_jobs():
         "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "schedule/cost_model.h", "options.h"},
         "codegen": {"ir", "schedule/cost_model.h"},
         "runtime": {"ir", "codegen/codegen.h"},
+        "cache": {"options.h", "codegen/codegen.h", "runtime/image.h"},
     }
     for folder, others in allowed.items():
         for path in (ROOT / "src/backend/cpu" / folder).iterdir():

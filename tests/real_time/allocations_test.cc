@@ -66,7 +66,7 @@ TEST(RealTime, DenseWorkAllocatesNothing) {
   const Arrays expected = DenseWork(inputs);
   backend::cpu::Options options = PlanOptions(1);
   options.real_time = true;
-  const backend::cpu::LoadedProgram program(MakePlan(Trace(DenseWork, inputs), options));
+  const backend::cpu::LoadedProgram program(ImageOf(MakePlan(Trace(DenseWork, inputs), options)));
   const auto work = detail::Buffer::Allocate(program.WorkBytes());
   void** slots = program.Prepare(work.data());
   Arrays results;

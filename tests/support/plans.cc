@@ -22,7 +22,7 @@ backend::cpu::Options PlanOptions(int64_t threads, int64_t vector_bytes) {
 Arrays RunPlan(const Txpr& txpr, const Arrays& inputs, const backend::cpu::Options& options) {
   std::vector<backend::Value> in, out(txpr.OutBinders().size());
   for (const Array& input : inputs) in.push_back(ContentsOf(input));
-  MakeExecutable(MakePlan(txpr, options), txpr.OutputTypes())->Run(in, out);
+  MakeExecutable(ImageOf(MakePlan(txpr, options)), txpr.OutputTypes())->Run(in, out);
   Arrays results;
   for (backend::Value& result : out) results.push_back(ArrayOf(std::move(result)));
   return results;

@@ -18,13 +18,19 @@ target_sources(tenzr PRIVATE
   codegen/builder.cc codegen/emit_accumulators.cc codegen/emit_kernel.cc codegen/emit_math.cc
   codegen/emit_memory.cc codegen/emit_nest.cc codegen/emit_ops.cc codegen/emit_program.cc
   codegen/emit_product.cc codegen/emit_tile.cc codegen/emit_transposition.cc
-  codegen/emit_block.cc codegen/emit_power.cc codegen/host.cc codegen/link.cc codegen/module.cc
-  codegen/perf_map.cc
-  runtime/executable.cc runtime/program.cc runtime/routines.cc runtime/symbols.cc)
+  codegen/emit_block.cc codegen/emit_power.cc codegen/link.cc codegen/module.cc
+  codegen/perf_map.cc codegen/emit_complex.cc codegen/emit_float_bits.cc codegen/identity.cc
+  codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
+  codegen/standalone_complex.cc codegen/standalone_loops.cc codegen/standalone_sort.cc
+  codegen/standalone_special.cc
+  cache/cache.cc cache/folder.cc cache/key.cc
+  runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc runtime/symbols.cc)
 
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_LLVM_INCLUDE_DIR})
 # The shared library's symbols carry its version, so no other LLVM in the process binds to them.
 target_link_libraries(tenzr PRIVATE ${TENZR_LLVM_LIBRARY})
+# The cache of compiled code tells builds apart by this.
+target_link_libraries(tenzr PRIVATE -Wl,--build-id)
 
 # These call generated code, which has no type tag before its entry for UBSan to read.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-// The back end, and its stages as text.
+// The ways into the compiler: the back end, calls in real time, libraries, and stages as text.
 
 #include "backend/cpu/cpu.h"
 
+#include "backend/cpu/cache/cache.h"
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/cpu/ir/print.h"
 #include "backend/cpu/pipeline.h"
@@ -10,10 +11,30 @@
 #include "backend/cpu/runtime/program.h"
 #include "backend/interpreter/checks.h"
 #include "backend/interpreter/interpreter.h"
+#include "common/format.h"
+#include "kernels/parallel.h"
 #include "passes/constants.h"
+#include "tenzr/txpr/op_def.h"
+#include "txpr/collectives.h"
 
 namespace tenzr::backend::cpu {
 namespace {
+
+Image Compiled(const Txpr& txpr, const Options& options) {
+  return ThroughCache(txpr, options, [&] { return ImageOf(MakePlan(txpr, options)); });
+}
+
+[[noreturn]] void FailToExport(const Primitive& primitive) {
+  if (primitive.op == OpCode::kUserOp) {
+    Fail(
+        "the op {} has no StableHLO, and a library cannot call a Compute step; give it a "
+        "StablehloOp or an Emit step",
+        primitive.As<UserOpAttrs>().def->name);
+  }
+  if (primitive.op == OpCode::kDebugPrint) Fail("a library cannot hold DebugPrint; remove it");
+  Fail("a library runs on one device, and so cannot hold the collective {}",
+       InfoOf(primitive.op).name);
+}
 
 class Cpu : public Backend {
  public:
@@ -22,10 +43,10 @@ class Cpu : public Backend {
     if (interpreter::ChecksEnabled()) return interpreter::GetBackend().Compile(txpr, wanted);
     Options options = HostOptions(wanted.threads, wanted.math);
     options.donated = wanted.donated;
-    const Plan plan = wanted.captured.empty()
-                          ? MakePlan(txpr, options)
-                          : MakePlan(passes::WithInputsFixed(txpr, wanted.captured), options);
-    return MakeExecutable(plan, txpr.OutputTypes());
+    return MakeExecutable(wanted.captured.empty()
+                              ? Compiled(txpr, options)
+                              : Compiled(passes::WithInputsFixed(txpr, wanted.captured), options),
+                          txpr.OutputTypes());
   }
 };
 
@@ -51,7 +72,22 @@ namespace tenzr::backend {
 std::unique_ptr<RawProgram> CompileForRealTime(const Txpr& txpr, int threads, Math math) {
   cpu::Options options = cpu::HostOptions(threads, math);
   options.real_time = true;
-  return std::make_unique<cpu::LoadedProgram>(cpu::MakePlan(txpr, options));
+  return std::make_unique<cpu::LoadedProgram>(cpu::Compiled(txpr, options));
+}
+
+StaticLibrary CompileLibrary(std::span<const LibraryEntry> entries, const std::string& triple,
+                             const std::string& cpu, Math math) {
+  cpu::Options options = {.target = cpu::NamedTarget(triple, cpu), .math = math, .real_time = true};
+  options.target.is_standalone = true;
+  // The last bits of what is computed from constants must not depend on the number of cores.
+  const kernels::ThreadLimit limit(1);
+  std::vector<cpu::Plan> plans;
+  for (const LibraryEntry& entry : entries) {
+    for (const Equation* collective : CollectivesOf(*entry.program)) cpu::FailToExport(*collective);
+    plans.push_back(cpu::MakePlan(*entry.program, options));
+    for (const cpu::HostOp& op : plans.back().host_ops) cpu::FailToExport(op.primitive);
+  }
+  return cpu::CompileToLibrary(entries, plans);
 }
 
 }  // namespace tenzr::backend

@@ -97,12 +97,4 @@ Values ByComplexParts(const Primitive& primitive, const Values& in, const Types&
   return {Apply(kComplex, {terms[0] - terms[1], terms[2] + terms[3]})};
 }
 
-Values RandomBitsFromWords(const Primitive& primitive, const Values& in, const Types&) {
-  const auto& [algorithm, type] = primitive.As<RngAttrs>();
-  const Values words =
-      Apply({kRngBitGenerator, RngAttrs{algorithm, {type.shape, DType::kUInt32}}}, in);
-  const Value bits = words[1].As(detail::IntegerOfSize(SizeOf(type.dtype), false));
-  return {words[0], Apply(kBitcastConvert, {bits}, ConvertAttrs{type.dtype})};
-}
-
 }  // namespace tenzr::passes::expansions

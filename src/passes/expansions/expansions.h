@@ -17,12 +17,14 @@ Txpr Expanded(Expansion* expansion, const Primitive& primitive, const Types& ope
 // Unless it says otherwise, an expansion takes no empty operand or result.
 
 // basic.cc
-Expansion WithEmptyOperand;     // Any primitive but control flow and the factorisations.
-Expansion ArgReduceByMinimum;   // As the least position at which the extreme stands.
-Expansion PadAfterCropping;     // No padding is negative or larger than the result.
-Expansion InWiderType;          // A product, convolution or scatter of elements under 32 bits.
-Expansion ByComplexParts;       // A complex sum, cumulative sum, product or convolution.
-Expansion RandomBitsFromWords;  // For elements under 32 bits.
+Expansion WithEmptyOperand;    // Any primitive but control flow and the factorisations.
+Expansion ArgReduceByMinimum;  // As the least position at which the extreme stands.
+Expansion PadAfterCropping;    // No padding is negative or larger than the result.
+Expansion InWiderType;         // A product, convolution or scatter of elements under 32 bits.
+Expansion ByComplexParts;      // A complex sum, cumulative sum, product or convolution.
+
+// random_bits.cc: rng_bit_generator, as integer arithmetic. It takes an empty result.
+Expansion RandomBitsFromCounters;
 
 // convolutions.cc
 Expansion ConvolutionAfterPadding;  // With the input's padding and dilation as a pad.

@@ -3,8 +3,8 @@
 
 #include "backend/cpu/codegen/builder.h"
 
-#include "backend/cpu/codegen/codegen.h"
 #include "common/lists.h"
+#include "tenzr/common/buffer.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -43,7 +43,7 @@ Ir::Ir(const Module& module, const std::string& name, std::vector<Type> paramete
     : module_(module), builder_(LLVMCreateBuilderInContext(module.context()), LLVMDisposeBuilder) {
   function_ = LLVMAddFunction(module.get(), name.c_str(),
                               LLVMFunctionType(result, parameters.data(), parameters.size(), 0));
-  if (name != kEntryName) LLVMSetLinkage(function_, LLVMInternalLinkage);
+  LLVMSetLinkage(function_, LLVMInternalLinkage);
   AddAttribute(function_, "nounwind");
   // The first block holds only allocations.
   MoveTo(NewBlock());
@@ -98,14 +98,14 @@ Val Ir::FromBits(DType dtype, int64_t bits) {
   return Bitcast(Int(IntType(dtype == DType::kBool ? 1 : 8 * SizeOf(dtype)), bits), TypeOf(dtype));
 }
 
-Val Ir::ConstantData(std::span<const std::byte> bytes) {
+Val Ir::ConstantData(std::span<const std::byte> bytes, int64_t alignment) {
   const Val data = LLVMConstStringInContext2(
       module_.context(), reinterpret_cast<const char*>(bytes.data()), bytes.size(), 1);
-  const Val global = LLVMAddGlobal(module_.get(), LLVMTypeOf(data), "parameters");
+  const Val global = LLVMAddGlobal(module_.get(), LLVMTypeOf(data), "data");
   LLVMSetInitializer(global, data);
   LLVMSetGlobalConstant(global, 1);
   LLVMSetLinkage(global, LLVMPrivateLinkage);
-  LLVMSetAlignment(global, alignof(int64_t));
+  LLVMSetAlignment(global, alignment);
   return global;
 }
 
@@ -158,10 +158,17 @@ Val Ir::Address(Val base, Type element, Val offset) {
   return LLVMBuildGEP2(builder(), element, base, &offset, 1, "");
 }
 
-// Borrowed arrays promise little alignment, and unaligned instructions cost nothing extra.
+// Borrowed arrays promise little alignment, and unaligned instructions cost nothing extra. But a
+// microcontroller would load such a float by way of its integer registers.
+unsigned Ir::AlignmentOf(Type type) const {
+  const LLVMTypeKind kind = LLVMGetTypeKind(ElementOf(type));
+  const bool is_real = kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+  return target().is_microcontroller && is_real ? 4 : 1;
+}
+
 Val Ir::Load(Type type, Val address) {
   const Val load = LLVMBuildLoad2(builder(), type, address, "");
-  LLVMSetAlignment(load, 1);
+  LLVMSetAlignment(load, AlignmentOf(type));
   return load;
 }
 
@@ -174,7 +181,7 @@ Val Ir::LoadInvariant(Type type, Val address) {
 }
 
 void Ir::Store(Val value, Val address) {
-  LLVMSetAlignment(LLVMBuildStore(builder(), value, address), 1);
+  LLVMSetAlignment(LLVMBuildStore(builder(), value, address), AlignmentOf(LLVMTypeOf(value)));
 }
 
 Val Ir::FromStored(DType dtype, Val stored) {
@@ -230,8 +237,8 @@ Val Ir::Call(Val callee, Vals args, Type result) {
   return LLVMBuildCall2(builder(), SignatureOf(args, result), callee, args.data(), args.size(), "");
 }
 
-Val Ir::CallPure(const std::string& name, const Vals& args) {
-  const Type result = LLVMTypeOf(args[0]);
+Val Ir::CallPure(const std::string& name, const Vals& args, Type result) {
+  if (result == nullptr) result = LLVMTypeOf(args[0]);
   Val callee = LLVMGetNamedFunction(module_.get(), name.c_str());
   if (callee == nullptr) {
     callee = LLVMAddFunction(module_.get(), name.c_str(), SignatureOf(args, result));
@@ -293,6 +300,29 @@ Val Ir::Choose(Val test, const std::function<Val()>& likely,
   const Val chosen = LLVMBuildPhi(builder(), LLVMTypeOf(values[0]), "");
   LLVMAddIncoming(chosen, values, sides, 2);
   return chosen;
+}
+
+void Ir::ReturnIf(Val test, Val value) {
+  const LLVMBasicBlockRef leave = NewBlock();
+  const LLVMBasicBlockRef stay = NewBlock();
+  Branch(test, leave, stay);
+  MoveTo(leave);
+  Return(value);
+  MoveTo(stay);
+}
+
+void Ir::While(const std::function<Val()>& test, const std::function<void()>& body) {
+  const LLVMBasicBlockRef head = NewBlock();
+  Jump(head);
+  MoveTo(head);
+  const Val goes_on = test();
+  const LLVMBasicBlockRef inside = NewBlock();
+  const LLVMBasicBlockRef after = NewBlock();
+  Branch(goes_on, inside, after);
+  MoveTo(inside);
+  body();
+  Jump(head);
+  MoveTo(after);
 }
 
 void Ir::For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body) {

@@ -53,7 +53,7 @@ class Ir {
   Val Index(int64_t value) { return Int(IntType(64), value); }
   Val FromBits(DType dtype, int64_t bits);
   // The address of a read-only copy of these bytes.
-  Val ConstantData(std::span<const std::byte> bytes);
+  Val ConstantData(std::span<const std::byte> bytes, int64_t alignment = alignof(int64_t));
 
   Val Binary(LLVMOpcode op, Val a, Val b) { return LLVMBuildBinOp(builder(), op, a, b, ""); }
   // With a constant of the same type on the right.
@@ -83,6 +83,9 @@ class Ir {
   Val Lane(Val vector, int64_t lane) {
     return LLVMBuildExtractElement(builder(), vector, Index(lane), "");
   }
+  Val Field(Val record, unsigned position) {
+    return LLVMBuildExtractValue(builder(), record, position, "");
+  }
   Val FromLanes(const Vals& scalars);
   // Positions count through `a` and then `b`.
   Val Shuffle(Val a, Val b, const Ints& positions);
@@ -111,8 +114,8 @@ class Ir {
   // `overloads` defaults to the type of the first argument.
   Val Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads = {});
   Val Call(Val callee, Vals args, Type result = nullptr);
-  // A function from reals to a real, of this module or else of the C library.
-  Val CallPure(const std::string& name, const Vals& args);
+  // A function of reals, of this module or else of the C library. By default it gives one too.
+  Val CallPure(const std::string& name, const Vals& args, Type result = nullptr);
   // A function of the runtime, by its symbol.
   Val CallRuntime(const std::string& symbol, const Vals& args, Type result = nullptr);
 
@@ -123,19 +126,38 @@ class Ir {
     LLVMBuildCondBr(builder(), test, yes, no);
   }
   void Return(Val value = nullptr) { LLVMBuildRet(builder(), value); }
+  void ReturnIf(Val test, Val value);
   void If(Val test, const std::function<void()>& then,
           const std::function<void()>& otherwise = nullptr);
   Val Choose(Val test, const std::function<Val()>& likely, const std::function<Val()>& otherwise);
+  void While(const std::function<Val()>& test, const std::function<void()>& body);
   void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body);
 
  private:
   LLVMBuilderRef builder() const { return builder_.get(); }
+  unsigned AlignmentOf(Type type) const;
 
   const Module& module_;
   Owned<LLVMBuilderRef> builder_;
   Val function_;
   Val pointer_list_ = nullptr;
   size_t pointer_list_size_ = 0;
+};
+
+// A value that loops can change. LLVM keeps it in a register.
+class Variable {
+ public:
+  Variable(Ir& ir, Val start) : ir_(ir), type_(LLVMTypeOf(start)), address_(ir.Allocate(type_)) {
+    Set(start);
+  }
+
+  Val Get() const { return ir_.Load(type_, address_); }
+  void Set(Val value) const { ir_.Store(value, address_); }
+
+ private:
+  Ir& ir_;
+  Type type_;
+  Val address_;
 };
 
 }  // namespace tenzr::backend::cpu

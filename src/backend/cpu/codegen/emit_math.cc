@@ -224,9 +224,11 @@ class Functions : public kernels::PolynomialMath<IrOps<T>> {
     return Select(Less(x, K(0)), Sub(K(2), y), y);
   }
 
-  // Step for step as the kernel does it, so that random numbers keep their bits under Jit.
+  // Step for step as the kernel does it, so that random numbers keep their bits under Jit. A
+  // library has no such kernel to agree with.
   Val SingleErfInv(Val x) {
-    const Val log = ByKernel(kLog1p, Mul(Negate(x), x));
+    const Val square = Mul(Negate(x), x);
+    const Val log = ir_.target().is_standalone ? Log1p(square) : ByKernel(kLog1p, square);
     const Val is_central = Less(K(-5), log);
     const Val w = Select(is_central, Sub(Negate(log), K(2.5)),
                          Sub(ir_.Intrinsic("llvm.sqrt", {Negate(log)}), K(3)));

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // The entry function: a call for each step, and the control flow between them.
 
-#include "backend/cpu/codegen/codegen.h"
-#include "backend/cpu/codegen/emit_block.h"
+#include "backend/cpu/codegen/emit_program.h"
+
 #include "backend/cpu/codegen/emit_kernel.h"
+#include "backend/cpu/codegen/standalone.h"
 #include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 
@@ -153,16 +154,9 @@ class ProgramEmitter {
   void CallSubroutine(const LibraryCall& call, int64_t index) {
     const Plan& callee = plan_.subroutines[index];
     const Val arena = AddressOf(call.scratch);
-    const Val slots = ir_.Address(arena, ir_.IntType(8), ir_.Index(callee.arena_bytes));
-    BufferIds own(callee.num_inputs);
-    std::iota(own.begin(), own.end(), 0);
-    own = Join(std::move(own), ConstantsOf(callee), callee.main.results);
-    const Vals addresses = AddressesOf(Join(call.operands, call.results));
-    for (size_t i = 0; i < own.size(); ++i) {
-      ir_.Store(addresses[i],
-                ir_.Address(slots, ir_.PointerType(), ir_.Index(callee.buffers[own[i]].slot)));
-    }
-    CallEntry(code_.subroutines[index], slots, arena);
+    FillSlots(ir_, callee, arena, Join(InputsOf(callee), ConstantsOf(callee), callee.main.results),
+              AddressesOf(Join(call.operands, call.results)));
+    CallEntry(code_.subroutines[index], SlotsIn(ir_, callee, arena), arena);
   }
 
   void Emit(const LibraryCall& call) {
@@ -171,6 +165,10 @@ class ProgramEmitter {
     Vals buffers = AddressesOf(Join(call.operands, call.results));
     buffers.push_back(call.scratch != kNone ? AddressOf(call.scratch)
                                             : LLVMConstNull(ir_.PointerType()));
+    if (plan_.target.is_standalone) {
+      ir_.Call(SortFunction(code_.module, std::get<SortRows>(call.routine)), buffers);
+      return;
+    }
     StopIf(ir_.CallRuntime(SymbolOf(call.routine),
                            {ir_.ConstantData(ParametersOf(call.routine)), ir_.PointerList(buffers),
                             ir_.Parameter(kContextParameter)},
@@ -241,6 +239,8 @@ class ProgramEmitter {
   Vals on_stack_;
 };
 
+}  // namespace
+
 Val EmitPlan(const Plan& plan, const Module& module, BlockEmitter& blocks,
              const std::string& name) {
   PlanCode code = {plan, module, {plan, module}, blocks};
@@ -250,11 +250,17 @@ Val EmitPlan(const Plan& plan, const Module& module, BlockEmitter& blocks,
   return ProgramEmitter(code, name).EmitWholePlan();
 }
 
-}  // namespace
+Val SlotsIn(Ir& ir, const Plan& plan, Val work) {
+  return ir.Address(work, ir.IntType(8), ir.Index(plan.arena_bytes));
+}
 
-void EmitProgram(const Plan& plan, const Module& module) {
-  BlockEmitter blocks(module);
-  EmitPlan(plan, module, blocks, kEntryName);
+void FillSlots(Ir& ir, const Plan& plan, Val work, const BufferIds& buffers,
+               const Vals& addresses) {
+  const Val slots = SlotsIn(ir, plan, work);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    ir.Store(addresses[i],
+             ir.Address(slots, ir.PointerType(), ir.Index(plan.buffers[buffers[i]].slot)));
+  }
 }
 
 }  // namespace tenzr::backend::cpu

@@ -47,7 +47,7 @@ LinkedCode Link(const ObjectCode& object, AddressOf* address_of) {
                               LLVMOrcCreateCustomCAPIDefinitionGenerator(
                                   DefineSymbols, reinterpret_cast<void*>(address_of), nullptr));
   const LLVMMemoryBufferRef code =
-      LLVMCreateMemoryBufferWithMemoryRangeCopy(object.bytes.data(), object.bytes.size(), "tenzr");
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "tenzr");
   CheckLlvm("load code", LLVMOrcLLJITAddObjectFile(jit, library, code));
   LLVMOrcExecutorAddress entry = 0;
   CheckLlvm("link", LLVMOrcLLJITLookup(jit, &entry, kEntryName));

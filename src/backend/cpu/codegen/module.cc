@@ -7,7 +7,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include "backend/cpu/codegen/codegen.h"
-#include "backend/cpu/codegen/emit.h"
+#include "backend/cpu/codegen/emit_program.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -15,19 +15,7 @@ namespace {
 // The emitter has already vectorised, hoisted and unrolled.
 constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg,adce)";
 
-int64_t CountInstructions(LLVMModuleRef module) {
-  int64_t count = 0;
-  for (auto f = LLVMGetFirstFunction(module); f != nullptr; f = LLVMGetNextFunction(f)) {
-    for (auto b = LLVMGetFirstBasicBlock(f); b != nullptr; b = LLVMGetNextBasicBlock(b)) {
-      for (auto i = LLVMGetFirstInstruction(b); i != nullptr; i = LLVMGetNextInstruction(i))
-        ++count;
-    }
-  }
-  return count;
-}
-
 LLVMTargetMachineRef NewMachine(const Target& target) {
-  HostTarget();  // It starts LLVM.
   LLVMTargetRef kind = nullptr;
   char* message = nullptr;
   if (LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &message) != 0) {
@@ -41,8 +29,8 @@ LLVMTargetMachineRef NewMachine(const Target& target) {
 Module ModuleOf(const Plan& plan) {
   ExpectRoomForLlvm();
   Module module(plan.target);
-  EmitProgram(plan, module);
-  ExpectRoomForLlvm(CountInstructions(module.get()));
+  BlockEmitter blocks(module);
+  module.Export(EmitPlan(plan, module, blocks, "entry"), kEntryName);
   module.Optimize();
   return module;
 }
@@ -60,7 +48,28 @@ Module::Module(const Target& target)
   LLVMSetTarget(get(), target.triple.c_str());
 }
 
+std::vector<LLVMValueRef> Module::Functions() const {
+  std::vector<LLVMValueRef> functions;
+  for (auto f = LLVMGetFirstFunction(get()); f != nullptr; f = LLVMGetNextFunction(f))
+    functions.push_back(f);
+  return functions;
+}
+
+void Module::Export(LLVMValueRef function, const std::string& symbol) {
+  // One of the module's own may have the name, and then LLVM finds it another.
+  for (const LLVMValueRef other :
+       {LLVMGetNamedFunction(get(), symbol.c_str()), LLVMGetNamedGlobal(get(), symbol.c_str())}) {
+    if (other != nullptr) LLVMSetValueName2(other, "renamed.", 8);
+  }
+  LLVMSetValueName2(function, symbol.data(), symbol.size());
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+}
+
 void Module::Optimize() {
+  int64_t instructions = 0;
+  for (const LLVMValueRef function : Functions())
+    ForEachInstruction(function, [&](LLVMValueRef) { ++instructions; });
+  ExpectRoomForLlvm(instructions);
   char* message = nullptr;
   const bool is_invalid = LLVMVerifyModule(get(), LLVMReturnStatusAction, &message) != 0;
   const std::string faults = TakeMessage(message);
@@ -72,16 +81,6 @@ void Module::Optimize() {
 
 std::string Module::Text() const { return TakeMessage(LLVMPrintModuleToString(get())); }
 
-std::vector<std::string> Module::Imports() const {
-  std::vector<std::string> names;
-  for (auto f = LLVMGetFirstFunction(get()); f != nullptr; f = LLVMGetNextFunction(f)) {
-    size_t length = 0;
-    const std::string_view name = LLVMGetValueName2(f, &length);
-    if (LLVMIsDeclaration(f) != 0 && name.starts_with("tenzr_")) names.emplace_back(name);
-  }
-  return names;
-}
-
 std::string Module::Compile(LLVMCodeGenFileType kind) const {
   char* message = nullptr;
   LLVMMemoryBufferRef output = nullptr;
@@ -92,10 +91,7 @@ std::string Module::Compile(LLVMCodeGenFileType kind) const {
   return {LLVMGetBufferStart(output), LLVMGetBufferSize(output)};
 }
 
-ObjectCode CompileToObject(const Plan& plan) {
-  const Module module = ModuleOf(plan);
-  return {module.Compile(LLVMObjectFile), module.Imports()};
-}
+ObjectCode CompileToObject(const Plan& plan) { return ModuleOf(plan).Compile(LLVMObjectFile); }
 
 std::string CompileToLlvmText(const Plan& plan) { return ModuleOf(plan).Text(); }
 

@@ -20,10 +20,12 @@ class Module {
   LLVMContextRef context() const { return context_.get(); }
   LLVMModuleRef get() const { return module_.get(); }
 
+  // Those that it defines or declares.
+  std::vector<LLVMValueRef> Functions() const;
+  // Gives a function this symbol, by which code outside the module can call it.
+  void Export(LLVMValueRef function, const std::string& symbol);
   // Throws if the module is not valid.
   void Optimize();
-  // The functions of the runtime that it declares.
-  std::vector<std::string> Imports() const;
   std::string Text() const;
   std::string Compile(LLVMCodeGenFileType kind) const;
 
@@ -33,5 +35,13 @@ class Module {
   Owned<LLVMTargetMachineRef> machine_;
   Owned<LLVMModuleRef> module_;
 };
+
+// Calls visit(instruction) for each one of the function.
+template <class F>
+void ForEachInstruction(LLVMValueRef function, const F& visit) {
+  for (auto b = LLVMGetFirstBasicBlock(function); b != nullptr; b = LLVMGetNextBasicBlock(b)) {
+    for (auto i = LLVMGetFirstInstruction(b); i != nullptr; i = LLVMGetNextInstruction(i)) visit(i);
+  }
+}
 
 }  // namespace tenzr::backend::cpu

@@ -16,7 +16,7 @@ namespace tenzr::backend::cpu {
 // All the functions are in one section, so the entry's address gives the others'.
 void AppendToPerfMap(const ObjectCode& object, uintptr_t entry) {
   const Owned<LLVMMemoryBufferRef> bytes(
-      LLVMCreateMemoryBufferWithMemoryRange(object.bytes.data(), object.bytes.size(), "tenzr", 0),
+      LLVMCreateMemoryBufferWithMemoryRange(object.data(), object.size(), "tenzr", 0),
       LLVMDisposeMemoryBuffer);
   char* message = nullptr;
   const Owned<LLVMBinaryRef> binary(LLVMCreateBinary(bytes.get(), nullptr, &message),

@@ -15,6 +15,12 @@ std::span<Region> Step::regions() {
 
 std::span<const Region> Step::regions() const { return const_cast<Step*>(this)->regions(); }
 
+BufferIds InputsOf(const Plan& plan) {
+  BufferIds inputs(plan.num_inputs);
+  std::iota(inputs.begin(), inputs.end(), 0);
+  return inputs;
+}
+
 BufferIds ConstantsOf(const Plan& plan) {
   BufferIds constants;
   for (BufferId id = 0; id < std::ssize(plan.buffers); ++id) {

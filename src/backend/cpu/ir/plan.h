@@ -150,6 +150,7 @@ struct Plan {
   }
 };
 
+BufferIds InputsOf(const Plan& plan);
 // The constants whose addresses a run must put in their slots.
 BufferIds ConstantsOf(const Plan& plan);
 

@@ -9,8 +9,8 @@
 namespace tenzr::backend::cpu {
 
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_random_words", "tenzr_factorize",
-                                      "tenzr_host_op", "subroutine"};
+  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_factorize", "tenzr_host_op",
+                                      "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
 }
@@ -33,8 +33,7 @@ int64_t ScratchBytesOf(const Routine& routine) {
 
 bool Allocates(const Routine& routine) {
   if (const auto* callee = std::get_if<Subroutine>(&routine)) return callee->allocates != 0;
-  return !std::holds_alternative<SortRows>(routine) &&
-         !std::holds_alternative<RandomWords>(routine);
+  return !std::holds_alternative<SortRows>(routine);
 }
 
 int64_t TasksOf(const Routine& routine) {
@@ -83,9 +82,8 @@ KernelCall KernelCallOf(const Factorize& routine) {
   return call;
 }
 
-std::string LoopSymbol(OpCode op, DType operand, DType result) {
-  const std::string symbol = Format("tenzr_loop_{}_{}", InfoOf(op).name, operand);
-  return op == OpCode::kConvert ? Format("{}_{}", symbol, result) : symbol;
+std::string LoopSymbol(OpCode op, DType operand) {
+  return Format("tenzr_loop_{}_{}", InfoOf(op).name, operand);
 }
 
 }  // namespace tenzr::backend::cpu

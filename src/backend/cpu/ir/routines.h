@@ -10,7 +10,6 @@
 #include <span>
 #include <variant>
 
-#include "kernels/rng.h"
 #include "kernels/sort.h"
 #include "txpr/op_table.h"
 
@@ -18,8 +17,6 @@ namespace tenzr::backend::cpu {
 
 // (keys) -> i64 positions.
 using kernels::SortRows;
-// (state) -> the next state, words.
-using kernels::RandomWords;
 
 // The next two allocate, so a plan for real time holds only the last of them.
 
@@ -48,7 +45,7 @@ struct Subroutine {
   int64_t ScratchBytes() const { return work_bytes; }
 };
 
-using Routine = std::variant<SortRows, RandomWords, Factorize, HostOpCall, Subroutine>;
+using Routine = std::variant<SortRows, Factorize, HostOpCall, Subroutine>;
 
 const char* SymbolOf(const Routine& routine);
 std::span<const std::byte> ParametersOf(const Routine& routine);
@@ -72,7 +69,7 @@ KernelCall KernelCallOf(const Factorize& routine);
 inline constexpr const char* kRunTasksSymbol = "tenzr_run_tasks";
 
 // The symbol of the loop for an elementwise op that has no inline code, such as
-// "tenzr_loop_erf_f64" or "tenzr_loop_convert_c64_f32". Its type is kernels::Loop.
-std::string LoopSymbol(OpCode op, DType operand, DType result);
+// "tenzr_loop_erf_f64". Its type is kernels::Loop.
+std::string LoopSymbol(OpCode op, DType operand);
 
 }  // namespace tenzr::backend::cpu

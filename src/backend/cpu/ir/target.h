@@ -17,6 +17,7 @@ struct Target {
   bool has_fma = false;
   bool has_masks = false;  // Whether a store of some lanes is as quick as any other.
   bool converts_float16 = false;
+  bool is_microcontroller = false;  // It has 32-bit addresses, and loads only aligned floats.
 
   int64_t second_cache_bytes = 512 << 10;  // Of one core.
   int64_t last_cache_bytes = 32 << 20;
@@ -24,6 +25,9 @@ struct Target {
   // The most tasks into which a step is divided. A run may get fewer threads, and gives the same
   // bits.
   int64_t threads = 1;
+
+  // Whether the code runs where Tenzr does not, and so may call only the C library.
+  bool is_standalone = false;
 };
 
 }  // namespace tenzr::backend::cpu

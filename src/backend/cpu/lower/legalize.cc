@@ -45,6 +45,7 @@ class Legality {
       return nullptr;
     }
     if (HasTrait(op_, kFactorization)) return ForFactorization();
+    if (op_ == kRngBitGenerator) return expand::RandomBitsFromCounters;
     const bool has_region = !equation_.programs.empty();
     if (has_region && op_ == kReduce) return expand::ReduceByRegion;
     if (has_region && op_ == kReduceWindow) return expand::WindowByRegion;
@@ -55,8 +56,6 @@ class Legality {
       case kArgMin: return expand::ArgReduceByMinimum;
       case kScatter: return has_region ? expand::ScatterByRegion : ForScatter();
       case kSort: return has_region ? expand::SortByRegion : nullptr;
-      case kRngBitGenerator:
-        return SizeOf(ResultType().dtype) < 4 ? expand::RandomBitsFromWords : nullptr;
       case kPad: return ForPad();
       case kReduce: return ForFold(equation_.As<ReduceAttrs>().combiner);
       case kCumulative: return ForFold(equation_.As<CumulativeAttrs>().combiner);
@@ -172,11 +171,12 @@ class Legality {
 };
 
 // What takes the place of the equation, if anything must.
-std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Equation& equation,
+std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Equation& equation, const Target& target,
                                   const Legality& legality) {
   if (equation.op == kUserOp) {
     const OpDef& def = *equation.As<UserOpAttrs>().def;
-    if (def.compute || (!def.emit && def.stablehlo_op.empty())) return std::nullopt;
+    const bool computes = def.compute && !target.is_standalone;
+    if (computes || !stablehlo::HasStablehlo(def)) return std::nullopt;
     return *stablehlo::UserOpProgram(equation, txpr.TypesOf(equation.inputs));
   }
   expand::Expansion* expansion = legality.Needed();
@@ -196,7 +196,7 @@ Txpr Legalize(const Txpr& txpr, const Options& options) {
                         const Equation& equation) -> std::optional<VarIds> {
     const Equation& given = *original++;
     const std::optional<Txpr> replacement =
-        ReplacementOf(txpr, given, {txpr, uses, is_constant, given, options});
+        ReplacementOf(txpr, given, options.target, {txpr, uses, is_constant, given, options});
     if (!replacement) return std::nullopt;
     has_changed = true;
     const Txpr simple =

@@ -46,10 +46,7 @@ void Lowering::LowerCall(const Equation& equation) {
   const Types in = txpr_.TypesOf(equation.inputs);
   const Types out = txpr_.TypesOf(equation.outputs);
   Routine routine = HostOpCall{std::ssize(plan_.host_ops)};
-  if (op == OpCode::kRngBitGenerator) {
-    routine = RandomWords::Of(equation.As<RngAttrs>().algorithm, in[0].shape.NumElements(), out[1],
-                              plan_.target.threads);
-  } else if (HasTrait(op, kFactorization)) {
+  if (HasTrait(op, kFactorization)) {
     routine = FactorizeRoutine(equation, in);
   } else {
     plan_.host_ops.push_back({equation, Join(in, out)});

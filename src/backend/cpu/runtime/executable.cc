@@ -13,20 +13,16 @@ namespace {
 
 class CompiledProgram : public Executable {
  public:
-  CompiledProgram(const Plan& plan, const Types& results) : program_(plan) {
-    std::vector<bool> is_written(plan.buffers.size());
-    for (const Step& step : plan.main.steps) {
-      for (const BufferId id : step.writes) is_written[id] = true;
-    }
-    for (BufferId input = 0; input < plan.num_inputs; ++input) {
-      if (is_written[input]) overwritten_.push_back(input);
-    }
-    std::unordered_map<BufferId, int64_t> first_result;
-    for (int64_t i = 0; i < std::ssize(plan.main.results); ++i) {
-      const BufferId id = plan.main.results[i];
-      const int64_t first = first_result.try_emplace(id, i).first->second;
-      results_.push_back({results[i], plan.buffers[id].slot, first < i ? first : kNone,
-                          plan.buffers[id].constant.buffer});
+  CompiledProgram(Image given, const Types& results) : program_(std::move(given)) {
+    const Image& image = program_.image();
+    std::unordered_map<int64_t, detail::Buffer> constants;
+    for (const Image::Constant& constant : image.constants)
+      constants[constant.slot] = constant.buffer;
+    std::unordered_map<int64_t, int64_t> first_result;
+    for (int64_t i = 0; i < std::ssize(results); ++i) {
+      const int64_t slot = image.result_slots[i];
+      const int64_t first = first_result.try_emplace(slot, i).first->second;
+      results_.push_back({results[i], slot, first < i ? first : kNone, constants[slot]});
     }
   }
 
@@ -49,7 +45,7 @@ class CompiledProgram : public Executable {
     program_.Run(work);
   }
 
-  int64_t TempBytes() const override { return program_.arena_bytes(); }
+  int64_t TempBytes() const override { return program_.image().arena_bytes; }
 
  private:
   // A result is new, or it shares an input, an earlier result or a constant.
@@ -65,7 +61,7 @@ class CompiledProgram : public Executable {
     for (Value& input : inputs) {
       if (input.device || !input.tensor.IsDense()) input = {ToHost(std::move(input))};
     }
-    for (const int64_t i : overwritten_)
+    for (const int64_t i : program_.image().overwritten)
       inputs[i].tensor = kernels::Writable(std::move(inputs[i].tensor));
     for (size_t i = 0; i < inputs.size(); ++i) slots[i] = inputs[i].tensor.data();
   }
@@ -83,14 +79,13 @@ class CompiledProgram : public Executable {
   }
 
   LoadedProgram program_;
-  Ints overwritten_;
   std::vector<Result> results_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> MakeExecutable(const Plan& plan, const Types& results) {
-  return std::make_unique<CompiledProgram>(plan, results);
+std::unique_ptr<Executable> MakeExecutable(Image image, const Types& results) {
+  return std::make_unique<CompiledProgram>(std::move(image), results);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "backend/cpu/ir/plan.h"
+#include "backend/cpu/runtime/image.h"
 
 namespace tenzr::backend::cpu {
 
 // It allocates the results, which have these types, and a work area for each run.
-std::unique_ptr<Executable> MakeExecutable(const Plan& plan, const Types& results);
+std::unique_ptr<Executable> MakeExecutable(Image image, const Types& results);
 
 }  // namespace tenzr::backend::cpu

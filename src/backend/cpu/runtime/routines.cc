@@ -63,12 +63,6 @@ int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context*) {
   return 0;
 }
 
-int32_t tenzr_random_words(const RandomWords* words, void* const* buffers, Context*) {
-  words->Run(static_cast<uint64_t*>(buffers[0]), static_cast<uint64_t*>(buffers[1]),
-             static_cast<uint32_t*>(buffers[2]));
-  return 0;
-}
-
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context) {
   return Guarded(context, [&] { RunEagerKernel(KernelCallOf(*factorize), buffers); });
 }

@@ -17,7 +17,6 @@ SymbolTable RoutineSymbols() {
     table[SymbolOf(T{})] = reinterpret_cast<uintptr_t>(function);
   };
   add(tenzr_sort_rows);
-  add(tenzr_random_words);
   add(tenzr_factorize);
   add(tenzr_host_op);
   return table;
@@ -26,16 +25,11 @@ SymbolTable RoutineSymbols() {
 // Each loop is the version for this machine's instruction set.
 SymbolTable LoopSymbols() {
   SymbolTable table;
-  const auto add = [&](OpCode op, DType operand, DType result, kernels::Loop loop) {
-    if (loop != nullptr) table[LoopSymbol(op, operand, result)] = reinterpret_cast<uintptr_t>(loop);
-  };
   for (int i = 0; i < kNumDTypes; ++i) {
     const auto dtype = static_cast<DType>(i);
-    for (const OpInfo& info : OpTable())
-      add(info.op, dtype, dtype, kernels::LoopOf(info.op, dtype));
-    for (int j = 0; j < kNumDTypes; ++j) {
-      const auto to = static_cast<DType>(j);
-      add(OpCode::kConvert, dtype, to, kernels::ConvertLoop(dtype, to));
+    for (const OpInfo& info : OpTable()) {
+      if (const kernels::Loop loop = IsInexact(dtype) ? kernels::LoopOf(info.op, dtype) : nullptr)
+        table[LoopSymbol(info.op, dtype)] = reinterpret_cast<uintptr_t>(loop);
     }
   }
   return table;

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+// All that it takes to load and run a compiled plan.
+#pragma once
+
+#include "backend/cpu/codegen/codegen.h"
+
+namespace tenzr::backend::cpu {
+
+struct Image {
+  struct Constant {
+    int64_t slot;
+    detail::Buffer buffer;
+    int64_t bytes;
+  };
+
+  ObjectCode object;
+  int64_t arena_bytes, work_bytes;
+  int64_t team_size;  // Of OpenMP's team, or 0 if no step could start one.
+  bool has_tasks;
+  Ints overwritten;   // The inputs that it writes to. An input's slot is its position.
+  Ints result_slots;  // Results that are one buffer have one slot.
+  std::vector<Constant> constants;
+  std::vector<HostOp> host_ops;
+};
+
+// Generates the code of a finished plan.
+Image ImageOf(const Plan& plan);
+
+}  // namespace tenzr::backend::cpu
