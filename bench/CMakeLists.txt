@@ -31,6 +31,11 @@ target_link_libraries(control PRIVATE Tenzr::tenzr Eigen3::Eigen CLI11::CLI11
 set_source_files_properties(control/peers.cc PROPERTIES COMPILE_OPTIONS
   "-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 
+add_executable(solvers EXCLUDE_FROM_ALL solvers/main.cc control/peers.cc ../examples/mpc/arm.cc
+               ../examples/collocation/problem.cc)
+target_link_libraries(solvers PRIVATE Tenzr::tenzr Eigen3::Eigen nlohmann_json::nlohmann_json
+                      ${CMAKE_DL_LIBS})
+
 add_executable(libraries EXCLUDE_FROM_ALL libraries.cc control/models.cc ../examples/mpc/arm.cc
                ../examples/mpc/ilqr.cc)
 target_link_libraries(libraries PRIVATE bench_workloads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -148,20 +148,20 @@ def functions() -> dict[str, ca.Function]:
     return made
 
 
+def compile_one(folder: Path, function: ca.Function) -> float:
+    """Writes NAME.so. Returns the milliseconds that gcc took, apart from linking."""
+    name = function.name()
+    generator = ca.CodeGenerator(f"{name}.c")
+    generator.add(function)
+    generator.generate(f"{folder}/")
+    start = time.perf_counter()
+    subprocess.run(["gcc", "-O2", "-march=native", "-fPIC", "-c", f"{name}.c"], cwd=folder, check=True)
+    elapsed = time.perf_counter() - start
+    subprocess.run(["gcc", "-shared", f"{name}.o", "-o", f"{name}.so", "-lm"], cwd=folder, check=True)
+    return 1e3 * elapsed
+
+
 def compile_all(folder: Path) -> dict[str, float]:
-    """Writes NAME.so for each model. Returns the milliseconds that gcc took, apart from linking."""
-    times = {}
-    for name, function in functions().items():
-        generator = ca.CodeGenerator(f"{name}.c")
-        generator.add(function)
-        generator.generate(f"{folder}/")
-        start = time.perf_counter()
-        subprocess.run(
-            ["gcc", "-O2", "-march=native", "-fPIC", "-c", f"{name}.c"], cwd=folder, check=True
-        )
-        times[name] = 1e3 * (time.perf_counter() - start)
-        subprocess.run(
-            ["gcc", "-shared", f"{name}.o", "-o", f"{name}.so", "-lm"], cwd=folder, check=True
-        )
+    times = {name: compile_one(folder, function) for name, function in functions().items()}
     times["tick"] = times["arm_step"] + times["arm_linearized"]
     return times

@@ -19,65 +19,24 @@ import jax
 import jax_kernels
 import jax_programs
 import numpy as np
+from tables import Call, check, median_us, print_row
 
-TOLERANCE = 1e-3
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache"]
+PARTS += ["libraries", "cache", "solvers"]
 
-Call = Callable[[], Any]
 Row = dict[str, Any]
-
-
-def median_us(call: Call, seconds: float) -> float:
-    times: list[float] = []
-    call()
-    end = time.perf_counter() + seconds
-    while time.perf_counter() < end or len(times) < 3:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(times)
 
 
 def load(folder: Path) -> list[np.ndarray]:
     return [np.load(folder / f"{i}.npy") for i in range(len(list(folder.iterdir())))]
 
 
-def check(
-    name: str,
-    ours: Sequence[np.ndarray],
-    peer: str,
-    theirs: Sequence[Any],
-    parameters: Sequence[np.ndarray] = (),
-) -> None:
-    """A training step's results after its loss are held to their change from `parameters`."""
-    for i, (actual, expected) in enumerate(zip(ours, map(np.asarray, theirs), strict=True)):
-        if actual.shape != expected.shape:
-            sys.exit(f"{name}: a result has shape {actual.shape}, and {peer}'s {expected.shape}")
-        error = np.linalg.norm(actual.astype(np.float64) - expected)
-        before = parameters[i - 1] if parameters and i > 0 else np.zeros(1)
-        rounding = np.finfo(before.dtype).eps * np.linalg.norm(before)
-        allowed = TOLERANCE * np.linalg.norm(expected - before) + rounding
-        allowed *= actual.dtype.kind == "f"
-        if not error <= allowed:
-            sys.exit(f"{name}: a result is {error:.1e} from {peer}'s; {allowed:.1e} is allowed")
-
-
 def in_float64(program: Callable[..., Any], inputs: Sequence[np.ndarray]) -> list[Any]:
     with jax.enable_x64(), jax.default_device(jax.devices("cpu")[0]):
         wide = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in inputs]
         return jax.tree.leaves(program(*wide))
-
-
-def print_row(name: str, *cells: str | float | None) -> None:
-    def text(cell: str | float | None) -> str:
-        if cell is None or isinstance(cell, str):
-            return cell or ""
-        return f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}"
-
-    print(f"{name:24}" + "".join(f"{text(cell):>12}" for cell in cells), flush=True)
 
 
 class Comparison:
@@ -272,6 +231,12 @@ class Comparison:
             ratios.append(times[0] / times[1])
             print_row(name, *times, ratios[-1])
         print(f"Geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}\n")
+
+    def solvers(self) -> None:
+        if not self.options.only and self.options.scale == 1 and self.options.torch:
+            import solver_peers
+
+            solver_peers.compare(self.options.bin, self.options.seconds)
 
     def scaled(self, name: str, size: int, dtype: str = "float32") -> Row:
         command = [self.options.bin / "scaling", name, str(size), dtype]

@@ -8,28 +8,6 @@ namespace {
 
 namespace tz = tenzr;
 
-// A link turns about its own z axis.
-struct Link {
-  double twist;                // The sine of a quarter turn about the parent's x axis, or 0.
-  std::vector<double> offset;  // Of its origin, in the parent's frame.
-  double mass;
-  std::vector<double> centre;   // Of mass.
-  std::vector<double> inertia;  // About that centre: the diagonal.
-};
-
-Link LinkAt(int joint) {
-  const Link links[kJoints] = {
-      {0, {0, 0, 0.36}, 4.0, {0, -0.03, -0.08}, {0.1, 0.09, 0.02}},
-      {-1, {0, 0, 0}, 4.0, {0.0003, -0.059, 0.042}, {0.05, 0.018, 0.044}},
-      {1, {0, -0.42, 0}, 3.0, {0, 0.03, -0.085}, {0.08, 0.075, 0.01}},
-      {1, {0, 0, 0}, 2.7, {0, 0.067, 0.034}, {0.03, 0.01, 0.029}},
-      {-1, {0, 0.4, 0}, 1.7, {0.0001, 0.021, -0.14}, {0.02, 0.018, 0.005}},
-      {-1, {0, 0, 0}, 1.8, {0, 0.0006, 0.0004}, {0.005, 0.0036, 0.0047}},
-      {1, {0, -0.126, 0}, 1.2, {0.02, 0, 0.05}, {0.01, 0.01, 0.008}},
-  };
-  return links[joint];
-}
-
 Array Vector(const std::vector<double>& values) { return Array::From<double>(values); }
 
 // From the link's frame to its parent's.
@@ -75,6 +53,19 @@ Array NewtonEuler(const Array& angles, const Array& speeds, const Array& acceler
 }
 
 }  // namespace
+
+Link LinkAt(int joint) {
+  const Link links[kJoints] = {
+      {0, {0, 0, 0.36}, 4.0, {0, -0.03, -0.08}, {0.1, 0.09, 0.02}},
+      {-1, {0, 0, 0}, 4.0, {0.0003, -0.059, 0.042}, {0.05, 0.018, 0.044}},
+      {1, {0, -0.42, 0}, 3.0, {0, 0.03, -0.085}, {0.08, 0.075, 0.01}},
+      {1, {0, 0, 0}, 2.7, {0, 0.067, 0.034}, {0.03, 0.01, 0.029}},
+      {-1, {0, 0.4, 0}, 1.7, {0.0001, 0.021, -0.14}, {0.02, 0.018, 0.005}},
+      {-1, {0, 0, 0}, 1.8, {0, 0.0006, 0.0004}, {0.005, 0.0036, 0.0047}},
+      {1, {0, -0.126, 0}, 1.2, {0.02, 0, 0.05}, {0.01, 0.01, 0.008}},
+  };
+  return links[joint];
+}
 
 Array Pose(const Array& angles) {
   Array pose = Array::Eye(4, tz::DType::kFloat64);

@@ -4,8 +4,10 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 
 #include "tenzr/frontend/array.h"
+#include "tenzr/sparse/sparse.h"
 #include "tenzr/transforms/compile.h"
 
 namespace tenzr {
@@ -68,6 +70,46 @@ Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> ToEigen(const Array& array) {
   detail::RowMajorMatrix<T> matrix(shape.Rank() > 0 ? shape.Dim(0) : 1,
                                    shape.Rank() > 1 ? shape.Dim(1) : 1);
   array.CopyTo(std::span<T>(matrix.data(), matrix.size()));
+  return matrix;
+}
+
+// The same as an Eigen type of your choice, such as Eigen::Vector3d, which FromEigen turns back into
+// rank 1. Throws unless the array has its fixed sizes; a vector takes either orientation.
+template <class Matrix>
+  requires requires(Matrix& matrix) { detail::AsEigenPlain(matrix); }
+Matrix ToEigen(const Array& array) {
+  auto elements = ToEigen<typename Matrix::Scalar>(array);
+  if (Matrix::IsVectorAtCompileTime && (Matrix::RowsAtCompileTime == 1 ? elements.cols() : elements.rows()) == 1)
+    elements.transposeInPlace();
+  const auto fits = [](int64_t size, int64_t fixed, int64_t most) {
+    return (fixed == Eigen::Dynamic || size == fixed) && (most == Eigen::Dynamic || size <= most);
+  };
+  if (!fits(elements.rows(), Matrix::RowsAtCompileTime, Matrix::MaxRowsAtCompileTime) ||
+      !fits(elements.cols(), Matrix::ColsAtCompileTime, Matrix::MaxColsAtCompileTime)) {
+    const auto text = [](int size) { return size == Eigen::Dynamic ? "any" : std::to_string(size); };
+    throw Error("ToEigen: " + array.type().ToString() + " does not fit an Eigen type of " +
+                text(Matrix::RowsAtCompileTime) + " by " + text(Matrix::ColsAtCompileTime));
+  }
+  Matrix result;
+  result.resize(elements.rows(), elements.cols());
+  result.matrix() = elements;
+  return result;
+}
+
+// The matrix with these values, from a SparseJacobian or SparseHessian, at the pattern's entries.
+// An entry whose value is zero is kept, so a factorisation can analyse the pattern once.
+template <Element T = double>
+Eigen::SparseMatrix<T> ToEigenSparse(const SparsityPattern& pattern, const Array& values) {
+  if (values.shape() != Shape{pattern.rows.size()}) {
+    throw Error("ToEigenSparse: the pattern has " + std::to_string(pattern.rows.size()) +
+                " entries, but the values are " + values.type().ToString());
+  }
+  const std::vector<T> numbers = values.ToVector<T>();
+  std::vector<Eigen::Triplet<T>> entries;
+  entries.reserve(numbers.size());
+  for (size_t i = 0; i < numbers.size(); ++i) entries.emplace_back(pattern.rows[i], pattern.columns[i], numbers[i]);
+  Eigen::SparseMatrix<T> matrix(pattern.num_rows, pattern.num_columns);
+  matrix.setFromTriplets(entries.begin(), entries.end());
   return matrix;
 }
 

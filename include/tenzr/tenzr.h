@@ -32,6 +32,8 @@
 #include "tenzr/plax/control.h"
 #include "tenzr/plax/plax.h"
 #include "tenzr/random/random.h"
+#include "tenzr/solve/solve.h"
+#include "tenzr/sparse/sparse.h"
 #include "tenzr/stablehlo/stablehlo.h"
 #include "tenzr/transforms/autodiff.h"
 #include "tenzr/transforms/collectives.h"

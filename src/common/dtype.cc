@@ -6,7 +6,24 @@
 #include <algorithm>
 #include <ostream>
 
+#include "common/format.h"
+
 namespace tenzr {
+namespace {
+
+thread_local DType default_float = DType::kFloat32;
+
+}  // namespace
+
+DType detail::FloatByDefault() { return default_float; }
+
+DefaultFloat::DefaultFloat(DType dtype) : previous_(default_float) {
+  if (dtype != DType::kFloat32 && dtype != DType::kFloat64)
+    Fail("DefaultFloat: the type must be f32 or f64, got {}", dtype);
+  default_float = dtype;
+}
+
+DefaultFloat::~DefaultFloat() { default_float = previous_; }
 
 std::string_view DTypeName(DType dtype) {
   constexpr std::string_view kNames[] = {"bool", "i8",  "i16",  "i32", "i64", "u8",  "u16", "u32",

@@ -165,6 +165,12 @@ Array SolveTriangular(const Array& a, const Array& b, const SolveTriangularOptio
                                   .transpose = options.transpose}));
 }
 
+Array CholeskySolve(const Array& lower, const Array& b) {
+  SquareMatrices("CholeskySolve", lower);
+  const System system("CholeskySolve", lower, b);
+  return system.LikeB(Substitute(Conj(system.a), Substitute(system.a, system.b, {}), {.transpose = true}));
+}
+
 Array Inv(const Array& a) {
   const auto value = [](const Arrays& x) { return Arrays{Factors(x[0]).Inverse()}; };
   const auto rule = [](const Arrays& x, const Arrays& dx) {

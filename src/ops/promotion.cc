@@ -16,10 +16,14 @@ int KindRank(DType dtype) {
   return IsComplex(dtype) ? 3 : IsFloating(dtype) ? 2 : IsInteger(dtype) ? 1 : 0;
 }
 
+DType NarrowestLike(const Scalar& inexact) {
+  return IsComplex(inexact.dtype()) ? DType::kComplex64 : DType::kFloat32;
+}
+
 DType Meet(DType array, const Scalar& number) {
   if (KindRank(number.dtype()) <= KindRank(array)) return array;
   if (IsInteger(number.dtype())) return DefaultDType(number);
-  return PromoteTypes(InexactOf(array), DefaultDType(number));
+  return PromoteTypes(InexactOf(array), NarrowestLike(number));
 }
 
 bool Overflows(const Operand& operand, DType dtype) {
@@ -32,7 +36,7 @@ bool Overflows(const Operand& operand, DType dtype) {
 
 DType DefaultDType(const Scalar& number) {
   if (IsInexact(number.dtype()))
-    return IsComplex(number.dtype()) ? DType::kComplex64 : DType::kFloat32;
+    return PromoteTypes(detail::FloatByDefault(), NarrowestLike(number));
   if (number.dtype() == DType::kBool) return DType::kBool;
   if (number.AsDouble() >= INT32_MIN && number.AsDouble() <= INT32_MAX) return DType::kInt32;
   return number.AsDouble() > 0 && number.AsInteger() < 0 ? DType::kUInt64 : DType::kInt64;
@@ -40,7 +44,7 @@ DType DefaultDType(const Scalar& number) {
 
 DType InexactOf(DType dtype) {
   if (IsInexact(dtype)) return dtype;
-  return SizeOf(dtype) == 8 ? DType::kFloat64 : DType::kFloat32;
+  return SizeOf(dtype) == 8 ? DType::kFloat64 : detail::FloatByDefault();
 }
 
 DType IndexDType(int64_t size) { return size <= INT32_MAX ? DType::kInt32 : DType::kInt64; }

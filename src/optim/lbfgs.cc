@@ -4,17 +4,17 @@
 #include "tenzr/optim/lbfgs.h"
 
 #include "common/format.h"
+#include "solve/implicit.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/ravel.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/transforms/control_flow.h"
-#include "tenzr/transforms/custom.h"
 
 namespace tenzr::optim {
 namespace {
 
-using detail::Arrays;
+using solve::Choose;
 using State = Lbfgs::State;
 // From a position to its loss and gradient.
 using Objective = std::function<std::pair<Array, Array>(const Array&)>;
@@ -28,12 +28,6 @@ Array Inner(const Array& x, const Array& y) { return Sum(x * y, -1); }
 
 // 1 / x, or 0 where x is not positive.
 Array Over(const Array& x) { return Where(x > 0, 1 / x, 0); }
-
-template <class Tree>
-Tree Choose(const Array& condition, const Tree& on_true, const Tree& on_false) {
-  return TreeMap([&](const Array& x, const Array& y) { return Where(condition, x, y); }, on_true,
-                 on_false);
-}
 
 // A point at some distance along the line.
 struct Trial {
@@ -130,16 +124,6 @@ State Step(const Objective& objective, const State& state, int64_t max_evaluatio
           (!has_moved) & All(state.moves[-1] == 0)};
 }
 
-// The derivative of the steps taken is not that of the minimum: with no step to take, it is 0.
-Array WithoutDerivative(const Array& minimum) {
-  const auto refuse = [](const auto&, const auto&) -> std::pair<Array, Array> {
-    Fail(
-        "Lbfgs: Minimize has no derivative; give it one with CustomJvp or CustomVjp, or apply "
-        "StopGradient to what the loss captures");
-  };
-  return CustomJvp("Minimize", [](const Array& x) { return x; }, refuse)(minimum);
-}
-
 Arrays LeavesOf(const Lbfgs& settings, detail::TreeRef params) {
   if (settings.memory < 1 || settings.max_evaluations < 1) {
     Fail("Lbfgs: memory and max_evaluations must be positive, got {} and {}", settings.memory,
@@ -178,24 +162,37 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
   }
   std::vector<ArrayType> types;
   for (const Array& leaf : leaves) types.push_back(leaf.type());
-  const Objective objective = ValueAndGrad([&](const Array& x) {
+  const auto loss_at = [&](const Array& x) {
     const Array value = loss(detail::UnravelLeaves(x, types))[0];
     if (value.shape().Rank() != 0 || !IsFloating(value.dtype())) {
       Fail("Lbfgs: the loss must be a real scalar, got {}", value.type());
     }
     return Astype(value, x.dtype());
-  });
-  const auto reuse = [&](const Array&) { return std::pair{state.loss, state.gradient}; };
-  std::tie(state.loss, state.gradient) =
-      Cond((state.step > 0) & All(position == state.position), reuse, objective, position);
-  state.position = position;
-
-  const auto step = [&](const State& now) { return Step(objective, now, max_evaluations); };
-  const auto goes_on = [&](const State& now) {
-    return (now.step < max_steps) & (!now.stalled) & !All(Abs(now.gradient) <= tolerance);
   };
-  state = until_done ? While(goes_on, step, state) : step(state);
-  if (until_done) state.position = WithoutDerivative(state.position);
+  const Objective objective = ValueAndGrad(loss_at);
+  const auto step = [&](const State& now) { return Step(objective, now, max_evaluations); };
+  const auto is_unfinished = [&](const State& now) {
+    return (!now.stalled) & !All(Abs(now.gradient) <= tolerance);
+  };
+  const auto run = [&] {
+    const auto reuse = [&](const Array&) { return std::pair{state.loss, state.gradient}; };
+    State start = state;
+    std::tie(start.loss, start.gradient) =
+        Cond((state.step > 0) & All(position == state.position), reuse, objective, position);
+    start.position = position;
+    const auto goes_on = [&](const State& now) { return (now.step < max_steps) & is_unfinished(now); };
+    return TreeLeaves(until_done ? While(goes_on, step, start) : step(start));
+  };
+  state = detail::Rebuild(state, until_done ? solve::WithoutDerivatives(run) : run());
+  // The derivative of the steps taken is not that of the minimum, which is a root of the gradient.
+  if (until_done && Tracer::Current() != nullptr) {
+    const solve::Closure gradient = solve::GradientOf(loss_at, position.type());
+    const Array minimum = AsRootOf(gradient, state.position, solve::Jacobian::kPositive);
+    state.position = solve::WithNanSlopesUnless(!is_unfinished(state), minimum, gradient.captured);
+    const solve::Closure value = solve::Closure::Of([&](const Arrays& x) { return loss_at(x[0]); },
+                                                    {position.type()});
+    state.loss = solve::WithNanSlopesUnless(!is_unfinished(state), value(state.position), value.captured);
+  }
   return detail::UnravelLeaves(state.position, types);
 }
 

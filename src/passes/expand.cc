@@ -94,7 +94,6 @@ class ScanExpansion {
 };
 
 std::optional<VarIds> ExpandEquation(Rewriter& rewriter, const Equation& equation) {
-  if (IsSubroutine(equation)) return std::nullopt;
   switch (equation.op) {
     case OpCode::kStopGradient:
       return equation.inputs;
@@ -110,7 +109,10 @@ std::optional<VarIds> ExpandEquation(Rewriter& rewriter, const Equation& equatio
     }
     case OpCode::kScan:
       return ScanExpansion(rewriter.out(), equation).Emit(rewriter.out());
+    case OpCode::kBatchTest:
+      return VarIds{equation.inputs[0], rewriter.builder().FullLike(equation.inputs[0], true)};
     case OpCode::kCustomLinear:
+      return rewriter.builder().Inline(*ForwardOf(equation), equation.inputs);
     case OpCode::kCaptured:
       FailToRun(equation);
     default:
@@ -120,6 +122,17 @@ std::optional<VarIds> ExpandEquation(Rewriter& rewriter, const Equation& equatio
 
 }  // namespace
 
-Txpr Expand(const Txpr& txpr) { return Rewriter::Run(txpr, Expand, ExpandEquation); }
+Txpr Expand(const Txpr& txpr) {
+  return Rewriter::Run(txpr, nullptr, [](Rewriter& rewriter, Equation equation) {
+    if (IsSubroutine(equation)) return std::optional<VarIds>();
+    // The transpose of a custom_linear is dropped, and may hold what cannot be run.
+    const size_t first = equation.op == OpCode::kCustomLinear ? 1 : 0;
+    for (size_t i = first; i < equation.programs.size(); ++i)
+      equation.programs[i] = Expand(*equation.programs[i]);
+    const std::optional<VarIds> results = ExpandEquation(rewriter, equation);
+    return results || equation.programs.empty() ? results
+                                                : rewriter.out().Append(equation, equation.inputs);
+  });
+}
 
 }  // namespace tenzr::passes

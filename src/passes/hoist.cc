@@ -15,7 +15,7 @@ using enum OpCode;
 // These cost nothing inside the loop, where they fuse, and memory outside it.
 bool IsFree(OpCode op) {
   return HasTrait(op, kRearranging) || op == kConstant || op == kIota || op == kPad ||
-         op == kConvert;
+         op == kConvert || op == kUninitialized;
 }
 
 // A loop may take no steps, so only what always ends, and does nothing else, can leave it. A

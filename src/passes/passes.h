@@ -10,7 +10,7 @@ namespace tenzr::passes {
 
 // Removes what only transformations need: inlines calls, checkpoints (behind a barrier when they
 // recompute) and custom derivatives, drops stop_gradient, and turns scan into while. Throws for
-// custom_linear and captured, which cannot be run.
+// what cannot be run: captured, and a custom_linear that has only a transpose.
 Txpr Expand(const Txpr& txpr);
 
 // Computes equations whose operands are all scalar constants or broadcasts of them.

@@ -55,12 +55,14 @@ Arrays Scan(const Function& body, const ArrayList& carry, const ArrayList& xs, I
   return Join(last_carry, Part(results, varying.size()));
 }
 
-Arrays While(const Function& test, const Function& body, const ArrayList& state) {
+Arrays While(const Function& test, const Function& body, const ArrayList& state, Int checkpoints) {
+  if (checkpoints < 0 || checkpoints > 1 << 24)
+    Fail("While: checkpoints must be from 0 to {}, got {}", 1 << 24, checkpoints);
   const Types types = TypesOf(state);
   Primitive loop{OpCode::kWhile};
   const Arrays captured =
       ShareCaptured({Stage(test, types), StageStep(body, types)}, loop.programs);
-  loop.attributes = WhileAttrs{std::ssize(captured)};
+  loop.attributes = WhileAttrs{std::ssize(captured), checkpoints};
   return Bind(loop, Join(captured, state));
 }
 

@@ -103,7 +103,7 @@ Array RandInt(const Key& key, const Shape& shape, const Operand& minval, const O
 Array Bernoulli(const Key& key, const Operand& p) { return Bernoulli(key, p, ShapeOf(p)); }
 
 Array Bernoulli(const Key& key, const Operand& p, const Shape& shape) {
-  const DType dtype = BareNumber(p) ? DType::kFloat32 : HeldArray(p).dtype();
+  const DType dtype = BareNumber(p) ? detail::FloatByDefault() : HeldArray(p).dtype();
   MantissaBits("Bernoulli", dtype);
   return Uniform(key, shape, Widened(dtype)) < Parameter("Bernoulli", p, Widened(dtype), shape);
 }

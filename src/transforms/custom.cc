@@ -91,6 +91,23 @@ Arrays detail::CallWithRule(const std::string& name, const FlatFn& f, FlatRule r
   return forward->Join(out);
 }
 
+Arrays CallWithLazyRule(const std::string& name, const FlatFn& f, FlatRule rule,
+                        const Arrays& operands) {
+  if (Tracer::Current() == nullptr) return f(operands);
+  const CustomDerivativeAttrs attrs{
+      name, 0, std::make_shared<CustomRule>(CustomRule{std::move(rule), true})};
+  return Bind({OpCode::kCustomDerivative, attrs, {StageClosed(f, TypesOf(operands))}}, operands);
+}
+
+LinearCall::LinearCall(const std::string& name, const FlatFn& map, const FlatFn& transposed,
+                       const Types& inputs)
+    : primitive{OpCode::kCustomLinear} {
+  const Staged forward = Stage(map, inputs);
+  residuals = ShareCaptured({Stage(transposed, forward.program->OutputTypes()), forward},
+                            primitive.programs);
+  primitive.attributes = CustomLinearAttrs{name, std::ssize(residuals)};
+}
+
 Arrays detail::TangentsFromBackward(const std::string& name, const FlatFn& backward,
                                     const Arrays& tangents, const Arrays& results) {
   const auto checked = [&](const Arrays& incoming) {

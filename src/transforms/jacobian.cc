@@ -42,9 +42,15 @@ std::vector<Arrays> OnBasis(const FlatFn& linear, const Arrays& like) {
 
 }  // namespace
 
-Arrays ForwardJacobian(const FlatFn& f, const Arrays& primals) {
-  const std::vector<Arrays> columns = OnBasis(
-      [&](const Arrays& tangents) { return JvpFlat(f, primals, tangents).second; }, primals);
+std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals) {
+  // The results do not depend on the tangents, and so are not batched.
+  Arrays results;
+  const auto push_forward = [&](const Arrays& tangents) {
+    auto [values, changes] = JvpFlat(f, primals, tangents);
+    results = std::move(values);
+    return changes;
+  };
+  const std::vector<Arrays> columns = OnBasis(push_forward, primals);
   Arrays blocks;
   for (size_t result = 0; !columns.empty() && result < columns[0].size(); ++result) {
     for (size_t input = 0; input < primals.size(); ++input) {
@@ -54,10 +60,10 @@ Arrays ForwardJacobian(const FlatFn& f, const Arrays& primals) {
           plax::Transpose(block, Join(Range(rank, block.shape().Rank()), Range(rank))));
     }
   }
-  return blocks;
+  return {results, blocks};
 }
 
-Arrays ReverseJacobian(const FlatFn& f, const Arrays& primals) {
+std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals) {
   const auto linearized = LinearMap::Of(f, primals);
   const auto pullback = [&](const Arrays& cotangents) {
     return linearized.second.ApplyTransposed(cotangents);
@@ -65,7 +71,15 @@ Arrays ReverseJacobian(const FlatFn& f, const Arrays& primals) {
   Arrays blocks;
   for (const Arrays& row : OnBasis(pullback, linearized.first))
     blocks = Join(std::move(blocks), row);
-  return blocks;
+  return {linearized.first, blocks};
+}
+
+Arrays TakeBlocks(Arrays& blocks, size_t& total, size_t count) {
+  Arrays taken, rest;
+  for (size_t i = 0; i < blocks.size(); ++i) (i % total < count ? taken : rest).push_back(blocks[i]);
+  blocks = std::move(rest);
+  total -= count;
+  return taken;
 }
 
 }  // namespace tenzr::detail

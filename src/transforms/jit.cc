@@ -33,7 +33,8 @@ class Signature final : public TreeVisitor {
     words.reserve(128);
     leaves.reserve(32);
     ends.reserve(arguments.size());
-    words.push_back(reinterpret_cast<int64_t>(types));
+    words.push_back(reinterpret_cast<int64_t>(types) << 1 |
+                    (FloatByDefault() == DType::kFloat64 ? 1 : 0));
     for (const JitCache::Argument& argument : arguments) {
       argument_ = &argument;
       argument.tree.Walk(*this);
@@ -176,7 +177,7 @@ class JitCache::Impl {
   }
 
   void Warn(const Signature& signature) const {
-    // The first word stands for the C++ types, which belong to no one argument.
+    // The first word stands for the C++ types and the default float, which belong to no one argument.
     const Words& key = signature.words;
     const size_t differs =
         std::mismatch(key.begin() + 1, key.end(), previous_key_.begin() + 1, previous_key_.end())

@@ -166,7 +166,10 @@ void Fields(const CallAttrs& a, W& w) {
   if (a.threads != 0) w("threads", int64_t{a.threads});
   if (a.math == Math::kFast) w("fast_math", true);
 }
-void Fields(const WhileAttrs& a, W& w) { w("num_captured", a.num_captured); }
+void Fields(const WhileAttrs& a, W& w) {
+  w("num_captured", a.num_captured);
+  if (a.checkpoints != 0) w("checkpoints", a.checkpoints);
+}
 void Fields(const ScanAttrs& a, W& w) {
   w("length", a.length)("num_captured", a.num_captured)("num_carry", a.num_carry);
   w("reverse", a.reverse);

@@ -18,4 +18,10 @@ namespace tenzr {
        primitive.As<CapturedAttrs>().type);
 }
 
+// The map of a custom_linear, if it has more than its transpose.
+inline const Program& ForwardOf(const Primitive& linear) {
+  if (linear.programs.size() < 2) FailToRun(linear);
+  return linear.programs[1];
+}
+
 }  // namespace tenzr

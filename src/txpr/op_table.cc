@@ -148,6 +148,8 @@ constexpr OpInfo kTable[] = {
      kTakesPrograms},
     {kCustomLinear, "custom_linear", kVariadic, kAnyKind, CustomLinear, "", kTakesPrograms},
     {kBarrier, "barrier", kVariadic, kAnyKind, Barrier, "stablehlo.optimization_barrier"},
+    {kUninitialized, "uninitialized", 0, kAnyKind, Uninitialized, "stablehlo.constant"},
+    {kBatchTest, "batch_test", 1, kBools, BatchTest, ""},
     {kDebugPrint, "debug_print", kVariadic, kAnyKind, DebugPrint, ""},
     {kCaptured, "captured", 0, kAnyKind, Captured, ""},
     {kUserOp, "user_op", kVariadic, kAnyKind, UserOp, ""},

@@ -85,15 +85,25 @@ Types CustomDerivative(const Primitive& primitive, const Types& in) {
 
 Types CustomLinear(const Primitive& primitive, const Types& in) {
   const int64_t count = primitive.As<CustomLinearAttrs>().num_residuals;
-  ExpectPrograms(primitive, 1);
+  if (primitive.programs.size() != 2) ExpectPrograms(primitive, 1);
   const Txpr& transposed = *primitive.programs[0];
   ExpectPrefix("num_residuals", count, std::min(in.size(), transposed.InBinders().size()));
   Types out = Part(transposed.InputTypes(), count);
   ExpectSignature("the backward rule", transposed, Join(Part(in, 0, count), out), Part(in, count));
+  if (primitive.programs.size() == 2) ExpectSignature("the map", *primitive.programs[1], in, out);
   return out;
 }
 
 Types Barrier(const Primitive&, const Types& in) { return in; }
+
+Types Uninitialized(const Primitive& primitive, const Types&) {
+  return {primitive.As<IotaAttrs>().type};
+}
+
+Types BatchTest(const Primitive&, const Types& in) {
+  if (in[0].shape.Rank() != 0) Fail("the operand must have rank 0");
+  return {in[0], in[0]};
+}
 
 Types DebugPrint(const Primitive& primitive, const Types& in) {
   ExpectCount("pieces of text", primitive.As<DebugPrintAttrs>().pieces.size(), in.size() + 1);

@@ -25,6 +25,7 @@ NAMES = {
     "fft": jnp.fft,
     "inf": np.inf,
     "lstsq": lstsq,
+    "expm": jax.scipy.linalg.expm,
     "triangular": jax.scipy.linalg.solve_triangular,
     "gram": lambda x: x @ x.mT.conj(),
     "sizes": lambda arrays: [abs(x) for x in arrays],

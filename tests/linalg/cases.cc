@@ -34,6 +34,10 @@ Arrays Sizes(Arrays arrays) { return TreeMap(Abs, arrays); }
 // clang-format off
 const Case kCases[] = {
     CASE("la.cholesky(gram(w) + 0.01 * a[:, :3, :3])", la::Cholesky(Gram(w) + 0.01 * a(kAll, Slice{0, 3}, Slice{0, 3}))),
+    CASE("expm(a), expm(9 * a[0])", std::pair{la::Expm(a), la::Expm(9 * a[0])}),
+    CASE("la.solve(gram(jnp.tril(a[0])), b)", la::CholeskySolve(a[0], b)),
+    CASE("la.solve(jnp.diag(a[0, 0, 1:], -1) + jnp.diag(0.01 * a[0, 1]) + jnp.diag(a[0, 2, :-1], 1), b)",
+         la::SolveTridiagonal(a(0, 0), 0.01 * a(0, 1), a(0, 2), b)),
     CASE("la.cholesky(gram(w), upper=True)", la::Cholesky(Gram(w), {.upper = true})),
     CASE("la.solve(a, b), la.solve(a, v), la.solve(a[0], t)", std::tuple{la::Solve(a, b), la::Solve(a, v), la::Solve(a[0], t)}),
     CASE("triangular(a, t), triangular(a[0], v, 'C', True, True)",

@@ -93,6 +93,24 @@ def test_the_arm_reaches_its_goal_after_a_push(tmp_path):
     assert len(shapes(tmp_path / "plot.svg", "polyline")) > 8
 
 
+def test_bundle_adjustment_ends_at_the_noise_that_the_unknowns_cannot_fit(tmp_path):
+    printed = run("bundle_adjustment", tmp_path / "plot.svg")
+    residuals, unknowns = 2 * 600 * 6, 6 * 24 + 3 * 600 - 7
+    assert list(printed["jacobian"]) == [8 * residuals, 9]
+    expected = 0.5 * np.sqrt(1 - unknowns / residuals)
+    assert printed["error in pixels"][1] == pytest.approx(expected, rel=0.03)
+
+
+def test_collocation_reaches_the_cost_that_casadi_does(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "bench")
+    import casadi_collocation
+
+    printed = run("collocation", tmp_path / "plot.svg")
+    assert printed["cost"][0] == pytest.approx(casadi_collocation.least_cost(), rel=1e-6)
+    for name, function in casadi_collocation.derivatives().items():
+        assert printed[name][0] <= function.nnz_out(0)
+
+
 @pytest.mark.parametrize("name", ["trajectory", "gaussian_process"])
 def test_a_plot_that_cannot_be_written_is_named(name, tmp_path):
     done = subprocess.run([BIN / name, tmp_path], capture_output=True, text=True)

@@ -113,13 +113,13 @@ TEST(LbfgsSearch, GrowsAFirstTrialThatIsLostInRounding) {
   EXPECT_SAME(optim::Lbfgs().Minimize(F32({0}), far).first, F32({1e8}), 1e-6);
 }
 
-TEST(LbfgsSearch, RefusesToDifferentiateItsSteps) {
+TEST(LbfgsSearch, HasTheDerivativeOfItsMinimumEvenWithNoStepToTake) {
   const auto best = [](const Array& c) {
     return optim::Lbfgs()
         .Minimize(F32({0}), [&](const Array& x) { return Sum(Square(x - c)); })
         .first;
   };
-  EXPECT_ERROR(Jvp(best, Array(1.0F), Array(1.0F)), "Minimize has no derivative");
+  EXPECT_SAME(Jvp(best, Array(0.0F), Array(1.0F)).second, F32({1}), 1e-6);
   EXPECT_SAME(Grad([&](const Array& c) { return c * best(StopGradient(c))[0]; })(Array(2.0F)),
               Array(2.0F), 1e-5);
 }

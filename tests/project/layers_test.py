@@ -36,7 +36,7 @@ def test_public_headers_need_only_the_standard_library():
 def test_public_headers_leave_visibility_as_they_found_it():
     for path in (ROOT / "include/tenzr").rglob("*.h"):
         pragmas = re.findall(r"#pragma GCC visibility (\w+)", path.read_text())
-        assert pragmas == ([] if path.parent.name == "tenzr" else ["push", "pop"]), path
+        assert pragmas == ([] if path.name in ("tenzr.h", "eigen.h") else ["push", "pop"]), path
 
 
 def test_the_folders_of_the_compiler_keep_to_their_jobs():

@@ -443,8 +443,7 @@ RandomProgram GenerateProgram(uint64_t seed, bool large) {
   const uint64_t flavour = engine() % 5;
   const Settings settings{large, flavour == 0, flavour == 1};
   Writer chooser(engine(), settings, {}, 0);
-  RandomProgram program{.has_while = settings.allows_while,
-                        .has_custom_vjp = settings.allows_custom_vjp};
+  RandomProgram program{.has_custom_vjp = settings.allows_custom_vjp};
   for (const DType dtype : {DType::kInt32, kReal, kReal, kReal}) {
     if (program.inputs.size() > 1 && chooser.Coin()) continue;
     const double reach = dtype == kReal ? 1 : 3;

@@ -9,8 +9,7 @@ namespace tenzr::test {
 struct RandomProgram {
   Function f;
   Arrays inputs;
-  bool has_while = false;       // Then there is no reverse mode,
-  bool has_custom_vjp = false;  // and with this no forward mode.
+  bool has_custom_vjp = false;  // Then there is no forward mode.
 };
 
 // A function with empty and size-1 axes, mixed types, indexing and nested control flow. Its

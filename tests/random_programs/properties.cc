@@ -138,7 +138,6 @@ Transformed TransformRandomly(RandomProgram program, uint64_t seed, bool check) 
   std::string stack;
   for (uint64_t depth = std::min<uint64_t>(engine() % 6, 3); depth > 0; --depth) {
     std::string name = kNames[engine() % kNames.size()];
-    if (name == "Vjp" && program.has_while) name = "Jvp";
     if (name == "Jvp" && program.has_custom_vjp) name = "Vjp";
     stack.insert(0, name + " ");
     try {

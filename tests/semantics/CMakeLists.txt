@@ -1,4 +1,4 @@
-tenzr_add_test(semantics derivatives_test.cc lifetimes_test.cc ranges_test.cc types_test.cc
+tenzr_add_test(semantics default_float_test.cc derivatives_test.cc lifetimes_test.cc ranges_test.cc types_test.cc
                values_test.cc)
 tenzr_add_test_program(write_slopes Tenzr::tenzr write_slopes.cc)
 tenzr_add_python_test(slopes slopes_test.py)

@@ -116,9 +116,6 @@ TEST_P(Derivatives, CustomVjpSurvivesOtherTransformations) {
 }
 
 TEST_P(Derivatives, ModesThatDoNotExistNameTheRemedy) {
-  const auto loop = [](A x) { return While([](A s) { return s < 10; }, Square, x); };
-  EXPECT_ERROR(Run(Grad(loop), kTwo), "Scan");
-  EXPECT_SAME(Run(JacFwd(loop), kTwo), Array(32.0F));
   EXPECT_ERROR(Run([](A x) { return Jvp(Doubled, x, x); }, kOne), "CustomJvp");
 }
 

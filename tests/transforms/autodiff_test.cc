@@ -123,5 +123,15 @@ TEST(Autodiff, Errors) {
   EXPECT_ERROR(Jit(Loss)(Line{}, Array(1)), "Jit: argument 0: the array at slope holds nothing");
 }
 
+TEST(Jacobians, SeveralArgumentsGiveATuple) {
+  const auto f = [](const Array& x, const Array& y) { return x * Sum(y); };
+  const Array x = F64({1, 2}), y = F64({3, 4, 5});
+  const Arrays expected = {f(x, y), JacFwd<1>(f)(x, y), JacFwd(f)(x, y)};
+  EXPECT_SAME(expected[2], Diag(F64({12, 12})));
+  EXPECT_SAME(TreeLeaves(ValueAndJacFwd<1, 0>(f)(x, y)), expected);
+  EXPECT_SAME(TreeLeaves(ValueAndJacRev<1, 0>(f)(x, y)), expected);
+  EXPECT_SAME(std::get<1>(JacRev<0, 1>(f)(x, y)), expected[1]);
+}
+
 }  // namespace
 }  // namespace tenzr::test

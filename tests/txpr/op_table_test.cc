@@ -17,7 +17,7 @@ std::vector<OpCode> RunnableOps() {
   std::vector<OpCode> ops;
   for (const OpInfo& info : OpTable()) {
     if (info.op != kCustomLinear && info.op != kDebugPrint && info.op != kCaptured &&
-        info.op != kUserOp && !IsCollective(info.op))
+        info.op != kUserOp && info.op != kUninitialized && info.op != kBatchTest && !IsCollective(info.op))
       ops.push_back(info.op);
   }
   return ops;
@@ -59,7 +59,7 @@ TEST_P(EachOp, TwoOrdersOfDerivativesMatchDifferences) {
       return TreeMap([](const Array& y) { return IsInexact(y.dtype()) ? Sin(y / 4) : y; },
                      sample.f(x));
     };
-    CheckGrads(bent, sample.inputs, {.order = 2, .reverse = GetParam() != kWhile});
+    CheckGrads(bent, sample.inputs, {.order = 2});
   });
 }
 

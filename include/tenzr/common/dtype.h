@@ -72,7 +72,24 @@ constexpr DType RealOf(DType t) {
   return t == DType::kComplex64 ? DType::kFloat32 : t == DType::kComplex128 ? DType::kFloat64 : t;
 }
 
+// float32, unless a DefaultFloat of this thread says otherwise.
+DType FloatByDefault();
+
 }  // namespace detail
+
+// While it lives, all that its thread would make float32 by default has this type: factories,
+// draws, layers, bare numbers, and integers that meet them. It is part of Jit's signature.
+class DefaultFloat {
+ public:
+  // Throws unless it is float32 or float64.
+  explicit DefaultFloat(DType dtype);
+  DefaultFloat(const DefaultFloat&) = delete;
+  DefaultFloat& operator=(const DefaultFloat&) = delete;
+  ~DefaultFloat();
+
+ private:
+  DType previous_;
+};
 
 template <Element T>
 constexpr DType DTypeOf() {

@@ -55,8 +55,8 @@ Array Rfft2(const Array& x, const PlaneOptions& options = {});
 Array Irfft2(const Array& x, const PlaneOptions& options = {});
 
 // The frequency of each result of Fft or Rfft, for n samples `spacing` apart.
-Array FftFreq(Int n, double spacing = 1, DType dtype = DType::kFloat32);
-Array RfftFreq(Int n, double spacing = 1, DType dtype = DType::kFloat32);
+Array FftFreq(Int n, double spacing = 1, DType dtype = detail::FloatByDefault());
+Array RfftFreq(Int n, double spacing = 1, DType dtype = detail::FloatByDefault());
 
 // Moves frequency 0 to the middle, and back.
 Array FftShift(const Array& x, const Axes& axes = kAll);

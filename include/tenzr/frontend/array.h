@@ -122,16 +122,16 @@ class Array {
 
   // Without a dtype, a floating value gives float32 and an integer int32.
   static Array Full(const Shape& shape, const Operand& value, std::optional<DType> dtype = {});
-  static Array Zeros(const Shape& shape, DType dtype = DType::kFloat32);
-  static Array Ones(const Shape& shape, DType dtype = DType::kFloat32);
+  static Array Zeros(const Shape& shape, DType dtype = detail::FloatByDefault());
+  static Array Ones(const Shape& shape, DType dtype = detail::FloatByDefault());
   // start, start + step, ... before stop.
   static Array Arange(Scalar stop, std::optional<DType> dtype = {});
   static Array Arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});
   static Array Arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype = {});
   // `count` evenly spaced values, both ends included.
-  static Array Linspace(double start, double stop, Int count, DType dtype = DType::kFloat32);
-  static Array Eye(Int size, DType dtype = DType::kFloat32);
-  static Array Eye(Int rows, Int columns, DType dtype = DType::kFloat32);
+  static Array Linspace(double start, double stop, Int count, DType dtype = detail::FloatByDefault());
+  static Array Eye(Int size, DType dtype = detail::FloatByDefault());
+  static Array Eye(Int rows, Int columns, DType dtype = detail::FloatByDefault());
 
   const ArrayType& type() const&;
   const Shape& shape() const& { return type().shape; }

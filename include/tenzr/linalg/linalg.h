@@ -31,6 +31,17 @@ struct SolveTriangularOptions {
 // Solve for a triangular `a`.
 Array SolveTriangular(const Array& a, const Array& b, const SolveTriangularOptions& options = {});
 
+// Solve for a = L L^H, given the L of Cholesky. Only its lower triangle is read.
+Array CholeskySolve(const Array& lower, const Array& b);
+
+// Solve for a tridiagonal matrix, with partial pivoting. Row i holds lower[i], diagonal[i] and
+// upper[i], which are vectors of one length; lower[0] and the last of `upper` are not read.
+Array SolveTridiagonal(const Array& lower, const Array& diagonal, const Array& upper,
+                       const Array& b);
+
+// The matrix exponential.
+Array Expm(const Array& a);
+
 Array Inv(const Array& a);
 
 // Its gradient is finite at singular matrices too.

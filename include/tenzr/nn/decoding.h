@@ -26,7 +26,7 @@ struct KvCache {
   TENZR_FIELDS(keys, values, length);
 
   // An empty one, whose keys and values have this shape.
-  static KvCache Init(const Shape& shape, DType dtype = DType::kFloat32);
+  static KvCache Init(const Shape& shape, DType dtype = detail::FloatByDefault());
 
   // With key[..., count, groups, size] and its value added, in the cache's type. Under Jit, a
   // donated cache is updated in place. Passing the capacity throws if the length is known, and

@@ -38,7 +38,7 @@ Array Softmax(const Array& x, const Axes& axes = -1);
 Array LogSoftmax(const Array& x, const Axes& axes = -1);
 
 // Adds a last axis of `classes`. A label out of range gives a row of zeros.
-Array OneHot(const Array& labels, Int classes, DType dtype = DType::kFloat32);
+Array OneHot(const Array& labels, Int classes, DType dtype = detail::FloatByDefault());
 
 // A loss for each row of logits[..., classes], from integer labels[...]. A label out of range gives
 // a loss of zero, which masks its row.

@@ -14,7 +14,7 @@ namespace tenzr::nn {
 struct InitOptions {
   bool bias = true;
   Initializer initializer = LecunNormal;
-  DType dtype = DType::kFloat32;
+  DType dtype = detail::FloatByDefault();
 };
 
 // x[..., inputs] to Matmul(x, weight) + bias.
@@ -35,7 +35,7 @@ struct Embedding {
 
   // Normal, with variance 1 / features.
   static Embedding Init(const random::Key& key, Int count, Int features,
-                        DType dtype = DType::kFloat32);
+                        DType dtype = detail::FloatByDefault());
   // ids[...] to [..., features]. As in any read, a negative id counts from the end, and one out of
   // range takes the nearest row.
   Array operator()(const Array& ids) const;
@@ -46,7 +46,7 @@ struct Embedding {
 // The norms start as scale 1 and bias 0, and take the statistics of 16-bit floats in float32.
 struct NormOptions {
   double epsilon = 1e-5;  // Added to the variance.
-  DType dtype = DType::kFloat32;
+  DType dtype = detail::FloatByDefault();
 };
 
 // Gives each row of x[..., features] mean 0 and variance 1, then scales and shifts it.
@@ -73,7 +73,7 @@ struct RmsNorm {
 struct BatchNormOptions {
   double epsilon = 1e-5;
   double momentum = 0.9;  // In [0, 1].
-  DType dtype = DType::kFloat32;
+  DType dtype = detail::FloatByDefault();
 };
 
 // Gives each feature mean 0 and variance 1 over all other axes, then scales and shifts it.

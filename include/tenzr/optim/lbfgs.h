@@ -44,7 +44,8 @@ struct Lbfgs {
     return {detail::Rebuild(params, leaves), std::move(state)};
   }
 
-  // Init, and then Update until done, as one loop that Jit and Vmap take.
+  // Init, and then Update until done, as one loop that Jit and Vmap take. The minimum and
+  // its loss have the derivatives of the implicit function, or NaN if `max_steps` ended the search.
   template <class Params, class Loss>
   [[nodiscard]] std::pair<Params, State> Minimize(Params params, Loss&& loss) const {
     auto call = detail::Flatten("Lbfgs", loss, params);

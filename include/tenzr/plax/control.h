@@ -15,8 +15,9 @@ using Function = std::function<std::vector<Array>(const std::vector<Array>&)>;
 std::vector<Array> Scan(const Function& body, const ArrayList& carry, const ArrayList& xs,
                         Int length, bool reverse = false);
 
-// `test` returns one bool[].
-std::vector<Array> While(const Function& test, const Function& body, const ArrayList& state);
+// `test` returns one bool[]. `checkpoints` is as in LoopOptions.
+std::vector<Array> While(const Function& test, const Function& body, const ArrayList& state,
+                         Int checkpoints = 0);
 
 // `index` is i32[]; out of range, it takes the last branch.
 std::vector<Array> Case(const Array& index, const std::vector<Function>& branches,

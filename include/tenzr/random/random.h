@@ -54,7 +54,7 @@ Key FoldIn(const Key& key, const Operand& data);
 Array Bits(const Key& key, const Shape& shape = {}, DType dtype = DType::kUInt32);
 
 struct UniformOptions {
-  DType dtype = DType::kFloat32;
+  DType dtype = detail::FloatByDefault();
   Operand minval = 0;
   Operand maxval = 1;
 };
@@ -62,7 +62,7 @@ struct UniformOptions {
 Array Uniform(const Key& key, const Shape& shape = {}, const UniformOptions& options = {});
 Array Uniform(const Key& key, const Shape& shape, DType dtype);
 
-Array Normal(const Key& key, const Shape& shape = {}, DType dtype = DType::kFloat32);
+Array Normal(const Key& key, const Shape& shape = {}, DType dtype = detail::FloatByDefault());
 
 // In [minval, maxval); minval if that is empty.
 Array RandInt(const Key& key, const Shape& shape, const Operand& minval, const Operand& maxval,

@@ -13,6 +13,12 @@ struct ScanOptions {
   bool reverse = false;                      // The stacked results keep the order of `xs`.
 };
 
+struct LoopOptions {
+  // How many of the loop's states reverse mode keeps; it computes the others again. 0 chooses from
+  // 16 to 256, by the size of the state.
+  Int checkpoints = 0;
+};
+
 namespace detail {
 
 // The common size of the first axes.
@@ -43,14 +49,14 @@ Arrays NextState(const char* op, const State& before, const std::type_identity_t
 }
 
 template <class Test, class Body, class State>
-State WhileLoop(const char* op, Test& test, Body& body, const State& init) {
+State WhileLoop(const char* op, Test& test, Body& body, const State& init, const LoopOptions& options) {
   const auto flat_test = [&](const Arrays& leaves) {
     return Arrays{AsPredicate(op, Invoke(test, Rebuild(init, leaves)))};
   };
   const auto flat_body = [&](const Arrays& leaves) {
     return NextState(op, init, Invoke(body, Rebuild(init, leaves)));
   };
-  return Rebuild(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init)));
+  return Rebuild(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init), options.checkpoints));
 }
 
 template <class F, class Carry, class Xs>
@@ -113,16 +119,16 @@ auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {
   }
 }
 
-// state = body(state) while test(state). It has no reverse-mode derivative; Scan and For have.
+// state = body(state) while test(state). Its reverse-mode derivative takes memory that does not grow with the steps.
 template <class Test, class Body, class State>
-State While(Test&& test, Body&& body, const State& init) {
-  return detail::WhileLoop("While", test, body, init);
+State While(Test&& test, Body&& body, const State& init, const LoopOptions& options = {}) {
+  return detail::WhileLoop("While", test, body, init, options);
 }
 
 // state = body(i, state) for each int32 Array i in [begin, end). It is a Scan when both bounds are
-// C++ integers, and a While when one is an Array. A range that int32 cannot hold is an error.
+// C++ integers, and a While when one is an Array or checkpoints are asked for. A range that int32 cannot hold is an error.
 template <class Body, class State>
-State For(const Operand& begin, const Operand& end, Body&& body, const State& init) {
+State For(const Operand& begin, const Operand& end, Body&& body, const State& init, const LoopOptions& options = {}) {
   using Counted = std::pair<Array, State>;
   const detail::Counting counting(begin, end);
   const Counted start{counting.start, init};
@@ -131,14 +137,15 @@ State For(const Operand& begin, const Operand& end, Body&& body, const State& in
         detail::NextState("For", init, detail::Invoke(body, now.first, now.second));
     return Counted{detail::Incremented(now.first), detail::Rebuild(init, next)};
   };
-  if (const std::optional<int64_t> length = detail::KnownLength(begin, end)) {
+  const std::optional<int64_t> length = detail::KnownLength(begin, end);
+  if (length && options.checkpoints == 0) {
     const auto scan_step = [&](const Counted& now, std::tuple<> none) {
       return std::pair{step(now), none};
     };
     return Scan(scan_step, start, std::tuple{}, {.length = length}).first.second;
   }
   const auto test = [&](const Counted& now) { return counting.Continues(now.first); };
-  return detail::WhileLoop("For", test, step, start).second;
+  return detail::WhileLoop("For", test, step, start, options).second;
 }
 
 // on_true(operands...) or on_false(operands...), by a rank-0 predicate. Both are traced, and must

@@ -10,8 +10,8 @@ namespace tenzr {
 
 struct CheckGradsOptions {
   Int order = 2;
-  bool forward = true;  // Turn this off for a function with a CustomVjp,
-  bool reverse = true;  // and this for one with a While.
+  bool forward = true;  // Turn this off for a function with a CustomVjp.
+  bool reverse = true;
   // Both default by the least precise type involved: 1e-5 and 1e-5 for float64, 4e-3 and 1e-2 for
   // float32, 0.1 and 0.2 for 16 bits.
   std::optional<double> step = std::nullopt;

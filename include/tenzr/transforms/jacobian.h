@@ -9,45 +9,80 @@
 namespace tenzr {
 namespace detail {
 
-// The block for each pair of a result and an input, results outermost.
-Arrays ForwardJacobian(const FlatFn& f, const Arrays& primals);
-Arrays ReverseJacobian(const FlatFn& f, const Arrays& primals);
+// The results, and the block for each pair of a result and an input, results outermost.
+std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals);
+std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals);
+// Takes the blocks of the next `count` inputs out of those for `total`.
+Arrays TakeBlocks(Arrays& blocks, size_t& total, size_t count);
 
-template <size_t kI, class F>
-auto Jacobian(const char* op, Arrays (*jacobian)(const FlatFn&, const Arrays&), F f) {
+template <class Y, class X>
+auto JacobianTree(const Y& y, const X& x, const Arrays& blocks) {
+  if constexpr (std::is_same_v<X, Array>) {
+    return Rebuild(y, blocks);
+  } else {
+    static_assert(std::is_same_v<Y, Array>,
+                  "A Jacobian needs the argument or the result to be one Array: Ravel one of them");
+    return Rebuild(x, blocks);
+  }
+}
+
+template <size_t... kI, class F>
+auto ValueAndJacobian(const char* op, decltype(ForwardJacobian)* jacobian, F f) {
   return [op, jacobian, owned = Owned<F>{std::move(f)}]<class... Args>(const Args&... args) {
-    if constexpr (CanDifferentiate<kI, Args...>()) {
-      auto restricted = FunctionOf<kI>(owned.f, args...);
-      const auto& x = std::get<kI>(std::tie(args...));
-      auto call = Flatten(op, restricted, x);
-      const Arrays blocks = jacobian(call.Function(), call.Inputs());
-      if constexpr (std::is_same_v<std::remove_cvref_t<decltype(x)>, Array>) {
-        return call.Wrap(blocks);
+    if constexpr ((CanDifferentiate<kI, Args...>() && ...)) {
+      auto restricted = FunctionOf<kI...>(owned.f, args...);
+      const auto all = std::tie(args...);
+      auto call = Flatten(op, restricted, std::get<kI>(all)...);
+      auto both = jacobian(call.Function(), call.Inputs());
+      const auto y = call.Wrap(both.first);
+      size_t left = call.Inputs().size();
+      const auto next = [&](const auto& x) {
+        return JacobianTree(y, x, TakeBlocks(both.second, left, Leaves(x).size()));
+      };
+      if constexpr (sizeof...(kI) == 1) {
+        return std::pair{y, next(std::get<kI>(all)...)};
       } else {
-        static_assert(
-            std::is_same_v<typename decltype(call)::Result, Array>,
-            "A Jacobian needs the argument or the result to be one Array: Ravel one of them");
-        return Rebuild(x, blocks);
+        return std::pair{y, std::tuple<decltype(next(std::get<kI>(all)))...>{next(std::get<kI>(all))...}};
       }
     } else {
-      return Array();
+      return std::pair{Array(), Array()};
     }
   };
 }
 
-}  // namespace detail
-
-// The Jacobian for one argument. That argument or the result is one Array, and the Jacobian is the
-// other's tree; each leaf has the result's axes, then the argument's. Forward mode suits more
-// results than inputs, and reverse mode the opposite.
-template <size_t kArgument = 0, class F>
-auto JacFwd(F f) {
-  return detail::Jacobian<kArgument>("JacFwd", detail::ForwardJacobian, std::move(f));
+template <class F>
+auto SecondOf(F both) {
+  return [both = std::move(both)](const auto&... args) { return both(args...).second; };
 }
 
-template <size_t kArgument = 0, class F>
+}  // namespace detail
+
+// The Jacobian for argument 0, or the one named, or a tuple for several. An argument or the result
+// is one Array, and its Jacobian is the other's tree; each leaf has the result's axes, then the
+// argument's. Forward mode suits more results than inputs, and reverse mode the opposite.
+template <size_t kArgument = 0, size_t... kMore, class F>
+auto JacFwd(F f) {
+  return detail::SecondOf(detail::ValueAndJacobian<kArgument, kMore...>(
+      "JacFwd", detail::ForwardJacobian, std::move(f)));
+}
+
+template <size_t kArgument = 0, size_t... kMore, class F>
 auto JacRev(F f) {
-  return detail::Jacobian<kArgument>("JacRev", detail::ReverseJacobian, std::move(f));
+  return detail::SecondOf(detail::ValueAndJacobian<kArgument, kMore...>(
+      "JacRev", detail::ReverseJacobian, std::move(f)));
+}
+
+// The same, giving pair{f(args...), Jacobian} from one run of `f`.
+template <size_t kArgument = 0, size_t... kMore, class F>
+auto ValueAndJacFwd(F f) {
+  return detail::ValueAndJacobian<kArgument, kMore...>("ValueAndJacFwd", detail::ForwardJacobian,
+                                                       std::move(f));
+}
+
+template <size_t kArgument = 0, size_t... kMore, class F>
+auto ValueAndJacRev(F f) {
+  return detail::ValueAndJacobian<kArgument, kMore...>("ValueAndJacRev", detail::ReverseJacobian,
+                                                       std::move(f));
 }
 
 // The second derivatives for an argument that is one Array.

@@ -22,6 +22,7 @@ struct OpDef;
 // take a rank-0 initial value for each, after them.
 enum class Combiner : uint8_t { kAdd, kMul, kMin, kMax, kSet, kRegion };
 
+// For iota, and for uninitialized, which has no axis.
 struct IotaAttrs {
   ArrayType type;
   int64_t axis = 0;
@@ -215,6 +216,7 @@ struct CallAttrs {
 // Operands are captured values, then the state. The test and the body both take all of them.
 struct WhileAttrs {
   int64_t num_captured = 0;
+  int64_t checkpoints = 0;  // As in LoopOptions.
 };
 
 // Operands are captured values, the carry, then arrays to slice along their first axis. The body
@@ -254,8 +256,9 @@ struct CustomDerivativeAttrs {
   std::shared_ptr<const CustomRule> rule;
 };
 
-// A linear map of (residuals..., tangents...) known only by its transpose: the sub-program, from
-// (residuals..., cotangents of the results...) to cotangents of the tangents. It cannot be run.
+// A linear map of (residuals..., tangents...) with a transpose of its own: the first sub-program,
+// from (residuals..., cotangents of the results...) to cotangents of the tangents. A second one is
+// the map itself. Without that, it cannot be run.
 struct CustomLinearAttrs {
   std::string name;
   int64_t num_residuals = 0;

@@ -140,6 +140,11 @@ enum class OpCode : uint8_t {
   kCustomLinear,
   // The rest.
   kBarrier,  // Returns its operands; nothing is merged or moved across it.
+  // These two come only from the derivative of a while loop. The first gives zeros that nothing
+  // reads, so a back end need not write them.
+  kUninitialized,
+  // A bool[] to itself and true. Under Vmap, to whether it holds for any example, and itself.
+  kBatchTest,
   kDebugPrint,
   kCaptured,  // In place of kConstant, for a value of an enclosing trace.
   kUserOp,

@@ -16,6 +16,7 @@
 #include "passes/passes.h"
 #include "stablehlo/user_op.h"
 #include "tenzr/txpr/op_def.h"
+#include "tenzr/common/scalar.h"
 #include "txpr/cannot_run.h"
 #include "txpr/collectives.h"
 #include "txpr/program.h"
@@ -227,6 +228,14 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
     case OpCode::kUserOp:
       return RunUserOp(primitive, std::move(operands), result_types);
     case OpCode::kCustomLinear:
+      return Run(ForwardOf(primitive), std::move(operands));
+    case OpCode::kUninitialized: {
+      const ArrayType& type = result_types[0];
+      return kernels::Apply({OpCode::kBroadcast, BroadcastAttrs{type.shape}},
+                            {Scalar(0).ToTensor(type.dtype)}, result_types);
+    }
+    case OpCode::kBatchTest:
+      return {operands[0], Scalar(true).ToTensor(DType::kBool)};
     case OpCode::kCaptured:
       FailToRun(primitive);
     default:

@@ -80,6 +80,8 @@ VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
     return ComputeAs(DType::kFloat32, *this, primitive, in);
   }
   switch (primitive.op) {
+    case kUninitialized:
+      return {Full(results[0], 0)};
     case kDynamicSlice:
     case kDynamicUpdateSlice:
       return LegalizeDynamicSlice(*this, primitive, in);

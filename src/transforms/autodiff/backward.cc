@@ -60,7 +60,7 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
   }
   const auto is_linear = [&](VarId var) { return known[var] == nullptr; };
   for (const Equation& equation : txpr.Equations()) {
-    if (equation.op == OpCode::kCustomLinear || std::ranges::any_of(equation.inputs, is_linear))
+    if (IsOnlyTransposable(equation) || std::ranges::any_of(equation.inputs, is_linear))
       continue;
     Arrays results = Bind(equation, ValuesOf(known, equation.inputs));
     for (size_t i = 0; i < results.size(); ++i)

@@ -55,6 +55,22 @@ const Derived& JvpProgram(const Program& program, const Mask& nonzero, const Mas
 // that were not captured.
 struct detail::CustomRule {
   FlatRule jvp;
+  bool takes_zeros = false;  // Whether its tangents may be Array().
+};
+
+// For the library's own rules. f(operands), differentiated by a rule that is run only when it is
+// needed, and takes and gives Array() for a zero tangent. Neither function captures a traced array.
+Arrays CallWithLazyRule(const std::string& name, const FlatFn& f, detail::FlatRule rule,
+                        const Arrays& operands);
+
+// A linear map that has a transpose of its own, as a custom_linear. Its operands are `residuals`,
+// which the two functions captured, and then those of the map.
+struct LinearCall {
+  LinearCall(const std::string& name, const FlatFn& map, const FlatFn& transposed,
+             const Types& inputs);
+
+  Primitive primitive;
+  Arrays residuals;
 };
 
 // Runs a user's rule with no symbolic zeros, and checks what it returns.

@@ -74,7 +74,7 @@ Duals WhileJvp(const Primitive& loop, const Arrays& x, const Arrays& dx) {
     return Packed(y, dy, jvp.results);
   };
   return Unpacked(
-      plax::While(test, body, Packed(Part(x, num_captured), Part(dx, num_captured), jvp.results)),
+      plax::While(test, body, Packed(Part(x, num_captured), Part(dx, num_captured), jvp.results), loop.As<WhileAttrs>().checkpoints),
       jvp.results);
 }
 
@@ -111,6 +111,10 @@ Duals CustomDerivativeJvp(const Primitive& call, const Arrays& x, const Arrays& 
         "value as an argument",
         name, x[i].type());
   }
+  if (rule->takes_zeros) {
+    auto [y, dy] = rule->jvp(x, dx);
+    return {std::move(y), std::move(dy)};
+  }
   Duals out = ApplyCustomRule(name, rule->jvp, x, dx, num_captured);
   if (TypesOf(out.primals) != call.programs[0]->OutputTypes()) {
     Fail("{}: the function returns {}, but its rule returns {}", name,
@@ -142,8 +146,8 @@ void AddControlJvps(JvpRules& rules) {
   rules.Add(kWhile, WhileJvp);
   rules.Add(kScan, ScanJvp);
   rules.Add(kCustomDerivative, CustomDerivativeJvp);
-  rules.Add(kCustomLinear, [](const Primitive& linear, const Arrays&, const Arrays&) -> Duals {
-    FailToRun(linear);
+  rules.Add(kCustomLinear, [](const Primitive& linear, const Arrays& x, const Arrays& dx) {
+    return RunJvp(AsFunction(ForwardOf(linear)), x, dx);
   });
   rules.Add(kUserOp, FromFormula(UserOpTangent));
 }

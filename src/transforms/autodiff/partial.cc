@@ -4,6 +4,7 @@
 #include "transforms/autodiff/partial.h"
 
 #include "passes/passes.h"
+#include "transforms/autodiff/transpose.h"
 #include "txpr/program.h"
 
 namespace tenzr {
@@ -16,9 +17,8 @@ Arrays PartialTracer::Process(const Primitive& primitive, Arrays operands) {
     const TracerScope scope(this);
     return BindAll(*primitive.programs[0], std::move(operands));
   }
-  // A custom_linear cannot be run even when its tangents are known zeros.
   const bool must_wait =
-      primitive.op == OpCode::kCustomLinear || (is_hoisting && HasEffects(primitive));
+      IsOnlyTransposable(primitive) || (is_hoisting && HasEffects(primitive));
   if (!must_wait && !OwnsAny(operands)) return BindKnown(primitive, std::move(operands));
   if (!is_hoisting && !primitive.programs.empty()) {
     if (std::optional<Arrays> results = SplitControlFlow(*this, primitive, operands))
@@ -65,7 +65,7 @@ Arrays SplitProgram::Residuals(const Arrays& known_inputs, const Arrays& known_r
 
 const SplitProgram& SplitByKnown(const Program& program, const Mask& unknown, const Mask& forced,
                                  PartialTracer::Mode mode) {
-  const char* kind = mode == PartialTracer::Mode::kHoist ? "hoist" : "split";
+  const std::string kind = Format("split {} ", static_cast<int>(mode));
   return Memo<SplitProgram>(program, MemoKey(kind, unknown, forced), [&] {
     SplitProgram split;
     const Types types = program->InputTypes();

@@ -14,6 +14,8 @@ class PartialTracer : public StagingTracer {
     kLinearize,
     // For a sub-program, whose residuals cost memory: constants and broadcasts are made again.
     kSplit,
+    // The same, within a loop, which keeps each step's: a while loop leaves only its first state.
+    kSplitStep,
     // The same, for moving work out of a loop: control flow stays whole, and effects stay unknown.
     kHoist,
   };
@@ -21,6 +23,8 @@ class PartialTracer : public StagingTracer {
   explicit PartialTracer(Mode mode) : mode_(mode) {}
 
   Arrays Process(const Primitive& primitive, Arrays operands) override;
+  // For the sub-program of a call or branch that it meets.
+  Mode InnerMode() const { return mode_ == Mode::kSplitStep ? mode_ : Mode::kSplit; }
   Mask Unknowns(const Arrays& arrays) const;
 
  private:
@@ -54,6 +58,14 @@ struct SplitProgram {
 // The `forced` results count as unknown whatever they depend on.
 const SplitProgram& SplitByKnown(const Program& program, const Mask& unknown, const Mask& forced,
                                  PartialTracer::Mode mode = PartialTracer::Mode::kSplit);
+
+// The known half without its residuals.
+Program KnownResultsOnly(const SplitProgram& split);
+
+// checkpointed_loop.cc: takes a while loop whose test is known, with the halves of its programs.
+Arrays SplitCheckpointedLoop(PartialTracer& tracer, const Primitive& loop, const Arrays& operands,
+                             const Mask& unknown, const SplitProgram& test,
+                             const SplitProgram& body);
 
 // Splits control flow or a call with some unknown operands. Nothing for any other primitive.
 std::optional<Arrays> SplitControlFlow(PartialTracer& tracer, const Primitive& primitive,

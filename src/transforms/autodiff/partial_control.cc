@@ -21,24 +21,21 @@ struct Operands {
   Arrays unknown;
 };
 
+const SplitProgram& SplitStep(const Program& body, const Mask& unknown, const Mask& forced) {
+  return SplitByKnown(body, unknown, forced, PartialTracer::Mode::kSplitStep);
+}
+
 LoopMasks Settle(const Program& body, const Mask& unknown, size_t first_carry, size_t num_carry) {
   return SettleLoop(*body, unknown, first_carry, num_carry,
                     [&](const Mask& inputs, const Mask& forced) {
-                      return SplitByKnown(body, inputs, forced).results;
+                      return SplitStep(body, inputs, forced).results;
                     });
-}
-
-// The known half without its residuals.
-Program KnownResultsOnly(const SplitProgram& split) {
-  Mask wanted(split.NumKnownResults(), true);
-  wanted.resize(split.known->OutBinders().size());
-  return passes::Prune(*split.known, Mask(split.known->InBinders().size(), true), wanted);
 }
 
 Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& operands) {
   const Operands in(tracer, operands);
   const SplitProgram& split =
-      SplitByKnown(call.programs[0], in.mask, EachResult(call.programs[0], false));
+      SplitByKnown(call.programs[0], in.mask, EachResult(call.programs[0], false), tracer.InnerMode());
   const Arrays known = Bind({call.op, call.attributes, {split.known}}, in.known);
   return Merge(split.results,
                tracer.Record({call.op, call.attributes, {split.unknown}},
@@ -65,14 +62,14 @@ Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& o
   const Mask none = EachResult(choice.programs[0], false);
   Mask results = none;
   for (const Program& branch : choice.programs)
-    results = Either(results, SplitByKnown(branch, in.mask, none).results);
+    results = Either(results, SplitByKnown(branch, in.mask, none, tracer.InnerMode()).results);
   const size_t num_known = results.size() - Count(results);
 
   std::vector<const SplitProgram*> splits;
   std::vector<size_t> starts = {num_known};  // Of each branch's residuals among the known results.
   Types types = Keep(choice.programs[0]->OutputTypes(), Inverted(results));
   for (const Program& branch : choice.programs) {
-    splits.push_back(&SplitByKnown(branch, in.mask, results));
+    splits.push_back(&SplitByKnown(branch, in.mask, results, tracer.InnerMode()));
     types = Join(std::move(types), Part(splits.back()->known->OutputTypes(), num_known));
     starts.push_back(types.size());
   }
@@ -99,20 +96,14 @@ Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& o
                known);
 }
 
-// With no bound on the steps there is nowhere to keep residuals, so the whole loop is recorded.
 Arrays SplitWhile(PartialTracer& tracer, const Primitive& loop, const Arrays& operands) {
   const size_t num_captured = loop.As<WhileAttrs>().num_captured;
   const LoopMasks masks = Settle(loop.programs[1], tracer.Unknowns(operands), num_captured,
                                  operands.size() - num_captured);
   const SplitProgram& test = SplitByKnown(loop.programs[0], masks.inputs, {false});
-  const Arrays recorded = tracer.Record(loop, operands);
-  if (test.results[0]) return recorded;
-  const SplitProgram& body = SplitByKnown(loop.programs[1], masks.inputs, masks.forced);
-  const WhileAttrs attrs{Count(Inverted(Part(masks.inputs, 0, num_captured)))};
-  const Arrays known =
-      Bind({OpCode::kWhile, attrs, {KnownResultsOnly(test), KnownResultsOnly(body)}},
-           Keep(operands, Inverted(masks.inputs)));
-  return Merge(body.results, Keep(recorded, body.results), known);
+  if (test.results[0]) return tracer.Record(loop, operands);
+  return SplitCheckpointedLoop(tracer, loop, operands, masks.inputs, test,
+                               SplitStep(loop.programs[1], masks.inputs, masks.forced));
 }
 
 // A value of a scan's body at every step.
@@ -205,7 +196,7 @@ Arrays SplitScan(PartialTracer& tracer, const Primitive& scan, const Arrays& ope
   const auto& [length, num_captured, num_carry, reverse] = scan.As<ScanAttrs>();
   const LoopMasks masks =
       Settle(scan.programs[0], tracer.Unknowns(operands), num_captured, num_carry);
-  const SplitProgram& split = SplitByKnown(scan.programs[0], masks.inputs, masks.forced);
+  const SplitProgram& split = SplitStep(scan.programs[0], masks.inputs, masks.forced);
   const Operands in(tracer, operands, masks.inputs);
   const int64_t unknown_captured = Count(Part(in.mask, 0, num_captured));
   const int64_t unknown_carry = Count(masks.forced);
@@ -228,6 +219,12 @@ Arrays SplitScan(PartialTracer& tracer, const Primitive& scan, const Arrays& ope
 }
 
 }  // namespace
+
+Program KnownResultsOnly(const SplitProgram& split) {
+  Mask wanted(split.NumKnownResults(), true);
+  wanted.resize(split.known->OutBinders().size());
+  return passes::Prune(*split.known, Mask(split.known->InBinders().size(), true), wanted);
+}
 
 std::optional<Arrays> SplitControlFlow(PartialTracer& tracer, const Primitive& primitive,
                                        const Arrays& operands) {

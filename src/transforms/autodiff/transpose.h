@@ -34,6 +34,12 @@ void AddLinalgTransposes(TransposeRules& rules);
 void AddCollectiveTransposes(TransposeRules& rules);
 void AddControlTransposes(TransposeRules& rules);
 
+// Whether it is a custom_linear without its map, which must be recorded even if it has only known
+// zeros for its tangents.
+inline bool IsOnlyTransposable(const Primitive& primitive) {
+  return primitive.op == OpCode::kCustomLinear && primitive.programs.size() == 1;
+}
+
 // The cotangent of each input of a program that is linear in the inputs given as Array().
 // It is added to the input's entry in `sums`, if that is not Array(), and then keeps that type.
 Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents,

@@ -169,11 +169,6 @@ void AddControlTransposes(TransposeRules& rules) {
   rules.Add(kScan, TransposeScan);
   rules.Add(kCustomLinear, TransposeCustomLinear);
   rules.Add(kUserOp, TransposeUserOp);
-  rules.Add(kWhile, [](const Linear&) -> Arrays {
-    Fail(
-        "While: reverse mode needs to know the number of steps; use Scan, or For with C++ integer "
-        "bounds");
-  });
 }
 
 }  // namespace tenzr

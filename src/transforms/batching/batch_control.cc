@@ -109,7 +109,8 @@ Batch BatchWhile(const Primitive& loop, const Batch& in) {
     const Arrays state = Part(carried, 1);
     return in.size == 0 ? carried : with_test(RunBranchWhere(carried[0], body, with(state), state));
   };
-  return {Part(plax::While(any_running, step, with_test(in.From(num_captured).AllBatched())), 1),
+  const Arrays start = with_test(in.From(num_captured).AllBatched());
+  return {Part(plax::While(any_running, step, start, loop.As<WhileAttrs>().checkpoints), 1),
           EachResult(body, true), in.size};
 }
 
@@ -133,17 +134,19 @@ Batch BatchScan(const Primitive& scan, const Batch& in) {
 
 Arrays BatchCustomDerivative(const Primitive& call, const Batch& in) {
   CustomDerivativeAttrs attrs = call.As<CustomDerivativeAttrs>();
-  const Mask batched = Join(in.batched, Part(in.batched, attrs.num_captured));
-  const auto mapped_rule = [rule = attrs.rule, batched, axis = in.With({}, {})](const Arrays& x,
-                                                                                const Arrays& dx) {
+  const auto mapped_rule = [rule = attrs.rule, batched = in.batched, first = attrs.num_captured,
+                            axis = in.With({}, {})](const Arrays& x, const Arrays& dx) {
+    const Mask nonzero = NonNull(dx);
     const auto flat = [&](const Arrays& both) {
-      const auto [y, dy] = rule->jvp(Part(both, 0, x.size()), Part(both, x.size()));
-      return Join(y, dy);
+      const auto [y, dy] = rule->jvp(Part(both, 0, x.size()), Merge(nonzero, Part(both, x.size())));
+      return Join(y, Instantiated(dy, TypesOf(y)));
     };
-    const Arrays both = RunBatched(flat, axis.With(Join(x, dx), batched)).AllBatched();
+    const Batch operands =
+        axis.With(Join(x, Keep(dx, nonzero)), Join(batched, Keep(Part(batched, first), nonzero)));
+    const Arrays both = RunBatched(flat, operands).AllBatched();
     return std::pair{Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
   };
-  attrs.rule = std::make_shared<detail::CustomRule>(detail::CustomRule{mapped_rule});
+  attrs.rule = std::make_shared<detail::CustomRule>(detail::CustomRule{mapped_rule, attrs.rule->takes_zeros});
   const Derived mapped =
       BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], true), in);
   return Bind({call.op, std::move(attrs), {mapped.program}}, in.values);
@@ -151,13 +154,16 @@ Arrays BatchCustomDerivative(const Primitive& call, const Batch& in) {
 
 // Broadcasting a shared tangent here makes the transpose sum its cotangents.
 Arrays BatchCustomLinear(const Primitive& linear, const Batch& in) {
-  const Program& backward = linear.programs[0];
-  Mask operands = Part(in.batched, 0, linear.As<CustomLinearAttrs>().num_residuals);
-  Mask inputs = operands;
-  operands.resize(in.values.size(), true);
-  inputs.resize(backward->InBinders().size(), true);
-  const Derived mapped = BatchProgram(backward, inputs, EachResult(backward, true), in);
-  return Bind({linear.op, linear.attributes, {mapped.program}}, in.BatchedWhere(operands));
+  const size_t num_residuals = linear.As<CustomLinearAttrs>().num_residuals;
+  const auto batched_among = [&](size_t count) {
+    return Join(Part(in.batched, 0, num_residuals), Mask(count - num_residuals, true));
+  };
+  Primitive mapped = linear;
+  for (Program& program : mapped.programs) {
+    const Mask inputs = batched_among(program->InBinders().size());
+    program = BatchProgram(program, inputs, EachResult(program, true), in).program;
+  }
+  return Bind(mapped, in.BatchedWhere(batched_among(in.values.size())));
 }
 
 // For what is defined one example after another: printing, and XLA's stream of bits.

@@ -60,6 +60,9 @@ void AddSimpleBatchRules(BatchRules& rules) {
   }
   rules.Add({kBitcastConvert, kFft, kCholesky, kLu, kQr, kEigh, kSvd}, unchanged);
   rules.Add(kPad, AlwaysBatched(BatchPad));
+  rules.Add(kBatchTest, [](const Primitive& test, const Batch& in) {
+    return Batch{{Bind(test, {Any(in.values[0])})[0], in.values[0]}, {false, true}, in.size};
+  });
   rules.Add(kBarrier, [](const Primitive&, const Batch& in) {
     return Batch{plax::Barrier(in.values), in.batched, in.size};
   });

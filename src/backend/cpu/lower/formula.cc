@@ -89,6 +89,8 @@ ExprId Formulas::Compute(const Equation& equation, const ExprIds& index) {
   switch (equation.op) {
     case kIota:
       return index[equation.As<IotaAttrs>().axis];
+    case kUninitialized:
+      return exprs().Constant(0, equation.As<IotaAttrs>().type.dtype);
     case kPad:
       return Padded(equation, index);
     case kConcatenate:

@@ -47,6 +47,7 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
   if (HasTrait(op, kRearranging)) return kView;
   switch (op) {
     case kIota:
+    case kUninitialized:
     case kDynamicSlice:
       return kView;
     case kGather:

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+// Differential equations, roots, fits and linear systems, with derivatives in both modes.
+#pragma once
+
+#include "tenzr/frontend/flat.h"
+
+#pragma GCC visibility push(default)
+
+namespace tenzr {
+
+// Each solver takes a tree with float32 or float64 leaves, traces its function, and is one loop that
+// Jit, Vmap and ExportLibrary take. It has derivatives for its arguments, and for the arrays that
+// its function captures.
+namespace solve {
+
+template <class Tree>
+struct Result {
+  Tree value;
+  Array converged;  // bool[]. If it is false, every derivative of `value` is NaN.
+  Array steps;      // i32[].
+  TENZR_FIELDS(value, converged, steps);
+};
+
+struct OdeOptions {
+  // Each step's error is about atol + rtol * |y|. `rtol` counts as at least ten times the precision.
+  double rtol = 1e-6;
+  double atol = 1e-9;
+  Int max_steps = 100'000;
+  bool stiff = false;  // Whether to take a linearly implicit method, which solves with the Jacobian.
+};
+
+struct Options {
+  // By default 1e-10 in float64, and 1e-5 in float32.
+  std::optional<double> tolerance = std::nullopt;
+  // By default 200 for Root, 1,000 for LeastSquares, and for a linear system of n unknowns 10 n + 20.
+  std::optional<Int> max_steps = std::nullopt;
+};
+
+template <class Tree>
+struct LinearOptions {
+  // The residual's length at the end, as a share of b's. The defaults are those of Options.
+  std::optional<double> tolerance = std::nullopt;
+  std::optional<Int> max_steps = std::nullopt;
+  // A linear function that is about the inverse of `apply`.
+  std::function<Tree(const Tree&)> preconditioner = nullptr;
+};
+
+}  // namespace solve
+
+namespace detail {
+
+using FlatResult = solve::Result<Arrays>;
+
+// `f` takes the time and then the leaves.
+FlatResult OdeFlat(const FlatFn& f, const Arrays& y0, const Array& times,
+                   const solve::OdeOptions& options);
+FlatResult RootFlat(const FlatFn& f, const Arrays& guess, const solve::Options& options);
+FlatResult LeastSquaresFlat(const FlatFn& f, const Arrays& guess, const solve::Options& options);
+FlatResult LinearSolveFlat(bool is_cg, const FlatFn& apply, const Arrays& b,
+                           const FlatFn& preconditioner, const solve::Options& options);
+Arrays CustomRootFlat(const FlatFn& f, const FlatFn& solver, const Arrays& guess);
+
+// `f`, which maps a tree to another with the same structure, as a function of their leaves.
+template <class F, class Tree>
+FlatFn WithinTree(const char* op, F& f, const Tree& like) {
+  return [op, &f, &like](const Arrays& leaves) {
+    const Tree result = Invoke(f, Rebuild(like, leaves));
+    CheckAlike(op, "the function's result", like, result, Likeness::kStructure);
+    return CheckedLeaves(op, result);
+  };
+}
+
+template <class Tree>
+solve::Result<Tree> ResultLike(const Tree& like, const FlatResult& flat) {
+  return {Rebuild(like, flat.value), flat.converged, flat.steps};
+}
+
+template <class F, class Tree>
+solve::Result<Tree> LinearSolve(bool is_cg, F& apply, const Tree& b,
+                                const solve::LinearOptions<Tree>& options) {
+  const char* op = is_cg ? "Cg" : "Gmres";
+  const FlatFn preconditioner =
+      options.preconditioner ? WithinTree(op, options.preconditioner, b) : nullptr;
+  return ResultLike(b, LinearSolveFlat(is_cg, WithinTree(op, apply, b), CheckedLeaves(op, b),
+                                       preconditioner, {options.tolerance, options.max_steps}));
+}
+
+}  // namespace detail
+
+namespace solve {
+
+// Integrates dy/dt = f(t, y) from y0, which is at the first of `times`. Those are a vector that only
+// rises or only falls. Each leaf of `value` has a row for each time, which is NaN if it was not
+// reached. The leaves may be complex unless `stiff` is set.
+template <class F, class Tree>
+Result<Tree> Ode(F&& f, const Tree& y0, const Array& times, const OdeOptions& options = {}) {
+  const auto flat = [&](const detail::Arrays& all) {
+    const auto at_this_time = [&](const Tree& y) { return detail::Invoke(f, all[0], y); };
+    return detail::WithinTree("Ode", at_this_time, y0)({all.begin() + 1, all.end()});
+  };
+  return detail::ResultLike(y0, detail::OdeFlat(flat, detail::CheckedLeaves("Ode", y0), times, options));
+}
+
+// An x with f(x) = 0, by Newton's method with a line search. f(x) is any tree with as many elements
+// as x. At the end, no element of f(x) is above `tolerance`, apart from its rounding error.
+template <class F, class Tree>
+Result<Tree> Root(F&& f, const Tree& guess, const Options& options = {}) {
+  auto call = detail::Flatten("Root", f, guess);
+  return detail::ResultLike(guess, detail::RootFlat(call.Function(), call.Inputs(), options));
+}
+
+// A local minimum of the sum of the squares of residuals(x), which is any tree, by the method of
+// Levenberg and Marquardt. It ends when a step moves x by less than `tolerance` of its size.
+template <class F, class Tree>
+Result<Tree> LeastSquares(F&& residuals, const Tree& guess, const Options& options = {}) {
+  auto call = detail::Flatten("LeastSquares", residuals, guess);
+  return detail::ResultLike(guess, detail::LeastSquaresFlat(call.Function(), call.Inputs(), options));
+}
+
+// The x with apply(x) = b, where `apply` is linear, and symmetric or Hermitian, and positive
+// definite. It is found by conjugate gradients.
+template <class F, class Tree>
+Result<Tree> Cg(F&& apply, const Tree& b,
+                const LinearOptions<std::type_identity_t<Tree>>& options = {}) {
+  return detail::LinearSolve(true, apply, b, options);
+}
+
+// The same for any linear function that has an inverse. GMRES restarts every 64 steps.
+template <class F, class Tree>
+Result<Tree> Gmres(F&& apply, const Tree& b,
+                   const LinearOptions<std::type_identity_t<Tree>>& options = {}) {
+  return detail::LinearSolve(false, apply, b, options);
+}
+
+}  // namespace solve
+
+// solver(f, guess), which must be a root of `f`. Its derivatives are those of the implicit function,
+// for the arrays that `f` captures. Nothing that the solver does is differentiated.
+template <class F, class Tree, class Solver>
+Tree CustomRoot(F&& f, const Tree& guess, Solver&& solver) {
+  auto call = detail::Flatten("CustomRoot", f, guess);
+  const auto solve = [&](const Tree& start) -> Tree { return std::invoke(solver, f, start); };
+  return detail::Rebuild(guess,
+                         detail::CustomRootFlat(call.Function(),
+                                                detail::WithinTree("CustomRoot", solve, guess),
+                                                call.Inputs()));
+}
+
+}  // namespace tenzr
+
+#pragma GCC visibility pop

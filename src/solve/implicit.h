@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+// Derivatives of a root, by the implicit function theorem.
+#pragma once
+
+#include "solve/problem.h"
+
+namespace tenzr::solve {
+
+enum class Jacobian : uint8_t {
+  kDense,     // It is formed and factorised.
+  kGeneral,   // The same if it is small, and otherwise GMRES solves with it.
+  kPositive,  // The same, with conjugate gradients.
+};
+
+// `root`, with the derivatives that keep f(root) at zero as the arrays that `f` captured change.
+Array AsRootOf(const Closure& f, const Array& root, Jacobian jacobian);
+
+// The gradient of a function that gives a scalar.
+Closure GradientOf(const std::function<Array(const Array&)>& f, const ArrayType& vector);
+
+// run(), as a constant for every derivative. Nothing within it is differentiated.
+Arrays WithoutDerivatives(const std::function<Arrays()>& run);
+
+}  // namespace tenzr::solve

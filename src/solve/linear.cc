@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+// The linear solve as a primitive, from which every implicit derivative is built.
+//
+// x = A^-1 b is linear in b, though the iterations that find it are not. So it is a custom_linear,
+// whose transpose solves with A^T. Each of its two programs has the rule dx = A^-1 (db - dA x),
+// which is one more such solve. No iteration is ever differentiated.
+
+#include "solve/linear.h"
+
+namespace tenzr::solve {
+namespace {
+
+Closure TransposeOf(const Closure& map, const ArrayType& vector) {
+  const auto transposed = [&](const Arrays& y) {
+    return Vjp([&](const Array& x) { return map(x); }, ZerosLike(y[0])).second(y[0]);
+  };
+  return Closure::Of(transposed, {vector});
+}
+
+// For Cg, the transpose is the conjugate.
+LinearSystem Transposed(const LinearSystem& system, const ArrayType& vector) {
+  if (system.is_cg && !IsComplex(vector.dtype)) return system;
+  return {system.is_cg, TransposeOf(system.apply, vector),
+          TransposeOf(system.preconditioner, vector), system.limits};
+}
+
+// Gives the value, whether it converged, and the steps. If `is_strict`, a failure gives NaN.
+Arrays Iterate(const LinearSystem& system, const Array& b, bool is_strict) {
+  LinearSystem hollow = system;
+  hollow.apply = system.apply.Hollow();
+  hollow.preconditioner = system.preconditioner.Hollow();
+  const auto with = [hollow](const Arrays& operands) {
+    return LinearSystem{hollow.is_cg, hollow.apply.With(operands),
+                        hollow.preconditioner.With(Part(operands, hollow.apply.captured.size())),
+                        hollow.limits};
+  };
+  const auto run = [=](const Arrays& operands) {
+    const LinearSystem own = with(operands);
+    const Array length = Length(operands.back()), scale = Where(length > 0, length, 1);
+    const auto [x, converged, steps] = (own.is_cg ? ConjugateGradients : RestartedGmres)(
+        own.apply, own.preconditioner, operands.back() / scale, own.limits);
+    return Arrays{is_strict ? Where(converged, x * scale, NAN) : x * scale, converged, steps};
+  };
+  const auto rule = [=](const Arrays& operands, const Arrays& tangents) {
+    const LinearSystem own = with(operands);
+    const Arrays y = Iterate(own, operands.back(), is_strict);
+    const Array moved = ChangeOf(own.apply, y[0], tangents);
+    const Array change = Plus(tangents.back(), IsNull(moved) ? moved : -moved);
+    if (IsNull(change)) return std::pair{y, Arrays(y.size())};
+    const Array spoilt = Where(y[1], Array::Ones({}, y[0].dtype()), NAN);
+    return std::pair{y, Arrays{own.SolveOrNan(change * spoilt), {}, {}}};
+  };
+  return CallWithLazyRule(system.is_cg ? "Cg" : "Gmres", run, rule,
+                          Join(system.apply.captured, system.preconditioner.captured, Arrays{b}));
+}
+
+Arrays AsLinearCall(const LinearSystem& system, const Array& b, bool is_strict) {
+  const auto map = [&](const Arrays& x) { return Iterate(system, x[0], is_strict); };
+  if (Tracer::Current() == nullptr) return map({b});
+  const auto transposed = [&](const Arrays& cotangents) {
+    return Arrays{Iterate(Transposed(system, b.type()), cotangents[0], true)[0]};
+  };
+  std::optional<LinearCall> call;
+  try {
+    call.emplace("linear_solve", map, transposed, Types{b.type()});
+  } catch (const Error&) {
+    // An op of `apply` has no transpose. That is a fault only if reverse mode is wanted.
+    if (is_strict) throw;
+    return map({b});
+  }
+  return Bind(call->primitive, Join(call->residuals, Arrays{b}));
+}
+
+}  // namespace
+
+Result<Array> LinearSystem::Solve(const Array& b) const {
+  const Arrays results = AsLinearCall(*this, b, false);
+  return {results[0], results[1], results[2]};
+}
+
+Array LinearSystem::SolveOrNan(const Array& b) const { return AsLinearCall(*this, b, true)[0]; }
+
+Closure NoPreconditioner(const ArrayType& vector) {
+  return Closure::Of([](const Arrays& x) { return x[0]; }, {vector});
+}
+
+}  // namespace tenzr::solve
+
+namespace tenzr {
+
+detail::FlatResult detail::LinearSolveFlat(bool is_cg, const FlatFn& apply, const Arrays& b,
+                                           const FlatFn& preconditioner,
+                                           const solve::Options& options) {
+  const char* op = is_cg ? "Cg" : "Gmres";
+  const solve::Layout layout(op, b, true);
+  const auto closure = [&](const FlatFn& f) {
+    const auto on_vector = [&](const Arrays& x) { return layout.VectorLike(f(layout.Leaves(x[0]))); };
+    return solve::Closure::Of(on_vector, {layout.type()});
+  };
+  const solve::LinearSystem system = {
+      is_cg, closure(apply),
+      preconditioner ? closure(preconditioner).Frozen() : solve::NoPreconditioner(layout.type()),
+      {op, options, layout.type().dtype, solve::UsualLinearSteps(layout.size())}};
+  const auto [x, converged, steps] = system.Solve(layout.Vector(b));
+  return {layout.Leaves(x), converged, steps};
+}
+
+}  // namespace tenzr

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+// The methods' coefficients, which are those of Hairer, Norsett and Wanner, "Solving Ordinary
+// Differential Equations".
+
+#include "solve/ode_methods.h"
+
+#include "tenzr/linalg/linalg.h"
+
+namespace tenzr::solve {
+namespace {
+
+using Weights = std::vector<double>;
+
+Array Combined(const Weights& weights, const Arrays& stages) {
+  Array sum;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] != 0) sum = Plus(sum, weights[i] * stages[i]);
+  }
+  return sum;
+}
+
+}  // namespace
+
+OdeStep DormandPrince(const Closure& f, const Array& t, const Array& y, const Array& slope,
+                      const Array& h) {
+  const std::pair<double, Weights> tableau[] = {
+      {1.0 / 5, {1.0 / 5}},
+      {3.0 / 10, {3.0 / 40, 9.0 / 40}},
+      {4.0 / 5, {44.0 / 45, -56.0 / 15, 32.0 / 9}},
+      {8.0 / 9, {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729}},
+      {1, {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656}},
+      {1, {35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}}};
+  const Weights error = {71.0 / 57600,      0,          -71.0 / 16695, 71.0 / 1920,
+                         -17253.0 / 339200, 22.0 / 525, -1.0 / 40};
+  const Weights bend = {-12715105075.0 / 11282082432,  0,
+                        87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
+                        701980252875.0 / 199316789632, -1453857185.0 / 822651844,
+                        69997945.0 / 29380423};
+  Arrays k = {slope};
+  Array change;
+  for (const auto& [share, weights] : tableau) {
+    change = h * Combined(weights, k);
+    k.push_back(f(t + share * h, y + change));
+  }
+  const Array lead = h * slope - change;
+  return {y + change,
+          k.back(),
+          h * Combined(error, k),
+          {change, lead, change - h * k.back() - lead, h * Combined(bend, k)}};
+}
+
+OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slope, const Array& h) {
+  constexpr double kGamma = 0.25;
+  struct Stage {
+    double share, of_time;
+    Weights to_state, to_side;
+  };
+  const Weights fifth = {1.221224509226641, 6.019134481288629, 12.53708332932087, -0.6878860361058950};
+  const Stage stages[] = {
+      {0.386, -0.1043, {1.544}, {-5.6688}},
+      {0.21, 0.1035, {0.9466785280815826, 0.2557011698983284}, {-2.430093356833875, -0.2063599157091915}},
+      {0.63, -0.0362,
+       {3.314825187068521, 2.896124015972201, 0.9986419139977817},
+       {-0.1073529058151375, -9.594562251023355, -20.47028614809616}},
+      {1, 0, fifth, {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160}},
+      {1, 0, Join(fifth, Weights{1}),
+       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}}};
+  const Weights lead = {10.12623508344586, -7.487995877610167, -34.80091861555747,
+                        -7.992771707568823, 1.025137723295662};
+  const Weights bend = {-0.6762803392801253, 6.087714651680015, 16.43084320892478,
+                        24.76722511418386, -6.594389125716872};
+  const Array jacobian = WithJacobian([&](const Array& at) { return f(t, at); }, y).second;
+  const Array drift = h * Jvp([&](const Array& when) { return f(when, y); }, t, OnesLike(t)).second;
+  const Array matrix = Array::Eye(y.shape().Dim(0), y.dtype()) - kGamma * h * jacobian;
+  // A compiler merges the six factorisations.
+  const auto solved = [&](const Array& side) { return linalg::Solve(matrix, kGamma * side); };
+  Arrays k = {solved(h * (slope + kGamma * drift))};
+  Array change;
+  for (const auto& [share, of_time, to_state, to_side] : stages) {
+    change = Combined(to_state, k);
+    k.push_back(solved(h * (f(t + share * h, y + change) + of_time * drift) + Combined(to_side, k)));
+  }
+  change += k.back();
+  return {y + change, f(t + h, y + change), k.back(),
+          {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)}};
+}
+
+}  // namespace tenzr::solve

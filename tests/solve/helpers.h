@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+// What the solvers' tests share.
+#pragma once
+
+#include "support/expect.h"
+#include "tenzr/linalg/linalg.h"
+#include "tenzr/solve/solve.h"
+
+namespace tenzr::test {
+
+// Holds two orders of derivatives against differences, in every order of the two modes, and then
+// the value, the gradient and the Hessian on each back end against those of the first.
+inline void ExpectTwoOrdersEverywhere(const std::function<Array(const Array&)>& f, const Array& x) {
+  CheckGrads(Jit(f, {.backend = "interpreter"}), x, {.order = 2});
+  const auto loss = [&](const Array& at) { return Sum(Sin(f(at))); };
+  const Function all = [&](const Arrays& at) {
+    const auto slope = [&](const Array& y) { return Sum(Grad(loss)(y) * x); };
+    return Arrays{f(at[0]), Jvp(Grad(loss), at[0], x).second, Grad(slope)(at[0])};
+  };
+  const Arrays expected = RunIn("interpreter", all, {x});
+  EXPECT_SAME(expected[1], expected[2], 1e-7);
+  for (const std::string& backend : Backends())
+    EXPECT_SAME(RunIn(backend, all, {x}), expected, 1e-7) << backend;
+}
+
+inline bool IsAllNan(const Array& x) { return All(IsNan(x)).Item<bool>(); }
+
+}  // namespace tenzr::test

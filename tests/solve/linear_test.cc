@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0
+// Conjugate gradients and GMRES against a dense solve.
+
+#include "solve/helpers.h"
+
+namespace tenzr::test {
+namespace {
+
+auto SolveBy(bool is_cg, const Array& a, const Array& b, const solve::LinearOptions<Array>& options = {}) {
+  const auto apply = [&](const Array& x) { return Matmul(a, x); };
+  return is_cg ? solve::Cg(apply, b, options) : solve::Gmres(apply, b, options);
+}
+
+// Positive definite for Cg, and otherwise not symmetric.
+Array MatrixFor(bool is_cg, const Array& x) {
+  const Array eye = Array::Eye(x.shape().Dim(0), x.dtype());
+  return is_cg ? Matmul(x, Conj(Transpose(x))) + eye : x + 8 * eye;
+}
+
+class LinearSolve : public testing::TestWithParam<bool> {};
+INSTANTIATE_TEST_SUITE_P(, LinearSolve, testing::Bool(),
+                         [](const auto& is_cg) { return is_cg.param ? "Cg" : "Gmres"; });
+
+TEST_P(LinearSolve, EqualsADenseSolveWithItsGradient) {
+  std::mt19937_64 engine(2);
+  for (const DType dtype : {DType::kFloat64, DType::kComplex128}) {
+    const Array x = RandomArray(engine, {70, 70}, dtype), b = RandomArray(engine, {70}, dtype);
+    const auto loss = [](bool is_dense) {
+      return ValueAndGrad<0, 1>([=](const Array& m, const Array& side) {
+        const Array a = MatrixFor(GetParam(), m);
+        return Real(Sum(Square(is_dense ? linalg::Solve(a, side) : SolveBy(GetParam(), a, side).value)));
+      });
+    };
+    EXPECT_SAME(TreeLeaves(Jit(loss(false))(x, b)), TreeLeaves(loss(true)(x, b)), 1e-7);
+  }
+}
+
+TEST_P(LinearSolve, PassesTwoOrdersEverywhere) {
+  const auto solved = [](const Array& x) {
+    return SolveBy(GetParam(), MatrixFor(GetParam(), x), x[0], {.tolerance = 1e-14}).value;
+  };
+  ExpectTwoOrdersEverywhere(solved, Reshape(F64({1, 0.5, -0.3, 2}), {2, 2}));
+}
+
+TEST_P(LinearSolve, APreconditionerSavesSteps) {
+  const Array diagonal = Square(Array::Arange(1, 41, DType::kFloat64)), b = OnesLike(diagonal);
+  const auto result = SolveBy(GetParam(), Diag(diagonal), b,
+                              {.preconditioner = [&](const Array& r) { return r / diagonal; }});
+  EXPECT_SAME(result.value, 1 / diagonal, 1e-12);
+  EXPECT_EQ(result.steps.Item<int>(), 1);
+}
+
+TEST_P(LinearSolve, OnlyAFailureHasNanSlopes) {
+  const Array a = Diag(F64({1, 2, 3}));
+  const auto total = [&](const Array& b) {
+    const auto result = SolveBy(GetParam(), a, b, {.max_steps = 1});
+    return Sum(result.value * F64({1, 0, 0}));
+  };
+  const Array sides = Reshape(F64({1, 1, 1, 2, 0, 0, 0, 0, 0}), {3, 3});
+  EXPECT_SAME(Jit(Vmap(Grad(total)))(sides), Reshape(F64({kNan, kNan, kNan, 1, 0, 0, 1, 0, 0}), {3, 3}), 1e-12);
+}
+
+}  // namespace
+}  // namespace tenzr::test

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+// Roots, fits and minima, and the derivatives of their implicit functions.
+
+#include "solve/helpers.h"
+#include "tenzr/optim/lbfgs.h"
+
+namespace tenzr::test {
+namespace {
+
+Array Cubic(const Array& p) {
+  const auto f = [&](const Array& x) { return x * x * x + 0.3 * Flip(x) - p; };
+  return solve::Root(f, F64({1, 1})).value;
+}
+
+TEST(Root, PassesTwoOrdersEverywhere) { ExpectTwoOrdersEverywhere(Cubic, F64({2, 3})); }
+
+TEST(Root, HasADerivativeEvenWhenTheGuessIsTheRoot) {
+  const auto root = [](const Array& a) {
+    return solve::Root([&](const Array& x) { return x * x - a; }, Array(2.0)).value;
+  };
+  EXPECT_SAME(Grad(root)(Array(4.0)), Array(0.25), 1e-14);
+  EXPECT_SAME(Jit(Vmap(Grad(root)))(F64({4, 9, -1})), F64({0.25, 1.0 / 6, kNan}), 1e-12);
+}
+
+TEST(Root, SearchesAlongTheLineAndKnowsAFailure) {
+  const auto far = solve::Root([](const Array& x) { return Atan(x); }, Array(30.0));
+  EXPECT_TRUE(far.converged.Item<bool>());
+  EXPECT_SAME(far.value, Array(0.0), 1e-10);
+  EXPECT_FALSE(solve::Root([](const Array& x) { return x * x + 1; }, Array(3.0)).converged.Item<bool>());
+  EXPECT_FALSE(solve::Root([](const Array& x) { return Sqrt(x); }, Array(-1.0)).converged.Item<bool>());
+  EXPECT_ERROR(solve::Root([](const Array& x) { return Sum(x); }, F64({1, 2})), "1 equations for 2");
+}
+
+// The residuals at the minimum are not zero, so Gauss and Newton's matrix would give wrong slopes.
+TEST(LeastSquares, PassesTwoOrdersEverywhere) {
+  const auto fit = [](const Array& data) {
+    const auto residuals = [&](const Array& p) { return p[0] * Exp(p[1] * F64({0, 1, 2})) - data; };
+    return solve::LeastSquares(residuals, F64({1, 0}), {.tolerance = 1e-14}).value;
+  };
+  ExpectTwoOrdersEverywhere(fit, F64({2, 0.8, 0.9}));
+}
+
+TEST(LeastSquares, AgreesWithLstsqAndFailsWithoutSteps) {
+  std::mt19937_64 engine(1);
+  const Array a = RandomArray(engine, {6, 3}, DType::kFloat64), b = RandomArray(engine, {6}, a.dtype());
+  const auto fit = [&](const Array& side, Int steps) {
+    return solve::LeastSquares([&](const Array& x) { return Matmul(a, x) - side; }, F64({0, 0, 0}),
+                               {.max_steps = steps});
+  };
+  EXPECT_SAME(fit(b, 100).value, Matmul(linalg::Pinv(a), b), 1e-9);
+  EXPECT_FALSE(fit(b, 0).converged.Item<bool>());
+  EXPECT_TRUE(IsAllNan(Grad([&](const Array& side) { return Sum(fit(side, 0).value); })(b)));
+}
+
+TEST(CustomRoot, DoesNotDifferentiateTheSolver) {
+  const auto root = [](const Array& a) {
+    const auto bisect = [](const auto& f, const Array& guess) {
+      const auto halve = [&](const Array&, const std::pair<Array, Array>& ends) {
+        const Array middle = (ends.first + ends.second) / 2, is_high = f(middle) > 0;
+        return std::pair{Where(is_high, ends.first, middle), Where(is_high, middle, ends.second)};
+      };
+      return For(0, 60, halve, std::pair{0 * guess, guess}).first;
+    };
+    return CustomRoot([&](const Array& x) { return x * x - a; }, Array(4.0), bisect);
+  };
+  EXPECT_SAME(Grad(Grad(root))(Array(4.0)), Array(-1.0 / 32), 1e-12);
+  ExpectTwoOrdersEverywhere(root, Array(2.0));
+}
+
+TEST(Minimize, PassesTwoOrdersEverywhere) {
+  const auto minimum = [](const Array& p, Int steps) {
+    const auto loss = [&](const Array& x) { return Sum(Cosh(x) - p * x) + 0.2 * x[0] * x[1]; };
+    const optim::Lbfgs lbfgs = {.tolerance = 1e-13, .max_steps = steps};
+    const auto [x, state] = lbfgs.Minimize(F64({0, 0}), loss);
+    return Concatenate({x, ExpandDims(state.loss, 0)});
+  };
+  const Array p = F64({0.5, -1});
+  ExpectTwoOrdersEverywhere([&](const Array& at) { return minimum(at, 100); }, p);
+  EXPECT_TRUE(IsAllNan(JacFwd([&](const Array& at) { return minimum(at, 1); })(p)));
+}
+
+}  // namespace
+}  // namespace tenzr::test

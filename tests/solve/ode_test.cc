@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+// Differential equations against closed forms.
+
+#include "solve/helpers.h"
+
+namespace tenzr::test {
+namespace {
+
+class OdeTest : public testing::TestWithParam<bool> {
+ protected:
+  static solve::OdeOptions Tight() { return {.rtol = 1e-10, .atol = 1e-12, .stiff = GetParam()}; }
+};
+INSTANTIATE_TEST_SUITE_P(, OdeTest, testing::Bool(),
+                         [](const auto& stiff) { return stiff.param ? "stiff" : "explicit"; });
+
+TEST_P(OdeTest, FollowsAnOscillatorForwardAndBackward) {
+  using Pair = std::pair<Array, Array>;
+  const auto swing = Jit([](const Array& times) {
+    const auto rates = [](const Array&, const Pair& y) { return Pair{y.second, -y.first}; };
+    return solve::Ode(rates, Pair{Sin(times[0]), Cos(times[0])}, times, Tight());
+  });
+  for (const Array& times : {F64({0, 0.01, 0.02, 3, 3, 7}), F64({2, 2, 1, 0, -1, -5})}) {
+    const auto [value, converged, steps] = swing(times);
+    EXPECT_SAME(Arrays({value.first, value.second}), Arrays({Sin(times), Cos(times)}), 1e-8);
+    EXPECT_TRUE(converged.Item<bool>());
+  }
+}
+
+TEST_P(OdeTest, HasTheDerivativesOfTheClosedForm) {
+  // dy/dt = -k t y, by the start, the rate and both times.
+  const auto solved = [](const Array& p) {
+    const auto rates = [&](const Array& t, const Array& y) { return -p[1] * t * y; };
+    return solve::Ode(rates, p[0], p[Slice{2}], Tight()).value[-1];
+  };
+  const auto exact = [](const Array& p) { return p[0] * Exp(-p[1] * (p[3] * p[3] - p[2] * p[2]) / 2); };
+  const Array p = F64({2, 0.7, 0.3, 1.5});
+  EXPECT_SAME(Jit(Grad(solved))(p), Grad(exact)(p), 1e-7);
+  EXPECT_SAME(Jit(JacFwd(solved))(p), Grad(exact)(p), 1e-7);
+}
+
+TEST_P(OdeTest, PassesTwoOrdersEverywhere) {
+  const auto solved = [](const Array& p) {
+    const auto rates = [&](const Array&, const Array& y) { return -p[1] * Sin(y); };
+    return solve::Ode(rates, p[0], F64({0, 0.05, 0.1}), Tight()).value;
+  };
+  ExpectTwoOrdersEverywhere(solved, F64({1, 0.6}));
+}
+
+TEST_P(OdeTest, EachExampleOfABatchTakesItsOwnSteps) {
+  const auto decay = [](const Array& k) {
+    const auto rates = [&](const Array&, const Array& y) { return -k * y; };
+    const auto result = solve::Ode(rates, Array(1.0), F64({0, 1}), Tight());
+    return std::pair{result.value[1], result.steps};
+  };
+  const Array k = F64({0.1, 5});
+  const auto [values, steps] = Jit(Vmap(decay))(k);
+  EXPECT_SAME(values, Exp(-k), 1e-9);
+  EXPECT_LT(steps[0].Item<int>(), steps[1].Item<int>());
+  EXPECT_SAME(Jit(Vmap(Grad([&](const Array& x) { return decay(x).first; })))(k), -Exp(-k), 1e-8);
+}
+
+TEST_P(OdeTest, ABlowUpIsNoAnswer) {
+  // y = 1 / (1 / y0 - t).
+  const auto solved = [](const Array& y0) {
+    return solve::Ode([](const Array&, const Array& y) { return y * y; }, y0, F64({0, 0.5, 2}),
+                      {.stiff = GetParam()});
+  };
+  const auto [value, converged, steps] = Jit(solved)(Array(1.0));
+  EXPECT_FALSE(converged.Item<bool>());
+  EXPECT_SAME(value, F64({1, 2, kNan}), 1e-5);
+  const auto early = [&](const Array& y0) { return solved(y0).value[1]; };
+  EXPECT_TRUE(IsAllNan(Jit(Grad(early))(Array(1.0))));
+  EXPECT_TRUE(IsAllNan(Jit(JacFwd(early))(Array(1.0))));
+}
+
+TEST(Ode, ARejectedStepDoesNotSpoilTheGradient) {
+  // Long trial steps overshoot into negative values. y = (sqrt(y0) - t / 2)^2.
+  const auto last = [](const Array& y0) {
+    const auto rates = [](const Array&, const Array& y) { return -Sqrt(y); };
+    return solve::Ode(rates, y0, F64({0, 1.99})).value[1];
+  };
+  EXPECT_SAME(Jit(Grad(last))(Array(1.0)), Array(0.005), 1e-4);
+}
+
+TEST(Ode, KeepsFloat32AndTakesComplexStates) {
+  const DefaultFloat precise(DType::kFloat64);
+  const auto decay = [](const Array&, const Array& y) { return -y; };
+  EXPECT_SAME(solve::Ode(decay, Array(1.0F), F64({0, 1})).value, Exp(F32({0, -1})), 1e-5);
+  const Array i = Complex(Array(0.0), Array(1.0));
+  const auto turn = [&](const Array&, const Array& y) { return i * y; };
+  EXPECT_SAME(solve::Ode(turn, i, F64({0, 1})).value[1], i * Exp(i), 1e-5);
+}
+
+TEST(Ode, NamesWhatIsWrong) {
+  const auto same = [](const Array&, const Array& y) { return y; };
+  EXPECT_ERROR(solve::Ode(same, Array(1.0), F64({0, 2, 1})), "only rise or only fall");
+  EXPECT_ERROR(solve::Ode(same, Array(1), F64({0, 1})), "must be float32 or float64");
+  EXPECT_ERROR(solve::Ode(same, Array(1.0), Array(1.0)), "a real vector");
+  EXPECT_ERROR(solve::Ode([](const Array& t, const Array&) { return t; }, F64({1, 2}), F64({0, 1})),
+               "must return the shapes");
+  EXPECT_FALSE(solve::Ode(same, Array(1.0), F64({0, 9}), {.max_steps = 3}).converged.Item<bool>());
+}
+
+}  // namespace
+}  // namespace tenzr::test
