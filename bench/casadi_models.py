@@ -155,9 +155,13 @@ def compile_one(folder: Path, function: ca.Function) -> float:
     generator.add(function)
     generator.generate(f"{folder}/")
     start = time.perf_counter()
-    subprocess.run(["gcc", "-O2", "-march=native", "-fPIC", "-c", f"{name}.c"], cwd=folder, check=True)
+    subprocess.run(
+        ["gcc", "-O2", "-march=native", "-fPIC", "-c", f"{name}.c"], cwd=folder, check=True
+    )
     elapsed = time.perf_counter() - start
-    subprocess.run(["gcc", "-shared", f"{name}.o", "-o", f"{name}.so", "-lm"], cwd=folder, check=True)
+    subprocess.run(
+        ["gcc", "-shared", f"{name}.o", "-o", f"{name}.so", "-lm"], cwd=folder, check=True
+    )
     return 1e3 * elapsed
 
 

@@ -40,7 +40,9 @@ def in_diffrax(f: Callable[..., Any], rtol: float) -> Callable[[], Any]:
 
     def loss(p: Any) -> Any:
         problem = (diffrax.ODETerm(f), method(), 0, end, None, jnp.array(start), p)
-        solution = diffrax.diffeqsolve(*problem, saveat=times, stepsize_controller=steps, max_steps=1 << 14)
+        solution = diffrax.diffeqsolve(
+            *problem, saveat=times, stepsize_controller=steps, max_steps=1 << 14
+        )
         return jnp.sum(solution.ys**2)
 
     jitted, p = jax.jit(jax.value_and_grad(loss)), jnp.array(parameters)
@@ -51,7 +53,11 @@ def odes(ours: dict[str, Any], seconds: float) -> None:
     print_row("Value and gradient, us", "Tenzr", "Diffrax", "speed-up", "error", "its error")
     for f in ODES:
         with jax.enable_x64():
-            row, peer, exact = ours[f.__name__], in_diffrax(f, 1e-8), np.array(in_diffrax(f, 1e-12)())
+            row, peer, exact = (
+                ours[f.__name__],
+                in_diffrax(f, 1e-8),
+                np.array(in_diffrax(f, 1e-12)()),
+            )
             errors = [f"{abs(np.array(x) / exact - 1).max():.0e}" for x in (row["values"], peer())]
             peer_us = min(median_us(peer, seconds) for _ in range(3))
         print_row(f.__name__, row["us"], peer_us, peer_us / row["us"], *errors)
@@ -63,11 +69,27 @@ def compare(programs: Path, seconds: float) -> None:
         for function in theirs.values():
             casadi_models.compile_one(Path(folder), function)
         ours = json.loads(subprocess.check_output([programs / "solvers", folder]))
-    print_row("Collocation, us", "Tenzr", "CasADi", "speed-up", "entries", "CasADi's", "passes", "compile ms")
+    print_row(
+        "Collocation, us",
+        "Tenzr",
+        "CasADi",
+        "speed-up",
+        "entries",
+        "CasADi's",
+        "passes",
+        "compile ms",
+    )
     for name, row in ours["collocation"].items():
         check(name, [np.array(np.linalg.norm(row["values"]))], "CasADi", [row["casadi_norm"]])
         counts = map(str, [len(row["values"]), theirs[name].nnz_out(0), row["passes"]])
-        print_row(name, row["us"], row["casadi_us"], row["casadi_us"] / row["us"], *counts, row["compile_ms"])
+        print_row(
+            name,
+            row["us"],
+            row["casadi_us"],
+            row["casadi_us"] / row["us"],
+            *counts,
+            row["compile_ms"],
+        )
     print_row("Variables to colour, ms", "Jacobian", "Hessian")
     for size, times in ours["detection"].items():
         print_row(size, *times)

@@ -19,7 +19,8 @@ using Arrays = std::vector<Array>;
 double Micros(const std::function<void()>& call) {
   const auto start = std::chrono::steady_clock::now();
   call();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 // The best of three medians, each over 0.3 s of runs that are long enough for the clock.
@@ -49,7 +50,8 @@ json Timed(const F& f, const Args&... args) {
   tz::Workspace work = code.MakeWorkspace();
   const std::vector<std::vector<double>> inputs = {args.template ToVector<double>()...};
   std::vector<std::vector<double>> outputs;
-  for (const tz::ArrayType& type : program.OutputTypes()) outputs.emplace_back(type.shape.NumElements());
+  for (const tz::ArrayType& type : program.OutputTypes())
+    outputs.emplace_back(type.shape.NumElements());
   const std::vector<tz::CompiledFunction::Input> in(inputs.begin(), inputs.end());
   const std::vector<tz::CompiledFunction::Output> out(outputs.begin(), outputs.end());
   const double us = MedianMicros([&] { code.Run(work, in, out); });
@@ -71,29 +73,36 @@ json BesideCasadi(const control::Call& casadi, const Derivative& derivative, con
 }
 
 json Collocation(const std::string& folder) {
-  const Array x = Wave(collocation::kVariables), one(1.0), multipliers = Wave(collocation::kConstraints);
-  return {{"jacobian", BesideCasadi(control::CasadiCall(folder, "jacobian"), tz::SparseJacobian(collocation::Constraints, x), x)},
+  const Array x = Wave(collocation::kVariables), one(1.0),
+              multipliers = Wave(collocation::kConstraints);
+  return {{"jacobian", BesideCasadi(control::CasadiCall(folder, "jacobian"),
+                                    tz::SparseJacobian(collocation::Constraints, x), x)},
           {"hessian", BesideCasadi(control::CasadiCall(folder, "hessian"),
-                                   tz::SparseHessian(collocation::Lagrangian, x, one, multipliers), x, one, multipliers)}};
+                                   tz::SparseHessian(collocation::Lagrangian, x, one, multipliers),
+                                   x, one, multipliers)}};
 }
 
 // The milliseconds to find and colour a band with one dense row, and the Hessian of a chain.
 json Detection(int64_t n) {
   const auto band = [](const Array& x) {
-    return tz::Concatenate({tz::Roll(x, 1) * tz::Sin(x) - tz::Roll(x, -1), tz::ExpandDims(tz::Sum(x * x), 0)});
+    return tz::Concatenate(
+        {tz::Roll(x, 1) * tz::Sin(x) - tz::Roll(x, -1), tz::ExpandDims(tz::Sum(x * x), 0)});
   };
   const auto chain = [](const Array& x) { return tz::Sum(tz::Square(tz::Roll(x, 1) - x * x)); };
   const Array x = Wave(n);
-  return {Micros([&] { tz::SparseJacobian(band, x); }) / 1e3, Micros([&] { tz::SparseHessian(chain, x); }) / 1e3};
+  return {Micros([&] { tz::SparseJacobian(band, x); }) / 1e3,
+          Micros([&] { tz::SparseHessian(chain, x); }) / 1e3};
 }
 
 // The gradient of the sum of the solution at eleven times, for the parameters.
-json Ode(const std::function<Arrays(const Array&, const Array&)>& rates, const std::vector<double>& start,
-         const std::vector<double>& parameters, double end, bool stiff) {
+json Ode(const std::function<Arrays(const Array&, const Array&)>& rates,
+         const std::vector<double>& start, const std::vector<double>& parameters, double end,
+         bool stiff) {
   const auto loss = [&](const Array& p) {
     const auto f = [&](const Array&, const Array& y) { return tz::Stack(rates(y, p)); };
     return tz::Sum(tz::Square(tz::solve::Ode(f, Array::From(start), Array::Linspace(0, end, 11),
-                                             {.rtol = 1e-8, .atol = 1e-10, .stiff = stiff}).value));
+                                             {.rtol = 1e-8, .atol = 1e-10, .stiff = stiff})
+                                  .value));
   };
   return Timed(tz::ValueAndGrad(loss), Array::From(parameters));
 }
@@ -120,7 +129,9 @@ json Loops(int64_t n) {
     };
     return tz::Sum(tz::For(0, steps, step, Pair{x, x}).first);
   };
-  const auto by_while = [&](const Array& x, const Array& steps) { return swing(x, tz::Astype(steps, tz::DType::kInt32)); };
+  const auto by_while = [&](const Array& x, const Array& steps) {
+    return swing(x, tz::Astype(steps, tz::DType::kInt32));
+  };
   return {Timed(tz::Grad(by_while), Wave(n), Array(1e4))["us"],
           Timed(tz::Grad([&](const Array& x) { return swing(x, 10'000); }), Wave(n))["us"]};
 }
@@ -136,11 +147,12 @@ json Numbers() {
 int main(int argc, char** argv) try {
   if (argc != 2) throw tz::Error("usage: solvers FOLDER");
   const tz::DefaultFloat precise(tz::DType::kFloat64);
-  std::cout << json{{"collocation", Collocation(argv[1])},
-                    {"detection", {{"100000", Detection(100'000)}, {"1000000", Detection(1'000'000)}}},
-                    {"odes", Odes()},
-                    {"loops", {{"1", Loops(1)}, {"16", Loops(16)}, {"1024", Loops(1024)}}},
-                    {"numbers", Numbers()}};
+  std::cout << json{
+      {"collocation", Collocation(argv[1])},
+      {"detection", {{"100000", Detection(100'000)}, {"1000000", Detection(1'000'000)}}},
+      {"odes", Odes()},
+      {"loops", {{"1", Loops(1)}, {"16", Loops(16)}, {"1024", Loops(1024)}}},
+      {"numbers", Numbers()}};
 } catch (const std::exception& error) {
   std::cerr << "solvers: " << error.what() << "\n";
   return 1;

@@ -20,7 +20,8 @@ std::vector<T> NewtonEuler(const std::vector<T>& angles, const std::vector<T>& s
   std::array<Vector, arm::kJoints> forces, moments;
   for (int i = 0; i < arm::kJoints; ++i) {
     const arm::Link link = arm::LinkAt(i);
-    const Vector offset = vector(link.offset), centre = vector(link.centre), inertia = vector(link.inertia);
+    const Vector offset = vector(link.offset), centre = vector(link.centre),
+                 inertia = vector(link.inertia);
     const T c = cos(angles[i]), s = sin(angles[i]), level = link.twist == 0 ? 1 : 0;
     rotations[i] = Matrix{{1, 0, 0}, {0, level, -link.twist}, {0, link.twist, level}} *
                    Matrix{{c, -s, 0}, {s, c, 0}, {0, 0, 1}};
@@ -29,8 +30,10 @@ std::vector<T> NewtonEuler(const std::vector<T>& angles, const std::vector<T>& s
     const Vector carried = back * spin;
     spin_rate = back * spin_rate + carried.cross(speeds[i] * z) + accelerations[i] * z;
     spin = carried + speeds[i] * z;
-    forces[i] = T(link.mass) * (acceleration + spin_rate.cross(centre) + spin.cross(spin.cross(centre)));
-    moments[i] = inertia.cwiseProduct(spin_rate) + spin.cross(inertia.cwiseProduct(spin)) + centre.cross(forces[i]);
+    forces[i] =
+        T(link.mass) * (acceleration + spin_rate.cross(centre) + spin.cross(spin.cross(centre)));
+    moments[i] = inertia.cwiseProduct(spin_rate) + spin.cross(inertia.cwiseProduct(spin)) +
+                 centre.cross(forces[i]);
   }
   std::vector<T> torques(arm::kJoints);
   for (int i = arm::kJoints - 1; i >= 0; --i) {

@@ -31,21 +31,26 @@ void Project(const T* camera, const T* point, T* pixel) {
 // Where each view sees its point. `x` holds the cameras and then the points.
 Array Pixels(const Array& x) {
   const std::vector<Array> parts = tz::Split(x, {6 * kCameras});
-  const Array views = Array::Arange(kPoints * kViewsOfPoint), point = tz::FloorDivide(views, kViewsOfPoint);
+  const Array views = Array::Arange(kPoints * kViewsOfPoint),
+              point = tz::FloorDivide(views, kViewsOfPoint);
   const Array camera = (point + 3 * (views % kViewsOfPoint)) % kCameras;
   const auto project = [](const Array& pose, const Array& place) {
     std::array<tz::Number, 2> pixel;
     Project(tz::ToNumbers(pose).data(), tz::ToNumbers(place).data(), pixel.data());
     return tz::FromNumbers(pixel);
   };
-  return tz::Flatten(tz::Vmap(project)(tz::Reshape(parts[0], {-1, 6})[camera], tz::Reshape(parts[1], {-1, 3})[point]));
+  return tz::Flatten(tz::Vmap(project)(tz::Reshape(parts[0], {-1, 6})[camera],
+                                       tz::Reshape(parts[1], {-1, 3})[point]));
 }
 
 // Takes the path of the plot.
 int main(int argc, char** argv) try {
-  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) throw tz::Error("usage: bundle_adjustment [PLOT.svg]");
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-'))
+    throw tz::Error("usage: bundle_adjustment [PLOT.svg]");
   const tz::DefaultFloat precise(tz::DType::kFloat64);
-  const auto noise = [](int seed, const tz::Shape& shape) { return tz::random::Normal(tz::random::Key(seed), shape); };
+  const auto noise = [](int seed, const tz::Shape& shape) {
+    return tz::random::Normal(tz::random::Key(seed), shape);
+  };
   const Array cameras = 0.3 * noise(0, {kCameras, 6}) + Array::From<double>({0, 0, 0, 0, 0, 10});
   const Array truth = tz::Concatenate({tz::Flatten(cameras), noise(1, {3 * kPoints})});
   const Array measured = Pixels(truth) + kPixelNoise * noise(2, {2 * kPoints * kViewsOfPoint});
@@ -54,17 +59,21 @@ int main(int argc, char** argv) try {
   const auto residuals = tz::Jit([&](const Array& at) { return Pixels(at) - measured; });
   const auto jacobian = tz::SparseJacobian(residuals, x);
   const auto values = tz::Jit(jacobian);
-  std::printf("jacobian: %zu entries in %ld passes\n", jacobian.pattern().rows.size(), jacobian.num_passes());
+  std::printf("jacobian: %zu entries in %ld passes\n", jacobian.pattern().rows.size(),
+              jacobian.num_passes());
 
   // Levenberg and Marquardt's method. The damping also fixes the scene's free position and scale.
-  const auto error_at = [&](const Array& at) { return tz::Sqrt(tz::Mean(tz::Square(residuals(at)))).Item<double>(); };
+  const auto error_at = [&](const Array& at) {
+    return tz::Sqrt(tz::Mean(tz::Square(residuals(at)))).Item<double>();
+  };
   std::vector<double> errors = {error_at(x)};
   Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> cholesky;
   double damping = 1e-2;
   for (int step = 0; step < kSteps; ++step) {
     const Eigen::SparseMatrix<double> j = tz::ToEigenSparse(jacobian.pattern(), values(x));
     const Eigen::VectorXd gradient = j.transpose() * tz::ToEigen<Eigen::VectorXd>(residuals(x));
-    const Eigen::VectorXd move = cholesky.setShift(0, 1 + damping).compute(j.transpose() * j).solve(gradient);
+    const Eigen::VectorXd move =
+        cholesky.setShift(0, 1 + damping).compute(j.transpose() * j).solve(gradient);
     const Array trial = x - tz::FromEigen(move);
     const bool falls = error_at(trial) < errors.back();
     if (falls) x = trial;

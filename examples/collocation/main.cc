@@ -24,7 +24,8 @@ class Callback {
  public:
   template <class F, class... Args>
   explicit Callback(const F& f, const Args&... like)
-      : code_(tz::Compile(tz::Trace(f, like...), {.math = tz::Math::kFast})), work_(code_.MakeWorkspace()) {}
+      : code_(tz::Compile(tz::Trace(f, like...), {.math = tz::Math::kFast})),
+        work_(code_.MakeWorkspace()) {}
 
   template <class... Inputs>
   bool operator()(std::span<double> result, const Inputs&... inputs) {
@@ -45,7 +46,8 @@ bool Describe(const tz::SparsityPattern& pattern, Index* rows, Index* columns) {
 
 class Problem : public Ipopt::TNLP {
  public:
-  bool get_nlp_info(Index& n, Index& m, Index& in_jacobian, Index& in_hessian, IndexStyleEnum& style) override {
+  bool get_nlp_info(Index& n, Index& m, Index& in_jacobian, Index& in_hessian,
+                    IndexStyleEnum& style) override {
     n = kVariables;
     m = kConstraints;
     in_jacobian = static_cast<Index>(jacobian.pattern().rows.size());
@@ -55,7 +57,8 @@ class Problem : public Ipopt::TNLP {
   }
 
   // The arm starts at rest with all angles zero, and ends at rest at the goal.
-  bool get_bounds_info(Index n, double* low, double* high, Index m, double* least, double* most) override {
+  bool get_bounds_info(Index n, double* low, double* high, Index m, double* least,
+                       double* most) override {
     for (Index i = 0; i < n; ++i) {
       const int knot = i / kPerKnot, place = i % kPerKnot;
       const bool is_fixed = (knot == 0 || knot == kKnots - 1) && place < 2 * kJoints;
@@ -69,12 +72,15 @@ class Problem : public Ipopt::TNLP {
     return true;
   }
 
-  bool get_starting_point(Index n, bool, double* x, bool, double*, double*, Index, bool, double*) override {
+  bool get_starting_point(Index n, bool, double* x, bool, double*, double*, Index, bool,
+                          double*) override {
     for (Index i = 0; i < n; ++i) x[i] = Guess(i);
     return true;
   }
 
-  bool eval_f(Index n, const double* x, bool, double& cost) override { return cost_({&cost, 1}, std::span(x, n)); }
+  bool eval_f(Index n, const double* x, bool, double& cost) override {
+    return cost_({&cost, 1}, std::span(x, n));
+  }
 
   bool eval_grad_f(Index n, const double* x, bool, double* slope) override {
     return gradient_(std::span(slope, n), std::span(x, n));
@@ -90,15 +96,15 @@ class Problem : public Ipopt::TNLP {
     return jacobian_(std::span(values, count), std::span(x, n));
   }
 
-  bool eval_h(Index n, const double* x, bool, double weight, Index m, const double* multipliers, bool,
-              Index count, Index* rows, Index* columns, double* values) override {
+  bool eval_h(Index n, const double* x, bool, double weight, Index m, const double* multipliers,
+              bool, Index count, Index* rows, Index* columns, double* values) override {
     if (values == nullptr) return Describe(hessian.pattern(), rows, columns);
     return hessian_(std::span(values, count), std::span(x, n), weight, std::span(multipliers, m));
   }
 
-  void finalize_solution(Ipopt::SolverReturn, Index n, const double* x, const double*, const double*, Index,
-                         const double*, const double*, double, const Ipopt::IpoptData*,
-                         Ipopt::IpoptCalculatedQuantities*) override {
+  void finalize_solution(Ipopt::SolverReturn, Index n, const double* x, const double*,
+                         const double*, Index, const double*, const double*, double,
+                         const Ipopt::IpoptData*, Ipopt::IpoptCalculatedQuantities*) override {
     solution = Array::From(std::vector(x, x + n));
   }
 
@@ -114,8 +120,10 @@ class Problem : public Ipopt::TNLP {
     return place < kJoints ? kGoal[place] * knot * kInterval : 0;
   }
 
-  Callback cost_{Cost, solution}, gradient_{tz::Grad(Cost), solution}, constraints_{Constraints, solution};
-  Callback jacobian_{jacobian, solution}, hessian_{hessian, solution, Like({}), Like({kConstraints})};
+  Callback cost_{Cost, solution}, gradient_{tz::Grad(Cost), solution},
+      constraints_{Constraints, solution};
+  Callback jacobian_{jacobian, solution},
+      hessian_{hessian, solution, Like({}), Like({kConstraints})};
 };
 
 void Plot(const Array& x, const std::string& path) {
@@ -123,9 +131,11 @@ void Plot(const Array& x, const std::string& path) {
   plot::Figure figure;
   const auto chart = [&](const char* title, const Array& curves, const char* colour) {
     figure.Chart(title, "time (s)", time, curves);
-    for (int joint = 0; joint < kJoints; ++joint) figure.Line(time, curves(tz::kAll, joint), colour);
+    for (int joint = 0; joint < kJoints; ++joint)
+      figure.Line(time, curves(tz::kAll, joint), colour);
   };
-  chart("Each joint's angle (rad)", tz::Reshape(x, {kKnots, kPerKnot})(tz::kAll, tz::Slice{0, kJoints}), plot::kBlue);
+  chart("Each joint's angle (rad)",
+        tz::Reshape(x, {kKnots, kPerKnot})(tz::kAll, tz::Slice{0, kJoints}), plot::kBlue);
   chart("Its torque (N m)", Torques(x), plot::kOrange);
   figure.Save(path);
 }
@@ -133,11 +143,14 @@ void Plot(const Array& x, const std::string& path) {
 void Solve(const std::string& path) {
   auto* problem = new Problem;
   const Ipopt::SmartPtr<Ipopt::TNLP> owner = problem;
-  std::printf("jacobian: %zu entries in %ld passes\n", problem->jacobian.pattern().rows.size(), problem->jacobian.num_passes());
-  std::printf("hessian: %zu entries in %ld passes\n", problem->hessian.pattern().rows.size(), problem->hessian.num_passes());
+  std::printf("jacobian: %zu entries in %ld passes\n", problem->jacobian.pattern().rows.size(),
+              problem->jacobian.num_passes());
+  std::printf("hessian: %zu entries in %ld passes\n", problem->hessian.pattern().rows.size(),
+              problem->hessian.num_passes());
   const Ipopt::SmartPtr<Ipopt::IpoptApplication> ipopt = IpoptApplicationFactory();
   ipopt->Options()->SetIntegerValue("print_level", 0);
-  if (ipopt->Initialize() != Ipopt::Solve_Succeeded || ipopt->OptimizeTNLP(owner) != Ipopt::Solve_Succeeded)
+  if (ipopt->Initialize() != Ipopt::Solve_Succeeded ||
+      ipopt->OptimizeTNLP(owner) != Ipopt::Solve_Succeeded)
     throw tz::Error("IPOPT found no minimum");
   std::printf("cost: %.8f\n", Cost(problem->solution).Item<double>());
   Plot(problem->solution, path);
@@ -149,7 +162,8 @@ void Solve(const std::string& path) {
 
 // Takes the path of the plot.
 int main(int argc, char** argv) try {
-  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) throw tenzr::Error("usage: collocation [PLOT.svg]");
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-'))
+    throw tenzr::Error("usage: collocation [PLOT.svg]");
   collocation::Solve(argc > 1 ? argv[1] : "collocation.svg");
 } catch (const tenzr::Error& error) {
   std::fprintf(stderr, "collocation: %s\n", error.what());

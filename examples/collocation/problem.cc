@@ -16,14 +16,16 @@ Array Torques(const Array& x) {
 
 Array Cost(const Array& x) {
   const Array accelerations = tz::Reshape(x, {kKnots, kPerKnot})(kAll, Slice{2 * kJoints});
-  return kInterval * (0.01 * tz::Sum(tz::Square(Torques(x))) + 0.1 * tz::Sum(tz::Square(accelerations)));
+  return kInterval *
+         (0.01 * tz::Sum(tz::Square(Torques(x))) + 0.1 * tz::Sum(tz::Square(accelerations)));
 }
 
 Array Constraints(const Array& x) {
   const Array knots = tz::Reshape(x, {kKnots, kPerKnot});
   const Array states = knots(kAll, Slice{0, 2 * kJoints}), rates = knots(kAll, Slice{kJoints});
   const Slice later = {1}, earlier = {0, -1};
-  const Array defects = states[later] - states[earlier] - kInterval / 2 * (rates[later] + rates[earlier]);
+  const Array defects =
+      states[later] - states[earlier] - kInterval / 2 * (rates[later] + rates[earlier]);
   return tz::Concatenate({tz::Flatten(defects), tz::Flatten(Torques(x))});
 }
 

@@ -73,20 +73,23 @@ Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> ToEigen(const Array& array) {
   return matrix;
 }
 
-// The same as an Eigen type of your choice, such as Eigen::Vector3d, which FromEigen turns back into
-// rank 1. Throws unless the array has its fixed sizes; a vector takes either orientation.
+// The same as an Eigen type of your choice, such as Eigen::Vector3d, which FromEigen turns back
+// into rank 1. Throws unless the array has its fixed sizes; a vector takes either orientation.
 template <class Matrix>
   requires requires(Matrix& matrix) { detail::AsEigenPlain(matrix); }
 Matrix ToEigen(const Array& array) {
   auto elements = ToEigen<typename Matrix::Scalar>(array);
-  if (Matrix::IsVectorAtCompileTime && (Matrix::RowsAtCompileTime == 1 ? elements.cols() : elements.rows()) == 1)
+  if (Matrix::IsVectorAtCompileTime &&
+      (Matrix::RowsAtCompileTime == 1 ? elements.cols() : elements.rows()) == 1)
     elements.transposeInPlace();
   const auto fits = [](int64_t size, int64_t fixed, int64_t most) {
     return (fixed == Eigen::Dynamic || size == fixed) && (most == Eigen::Dynamic || size <= most);
   };
   if (!fits(elements.rows(), Matrix::RowsAtCompileTime, Matrix::MaxRowsAtCompileTime) ||
       !fits(elements.cols(), Matrix::ColsAtCompileTime, Matrix::MaxColsAtCompileTime)) {
-    const auto text = [](int size) { return size == Eigen::Dynamic ? "any" : std::to_string(size); };
+    const auto text = [](int size) {
+      return size == Eigen::Dynamic ? "any" : std::to_string(size);
+    };
     throw Error("ToEigen: " + array.type().ToString() + " does not fit an Eigen type of " +
                 text(Matrix::RowsAtCompileTime) + " by " + text(Matrix::ColsAtCompileTime));
   }
@@ -107,7 +110,8 @@ Eigen::SparseMatrix<T> ToEigenSparse(const SparsityPattern& pattern, const Array
   const std::vector<T> numbers = values.ToVector<T>();
   std::vector<Eigen::Triplet<T>> entries;
   entries.reserve(numbers.size());
-  for (size_t i = 0; i < numbers.size(); ++i) entries.emplace_back(pattern.rows[i], pattern.columns[i], numbers[i]);
+  for (size_t i = 0; i < numbers.size(); ++i)
+    entries.emplace_back(pattern.rows[i], pattern.columns[i], numbers[i]);
   Eigen::SparseMatrix<T> matrix(pattern.num_rows, pattern.num_columns);
   matrix.setFromTriplets(entries.begin(), entries.end());
   return matrix;

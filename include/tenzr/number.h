@@ -105,13 +105,19 @@ class Number {
   friend Number fmin(const Number& x, const Number& y);
   friend Number fmax(const Number& x, const Number& y);
   friend Number copysign(const Number& x, const Number& y);
-  friend Number hypot(const Number& x, const Number& y, const Number& z) { return hypot(hypot(x, y), z); }
+  friend Number hypot(const Number& x, const Number& y, const Number& z) {
+    return hypot(hypot(x, y), z);
+  }
   friend Number fma(const Number& x, const Number& y, const Number& z) { return x * y + z; }
   // These two take the place of std::min and std::max, which would branch.
   friend Number min(const Number& x, const Number& y) { return Where(y < x, y, x); }
   friend Number max(const Number& x, const Number& y) { return Where(x < y, y, x); }
-  friend Condition isfinite(const Number& x) { return abs(x) < std::numeric_limits<double>::infinity(); }
-  friend Condition isinf(const Number& x) { return abs(x) == std::numeric_limits<double>::infinity(); }
+  friend Condition isfinite(const Number& x) {
+    return abs(x) < std::numeric_limits<double>::infinity();
+  }
+  friend Condition isinf(const Number& x) {
+    return abs(x) == std::numeric_limits<double>::infinity();
+  }
   friend Condition isnan(const Number& x) { return x != x; }
 
   friend std::ostream& operator<<(std::ostream& out, const Number& x);

@@ -47,8 +47,9 @@ Arrays JacobianBlocks(const Txpr& program, const Arrays& inputs) {
   // Forward mode costs a pass for each input, and reverse mode about three for each result.
   const bool is_forward = CountElements(Pick(in, varied)) <= 3 * CountElements(Pick(out, varying));
   const auto jacobian = is_forward ? detail::ForwardJacobian : detail::ReverseJacobian;
-  const Arrays blocks =
-      varied.empty() || varying.empty() ? Arrays() : jacobian(restricted, Pick(inputs, varied)).second;
+  const Arrays blocks = varied.empty() || varying.empty()
+                            ? Arrays()
+                            : jacobian(restricted, Pick(inputs, varied)).second;
   auto block = blocks.begin();
   Arrays matrices;
   for (int64_t i = 0; i < std::ssize(out); ++i) {

@@ -168,7 +168,8 @@ Array SolveTriangular(const Array& a, const Array& b, const SolveTriangularOptio
 Array CholeskySolve(const Array& lower, const Array& b) {
   SquareMatrices("CholeskySolve", lower);
   const System system("CholeskySolve", lower, b);
-  return system.LikeB(Substitute(Conj(system.a), Substitute(system.a, system.b, {}), {.transpose = true}));
+  return system.LikeB(
+      Substitute(Conj(system.a), Substitute(system.a, system.b, {}), {.transpose = true}));
 }
 
 Array Inv(const Array& a) {

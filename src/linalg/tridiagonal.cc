@@ -34,8 +34,10 @@ Array SolveTridiagonal(const Array& lower, const Array& diagonal, const Array& u
                        const Array& b) {
   const Shape& shape = diagonal.shape();
   if (shape.Rank() == 0 || lower.shape() != shape || upper.shape() != shape) {
-    Fail("SolveTridiagonal: the diagonals must be vectors of one shape, got {}, {} and {}; pad the "
-         "lower one in front, and the upper one behind", lower.type(), diagonal.type(), upper.type());
+    Fail(
+        "SolveTridiagonal: the diagonals must be vectors of one shape, got {}, {} and {}; pad the "
+        "lower one in front, and the upper one behind",
+        lower.type(), diagonal.type(), upper.type());
   }
   const std::vector<Array> all = Promote("SolveTridiagonal", {lower, diagonal, upper});
   const System system("SolveTridiagonal", AsColumn(all[1]), b);

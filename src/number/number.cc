@@ -55,8 +55,10 @@ Number OfOne(double (*plain)(double), Array (*traced)(const Array&), const Numbe
 }
 
 template <class Traced>
-Number OfTwo(double (*plain)(double, double), const Traced& traced, const Number& x, const Number& y) {
-  if (!Access::IsTraced(x) && !Access::IsTraced(y)) return plain(Access::Plain(x), Access::Plain(y));
+Number OfTwo(double (*plain)(double, double), const Traced& traced, const Number& x,
+             const Number& y) {
+  if (!Access::IsTraced(x) && !Access::IsTraced(y))
+    return plain(Access::Plain(x), Access::Plain(y));
   return Number(traced(Access::AsArray(x), Access::AsArray(y)));
 }
 
@@ -71,13 +73,19 @@ auto Read(const T& x, const char* message) {
 }  // namespace
 
 Condition::operator bool() const {
-  return Read(*this, "Number: a branch depends on a value that is not known while tracing; choose with "
-              "Where(condition, a, b), join conditions with & and |, and call min and max without std::");
+  return Read(
+      *this,
+      "Number: a branch depends on a value that is not known while tracing; choose with "
+      "Where(condition, a, b), join conditions with & and |, and call min and max without std::");
 }
 
 Condition Condition::operator!() const { return Lifted<Condition>(std::logical_not(), *this); }
-Condition operator&(const Condition& a, const Condition& b) { return Lifted<Condition>(std::bit_and(), a, b); }
-Condition operator|(const Condition& a, const Condition& b) { return Lifted<Condition>(std::bit_or(), a, b); }
+Condition operator&(const Condition& a, const Condition& b) {
+  return Lifted<Condition>(std::bit_and(), a, b);
+}
+Condition operator|(const Condition& a, const Condition& b) {
+  return Lifted<Condition>(std::bit_or(), a, b);
+}
 
 Number Where(const Condition& condition, const Number& on_true, const Number& on_false) {
   if (!Access::IsTraced(condition)) return Access::Plain(condition) ? on_true : on_false;
@@ -88,25 +96,38 @@ Number::Number(const Array& scalar) {
   if (scalar.shape().NumElements() != 1 || IsComplex(scalar.dtype()))
     Fail("Number: expected one real element, got {}; ToNumbers takes many", scalar.type());
   // Under a trace, even converting a constant would make it a traced value.
-  *this = Access::From<Number>(scalar.IsSymbolic() ? Astype(Reshape(scalar, {}), DType::kFloat64) : scalar);
+  *this = Access::From<Number>(scalar.IsSymbolic() ? Astype(Reshape(scalar, {}), DType::kFloat64)
+                                                   : scalar);
 }
 
 Number::operator Array() const { return Access::AsArray(*this); }
 
 Number::operator double() const {
-  return Read(*this, "Number: its value is not known while tracing; keep it a Number, and choose with Where");
+  return Read(
+      *this,
+      "Number: its value is not known while tracing; keep it a Number, and choose with Where");
 }
 
 Number Number::operator-() const { return Lifted<Number>(std::negate(), *this); }
 Number operator+(const Number& a, const Number& b) { return Lifted<Number>(std::plus(), a, b); }
 Number operator-(const Number& a, const Number& b) { return Lifted<Number>(std::minus(), a, b); }
-Number operator*(const Number& a, const Number& b) { return Lifted<Number>(std::multiplies(), a, b); }
+Number operator*(const Number& a, const Number& b) {
+  return Lifted<Number>(std::multiplies(), a, b);
+}
 Number operator/(const Number& a, const Number& b) { return Lifted<Number>(std::divides(), a, b); }
 
-Condition operator==(const Number& a, const Number& b) { return Lifted<Condition>(std::equal_to(), a, b); }
-Condition operator!=(const Number& a, const Number& b) { return Lifted<Condition>(std::not_equal_to(), a, b); }
-Condition operator<(const Number& a, const Number& b) { return Lifted<Condition>(std::less(), a, b); }
-Condition operator<=(const Number& a, const Number& b) { return Lifted<Condition>(std::less_equal(), a, b); }
+Condition operator==(const Number& a, const Number& b) {
+  return Lifted<Condition>(std::equal_to(), a, b);
+}
+Condition operator!=(const Number& a, const Number& b) {
+  return Lifted<Condition>(std::not_equal_to(), a, b);
+}
+Condition operator<(const Number& a, const Number& b) {
+  return Lifted<Condition>(std::less(), a, b);
+}
+Condition operator<=(const Number& a, const Number& b) {
+  return Lifted<Condition>(std::less_equal(), a, b);
+}
 
 Number abs(const Number& x) { return OfOne(std::abs, Abs, x); }
 Number fabs(const Number& x) { return OfOne(std::fabs, Abs, x); }
@@ -150,7 +171,8 @@ Number fmax(const Number& x, const Number& y) { return Where((x < y) | isnan(x),
 // A small whole power is a product, and so has derivatives at 0 and below.
 Number pow(const Number& x, const Number& y) {
   const double exponent = Access::Plain(y);
-  if (Access::IsTraced(x) && !Access::IsTraced(y) && std::abs(exponent) <= 64 && exponent == std::floor(exponent))
+  if (Access::IsTraced(x) && !Access::IsTraced(y) && std::abs(exponent) <= 64 &&
+      exponent == std::floor(exponent))
     return Number(Pow(Array(x), static_cast<int>(exponent)));
   return OfTwo(std::pow, Pow, x, y);
 }
@@ -166,7 +188,8 @@ std::vector<Number> ToNumbers(const Array& array) {
     return {values.begin(), values.end()};
   }
   std::vector<Number> numbers;
-  for (const Array& element : Unstack(Astype(Flatten(array), DType::kFloat64))) numbers.emplace_back(element);
+  for (const Array& element : Unstack(Astype(Flatten(array), DType::kFloat64)))
+    numbers.emplace_back(element);
   return numbers;
 }
 

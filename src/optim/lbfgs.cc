@@ -180,7 +180,9 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
     std::tie(start.loss, start.gradient) =
         Cond((state.step > 0) & All(position == state.position), reuse, objective, position);
     start.position = position;
-    const auto goes_on = [&](const State& now) { return (now.step < max_steps) & is_unfinished(now); };
+    const auto goes_on = [&](const State& now) {
+      return (now.step < max_steps) & is_unfinished(now);
+    };
     return TreeLeaves(until_done ? While(goes_on, step, start) : step(start));
   };
   state = detail::Rebuild(state, until_done ? solve::WithoutDerivatives(run) : run());
@@ -189,9 +191,10 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
     const solve::Closure gradient = solve::GradientOf(loss_at, position.type());
     const Array minimum = AsRootOf(gradient, state.position, solve::Jacobian::kPositive);
     state.position = solve::WithNanSlopesUnless(!is_unfinished(state), minimum, gradient.captured);
-    const solve::Closure value = solve::Closure::Of([&](const Arrays& x) { return loss_at(x[0]); },
-                                                    {position.type()});
-    state.loss = solve::WithNanSlopesUnless(!is_unfinished(state), value(state.position), value.captured);
+    const solve::Closure value =
+        solve::Closure::Of([&](const Arrays& x) { return loss_at(x[0]); }, {position.type()});
+    state.loss =
+        solve::WithNanSlopesUnless(!is_unfinished(state), value(state.position), value.captured);
   }
   return detail::UnravelLeaves(state.position, types);
 }

@@ -23,9 +23,11 @@ Schedule::Schedule(double value)
 Schedule::Schedule(const Array& value) : function_([value](const Array&) { return value; }) {}
 
 Array Schedule::operator()(const Operand& step) const {
-  const Array now = BareNumber(step) ? Array::Full({}, step, detail::FloatByDefault()) : HeldArray(step);
+  const Array now =
+      BareNumber(step) ? Array::Full({}, step, detail::FloatByDefault()) : HeldArray(step);
   if (now.shape().Rank() != 0) Fail("Schedule: the step must have rank 0, got {}", now.type());
-  const DType dtype = PromoteTypes(now.dtype(), IsInexact(now.dtype()) ? DType::kFloat32 : detail::FloatByDefault());
+  const DType dtype = PromoteTypes(
+      now.dtype(), IsInexact(now.dtype()) ? DType::kFloat32 : detail::FloatByDefault());
   const Array value = function_(Astype(now, dtype));
   if (value.shape().Rank() != 0) Fail("Schedule: the value must have rank 0, got {}", value.type());
   return Astype(value, dtype);

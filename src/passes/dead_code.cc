@@ -81,7 +81,8 @@ Primitive Pruned(const Equation& equation, const Needs& needs) {
     }
   }
   if (equation.op == kWhile) {
-    pruned.attributes = WhileAttrs{Count(needs.inputs) - Count(needs.outputs), equation.As<WhileAttrs>().checkpoints};
+    pruned.attributes = WhileAttrs{Count(needs.inputs) - Count(needs.outputs),
+                                   equation.As<WhileAttrs>().checkpoints};
   } else if (equation.op == kScan) {
     ScanAttrs attrs = equation.As<ScanAttrs>();
     attrs.num_captured = Count(Part(needs.inputs, 0, attrs.num_captured));

@@ -41,15 +41,17 @@ class FreezingTracer : public Tracer {
 }  // namespace
 
 Array AsRootOf(const Closure& f, const Array& root, Jacobian jacobian) {
-  const auto rule = [hollow = f.Hollow(), jacobian](const Arrays& operands, const Arrays& tangents) {
+  const auto rule = [hollow = f.Hollow(), jacobian](const Arrays& operands,
+                                                    const Arrays& tangents) {
     const Closure own = hollow.With(operands);
     const Array x = AsRootOf(own, operands.back(), jacobian);
     const Array change = ChangeOf(own, x, tangents);
-    return std::pair{Arrays{x},
-                     Arrays{IsNull(change) ? change : SolveWithJacobian(own, x, -change, jacobian)}};
+    return std::pair{
+        Arrays{x}, Arrays{IsNull(change) ? change : SolveWithJacobian(own, x, -change, jacobian)}};
   };
-  return CallWithLazyRule("root", [](const Arrays& operands) { return Arrays{operands.back()}; },
-                          rule, Join(f.captured, Arrays{StopGradient(root)}))[0];
+  return CallWithLazyRule(
+      "root", [](const Arrays& operands) { return Arrays{operands.back()}; }, rule,
+      Join(f.captured, Arrays{StopGradient(root)}))[0];
 }
 
 Closure GradientOf(const std::function<Array(const Array&)>& f, const ArrayType& vector) {

@@ -35,9 +35,10 @@ Cycle Extended(const Cycle& cycle, const VectorMap& apply) {
   column = Matmul(cycle.rotation, column);
   const Array radius = Hypot(Abs(column[k]), rest), c = column[k] / radius, s = rest / radius;
   const Array upper = cycle.rotation[k], lower = cycle.rotation[k + 1];
-  return {cycle.basis.At(k + 1).Set(w / Where(rest > 0, rest, 1)),
-          cycle.rotation.At(k).Set(Conj(c) * upper + s * lower).At(k + 1).Set(c * lower - s * upper),
-          cycle.triangle.At(k).Set(column.At(k).Set(radius)[Slice{.stop = -1}]), k + 1};
+  return {
+      cycle.basis.At(k + 1).Set(w / Where(rest > 0, rest, 1)),
+      cycle.rotation.At(k).Set(Conj(c) * upper + s * lower).At(k + 1).Set(c * lower - s * upper),
+      cycle.triangle.At(k).Set(column.At(k).Set(radius)[Slice{.stop = -1}]), k + 1};
 }
 
 }  // namespace

@@ -94,11 +94,14 @@ detail::FlatResult detail::LinearSolveFlat(bool is_cg, const FlatFn& apply, cons
   const char* op = is_cg ? "Cg" : "Gmres";
   const solve::Layout layout(op, b, true);
   const auto closure = [&](const FlatFn& f) {
-    const auto on_vector = [&](const Arrays& x) { return layout.VectorLike(f(layout.Leaves(x[0]))); };
+    const auto on_vector = [&](const Arrays& x) {
+      return layout.VectorLike(f(layout.Leaves(x[0])));
+    };
     return solve::Closure::Of(on_vector, {layout.type()});
   };
   const solve::LinearSystem system = {
-      is_cg, closure(apply),
+      is_cg,
+      closure(apply),
       preconditioner ? closure(preconditioner).Frozen() : solve::NoPreconditioner(layout.type()),
       {op, options, layout.type().dtype, solve::UsualLinearSteps(layout.size())}};
   const auto [x, converged, steps] = system.Solve(layout.Vector(b));

@@ -64,8 +64,8 @@ class Model {
     };
     const auto goes_on = [](const Trial& trial) { return !(trial.is_accepted | trial.is_tiny); };
     const Array is_hopeless = !All(IsFinite(gradient));
-    const Trial last =
-        While(goes_on, try_again, Trial{ZerosLike(now_.x), now_.damping, Array(false), is_hopeless});
+    const Trial last = While(goes_on, try_again,
+                             Trial{ZerosLike(now_.x), now_.damping, Array(false), is_hopeless});
     return {Where(last.is_accepted, last.step, 0), last.damping, last.is_accepted, last.is_tiny};
   }
 
@@ -100,14 +100,16 @@ Estimate NewtonStep(const Closure& f, const Estimate& now, double tolerance) {
     return Model::Trial{Where(falls & IsFinite(newton), share * newton, 0), now.damping, falls,
                         Array(false)};
   };
-  const Model::Trial trial = Cond(falls | converged, along_line, [&] { return model.DampedStep(); });
-  return {now.x + trial.step, model.scale, trial.damping, now.steps + 1, converged | trial.is_tiny,
-          converged};
+  const Model::Trial trial =
+      Cond(falls | converged, along_line, [&] { return model.DampedStep(); });
+  return {now.x + trial.step,        model.scale, trial.damping, now.steps + 1,
+          converged | trial.is_tiny, converged};
 }
 
 // Steps also become tiny at a wall of NaN. At a minimum, the residuals are square to the Jacobian's
 // columns, or have vanished.
-Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance, const Array& small) {
+Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance,
+                       const Array& small) {
   const Model model(f, now, tolerance);
   const Model::Trial trial = model.DampedStep();
   const Array slopes = Abs(Matmul(model.residuals, model.jacobian));
@@ -116,14 +118,14 @@ Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance, 
   const Array is_level = All(slopes <= model.scale * (angle * model.length + noise));
   const Array converged =
       (model.length <= small) | (trial.is_tiny & is_level & IsFinite(model.length + noise));
-  return {now.x + trial.step, model.scale, trial.damping, now.steps + 1, converged | trial.is_tiny,
-          converged};
+  return {now.x + trial.step,        model.scale, trial.damping, now.steps + 1,
+          converged | trial.is_tiny, converged};
 }
 
 Estimate Iterated(const std::function<Estimate(const Estimate&)>& step, const Array& guess,
-                 const Limits& limits) {
+                  const Limits& limits) {
   const Estimate first = {guess,    ZerosLike(guess), Array::Full({}, 1e-3, guess.dtype()),
-                         Array(0), Array(false),     Array(false)};
+                          Array(0), Array(false),     Array(false)};
   return While([&](const Estimate& now) { return (!now.is_done) & (now.steps < limits.max_steps); },
                step, first);
 }
@@ -145,8 +147,11 @@ detail::FlatResult detail::RootFlat(const FlatFn& f, const Arrays& guess,
   const solve::Limits limits("Root", options, layout.type().dtype, 200);
   const auto equations = solve::Closure::Of(f, layout), frozen = equations.Frozen();
   ExpectSquare("Root", equations, layout);
-  const auto step = [&](const solve::Estimate& now) { return NewtonStep(frozen, now, limits.tolerance); };
-  return AsResult(layout, equations, solve::Iterated(step, StopGradient(layout.Vector(guess)), limits));
+  const auto step = [&](const solve::Estimate& now) {
+    return NewtonStep(frozen, now, limits.tolerance);
+  };
+  return AsResult(layout, equations,
+                  solve::Iterated(step, StopGradient(layout.Vector(guess)), limits));
 }
 
 // The minimum is a root of the gradient.
@@ -162,7 +167,8 @@ detail::FlatResult detail::LeastSquaresFlat(const FlatFn& f, const Arrays& guess
     return MarquardtStep(frozen, now, limits.tolerance, small);
   };
   const auto cost = [&](const Array& x) { return Sum(Square(residuals(x))) / 2; };
-  return AsResult(layout, solve::GradientOf(cost, layout.type()), solve::Iterated(step, start, limits));
+  return AsResult(layout, solve::GradientOf(cost, layout.type()),
+                  solve::Iterated(step, start, limits));
 }
 
 }  // namespace tenzr

@@ -35,8 +35,9 @@ struct Integrator {
     const auto run = [hollow](const Arrays& operands) {
       const auto x = operands.end() - 4;
       OdeStep step = (hollow.options.stiff ? Rodas : DormandPrince)(hollow.f.With(operands), x[0],
-                                                                   x[1], x[2], x[3]);
-      const auto [error, before, after, next] = StopGradient(std::array{step.error, x[1], step.y, step.slope});
+                                                                    x[1], x[2], x[3]);
+      const auto [error, before, after, next] =
+          StopGradient(std::array{step.error, x[1], step.y, step.slope});
       step.error = Where(All(IsFinite(Abs(after) + Abs(next))),
                          hollow.SizeOf(error, Maximum(Abs(before), Abs(after))), NAN);
       return TreeLeaves(step);
@@ -48,8 +49,8 @@ struct Integrator {
       x[3] = Where(step.error <= 1, x[3], 0);
       return std::pair{TreeLeaves(step), RunJvp(run, operands, tangents).tangents};
     };
-    return detail::Rebuild(OdeStep(),
-                           CallWithLazyRule("Ode", run, rule, Join(f.captured, Arrays{t, y, slope, h})));
+    return detail::Rebuild(
+        OdeStep(), CallWithLazyRule("Ode", run, rule, Join(f.captured, Arrays{t, y, slope, h})));
   }
 
   double Exponent() const { return options.stiff ? -1.0 / 4 : -1.0 / 5; }
@@ -70,7 +71,8 @@ struct Integrator {
     const Array is_last = now.size >= span - now.elapsed;
     // The size is one that the clock can hold exactly.
     const Array end = Where(is_last, span, now.elapsed + now.size), size = end - now.elapsed;
-    const OdeStep step = Attempt(start + direction * now.elapsed, now.y, now.slope, direction * size);
+    const OdeStep step =
+        Attempt(start + direction * now.elapsed, now.y, now.slope, direction * size);
     const Array error = StopGradient(step.error), is_accepted = error <= 1;
     const Array factor = Where(IsNan(error), 0, 0.9 * Pow(error, Exponent()));
     const Array next = size * Clip(factor, 0.2, Where(now.may_grow, FullLike(factor, 10), 1));
@@ -91,8 +93,16 @@ struct Integrator {
     const Array zero = ZerosLike(span), none = ZerosLike(y0);
     const Array size =
         FirstSize(StopGradient(start), StopGradient(y0), StopGradient(slope), direction, span);
-    const Progress first = {zero, y0, slope, zero, zero + 1, y0, {direction * slope, none, none, none},
-                            Where(is_ordered, size, 0), Array(true), Array(0)};
+    const Progress first = {zero,
+                            y0,
+                            slope,
+                            zero,
+                            zero + 1,
+                            y0,
+                            {direction * slope, none, none, none},
+                            Where(is_ordered, size, 0),
+                            Array(true),
+                            Array(0)};
     const auto reach = [&](const Progress& before, const Array& target) {
       const auto goes_on = [&](const Progress& now) {
         return (now.elapsed < target) & (now.steps < options.max_steps) &
@@ -145,7 +155,8 @@ detail::FlatResult detail::OdeFlat(const FlatFn& f, const Arrays& y0, const Arra
   const solve::Integrator integrator = {solve::Closure::Of(slope, {time, layout.type()}), options};
   const Arrays inputs = {layout.Vector(y0), Astype(times, time.dtype)};
   const auto [rows, converged, steps] = integrator.Run(inputs[0], inputs[1]);
-  return {layout.Leaves(solve::WithNanSlopesUnless(converged, rows, Join(inputs, integrator.f.captured))),
+  return {layout.Leaves(
+              solve::WithNanSlopesUnless(converged, rows, Join(inputs, integrator.f.captured))),
           converged, steps};
 }
 

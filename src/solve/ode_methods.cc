@@ -49,22 +49,31 @@ OdeStep DormandPrince(const Closure& f, const Array& t, const Array& y, const Ar
           {change, lead, change - h * k.back() - lead, h * Combined(bend, k)}};
 }
 
-OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slope, const Array& h) {
+OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slope,
+              const Array& h) {
   constexpr double kGamma = 0.25;
   struct Stage {
     double share, of_time;
     Weights to_state, to_side;
   };
-  const Weights fifth = {1.221224509226641, 6.019134481288629, 12.53708332932087, -0.6878860361058950};
+  const Weights fifth = {1.221224509226641, 6.019134481288629, 12.53708332932087,
+                         -0.6878860361058950};
   const Stage stages[] = {
       {0.386, -0.1043, {1.544}, {-5.6688}},
-      {0.21, 0.1035, {0.9466785280815826, 0.2557011698983284}, {-2.430093356833875, -0.2063599157091915}},
-      {0.63, -0.0362,
+      {0.21,
+       0.1035,
+       {0.9466785280815826, 0.2557011698983284},
+       {-2.430093356833875, -0.2063599157091915}},
+      {0.63,
+       -0.0362,
        {3.314825187068521, 2.896124015972201, 0.9986419139977817},
        {-0.1073529058151375, -9.594562251023355, -20.47028614809616}},
       {1, 0, fifth, {7.496443313967647, -10.24680431464352, -33.99990352819905, 11.70890893206160}},
-      {1, 0, Join(fifth, Weights{1}),
-       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136, -6.058818238834054}}};
+      {1,
+       0,
+       Join(fifth, Weights{1}),
+       {8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136,
+        -6.058818238834054}}};
   const Weights lead = {10.12623508344586, -7.487995877610167, -34.80091861555747,
                         -7.992771707568823, 1.025137723295662};
   const Weights bend = {-0.6762803392801253, 6.087714651680015, 16.43084320892478,
@@ -78,10 +87,13 @@ OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slo
   Array change;
   for (const auto& [share, of_time, to_state, to_side] : stages) {
     change = Combined(to_state, k);
-    k.push_back(solved(h * (f(t + share * h, y + change) + of_time * drift) + Combined(to_side, k)));
+    k.push_back(
+        solved(h * (f(t + share * h, y + change) + of_time * drift) + Combined(to_side, k)));
   }
   change += k.back();
-  return {y + change, f(t + h, y + change), k.back(),
+  return {y + change,
+          f(t + h, y + change),
+          k.back(),
           {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)}};
 }
 

@@ -14,9 +14,12 @@ Layout::Layout(const char* op, const Arrays& leaves, bool allows_complex)
   int64_t size = 0;
   DType common = DType::kFloat32;
   for (const ArrayType& leaf : leaves_) {
-    if (!IsInexact(leaf.dtype) || IsHalf(leaf.dtype) || (IsComplex(leaf.dtype) && !allows_complex)) {
-      Fail("{}: the unknowns must be float32 or float64, got {}; convert them with Astype, or let "
-           "the function capture what is fixed", op, leaf);
+    if (!IsInexact(leaf.dtype) || IsHalf(leaf.dtype) ||
+        (IsComplex(leaf.dtype) && !allows_complex)) {
+      Fail(
+          "{}: the unknowns must be float32 or float64, got {}; convert them with Astype, or let "
+          "the function capture what is fixed",
+          op, leaf);
     }
     size += leaf.shape.NumElements();
     common = PromoteTypes(common, leaf.dtype);
@@ -61,7 +64,8 @@ Closure Closure::Of(const std::function<Array(const Arrays&)>& f, const Types& i
 }
 
 Closure Closure::Of(const FlatFn& f, const Layout& layout) {
-  return Of([&](const Arrays& x) { return layout.Vector(f(layout.Leaves(x[0]))); }, {layout.type()});
+  return Of([&](const Arrays& x) { return layout.Vector(f(layout.Leaves(x[0]))); },
+            {layout.type()});
 }
 
 void ExpectSquare(const char* op, const Closure& equations, const Layout& unknowns) {
@@ -95,14 +99,17 @@ Array WithNanSlopesUnless(const Array& is_valid, const Array& value, const Array
     if (IsNull(total)) return std::pair{Arrays{y}, Arrays{dx[1]}};
     const Array factor = Where(x[0], Array::Zeros({}, real), NAN);
     const Array spoilt = total * WithNanSlopesUnless(x[0], factor, sources);
-    return std::pair{Arrays{y}, Arrays{Plus(dx[1], BroadcastTo(Astype(spoilt, y.dtype()), y.shape()))}};
+    return std::pair{Arrays{y},
+                     Arrays{Plus(dx[1], BroadcastTo(Astype(spoilt, y.dtype()), y.shape()))}};
   };
-  return CallWithLazyRule("failure", [](const Arrays& x) { return Arrays{x[1]}; }, rule,
-                          Join(Arrays{is_valid, value}, inputs))[0];
+  return CallWithLazyRule(
+      "failure", [](const Arrays& x) { return Arrays{x[1]}; }, rule,
+      Join(Arrays{is_valid, value}, inputs))[0];
 }
 
 Limits::Limits(const char* op, const Options& options, DType dtype, int64_t usual_steps)
-    : tolerance(options.tolerance.value_or(detail::RealOf(dtype) == DType::kFloat32 ? 1e-5 : 1e-10)),
+    : tolerance(
+          options.tolerance.value_or(detail::RealOf(dtype) == DType::kFloat32 ? 1e-5 : 1e-10)),
       max_steps(std::min<int64_t>(options.max_steps.value_or(usual_steps), INT32_MAX)) {
   if (!(tolerance >= 0 && tolerance < INFINITY))
     Fail("{}: the tolerance must be finite and not negative, got {}", op, tolerance);

@@ -17,7 +17,8 @@ constexpr int64_t kMaxStarDegree = 64;
 // The columns of each row.
 class Lists {
  public:
-  explicit Lists(const SparsityPattern& pattern) : starts_(pattern.num_rows + 1), items_(pattern.columns) {
+  explicit Lists(const SparsityPattern& pattern)
+      : starts_(pattern.num_rows + 1), items_(pattern.columns) {
     for (const int64_t row : pattern.rows) ++starts_[row + 1];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
@@ -60,7 +61,8 @@ Ints ColourInOrder(const Lists& lists, int64_t items, const Ints& order, const C
     }
     if (!is_needed) continue;
     taken.push_back(0);
-    const size_t word = std::ranges::find_if(taken, [](uint64_t bits) { return ~bits != 0; }) - taken.begin();
+    const size_t word =
+        std::ranges::find_if(taken, [](uint64_t bits) { return ~bits != 0; }) - taken.begin();
     const int bit = std::countr_one(taken[word]);
     colours[list] = static_cast<int64_t>(64 * word) + bit;
     for (const int64_t item : lists[list]) {
@@ -88,7 +90,8 @@ struct Division {
   int64_t least_passes;
 };
 
-// Every entry of a remaining row takes a pass, and so does every entry of a column in the long rows.
+// Every entry of a remaining row takes a pass, and so does every entry of a column in the long
+// rows.
 Division BestDivision(const Lists& lists, int64_t items, bool by_columns) {
   const Ints order = lists.LongestFirst();
   Division best = {by_columns, 0, INT64_MAX};
@@ -109,23 +112,25 @@ Colouring Divided(const SparsityPattern& pattern, const Lists& rows, const Lists
   const auto is_forward = [&](int64_t column, int64_t row) {
     return division.by_columns ? is_long[column] : !is_long[row];
   };
-  Colouring result = {
-      ColourApart(columns, rows.size(), is_forward),
-      ColourApart(rows, columns.size(), [&](int64_t row, int64_t column) { return !is_forward(column, row); })};
+  Colouring result = {ColourApart(columns, rows.size(), is_forward),
+                      ColourApart(rows, columns.size(), [&](int64_t row, int64_t column) {
+                        return !is_forward(column, row);
+                      })};
   result.forward_passes = CountColours(result.columns);
   result.reverse_passes = CountColours(result.rows);
   for (size_t i = 0; i < pattern.rows.size(); ++i) {
     const int64_t row = pattern.rows[i], column = pattern.columns[i];
     result.places.push_back(is_forward(column, row)
                                 ? result.columns[column] * rows.size() + row
-                                : result.forward_passes * rows.size() + result.rows[row] * columns.size() + column);
+                                : result.forward_passes * rows.size() +
+                                      result.rows[row] * columns.size() + column);
   }
   return result;
 }
 
 // Wherever two neighbours of a vertex have one colour, the vertex has a lower one. So an entry's
-// lower colour stands alone in the row of the other. The first `hubs` of the order get a colour each,
-// and need no more thought.
+// lower colour stands alone in the row of the other. The first `hubs` of the order get a colour
+// each, and need no more thought.
 Ints ColourStars(const Lists& graph, const Ints& order, int64_t hubs) {
   Ints colours(graph.size(), -1), forbidden_for(graph.size() + 1, -1);
   for (int64_t i = 0; i < hubs; ++i) colours[order[i]] = i;
@@ -135,7 +140,8 @@ Ints ColourStars(const Lists& graph, const Ints& order, int64_t hubs) {
       if (w == v || (colours[w] >= 0 && colours[w] < hubs)) continue;
       if (colours[w] >= 0) forbidden_for[colours[w]] = v;
       for (const int64_t x : graph[w]) {
-        if (colours[x] >= 0 && (colours[w] < 0 || colours[x] < colours[w])) forbidden_for[colours[x]] = v;
+        if (colours[x] >= 0 && (colours[w] < 0 || colours[x] < colours[w]))
+          forbidden_for[colours[x]] = v;
       }
     }
     for (colours[v] = hubs; forbidden_for[colours[v]] == v;) ++colours[v];
@@ -165,7 +171,8 @@ Colouring ColourJacobian(const SparsityPattern& pattern, bool has_forward) {
   std::vector<Division> divisions;
   if (has_forward) divisions.push_back({false, 0, rows.LengthOf(rows.LongestFirst()[0])});
   divisions.push_back({true, 0, columns.LengthOf(columns.LongestFirst()[0])});
-  for (const Division& mixed : {BestDivision(rows, columns.size(), false), BestDivision(columns, rows.size(), true)}) {
+  for (const Division& mixed :
+       {BestDivision(rows, columns.size(), false), BestDivision(columns, rows.size(), true)}) {
     if (has_forward && mixed.count > 0) divisions.push_back(mixed);
   }
   std::ranges::stable_sort(divisions, {}, &Division::least_passes);
@@ -183,7 +190,8 @@ Colouring ColourHessian(const SparsityPattern& pattern) {
   const Lists graph(pattern);
   const Ints longest = graph.LongestFirst();
   int64_t hubs = 0;
-  while (hubs < graph.size() && graph.LengthOf(longest[hubs]) > std::max(hubs, kMaxStarDegree)) ++hubs;
+  while (hubs < graph.size() && graph.LengthOf(longest[hubs]) > std::max(hubs, kMaxStarDegree))
+    ++hubs;
   // Beside the hubs, the natural order may do better.
   Ints natural = longest;
   std::sort(natural.begin() + hubs, natural.end());
@@ -194,8 +202,9 @@ Colouring ColourHessian(const SparsityPattern& pattern) {
     return is_better;
   };
   for (const Ints& order : {longest, natural}) improves(ColourStars(graph, order, hubs));
-  const bool is_by_columns = graph.LengthOf(longest[0]) < best.forward_passes &&
-                             improves(ColourApart(graph, graph.size(), [](int64_t, int64_t) { return true; }));
+  const bool is_by_columns =
+      graph.LengthOf(longest[0]) < best.forward_passes &&
+      improves(ColourApart(graph, graph.size(), [](int64_t, int64_t) { return true; }));
   for (size_t k = 0; k < pattern.rows.size(); ++k) {
     int64_t row = pattern.rows[k], column = pattern.columns[k];
     if (column > row) continue;

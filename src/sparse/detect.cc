@@ -19,7 +19,8 @@ using enum OpCode;
 constexpr int64_t kMaxFollowedSteps = 1 << 20;
 
 bool HasVariables(const Fact& fact) {
-  return !fact.is_known && std::ranges::any_of(Elements(fact.tensor), [](SetId id) { return id > kIndependent; });
+  return !fact.is_known &&
+         std::ranges::any_of(Elements(fact.tensor), [](SetId id) { return id > kIndependent; });
 }
 
 class Detector {
@@ -39,12 +40,14 @@ class Detector {
     };
     const auto read = [&](const VarIds& vars) {
       Facts taken;
-      for (const VarId var : vars) taken.push_back(--uses_left[var] == 0 ? std::move(facts[var]) : facts[var]);
+      for (const VarId var : vars)
+        taken.push_back(--uses_left[var] == 0 ? std::move(facts[var]) : facts[var]);
       return taken;
     };
     write(txpr.InBinders(), std::move(inputs));
     for (const Equation& equation : txpr.Equations())
-      write(equation.outputs, Apply(equation, read(equation.inputs), txpr.TypesOf(equation.outputs)));
+      write(equation.outputs,
+            Apply(equation, read(equation.inputs), txpr.TypesOf(equation.outputs)));
     return read(txpr.OutBinders());
   }
 
@@ -57,12 +60,12 @@ class Detector {
     if (op == kWhile && (is_known || std::ranges::any_of(in, HasVariables)))
       return Loop(equation, std::move(in));
     kernels::Tensors results;
-    const bool is_computed = is_known && (in.empty() || passes::IsFoldable(equation)) && !IsCollective(op) && op != kUserOp;
+    const bool is_computed = is_known && (in.empty() || passes::IsFoldable(equation)) &&
+                             !IsCollective(op) && op != kUserOp;
     if (is_computed) {
       for (Fact& fact : in) results.push_back(std::move(fact.tensor));
-      results = op == kUninitialized
-                    ? backend::interpreter::Apply(equation, {}, types)
-                    : kernels::Apply(equation, std::move(results), types);
+      results = op == kUninitialized ? backend::interpreter::Apply(equation, {}, types)
+                                     : kernels::Apply(equation, std::move(results), types);
     } else {
       results = ApplyRule(sets_, equation, std::move(in), types);
     }
@@ -93,7 +96,8 @@ class Detector {
     const Fact index = in[0];
     in.erase(in.begin());
     if (index.is_known) {
-      const size_t taken = std::min<size_t>(*index.tensor.data<int32_t>(), choice.programs.size() - 1);
+      const size_t taken =
+          std::min<size_t>(*index.tensor.data<int32_t>(), choice.programs.size() - 1);
       return Run(*choice.programs[taken], std::move(in));
     }
     Facts results = Run(*choice.programs[0], in);

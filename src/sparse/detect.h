@@ -2,12 +2,12 @@
 // Which elements of a linear program's results depend on which of its variables.
 #pragma once
 
-// The program is run on facts in place of numbers. An array is either known outright, as indices and
-// loop counters are, or has a SetId for each element. An op that only moves elements moves the IDs,
-// by its own kernel. A sum unites sets, and a product with a zero is zero.
+// The program is run on facts in place of numbers. An array is either known outright, as indices
+// and loop counters are, or has a SetId for each element. An op that only moves elements moves the
+// IDs, by its own kernel. A sum unites sets, and a product with a zero is zero.
 //
-// The program is a derivative, and the variables are its tangents. So only linear ops ever see a set,
-// and what has no derivative, such as a comparison or StopGradient, needs no rule here.
+// The program is a derivative, and the variables are its tangents. So only linear ops ever see a
+// set, and what has no derivative, such as a comparison or StopGradient, needs no rule here.
 
 #include <optional>
 
@@ -26,8 +26,10 @@ struct Fact {
 };
 using Facts = std::vector<Fact>;
 
-// The inputs are `parameters`, of which those that have no value are unknown, and then the variables.
-SparsityPattern DetectPattern(const Txpr& program, const std::vector<std::optional<Tensor>>& parameters);
+// The inputs are `parameters`, of which those that have no value are unknown, and then the
+// variables.
+SparsityPattern DetectPattern(const Txpr& program,
+                              const std::vector<std::optional<Tensor>>& parameters);
 
 // What the rules share. IDs are dense, and a rule may overwrite those that only it holds.
 Tensor IdsOf(Fact fact);

@@ -48,7 +48,9 @@ SetId IndexSets::Merged(SetId a, SetId b) {
   int32_t count = 0;
   bool is_a = true, is_b = true;
   while (x != x_end || y != y_end) {
-    const int64_t place = x == x_end ? y->place : y == y_end ? x->place : std::min(x->place, y->place);
+    const int64_t place = x == x_end   ? y->place
+                          : y == y_end ? x->place
+                                       : std::min(x->place, y->place);
     const uint64_t from_a = x != x_end && x->place == place ? x++->bits : 0;
     const uint64_t from_b = y != y_end && y->place == place ? y++->bits : 0;
     merged[count++] = {place, from_a | from_b};

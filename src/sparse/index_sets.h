@@ -15,8 +15,8 @@ inline constexpr SetId kZero = 0;         // It is zero for every input.
 inline constexpr SetId kIndependent = 1;  // It depends on no variable.
 
 // A set is a list of 64-bit words of a bit vector, so that neighbouring variables cost little.
-// Uniting large sets only notes the two, and the work is done if the members are asked for. A running
-// sum of n variables therefore takes time n, and not n^2.
+// Uniting large sets only notes the two, and the work is done if the members are asked for. A
+// running sum of n variables therefore takes time n, and not n^2.
 class IndexSets {
  public:
   explicit IndexSets(int64_t variables);

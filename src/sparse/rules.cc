@@ -37,7 +37,9 @@ Tensor Accumulated(IndexSets& sets, const Tensor& ids, const CumulativeAttrs& at
   const int64_t length = ids.dims()[attrs.axis], stride = DenseStrides(ids.dims())[attrs.axis];
   for (int64_t k = 0; k < ids.size(); ++k) {
     const int64_t i = attrs.reverse ? ids.size() - 1 - k : k;
-    const SetId before = k / stride % length == 0 ? kZero : Elements(result)[attrs.reverse ? i + stride : i - stride];
+    const SetId before = k / stride % length == 0
+                             ? kZero
+                             : Elements(result)[attrs.reverse ? i + stride : i - stride];
     Elements(result)[i] = sets.Union(before, Elements(ids)[i]);
   }
   return result;
@@ -52,9 +54,10 @@ Tensor ByElement(const Tensor& a, const Tensor& b, const F& f) {
 
 // Whether the op gives zero when all its operands are.
 bool KeepsZero(OpCode op) {
-  constexpr OpCode kOps[] = {kNeg, kAbs,  kSign, kSqrt, kCbrt,    kSin,     kTan,  kTanh,
-                             kAsin, kAtan, kSinh, kReal, kImag,   kComplex, kAdd,  kSub,
-                             kMin, kMax,  kOr,   kNe,   kConvert, kExpm1,   kLog1p, kReducePrecision};
+  constexpr OpCode kOps[] = {kNeg,  kAbs,     kSign,    kSqrt,  kCbrt,  kSin,
+                             kTan,  kTanh,    kAsin,    kAtan,  kSinh,  kReal,
+                             kImag, kComplex, kAdd,     kSub,   kMin,   kMax,
+                             kOr,   kNe,      kConvert, kExpm1, kLog1p, kReducePrecision};
   return std::ranges::count(kOps, op) > 0;
 }
 
@@ -66,11 +69,13 @@ Tensor ElementwiseRule(IndexSets& sets, OpCode op, const Tensors& in) {
   if (op == kDiv)
     return ByElement(in[0], in[1], [&](SetId a, SetId b) { return a == kZero ? a : sum(a, b); });
   if (op == kSelect) {
-    const Tensor chosen = ByElement(in[0], in[1], [](SetId p, SetId a) { return p == kZero ? p : a; });
+    const Tensor chosen =
+        ByElement(in[0], in[1], [](SetId p, SetId a) { return p == kZero ? p : a; });
     return ByElement(chosen, in[2], sum);
   }
   Tensor result = KeepsZero(op) ? in[0] : Filled(in[0].type.shape, kIndependent);
-  for (const Tensor& operand : Part(in, KeepsZero(op) ? 1 : 0)) result = ByElement(result, operand, sum);
+  for (const Tensor& operand : Part(in, KeepsZero(op) ? 1 : 0))
+    result = ByElement(result, operand, sum);
   return result;
 }
 
@@ -127,7 +132,8 @@ Tensor DotRule(IndexSets& sets, const DotAttrs& attrs, const Tensors& in, const 
 Tensors MixingRule(IndexSets& sets, const Tensors& in, const Types& results, int64_t kept) {
   Tensor all = Filled(Part(results[0].shape.Dims(), 0, kept), kIndependent);
   for (const Tensor& ids : in)
-    all = ElementwiseRule(sets, kAdd, {all, Reduced(sets, ids, Range(kept, ids.type.shape.Rank()))});
+    all =
+        ElementwiseRule(sets, kAdd, {all, Reduced(sets, ids, Range(kept, ids.type.shape.Rank()))});
   Tensors spread;
   for (const ArrayType& type : results)
     spread.push_back(Moved({kBroadcast, BroadcastAttrs{type.shape, Range(kept)}}, {all}));
@@ -162,10 +168,12 @@ Tensor Spread(IndexSets& sets, const Tensor& ids, const Ints& axes) {
                {Reduced(sets, ids, axes)});
 }
 
-Tensors ApplyRule(IndexSets& sets, const Primitive& primitive, Facts operands, const Types& results) {
+Tensors ApplyRule(IndexSets& sets, const Primitive& primitive, Facts operands,
+                  const Types& results) {
   const OpCode op = primitive.op;
   const bool is_plain = primitive.programs.empty();
-  if (is_plain && (op == kDynamicSlice || op == kDynamicUpdateSlice || op == kGather || op == kScatter))
+  if (is_plain &&
+      (op == kDynamicSlice || op == kDynamicUpdateSlice || op == kGather || op == kScatter))
     return {IndexingRule(sets, primitive, std::move(operands))};
   if (op == kSelect && operands[0].is_known)
     return {Moved(primitive, {operands[0].tensor, IdsOf(operands[1]), IdsOf(operands[2])})};
@@ -193,7 +201,8 @@ Tensors ApplyRule(IndexSets& sets, const Primitive& primitive, Facts operands, c
       for (Tensor& ids : in) ids = Spread(sets, ids, {primitive.As<SortAttrs>().axis});
       return in;
     case kFft:
-      return MixingRule(sets, in, results, shape.Rank() - std::ssize(primitive.As<FftAttrs>().lengths));
+      return MixingRule(sets, in, results,
+                        shape.Rank() - std::ssize(primitive.As<FftAttrs>().lengths));
     case kTriangularSolve: {
       const int64_t axis = shape.Rank() - (primitive.As<TriangularSolveAttrs>().left_side ? 2 : 1);
       const Tensor of_matrix = MixingRule(sets, {in[0]}, results, shape.Rank() - 2)[0];

@@ -37,7 +37,8 @@ Tensor SliceRule(IndexSets& sets, const Primitive& primitive, Facts in) {
   Ints unknown;
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     operands.push_back(IndicesOf(in[first + axis]));
-    if (!in[first + axis].is_known && window[axis] < dims[axis]) unknown.push_back(static_cast<int64_t>(axis));
+    if (!in[first + axis].is_known && window[axis] < dims[axis])
+      unknown.push_back(static_cast<int64_t>(axis));
   }
   if (first == 2) operands[1] = IdsOf(in[1]);
   if (unknown.empty()) {
@@ -55,8 +56,8 @@ Tensor TargetsOf(const IndexingDims& dims, const Shape& operand, const Tensor& i
   const Ints window = ScatterWindow(dims, operand, updates);
   const Tensor offsets = Tensor::Allocate({operand, DType::kInt64});
   std::iota(offsets.data<int64_t>(), offsets.data<int64_t>() + offsets.size(), 0);
-  const Tensor fits = Tensor::Allocate(
-      {Part(indices.dims(), 0, indices.dims().size() - 1), DType::kBool});
+  const Tensor fits =
+      Tensor::Allocate({Part(indices.dims(), 0, indices.dims().size() - 1), DType::kBool});
   const int64_t* start = indices.data<int64_t>();
   for (bool& fit : std::span(fits.data<bool>(), fits.size())) {
     fit = true;
@@ -66,13 +67,14 @@ Tensor TargetsOf(const IndexingDims& dims, const Shape& operand, const Tensor& i
     }
   }
   const BroadcastAttrs by_window = {updates, OtherAxes(updates.Rank(), dims.window_dims)};
-  return Moved({kSelect},
-               {Moved({kBroadcast, by_window}, {fits}),
-                Moved({kGather, GatherAttrs{dims, window}}, {offsets, indices}),
-                Moved({kBroadcast, BroadcastAttrs{updates}}, {Scalar(-1).ToTensor(DType::kInt64)})});
+  return Moved({kSelect}, {Moved({kBroadcast, by_window}, {fits}),
+                           Moved({kGather, GatherAttrs{dims, window}}, {offsets, indices}),
+                           Moved({kBroadcast, BroadcastAttrs{updates}},
+                                 {Scalar(-1).ToTensor(DType::kInt64)})});
 }
 
-Tensor ScatterRule(IndexSets& sets, const ScatterAttrs& attrs, const Primitive& primitive, Facts in) {
+Tensor ScatterRule(IndexSets& sets, const ScatterAttrs& attrs, const Primitive& primitive,
+                   Facts in) {
   const Tensor indices = IndicesOf(in[1]), updates = IdsOf(in[2]);
   Tensor operand = IdsOf(std::move(in[0]));
   if (operand.size() == 0 || updates.size() == 0) return operand;
@@ -82,7 +84,8 @@ Tensor ScatterRule(IndexSets& sets, const ScatterAttrs& attrs, const Primitive& 
   const Tensor targets = TargetsOf(attrs.dims, operand.type.shape, indices, updates.type.shape);
   for (int64_t i = 0; i < updates.size(); ++i) {
     const int64_t target = targets.data<int64_t>()[i];
-    if (target >= 0) Elements(landed)[target] = sets.Union(Elements(landed)[target], Elements(updates)[i]);
+    if (target >= 0)
+      Elements(landed)[target] = sets.Union(Elements(landed)[target], Elements(updates)[i]);
   }
   Ints axes = in[1].is_known ? Ints() : Ints(attrs.dims.index_map);
   std::ranges::sort(axes);
@@ -95,8 +98,10 @@ Tensor IndexingRule(IndexSets& sets, const Primitive& primitive, Facts operands)
   if (primitive.op == kScatter)
     return ScatterRule(sets, primitive.As<ScatterAttrs>(), primitive, std::move(operands));
   if (primitive.op != kGather) return SliceRule(sets, primitive, std::move(operands));
-  const Ints axes = operands[1].is_known ? Ints() : Ints(primitive.As<GatherAttrs>().dims.index_map);
-  return Moved(primitive, {Spread(sets, IdsOf(std::move(operands[0])), axes), IndicesOf(operands[1])});
+  const Ints axes =
+      operands[1].is_known ? Ints() : Ints(primitive.As<GatherAttrs>().dims.index_map);
+  return Moved(primitive,
+               {Spread(sets, IdsOf(std::move(operands[0])), axes), IndicesOf(operands[1])});
 }
 
 }  // namespace tenzr::sparse

@@ -13,7 +13,8 @@ using enum OpCode;
 struct Sliding {
   // Calls visit(result, window, operand) with the offsets of each triple that meets.
   template <class F>
-  void ForEach(const F& visit, size_t axis = 0, int64_t out = 0, int64_t tap = 0, int64_t in = 0) const {
+  void ForEach(const F& visit, size_t axis = 0, int64_t out = 0, int64_t tap = 0,
+               int64_t in = 0) const {
     if (axis == positions.size()) return visit(out, tap, in);
     for (int64_t i = 0; i < positions[axis]; ++i) {
       for (int64_t k = 0; k < window.sizes[axis]; ++k) {
@@ -42,7 +43,10 @@ Tensor ConvolutionRule(IndexSets& sets, const ConvolutionAttrs& attrs, const Ten
              out_step = Pick(DenseStrides(shape.Dims()), attrs.out_layout);
   const Sliding sliding = {{Combiner::kAdd, Part(taps, 2), attrs.strides, attrs.pad_low,
                             attrs.pad_high, attrs.lhs_dilation, attrs.rhs_dilation},
-                           Part(out, 2), Part(in, 2), Part(out_step, 2), Part(tap_step, 2),
+                           Part(out, 2),
+                           Part(in, 2),
+                           Part(out_step, 2),
+                           Part(tap_step, 2),
                            Part(in_step, 2)};
   const Tensor result = Filled(shape, kZero);
   for (int64_t n = 0; n < out[0]; ++n) {
@@ -76,7 +80,8 @@ Tensor WindowRule(IndexSets& sets, const Primitive& primitive, const kernels::Te
   const Ints& positions = scatters ? source.dims() : shape.Dims();
   const Ints& sizes = operands[0].dims();
   const Tensor result = Filled(shape, window.combiner == Combiner::kAdd ? kZero : kIndependent);
-  Sliding{window, positions, sizes, DenseStrides(positions), Ints(sizes.size()), DenseStrides(sizes)}
+  Sliding{
+      window, positions, sizes, DenseStrides(positions), Ints(sizes.size()), DenseStrides(sizes)}
       .ForEach([&](int64_t position, int64_t, int64_t element) {
         SetId& id = Elements(result)[scatters ? element : position];
         id = sets.Union(id, Elements(source)[scatters ? position : element]);

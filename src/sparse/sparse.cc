@@ -27,7 +27,8 @@ struct detail::SparsePlan {
   // The function of the variables alone, given all its inputs.
   FlatFn At(const Arrays& all) const {
     return [this, all](const Arrays& variables) {
-      return BindAll(*function.program, Join(Part(all, 0, first), variables, Part(all, first + count)));
+      return BindAll(*function.program,
+                     Join(Part(all, 0, first), variables, Part(all, first + count)));
     };
   }
 };
@@ -37,7 +38,8 @@ namespace {
 using detail::SparsePlan;
 
 // Of the derivative in one mode; or nothing if the function has a rule for the other mode only.
-std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_forward, bool must_work) try {
+std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_forward,
+                                             bool must_work) try {
   const Types inputs = plan.function.program->InputTypes();
   const auto derivative = [&](const Arrays& both) {
     const auto [all, seeds] = Chop(both, inputs.size());
@@ -46,7 +48,8 @@ std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_for
                       : detail::LinearMap::Of(plan.At(all), x).second.ApplyTransposed(seeds);
   };
   const Program program = StageClosed(
-      derivative, Join(inputs, is_forward ? plan.VariableTypes() : plan.function.program->OutputTypes()));
+      derivative,
+      Join(inputs, is_forward ? plan.VariableTypes() : plan.function.program->OutputTypes()));
   std::vector<std::optional<detail::Tensor>> parameters(inputs.size());
   for (size_t i = 0; i < plan.function.captured.size(); ++i) {
     const Array& array = plan.function.captured[i];
@@ -101,8 +104,9 @@ Array Products(const FlatFn& linear, const Array& colours, int64_t passes, const
 
 }  // namespace
 
-std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hessian, const FlatFn& f,
-                                                     const Arrays& leaves, size_t first, size_t count) {
+std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hessian,
+                                                     const FlatFn& f, const Arrays& leaves,
+                                                     size_t first, size_t count) {
   const auto plan = std::make_shared<SparsePlan>();
   ExpectRealFloats(op, "the argument", TypesOf(Part(leaves, first, first + count)));
   const auto gradient = [&](const Arrays& all) {
@@ -121,12 +125,14 @@ std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hes
   const std::optional<SparsityPattern> forward = PatternInMode(*plan, true, is_hessian);
   plan->pattern = forward ? *forward : *PatternInMode(*plan, false, true);
   if (is_hessian) plan->pattern = SymmetricPart(plan->pattern);
-  const sparse::Colouring colouring = is_hessian
-                                          ? sparse::ColourHessian(plan->pattern)
-                                          : sparse::ColourJacobian(plan->pattern, forward.has_value());
+  const sparse::Colouring colouring =
+      is_hessian ? sparse::ColourHessian(plan->pattern)
+                 : sparse::ColourJacobian(plan->pattern, forward.has_value());
   if (is_hessian) plan->pattern = LowerTriangle(plan->pattern);
-  const int64_t size = colouring.passes() * std::max(plan->pattern.num_rows, plan->pattern.num_columns);
-  plan->places = size <= INT32_MAX ? Array::From<int32_t>(colouring.places) : Array::From(colouring.places);
+  const int64_t size =
+      colouring.passes() * std::max(plan->pattern.num_rows, plan->pattern.num_columns);
+  plan->places =
+      size <= INT32_MAX ? Array::From<int32_t>(colouring.places) : Array::From(colouring.places);
   plan->forward = {Array::From<int32_t>(colouring.columns), colouring.forward_passes};
   plan->reverse = {Array::From<int32_t>(colouring.rows), colouring.reverse_passes};
   return plan;
@@ -134,7 +140,9 @@ std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hes
 
 const SparsityPattern& detail::PatternOf(const SparsePlan& plan) { return plan.pattern; }
 
-int64_t detail::PassesOf(const SparsePlan& plan) { return plan.forward.passes + plan.reverse.passes; }
+int64_t detail::PassesOf(const SparsePlan& plan) {
+  return plan.forward.passes + plan.reverse.passes;
+}
 
 Array detail::EvaluateSparse(const SparsePlan& plan, const Arrays& leaves) {
   const Arrays all = Join(plan.function.captured, leaves);

@@ -76,7 +76,8 @@ std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals
 
 Arrays TakeBlocks(Arrays& blocks, size_t& total, size_t count) {
   Arrays taken, rest;
-  for (size_t i = 0; i < blocks.size(); ++i) (i % total < count ? taken : rest).push_back(blocks[i]);
+  for (size_t i = 0; i < blocks.size(); ++i)
+    (i % total < count ? taken : rest).push_back(blocks[i]);
   blocks = std::move(rest);
   total -= count;
   return taken;

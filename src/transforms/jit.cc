@@ -177,7 +177,8 @@ class JitCache::Impl {
   }
 
   void Warn(const Signature& signature) const {
-    // The first word stands for the C++ types and the default float, which belong to no one argument.
+    // The first word stands for the C++ types and the default float, which belong to no one
+    // argument.
     const Words& key = signature.words;
     const size_t differs =
         std::mismatch(key.begin() + 1, key.end(), previous_key_.begin() + 1, previous_key_.end())

@@ -17,9 +17,11 @@ void Project(const T* p, T* residuals) {
   using Vector = Eigen::Matrix<T, 3, 1>;
   const Eigen::Quaternion<T> turn(Eigen::AngleAxis<T>(p[0], Vector::UnitZ()));
   const Vector seen = turn * Eigen::Map<const Vector>(p + 1) + Eigen::Vector3d(0, 0, 4).cast<T>();
-  const Eigen::Matrix<T, 3, 3> spread = seen * seen.transpose() + Eigen::Matrix<T, 3, 3>::Identity();
+  const Eigen::Matrix<T, 3, 3> spread =
+      seen * seen.transpose() + Eigen::Matrix<T, 3, 3>::Identity();
   residuals[0] = seen.x() / seen.z() - 0.25 + spread.inverse().trace();
-  residuals[1] = T(2) * atan2(seen.y(), seen.norm()) + pow(seen.cross(Vector::UnitX()).squaredNorm(), 1.5);
+  residuals[1] =
+      T(2) * atan2(seen.y(), seen.norm()) + pow(seen.cross(Vector::UnitX()).squaredNorm(), 1.5);
 }
 
 Array Traced(const Array& x) {
@@ -40,15 +42,20 @@ TEST(Number, AFunctorTracesUnchanged) {
 template <class T>
 std::vector<T> EveryFunction(const T& x, const T& y) {
   using std::abs, std::max, std::min;
-  return {abs(y), fabs(y), sqrt(x), cbrt(y), exp(y), exp2(y), expm1(y), log(x), log2(x), log10(x), log1p(x),
-          sin(y), cos(y), tan(y), asin(x), acos(x), atan(y), sinh(y), cosh(y), tanh(y), asinh(y), acosh(-y),
-          atanh(x), erf(y), erfc(y), lgamma(x), floor(y), ceil(y), trunc(y), round(y), pow(x, y), atan2(x, y),
-          hypot(x, y), fmod(y, x), fmin(x, y), fmax(x, y), copysign(x, y), fma(x, y, x), min(x, y), max(x, y)};
+  return {abs(y),         fabs(y),      sqrt(x),     cbrt(y),    exp(y),     exp2(y),
+          expm1(y),       log(x),       log2(x),     log10(x),   log1p(x),   sin(y),
+          cos(y),         tan(y),       asin(x),     acos(x),    atan(y),    sinh(y),
+          cosh(y),        tanh(y),      asinh(y),    acosh(-y),  atanh(x),   erf(y),
+          erfc(y),        lgamma(x),    floor(y),    ceil(y),    trunc(y),   round(y),
+          pow(x, y),      atan2(x, y),  hypot(x, y), fmod(y, x), fmin(x, y), fmax(x, y),
+          copysign(x, y), fma(x, y, x), min(x, y),   max(x, y)};
 }
 
 TEST(Number, ItsFunctionsAreThoseOfCmath) {
   const Array expected = Array::From(EveryFunction(0.3, -2.5));
-  const auto traced = [](const Array& v) { return FromNumbers(EveryFunction(Number(v[0]), Number(v[1]))); };
+  const auto traced = [](const Array& v) {
+    return FromNumbers(EveryFunction(Number(v[0]), Number(v[1])));
+  };
   EXPECT_SAME(Jit(traced)(F64({0.3, -2.5})), expected, 1e-13);
   EXPECT_SAME(FromNumbers(EveryFunction<Number>(0.3, -2.5)), expected, 1e-15);
 }
@@ -61,7 +68,8 @@ TEST(Number, OnlyAKnownValueMayBranch) {
   };
   EXPECT_SAME(Jit(Vmap([&](const Array& v) { return f(v, false); }))(F64({1, 3})), F64({2, -3}));
   EXPECT_ERROR(Trace([&](const Array& v) { return f(v, true); }, Array(1.0)), "Where");
-  EXPECT_EQ(CountOps(Trace([&](const Array& v) { return f(v, false); }, Array(1.0)), OpCode::kSqrt), 0);
+  EXPECT_EQ(CountOps(Trace([&](const Array& v) { return f(v, false); }, Array(1.0)), OpCode::kSqrt),
+            0);
 }
 
 TEST(Eigen, AFixedTypeKeepsItsRank) {

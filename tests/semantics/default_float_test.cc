@@ -18,9 +18,11 @@ TEST(DefaultFloat, BareNumbersAndIntegersBecomePrecise) {
   const auto add = [](const Array& i, const Array& sum) { return sum + Sin(i * 0.01); };
   EXPECT_SAME(For(0, 2, add, Array::Zeros({})), Array(std::sin(0.01)), 1e-16);
   const random::Key key(0);
-  for (const Array& made : {Array::Full({}, 0.1), Array::Arange(0.5), Array::Eye(2), Array::Linspace(0, 1, 2),
-        random::Normal(key), random::Uniform(key), Mean(I32({1})), Array(1) / Array(3), Sqrt(Array(2)),
-        nn::Linear::Init(key, 2, 2).weight, fft::FftFreq(4), linalg::Norm(I32({1, 2}))})
+  for (const Array& made :
+       {Array::Full({}, 0.1), Array::Arange(0.5), Array::Eye(2), Array::Linspace(0, 1, 2),
+        random::Normal(key), random::Uniform(key), Mean(I32({1})), Array(1) / Array(3),
+        Sqrt(Array(2)), nn::Linear::Init(key, 2, 2).weight, fft::FftFreq(4),
+        linalg::Norm(I32({1, 2}))})
     EXPECT_EQ(made.dtype(), DType::kFloat64);
 }
 
@@ -28,8 +30,9 @@ TEST(DefaultFloat, NarrowerArraysStayAsTheyAre) {
   const DefaultFloat precise(DType::kFloat64);
   const Array m = Reshape(F32({2, 1, 1, 3}), {2, 2});
   const auto all = [](const Array& x) {
-    return Arrays{x * 0.1, nn::Gelu(x), nn::Softmax(x), Var(x), Median(x), linalg::Expm(x), linalg::Pinv(x),
-                  linalg::Det(x), Max(x), Abs(x), Clip(x, 0.5, 1.5), Pow(x, 0.3), Sort(x), Abs(fft::Fft(x))};
+    return Arrays{x * 0.1,           nn::Gelu(x),     nn::Softmax(x), Var(x),          Median(x),
+                  linalg::Expm(x),   linalg::Pinv(x), linalg::Det(x), Max(x),          Abs(x),
+                  Clip(x, 0.5, 1.5), Pow(x, 0.3),     Sort(x),        Abs(fft::Fft(x))};
   };
   const auto total = [&](const Array& x) {
     Array sum(0.0F);

@@ -54,19 +54,31 @@ def van_der_pol(y):
         (van_der_pol, [2.0, 0], np.linspace(0, 3000, 7), True, 1e-6, 1e-9),
     ],
 )
-def test_an_ode_is_as_accurate_in_at_most_twice_the_steps(tmp_path, f, start, times, stiff, rtol, atol):
+def test_an_ode_is_as_accurate_in_at_most_twice_the_steps(
+    tmp_path, f, start, times, stiff, rtol, atol
+):
     rates, jacobian = jax.jit(f), jax.jit(jax.jacfwd(f))
     method = {"method": "Radau", "jac": lambda _, y: jacobian(y)} if stiff else {}
 
     def in_scipy(share):
-        return integrate.solve_ivp(lambda _, y: rates(y), (0, times[-1]), start, dense_output=True,
-            rtol=share * rtol, atol=share * atol, **method)
+        return integrate.solve_ivp(
+            lambda _, y: rates(y),
+            (0, times[-1]),
+            start,
+            dense_output=True,
+            rtol=share * rtol,
+            atol=share * atol,
+            **method,
+        )
 
     theirs, exact = in_scipy(1), in_scipy(1e-2).sol(times).T
     np.save(tmp_path / "times.npy", times)
     name = "stiff" if stiff else "ode"
     converged, steps, value = solve(tmp_path, name, f, np.array(start), "times.npy", rtol, atol)
-    errors = [abs((y - exact) / abs(exact).max(0)).max() for y in (value.reshape(exact.shape), theirs.sol(times).T)]
+    errors = [
+        abs((y - exact) / abs(exact).max(0)).max()
+        for y in (value.reshape(exact.shape), theirs.sol(times).T)
+    ]
     print(f"{f.__name__}: {steps} steps, SciPy {len(theirs.t) - 1}; errors {errors}")
     assert converged and steps <= 2 * (len(theirs.t) - 1)
     assert errors[0] <= max(3 * errors[1], 10 * rtol)

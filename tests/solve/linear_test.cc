@@ -6,7 +6,8 @@
 namespace tenzr::test {
 namespace {
 
-auto SolveBy(bool is_cg, const Array& a, const Array& b, const solve::LinearOptions<Array>& options = {}) {
+auto SolveBy(bool is_cg, const Array& a, const Array& b,
+             const solve::LinearOptions<Array>& options = {}) {
   const auto apply = [&](const Array& x) { return Matmul(a, x); };
   return is_cg ? solve::Cg(apply, b, options) : solve::Gmres(apply, b, options);
 }
@@ -28,7 +29,8 @@ TEST_P(LinearSolve, EqualsADenseSolveWithItsGradient) {
     const auto loss = [](bool is_dense) {
       return ValueAndGrad<0, 1>([=](const Array& m, const Array& side) {
         const Array a = MatrixFor(GetParam(), m);
-        return Real(Sum(Square(is_dense ? linalg::Solve(a, side) : SolveBy(GetParam(), a, side).value)));
+        return Real(
+            Sum(Square(is_dense ? linalg::Solve(a, side) : SolveBy(GetParam(), a, side).value)));
       });
     };
     EXPECT_SAME(TreeLeaves(Jit(loss(false))(x, b)), TreeLeaves(loss(true)(x, b)), 1e-7);
@@ -57,7 +59,8 @@ TEST_P(LinearSolve, OnlyAFailureHasNanSlopes) {
     return Sum(result.value * F64({1, 0, 0}));
   };
   const Array sides = Reshape(F64({1, 1, 1, 2, 0, 0, 0, 0, 0}), {3, 3});
-  EXPECT_SAME(Jit(Vmap(Grad(total)))(sides), Reshape(F64({kNan, kNan, kNan, 1, 0, 0, 1, 0, 0}), {3, 3}), 1e-12);
+  EXPECT_SAME(Jit(Vmap(Grad(total)))(sides),
+              Reshape(F64({kNan, kNan, kNan, 1, 0, 0, 1, 0, 0}), {3, 3}), 1e-12);
 }
 
 }  // namespace

@@ -26,9 +26,12 @@ TEST(Root, SearchesAlongTheLineAndKnowsAFailure) {
   const auto far = solve::Root([](const Array& x) { return Atan(x); }, Array(30.0));
   EXPECT_TRUE(far.converged.Item<bool>());
   EXPECT_SAME(far.value, Array(0.0), 1e-10);
-  EXPECT_FALSE(solve::Root([](const Array& x) { return x * x + 1; }, Array(3.0)).converged.Item<bool>());
-  EXPECT_FALSE(solve::Root([](const Array& x) { return Sqrt(x); }, Array(-1.0)).converged.Item<bool>());
-  EXPECT_ERROR(solve::Root([](const Array& x) { return Sum(x); }, F64({1, 2})), "1 equations for 2");
+  EXPECT_FALSE(
+      solve::Root([](const Array& x) { return x * x + 1; }, Array(3.0)).converged.Item<bool>());
+  EXPECT_FALSE(
+      solve::Root([](const Array& x) { return Sqrt(x); }, Array(-1.0)).converged.Item<bool>());
+  EXPECT_ERROR(solve::Root([](const Array& x) { return Sum(x); }, F64({1, 2})),
+               "1 equations for 2");
 }
 
 // The residuals at the minimum are not zero, so Gauss and Newton's matrix would give wrong slopes.
@@ -42,7 +45,8 @@ TEST(LeastSquares, PassesTwoOrdersEverywhere) {
 
 TEST(LeastSquares, AgreesWithLstsqAndFailsWithoutSteps) {
   std::mt19937_64 engine(1);
-  const Array a = RandomArray(engine, {6, 3}, DType::kFloat64), b = RandomArray(engine, {6}, a.dtype());
+  const Array a = RandomArray(engine, {6, 3}, DType::kFloat64),
+              b = RandomArray(engine, {6}, a.dtype());
   const auto fit = [&](const Array& side, Int steps) {
     return solve::LeastSquares([&](const Array& x) { return Matmul(a, x) - side; }, F64({0, 0, 0}),
                                {.max_steps = steps});

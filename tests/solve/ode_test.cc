@@ -32,7 +32,9 @@ TEST_P(OdeTest, HasTheDerivativesOfTheClosedForm) {
     const auto rates = [&](const Array& t, const Array& y) { return -p[1] * t * y; };
     return solve::Ode(rates, p[0], p[Slice{2}], Tight()).value[-1];
   };
-  const auto exact = [](const Array& p) { return p[0] * Exp(-p[1] * (p[3] * p[3] - p[2] * p[2]) / 2); };
+  const auto exact = [](const Array& p) {
+    return p[0] * Exp(-p[1] * (p[3] * p[3] - p[2] * p[2]) / 2);
+  };
   const Array p = F64({2, 0.7, 0.3, 1.5});
   EXPECT_SAME(Jit(Grad(solved))(p), Grad(exact)(p), 1e-7);
   EXPECT_SAME(Jit(JacFwd(solved))(p), Grad(exact)(p), 1e-7);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Solves a standard problem whose function JAX has exported, and prints what against_scipy_test.py checks.
+// Solves a standard problem whose function JAX has exported, and prints what against_scipy_test.py
+// checks.
 
 #include <fstream>
 #include <iomanip>
@@ -23,7 +24,8 @@ int main(int argc, char** argv) try {
     if (words[0] == "fit") return tz::solve::LeastSquares(f, start);
     return tz::solve::Ode([&](const Array&, const Array& y) { return f(y); }, start,
                           tz::io::LoadNpy(words.at(3)),
-                          {.rtol = std::stod(words.at(4)), .atol = std::stod(words.at(5)),
+                          {.rtol = std::stod(words.at(4)),
+                           .atol = std::stod(words.at(5)),
                            .stiff = words[0] == "stiff"});
   };
   const auto [value, converged, steps] = tz::Jit(solve)(tz::io::LoadNpy(words.at(2)));

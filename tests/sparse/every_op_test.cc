@@ -43,7 +43,9 @@ TEST(SparsePatterns, HoldEveryEntryOfEveryOp) {
       }
       const Array x = Concatenate(parts);
       if (x.shape().Dim(0) == 0) continue;
-      const auto unknown = [&](const Array& at, const Arrays& rest) { return OnVector(sample, at, rest); };
+      const auto unknown = [&](const Array& at, const Arrays& rest) {
+        return OnVector(sample, at, rest);
+      };
       const auto known = [&](const Array& at) { return OnVector(sample, at, sample.inputs); };
       const Array dense = JacFwd(known)(x);
       const auto exact = SparseJacobian(known, x);

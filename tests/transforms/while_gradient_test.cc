@@ -28,7 +28,8 @@ RUN_IN_EVERY_MODE(WhileGradient);
 TEST(WhileGradients, EveryCountOfStepsAndCheckpointsEqualsTheScan) {
   const Array x = F64({0.7, -0.4});
   for (const int checkpoints : {0, 1, 2, 3, 4, 9}) {
-    const auto slope = Jit(Grad([=](const Array& at, const Array& n) { return Swing(at, n, checkpoints); }));
+    const auto slope =
+        Jit(Grad([=](const Array& at, const Array& n) { return Swing(at, n, checkpoints); }));
     for (const int steps : {0, 1, 2, 3, 7, 8, 9, 36, 37, 128, 129, 300})
       EXPECT_SAME(slope(x, Array(steps)), Expected(x, steps), 1e-10) << checkpoints << " " << steps;
   }
@@ -46,11 +47,13 @@ TEST_P(WhileGradient, ExamplesOfABatchTakeTheirOwnSteps) {
 TEST_P(WhileGradient, AFinishedExampleMakesNoNan) {
   // One more step would take the root of a negative number.
   const auto shrink = [](const Array& x) {
-    return While([](const Array& y) { return y > 0; }, [](const Array& y) { return Sqrt(y) - 2; }, x);
+    return While([](const Array& y) { return y > 0; }, [](const Array& y) { return Sqrt(y) - 2; },
+                 x);
   };
   const Array x = F64({1, 9}), expected = F64({0.5, 1.0 / 12});
   EXPECT_SAME(Run(Vmap(Grad(shrink)), x), expected, 1e-14);
-  EXPECT_SAME(Run(Grad([&](const Array& at) { return Sum(Vmap(shrink)(at)); }), x), expected, 1e-14);
+  EXPECT_SAME(Run(Grad([&](const Array& at) { return Sum(Vmap(shrink)(at)); }), x), expected,
+              1e-14);
 }
 
 TEST_P(WhileGradient, HigherOrdersEqualTheScan) {
@@ -58,7 +61,8 @@ TEST_P(WhileGradient, HigherOrdersEqualTheScan) {
     const auto slope = Grad([&](const Array& at) { return Swing(at, steps, 3); });
     return Arrays{JacFwd(slope)(x), JacRev(slope)(x)};
   };
-  const Array x = F64({0.7, -0.4}), hessian = Hessian([](const Array& at) { return Swing(at, 6); })(x);
+  const Array x = F64({0.7, -0.4}),
+              hessian = Hessian([](const Array& at) { return Swing(at, 6); })(x);
   EXPECT_SAME(Run([&](const Array& at, const Array& n) { return second(at, n); }, x, Array(6)),
               Arrays({hessian, hessian}), 1e-11);
 }
@@ -79,8 +83,10 @@ TEST_P(WhileGradient, LoopsNestAndSitInBranches) {
 
 TEST_P(WhileGradient, AnImportedLoopHasOne) {
   const Array x = F64({0.7, -0.4});
-  const Txpr loop = FromStablehlo(ToStablehlo(Trace([](const Array& at, const Array& n) { return Swing(at, n); }, x, Array(0))));
-  EXPECT_SAME(Run(Grad([&](const Array& at, const Array& n) { return Eval(loop, {at, n})[0]; }), x, Array(9)),
+  const Txpr loop = FromStablehlo(ToStablehlo(
+      Trace([](const Array& at, const Array& n) { return Swing(at, n); }, x, Array(0))));
+  EXPECT_SAME(Run(Grad([&](const Array& at, const Array& n) { return Eval(loop, {at, n})[0]; }), x,
+                  Array(9)),
               Expected(x, 9), 1e-12);
 }
 

@@ -17,7 +17,8 @@ std::vector<OpCode> RunnableOps() {
   std::vector<OpCode> ops;
   for (const OpInfo& info : OpTable()) {
     if (info.op != kCustomLinear && info.op != kDebugPrint && info.op != kCaptured &&
-        info.op != kUserOp && info.op != kUninitialized && info.op != kBatchTest && !IsCollective(info.op))
+        info.op != kUserOp && info.op != kUninitialized && info.op != kBatchTest &&
+        !IsCollective(info.op))
       ops.push_back(info.op);
   }
   return ops;

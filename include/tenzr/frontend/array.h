@@ -129,7 +129,8 @@ class Array {
   static Array Arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});
   static Array Arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype = {});
   // `count` evenly spaced values, both ends included.
-  static Array Linspace(double start, double stop, Int count, DType dtype = detail::FloatByDefault());
+  static Array Linspace(double start, double stop, Int count,
+                        DType dtype = detail::FloatByDefault());
   static Array Eye(Int size, DType dtype = detail::FloatByDefault());
   static Array Eye(Int rows, Int columns, DType dtype = detail::FloatByDefault());
 

@@ -8,9 +8,9 @@
 
 namespace tenzr {
 
-// Each solver takes a tree with float32 or float64 leaves, traces its function, and is one loop that
-// Jit, Vmap and ExportLibrary take. It has derivatives for its arguments, and for the arrays that
-// its function captures.
+// Each solver takes a tree with float32 or float64 leaves, traces its function, and is one loop
+// that Jit, Vmap and ExportLibrary take. It has derivatives for its arguments, and for the arrays
+// that its function captures.
 namespace solve {
 
 template <class Tree>
@@ -22,17 +22,20 @@ struct Result {
 };
 
 struct OdeOptions {
-  // Each step's error is about atol + rtol * |y|. `rtol` counts as at least ten times the precision.
+  // Each step's error is about atol + rtol * |y|. `rtol` counts as at least ten times the
+  // precision.
   double rtol = 1e-6;
   double atol = 1e-9;
   Int max_steps = 100'000;
-  bool stiff = false;  // Whether to take a linearly implicit method, which solves with the Jacobian.
+  bool stiff =
+      false;  // Whether to take a linearly implicit method, which solves with the Jacobian.
 };
 
 struct Options {
   // By default 1e-10 in float64, and 1e-5 in float32.
   std::optional<double> tolerance = std::nullopt;
-  // By default 200 for Root, 1,000 for LeastSquares, and for a linear system of n unknowns 10 n + 20.
+  // By default 200 for Root, 1,000 for LeastSquares, and for a linear system of n unknowns 10 n
+  // + 20.
   std::optional<Int> max_steps = std::nullopt;
 };
 
@@ -89,16 +92,17 @@ solve::Result<Tree> LinearSolve(bool is_cg, F& apply, const Tree& b,
 
 namespace solve {
 
-// Integrates dy/dt = f(t, y) from y0, which is at the first of `times`. Those are a vector that only
-// rises or only falls. Each leaf of `value` has a row for each time, which is NaN if it was not
-// reached. The leaves may be complex unless `stiff` is set.
+// Integrates dy/dt = f(t, y) from y0, which is at the first of `times`. Those are a vector that
+// only rises or only falls. Each leaf of `value` has a row for each time, which is NaN if it was
+// not reached. The leaves may be complex unless `stiff` is set.
 template <class F, class Tree>
 Result<Tree> Ode(F&& f, const Tree& y0, const Array& times, const OdeOptions& options = {}) {
   const auto flat = [&](const detail::Arrays& all) {
     const auto at_this_time = [&](const Tree& y) { return detail::Invoke(f, all[0], y); };
     return detail::WithinTree("Ode", at_this_time, y0)({all.begin() + 1, all.end()});
   };
-  return detail::ResultLike(y0, detail::OdeFlat(flat, detail::CheckedLeaves("Ode", y0), times, options));
+  return detail::ResultLike(
+      y0, detail::OdeFlat(flat, detail::CheckedLeaves("Ode", y0), times, options));
 }
 
 // An x with f(x) = 0, by Newton's method with a line search. f(x) is any tree with as many elements
@@ -114,7 +118,8 @@ Result<Tree> Root(F&& f, const Tree& guess, const Options& options = {}) {
 template <class F, class Tree>
 Result<Tree> LeastSquares(F&& residuals, const Tree& guess, const Options& options = {}) {
   auto call = detail::Flatten("LeastSquares", residuals, guess);
-  return detail::ResultLike(guess, detail::LeastSquaresFlat(call.Function(), call.Inputs(), options));
+  return detail::ResultLike(guess,
+                            detail::LeastSquaresFlat(call.Function(), call.Inputs(), options));
 }
 
 // The x with apply(x) = b, where `apply` is linear, and symmetric or Hermitian, and positive
@@ -134,16 +139,15 @@ Result<Tree> Gmres(F&& apply, const Tree& b,
 
 }  // namespace solve
 
-// solver(f, guess), which must be a root of `f`. Its derivatives are those of the implicit function,
-// for the arrays that `f` captures. Nothing that the solver does is differentiated.
+// solver(f, guess), which must be a root of `f`. Its derivatives are those of the implicit
+// function, for the arrays that `f` captures. Nothing that the solver does is differentiated.
 template <class F, class Tree, class Solver>
 Tree CustomRoot(F&& f, const Tree& guess, Solver&& solver) {
   auto call = detail::Flatten("CustomRoot", f, guess);
   const auto solve = [&](const Tree& start) -> Tree { return std::invoke(solver, f, start); };
-  return detail::Rebuild(guess,
-                         detail::CustomRootFlat(call.Function(),
-                                                detail::WithinTree("CustomRoot", solve, guess),
-                                                call.Inputs()));
+  return detail::Rebuild(
+      guess, detail::CustomRootFlat(call.Function(), detail::WithinTree("CustomRoot", solve, guess),
+                                    call.Inputs()));
 }
 
 }  // namespace tenzr

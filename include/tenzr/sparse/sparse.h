@@ -40,7 +40,8 @@ class SparseDerivative {
     size_t first = 0;
     for (size_t i = 0; i < argument; ++i) first += counts[i];
     auto call = detail::Flatten(op, f, args...);
-    plan_ = detail::PlanSparse(op, is_hessian, call.Function(), call.Inputs(), first, counts[argument]);
+    plan_ =
+        detail::PlanSparse(op, is_hessian, call.Function(), call.Inputs(), first, counts[argument]);
   }
 
   Array operator()(const Args&... args) const {
@@ -65,14 +66,16 @@ class SparseDerivative {
 template <size_t kArgument = 0, class F, class... Args>
 auto SparseJacobian(F&& f, const Args&... args) {
   detail::CanDifferentiate<kArgument, Args...>();
-  return SparseDerivative<std::decay_t<const Args&>...>("SparseJacobian", false, kArgument, f, args...);
+  return SparseDerivative<std::decay_t<const Args&>...>("SparseJacobian", false, kArgument, f,
+                                                        args...);
 }
 
 // The same for the lower triangle of the Hessian of a function that gives a real scalar.
 template <size_t kArgument = 0, class F, class... Args>
 auto SparseHessian(F&& loss, const Args&... args) {
   detail::CanDifferentiate<kArgument, Args...>();
-  return SparseDerivative<std::decay_t<const Args&>...>("SparseHessian", true, kArgument, loss, args...);
+  return SparseDerivative<std::decay_t<const Args&>...>("SparseHessian", true, kArgument, loss,
+                                                        args...);
 }
 
 }  // namespace tenzr

@@ -49,14 +49,16 @@ Arrays NextState(const char* op, const State& before, const std::type_identity_t
 }
 
 template <class Test, class Body, class State>
-State WhileLoop(const char* op, Test& test, Body& body, const State& init, const LoopOptions& options) {
+State WhileLoop(const char* op, Test& test, Body& body, const State& init,
+                const LoopOptions& options) {
   const auto flat_test = [&](const Arrays& leaves) {
     return Arrays{AsPredicate(op, Invoke(test, Rebuild(init, leaves)))};
   };
   const auto flat_body = [&](const Arrays& leaves) {
     return NextState(op, init, Invoke(body, Rebuild(init, leaves)));
   };
-  return Rebuild(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init), options.checkpoints));
+  return Rebuild(init,
+                 plax::While(flat_test, flat_body, CheckedLeaves(op, init), options.checkpoints));
 }
 
 template <class F, class Carry, class Xs>
@@ -119,16 +121,19 @@ auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {
   }
 }
 
-// state = body(state) while test(state). Its reverse-mode derivative takes memory that does not grow with the steps.
+// state = body(state) while test(state). Its reverse-mode derivative takes memory that does not
+// grow with the steps.
 template <class Test, class Body, class State>
 State While(Test&& test, Body&& body, const State& init, const LoopOptions& options = {}) {
   return detail::WhileLoop("While", test, body, init, options);
 }
 
 // state = body(i, state) for each int32 Array i in [begin, end). It is a Scan when both bounds are
-// C++ integers, and a While when one is an Array or checkpoints are asked for. A range that int32 cannot hold is an error.
+// C++ integers, and a While when one is an Array or checkpoints are asked for. A range that int32
+// cannot hold is an error.
 template <class Body, class State>
-State For(const Operand& begin, const Operand& end, Body&& body, const State& init, const LoopOptions& options = {}) {
+State For(const Operand& begin, const Operand& end, Body&& body, const State& init,
+          const LoopOptions& options = {}) {
   using Counted = std::pair<Array, State>;
   const detail::Counting counting(begin, end);
   const Counted start{counting.start, init};

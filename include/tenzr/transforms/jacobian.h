@@ -42,7 +42,8 @@ auto ValueAndJacobian(const char* op, decltype(ForwardJacobian)* jacobian, F f) 
       if constexpr (sizeof...(kI) == 1) {
         return std::pair{y, next(std::get<kI>(all)...)};
       } else {
-        return std::pair{y, std::tuple<decltype(next(std::get<kI>(all)))...>{next(std::get<kI>(all))...}};
+        return std::pair{
+            y, std::tuple<decltype(next(std::get<kI>(all)))...>{next(std::get<kI>(all))...}};
       }
     } else {
       return std::pair{Array(), Array()};

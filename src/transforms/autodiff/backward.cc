@@ -60,8 +60,7 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
   }
   const auto is_linear = [&](VarId var) { return known[var] == nullptr; };
   for (const Equation& equation : txpr.Equations()) {
-    if (IsOnlyTransposable(equation) || std::ranges::any_of(equation.inputs, is_linear))
-      continue;
+    if (IsOnlyTransposable(equation) || std::ranges::any_of(equation.inputs, is_linear)) continue;
     Arrays results = Bind(equation, ValuesOf(known, equation.inputs));
     for (size_t i = 0; i < results.size(); ++i)
       known[equation.outputs[i]] = &computed.emplace_back(std::move(results[i]));

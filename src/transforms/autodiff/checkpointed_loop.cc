@@ -25,12 +25,14 @@ class KnownStep {
     for (const int64_t source : body.sources) {
       if (source != SplitProgram::kComputed) all.MarkOutput(all.InBinders()[source]);
     }
-    for (const int64_t source : body.sources) is_input_.push_back(source != SplitProgram::kComputed);
+    for (const int64_t source : body.sources)
+      is_input_.push_back(source != SplitProgram::kComputed);
     // An array is saved if a residual needs it, in this step or in a later one.
     const Mask residuals(body.sources.size(), true);
     for (Mask before; before != saved_;) {
       before = saved_;
-      saved_ = Either(saved_, Part(passes::NeededInputs(all, Join(saved_, residuals)), num_captured_));
+      saved_ =
+          Either(saved_, Part(passes::NeededInputs(all, Join(saved_, residuals)), num_captured_));
     }
     const Mask inputs = Join(Mask(num_captured_, true), saved_);
     advance_ = passes::Prune(all, inputs, Join(saved_, Inverted(residuals)));
@@ -49,14 +51,15 @@ class KnownStep {
     const Arrays invariant = BindAll(*hoisted_->known, captured_);
     const Arrays needed = hoisted_->Residuals(captured_, invariant);
     const Mask varies = Part(hoisted_->results, Count(saved_));
-    return {[this](const Arrays& state) { return BindAll(*advance_, Join(captured_, state)); },
-            [=, this](const Arrays& state) { return BindAll(*hoisted_->unknown, Join(needed, state)); },
-            VaryingResiduals(),
-            [=, this](const Arrays& varying, const Arrays& carry) {
-              const auto [computed, inputs] =
-                  Chop(Merge(varies, varying, invariant), Count(Inverted(is_input_)));
-              return retreat(Merge(is_input_, inputs, computed), carry);
-            }};
+    return {
+        [this](const Arrays& state) { return BindAll(*advance_, Join(captured_, state)); },
+        [=, this](const Arrays& state) { return BindAll(*hoisted_->unknown, Join(needed, state)); },
+        VaryingResiduals(),
+        [=, this](const Arrays& varying, const Arrays& carry) {
+          const auto [computed, inputs] =
+              Chop(Merge(varies, varying, invariant), Count(Inverted(is_input_)));
+          return retreat(Merge(is_input_, inputs, computed), carry);
+        }};
   }
 
  private:
@@ -87,7 +90,9 @@ Arrays SplitCheckpointedLoop(PartialTracer& tracer, const Primitive& loop, const
   const KnownStep step(body, captured);
   const Checkpointing checkpointing = ChooseCheckpointing(
       attrs.checkpoints, Keep(TypesOf(start), step.saved()), step.VaryingResiduals());
-  const auto run_with_tape = [&] { return checkpointing.Forward(goes_on, next, start, step.saved()); };
+  const auto run_with_tape = [&] {
+    return checkpointing.Forward(goes_on, next, start, step.saved());
+  };
 
   // Within another loop a tape would be kept for each of its steps, so it is made when needed.
   const bool is_taped_now = tracer.InnerMode() != PartialTracer::Mode::kSplitStep;
@@ -102,8 +107,8 @@ Arrays SplitCheckpointedLoop(PartialTracer& tracer, const Primitive& loop, const
   for (ArrayType& type : std::span(carry_types).first(num_sums)) type.dtype = Widened(type.dtype);
   const auto retreat = [&](const Arrays& residuals, const Arrays& carry) {
     const auto [sums, cotangents] = Chop(carry, num_sums);
-    const Arrays earlier = Backward(*body.unknown, Join(residuals, Arrays(carry.size())), cotangents,
-                                    Join(Arrays(residuals.size()), sums));
+    const Arrays earlier = Backward(*body.unknown, Join(residuals, Arrays(carry.size())),
+                                    cotangents, Join(Arrays(residuals.size()), sums));
     return Instantiated(Part(earlier, residuals.size()), carry_types);
   };
   const auto transposed = [&](const Arrays& cotangents) {

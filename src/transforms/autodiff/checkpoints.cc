@@ -37,7 +37,8 @@ Arrays StartsOfRow(const Array& stack, const Array& row) {
 
 Array RowOf(const Array& stack, const Array& row) {
   const Ints dims = Part(stack.shape().Dims(), 1);
-  return plax::Reshape(plax::DynamicSlice(stack, StartsOfRow(stack, row), Inserted(dims, 0, 1)), dims);
+  return plax::Reshape(plax::DynamicSlice(stack, StartsOfRow(stack, row), Inserted(dims, 0, 1)),
+                       dims);
 }
 
 Arrays RowsOf(Arrays stacks, const Array& row) {
@@ -71,7 +72,8 @@ Array LeavesToSkip(const Array& leaves, const Array& slots) {
     const Array r = now[0] + 1;
     return Reach{r, now[2], now[3], plax::Div(now[3] * (slots + r), r)};
   };
-  const Reach reach = While(is_short, repeat_more, Reach{Count64(0), Count64(0), Count64(0), Count64(1)});
+  const Reach reach =
+      While(is_short, repeat_more, Reach{Count64(0), Count64(0), Count64(0), Count64(1)});
   return Maximum(Maximum(reach[1], leaves - (reach[3] - reach[2])), 1);
 }
 
@@ -102,9 +104,11 @@ class Reversal {
       stack.top -= 1;
       return State{stack, start, residuals, Retreated(now.carry, start, now.end, residuals)};
     };
-    const SavedStates stack = {tape_.slots, Array::Arange(sizes_.slots + 1, DType::kInt64) * tape_.stride,
-                         tape_.count - 1};
-    const State first = {stack, tape_.steps, EmptyStacks(steps_.residuals, sizes_.leaf_steps), carry};
+    const SavedStates stack = {tape_.slots,
+                               Array::Arange(sizes_.slots + 1, DType::kInt64) * tape_.stride,
+                               tape_.count - 1};
+    const State first = {stack, tape_.steps, EmptyStacks(steps_.residuals, sizes_.leaf_steps),
+                         carry};
     return While(has_steps, reverse_leaf, first, kFewCheckpoints).carry;
   }
 
@@ -121,12 +125,16 @@ class Reversal {
         .second;
   }
 
-  Arrays TopOf(const SavedStates& stack) const { return RowsOf(stack.slots, RowOf(tape_.order, stack.top)); }
+  Arrays TopOf(const SavedStates& stack) const {
+    return RowsOf(stack.slots, RowOf(tape_.order, stack.top));
+  }
 
   // There is one slot more than was asked for, which holds only the start of a last leaf.
   SavedStates UpToLastLeaf(const SavedStates& stack, const Array& end) const {
     const int64_t leaf = sizes_.leaf_steps;
-    const auto is_far = [&](const SavedStates& now) { return end - RowOf(now.starts, now.top) > leaf; };
+    const auto is_far = [&](const SavedStates& now) {
+      return end - RowOf(now.starts, now.top) > leaf;
+    };
     const auto push = [&](const SavedStates& now) {
       const Array start = RowOf(now.starts, now.top), top = now.top + 1;
       const Array leaves = plax::Div(end - start + (leaf - 1), Count64(leaf));
@@ -136,7 +144,7 @@ class Reversal {
       };
       const Arrays state = Through(start, stop, advance, TopOf(now));
       return SavedStates{WithRows(now.slots, RowOf(tape_.order, top), state),
-                   WithRows({now.starts}, top, {stop})[0], top};
+                         WithRows({now.starts}, top, {stop})[0], top};
     };
     return While(is_far, push, stack, kFewCheckpoints);
   }
@@ -173,8 +181,9 @@ class Reversal {
 }  // namespace
 
 Checkpointing ChooseCheckpointing(int64_t checkpoints, const Types& saved, const Types& residuals) {
-  const int64_t slots =
-      checkpoints > 0 ? checkpoints : std::clamp(kTapeBytes / TotalBytes(saved), kMinSlots, kMaxSlots);
+  const int64_t slots = checkpoints > 0
+                            ? checkpoints
+                            : std::clamp(kTapeBytes / TotalBytes(saved), kMinSlots, kMaxSlots);
   return {slots, std::clamp<int64_t>(kTapeBytes / TotalBytes(residuals), 1,
                                      std::min(slots, kMaxLeafSteps))};
 }
@@ -188,11 +197,12 @@ std::pair<Arrays, Tape> Checkpointing::Forward(const FlatFn& test, const FlatFn&
   };
   using Counted = std::pair<Array, Arrays>;
   const auto run_until = [&](const Array& limit, const Counted& start) {
-    return While([&](const Counted& now) { return ForAnyExample(now.second[0]) & (now.first < limit); },
-                 [&](const Counted& now) {
-                   return Counted{now.first + 1, OnlyWhere(now.second[0], step, Unchanged, now.second)};
-                 },
-                 start, kFewCheckpoints);
+    return While(
+        [&](const Counted& now) { return ForAnyExample(now.second[0]) & (now.first < limit); },
+        [&](const Counted& now) {
+          return Counted{now.first + 1, OnlyWhere(now.second[0], step, Unchanged, now.second)};
+        },
+        start, kFewCheckpoints);
   };
   // An even number, so that the state which finds them full is one that the new stride keeps.
   const int64_t room = slots / 4 * 2;
@@ -205,8 +215,9 @@ std::pair<Arrays, Tape> Checkpointing::Forward(const FlatFn& test, const FlatFn&
   const auto save_and_run = [&](const Taped& now) {
     auto [walk, tape] = now;
     const Array is_full = (tape.count == room) & (room > 0);
-    tape.order = Cond(is_full, [&](const Array& order) { return Take(order, thinning); },
-                      [](const Array& order) { return order; }, tape.order);
+    tape.order = Cond(
+        is_full, [&](const Array& order) { return Take(order, thinning); },
+        [](const Array& order) { return order; }, tape.order);
     tape.count = Where(is_full, room / 2, tape.count);
     tape.stride = Where(is_full, 2 * tape.stride, tape.stride);
     tape.slots = WithRows(tape.slots, RowOf(tape.order, tape.count), Keep(Part(walk, 2), saved));
@@ -216,10 +227,14 @@ std::pair<Arrays, Tape> Checkpointing::Forward(const FlatFn& test, const FlatFn&
   };
   const Array zero = Count64(0);
   const Tape empty = {EmptyStacks(Keep(TypesOf(state), saved), slots + 1),
-                      Array::Arange(slots + 1, DType::kInt64), zero,
-                      Count64(room > 0 ? leaf_steps : INT64_MAX / 4), zero, zero};
-  auto [walk, tape] = While([](const Taped& now) { return ForAnyExample(now.first[0]); }, save_and_run,
-                            Taped{Join(Arrays{test(state)[0], zero}, state), empty}, kFewCheckpoints);
+                      Array::Arange(slots + 1, DType::kInt64),
+                      zero,
+                      Count64(room > 0 ? leaf_steps : INT64_MAX / 4),
+                      zero,
+                      zero};
+  auto [walk, tape] =
+      While([](const Taped& now) { return ForAnyExample(now.first[0]); }, save_and_run,
+            Taped{Join(Arrays{test(state)[0], zero}, state), empty}, kFewCheckpoints);
   tape.own_steps = walk[1];
   return {Part(walk, 2), tape};
 }

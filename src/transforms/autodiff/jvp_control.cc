@@ -74,7 +74,8 @@ Duals WhileJvp(const Primitive& loop, const Arrays& x, const Arrays& dx) {
     return Packed(y, dy, jvp.results);
   };
   return Unpacked(
-      plax::While(test, body, Packed(Part(x, num_captured), Part(dx, num_captured), jvp.results), loop.As<WhileAttrs>().checkpoints),
+      plax::While(test, body, Packed(Part(x, num_captured), Part(dx, num_captured), jvp.results),
+                  loop.As<WhileAttrs>().checkpoints),
       jvp.results);
 }
 

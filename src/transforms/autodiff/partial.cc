@@ -17,8 +17,7 @@ Arrays PartialTracer::Process(const Primitive& primitive, Arrays operands) {
     const TracerScope scope(this);
     return BindAll(*primitive.programs[0], std::move(operands));
   }
-  const bool must_wait =
-      IsOnlyTransposable(primitive) || (is_hoisting && HasEffects(primitive));
+  const bool must_wait = IsOnlyTransposable(primitive) || (is_hoisting && HasEffects(primitive));
   if (!must_wait && !OwnsAny(operands)) return BindKnown(primitive, std::move(operands));
   if (!is_hoisting && !primitive.programs.empty()) {
     if (std::optional<Arrays> results = SplitControlFlow(*this, primitive, operands))

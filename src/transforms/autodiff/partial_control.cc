@@ -34,8 +34,8 @@ LoopMasks Settle(const Program& body, const Mask& unknown, size_t first_carry, s
 
 Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& operands) {
   const Operands in(tracer, operands);
-  const SplitProgram& split =
-      SplitByKnown(call.programs[0], in.mask, EachResult(call.programs[0], false), tracer.InnerMode());
+  const SplitProgram& split = SplitByKnown(call.programs[0], in.mask,
+                                           EachResult(call.programs[0], false), tracer.InnerMode());
   const Arrays known = Bind({call.op, call.attributes, {split.known}}, in.known);
   return Merge(split.results,
                tracer.Record({call.op, call.attributes, {split.unknown}},

@@ -58,8 +58,8 @@ void Lowering::LowerWhile(const Equation& loop) {
   const std::optional<CountedLoop> counted = CountedLoop::Of(uses_, loop);
   const Uses in_body(*loop.programs[1]);
   for (size_t i = num_captured; i < loop.inputs.size(); ++i) {
-    const bool needs_start = !IsUninitialized(uses_, loop.inputs[i]) &&
- (!counted || !counted->Fills(loop, in_body, i));
+    const bool needs_start =
+        !IsUninitialized(uses_, loop.inputs[i]) && (!counted || !counted->Fills(loop, in_body, i));
     state.push_back(needs_start ? Writable(loop.inputs[i]) : NewBuffer(loop.inputs[i]));
     plan_.buffers[state.back()].starts_undefined |= !needs_start;
   }
