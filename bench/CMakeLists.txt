@@ -40,6 +40,11 @@ add_executable(libraries EXCLUDE_FROM_ALL libraries.cc control/models.cc ../exam
                ../examples/mpc/ilqr.cc)
 target_link_libraries(libraries PRIVATE bench_workloads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
+if(TENZR_HAS_ONNX)
+  add_executable(serving EXCLUDE_FROM_ALL serving.cc)
+  target_link_libraries(serving PRIVATE Tenzr::onnx nlohmann_json::nlohmann_json)
+endif()
+
 if(TENZR_HAS_MPI)
   add_executable(transformer_ranks transformer_ranks.cc)
   target_link_libraries(transformer_ranks PRIVATE bench_workloads Tenzr::mpi)

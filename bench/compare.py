@@ -24,7 +24,7 @@ from tables import Call, check, median_us, print_row
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache", "solvers"]
+PARTS += ["libraries", "cache", "solvers", "models", "serving"]
 
 Row = dict[str, Any]
 
@@ -276,7 +276,7 @@ class Comparison:
         """Prints one row. Returns the speed-up over ONNX Runtime in each mode."""
         import inference
 
-        file, module, inputs = inference.CASES[name]
+        file, module, inputs = (inference.CASES | inference.OTHER_CASES)[name]
         command = inference.Command(self.options.bin, file(), inputs, folder)
         peers = {"ONNX Runtime": inference.onnx_runtime(file(), inputs)}
         peers["PyTorch"] = inference.pytorch(module(), inputs)
@@ -301,7 +301,7 @@ class Comparison:
         print_row(name, *(us / 1e3 for us in best.values()), *speedups.values(), compile_ms)
         return speedups
 
-    def inference(self) -> None:
+    def inference(self, others: bool = False) -> None:
         if self.options.only or self.options.scale != 1 or not self.options.torch:
             return
         import inference
@@ -309,12 +309,24 @@ class Comparison:
         times = ["fast", "strict", "ORT", "PyTorch"]
         print_row("Inference, ms", *times, "ORT/fast", "ORT/strict", "compile ms")
         with tempfile.TemporaryDirectory() as folder:
-            rows = [self.model(name, Path(folder)) for name in inference.CASES]
+            rows = [
+                self.model(name, Path(folder))
+                for name in (inference.OTHER_CASES if others else inference.CASES)
+            ]
         for mode in rows[0]:
             ratios = [row[mode] for row in rows]
             mean = statistics.geometric_mean(ratios)
             print(f"{mode} over ONNX Runtime: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
         print()
+
+    def models(self) -> None:
+        self.inference(others=True)
+
+    def serving(self) -> None:
+        if not self.options.only and self.options.scale == 1 and self.options.torch:
+            import serving
+
+            serving.compare(self.options.bin, self.options.rounds)
 
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:

@@ -4,6 +4,7 @@
 import json
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,16 @@ import published_models as models
 import torch
 
 # Each has an ONNX file, the same model in PyTorch, and inputs.
-CASES = {
+Case = tuple[Callable[[], Path], Callable[..., torch.nn.Module], list[np.ndarray]]
+CASES: dict[str, Case] = {
     "minilm_1x16": (models.minilm_file, models.minilm, models.minilm_inputs(1, 16)),
     "minilm_8x64": (models.minilm_file, models.minilm, models.minilm_inputs(8, 64)),
     "resnet18_1": (models.resnet_file, models.resnet, models.resnet_inputs(1)),
     "resnet18_8": (models.resnet_file, models.resnet, models.resnet_inputs(8)),
+}
+OTHER_CASES: dict[str, Case] = {
+    name: (partial(models.other_file, name), lambda make=make: make().eval(), [example])
+    for name, (make, example) in models.OTHERS.items()
 }
 
 

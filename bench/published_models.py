@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-# Two published models, each as a PyTorch module and as an ONNX file, and inputs for them.
+# Published models, each as a PyTorch module and as an ONNX file, and inputs for them.
 
 import functools
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +28,8 @@ def minilm() -> torch.nn.Module:
     return model.eval()
 
 
-def minilm_file() -> Path:
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+def minilm_file(name: str = "model") -> Path:
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
 
 
 def minilm_inputs(batch: int, length: int) -> list[np.ndarray]:
@@ -43,25 +44,90 @@ def resnet() -> torch.nn.Module:
     return timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
 
 
-def resnet_file(dynamo: bool = False) -> Path:
+def exported(
+    name: str, make: Callable[[], torch.nn.Module], example: np.ndarray, dynamo: bool
+) -> Path:
     """With any batch size, from torch.export's exporter or TorchScript's. It is kept for reuse."""
-    path = EXPORTS / ("resnet18_dynamo.onnx" if dynamo else "resnet18.onnx")
+    path = EXPORTS / f"{name}{'_dynamo' if dynamo else ''}.onnx"
     if not path.exists():
         EXPORTS.mkdir(parents=True, exist_ok=True)
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                resnet(),
-                (torch.zeros(2, 3, 224, 224),),
+                make().eval(),
+                (torch.from_numpy(np.concatenate([example[:1]] * 2)),),
                 path,
-                input_names=["images"],
-                output_names=["logits"],
+                input_names=["input"],
+                output_names=["output"],
                 dynamo=dynamo,
                 dynamic_shapes=({0: "batch"},) if dynamo else None,
-                dynamic_axes=None if dynamo else {"images": {0: "batch"}, "logits": {0: "batch"}},
+                dynamic_axes=None if dynamo else {"input": {0: "batch"}, "output": {0: "batch"}},
                 verbose=False,
             )
     return path
 
 
+def resnet_file(dynamo: bool = False) -> Path:
+    return exported("resnet18", resnet, noise(1, 3, 224, 224), dynamo)
+
+
 def resnet_inputs(batch: int) -> list[np.ndarray]:
-    return [np.random.default_rng(0).standard_normal((batch, 3, 224, 224), np.float32)]
+    return [noise(batch, 3, 224, 224)]
+
+
+def noise(*shape: int) -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+class FirstResult(torch.nn.Module):
+    """A module with one input and one output."""
+
+    def __init__(self, inner: torch.nn.Module, **options: bool) -> None:
+        super().__init__()
+        self.inner, self.options = inner, options
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return self.inner(x, **self.options)[0]
+
+
+def vit() -> torch.nn.Module:
+    return FirstResult(
+        transformers.AutoModelForImageClassification.from_pretrained("google/vit-base-patch16-224")
+    )
+
+
+def distilgpt2() -> torch.nn.Module:
+    return FirstResult(
+        transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2"), use_cache=False
+    )
+
+
+def whisper_encoder() -> torch.nn.Module:
+    return FirstResult(transformers.AutoModel.from_pretrained("openai/whisper-tiny").encoder)
+
+
+def lstm() -> torch.nn.Module:
+    torch.manual_seed(0)
+    return FirstResult(torch.nn.LSTM(128, 256, num_layers=2, batch_first=True, bidirectional=True))
+
+
+def mobilenet() -> torch.nn.Module:
+    """With random weights, and the batch norms' statistics taken from noise."""
+    torch.manual_seed(0)
+    model = timm.create_model("mobilenetv3_large_100", bn_momentum=1.0).train()
+    with torch.no_grad():
+        model(torch.randn(8, 3, 224, 224))
+    return model
+
+
+# The module and one input of each model that is exported here, apart from ResNet-18.
+OTHERS: dict[str, tuple[Callable[[], torch.nn.Module], np.ndarray]] = {
+    "vit": (vit, noise(1, 3, 224, 224)),
+    "distilgpt2": (distilgpt2, np.random.default_rng(0).integers(0, 50000, (1, 64))),
+    "whisper_encoder": (whisper_encoder, noise(1, 80, 3000)),
+    "lstm": (lstm, noise(4, 100, 128)),
+    "mobilenet": (mobilenet, noise(1, 3, 224, 224)),
+}
+
+
+def other_file(name: str, dynamo: bool = True) -> Path:
+    return exported(name, *OTHERS[name], dynamo)

@@ -20,6 +20,8 @@ struct Options {
   int threads = 0;
   Math math = Math::kStrict;
   double seconds = 1;
+  std::string trace;
+  bool profile = false;
   bool json = false;
   bool casadi = false;
 };

@@ -3,10 +3,13 @@
 
 #include "load.h"
 
+#include <charconv>
 #include <cstring>
 #include <fstream>
 #include <iterator>
+#include <ranges>
 
+#include "common/foreign_models.h"
 #include "common/format.h"
 #include "load_onnx.h"
 #include "stablehlo/import/import.h"
@@ -18,12 +21,43 @@ namespace {
 bool IsOnnx(const Options& options) { return options.program.ends_with(".onnx"); }
 
 // Through a stream, so that the program can come from a pipe.
-stablehlo::Imported LoadStablehlo(const Options& options) {
+stablehlo::Imported LoadStablehlo(const Options& options, const stablehlo::ShapesFor& shapes_for) {
+  try {
+    detail::RefuseForeignModel(options.program);
+  } catch (const Error& error) {
+    Fail("{}: {}", options.program, error.what());
+  }
   std::ifstream file(options.program, std::ios::binary);
   file.peek();
   if (file.fail()) Fail("{}: cannot read it: {}", options.program, std::strerror(errno));
   const std::string text(std::istreambuf_iterator<char>(file), {});
-  return stablehlo::Import(text, options.program);
+  return stablehlo::Import(text, options.program, shapes_for);
+}
+
+using Shapes = std::optional<std::vector<Shape>>;
+
+bool AreStatic(const stablehlo::DeclaredTypes& inputs) {
+  return std::ranges::all_of(inputs, &stablehlo::DeclaredType::IsStatic);
+}
+
+// An input that no flag names must have its sizes in the text.
+Shapes FromFlags(const Options& options, const stablehlo::DeclaredTypes& inputs) {
+  if (options.shapes.empty()) return std::nullopt;
+  std::map<std::string, Shape> given;
+  for (const std::string& flag : options.shapes)
+    given[flag.substr(0, flag.rfind('='))] = ShapeInFlag(flag);
+  std::vector<Shape> shapes;
+  for (const stablehlo::DeclaredType& type : inputs) {
+    const auto flag = given.extract(std::to_string(shapes.size()));
+    if (!flag && !type.IsStatic())
+      Fail("input {0} is {1}; give its sizes with --shape {0}=SIZExSIZE...", shapes.size(), type);
+    shapes.push_back(flag ? flag.mapped() : type.Static().shape);
+  }
+  if (!given.empty()) {
+    Fail("--shape {}=...: in StableHLO an input is named by its position, below {}",
+         given.begin()->first, inputs.size());
+  }
+  return shapes;
 }
 
 std::vector<Array> LoadInputs(const Options& options, const stablehlo::Imported& imported) {
@@ -56,17 +90,34 @@ std::vector<Array> LoadInputs(const Options& options, const stablehlo::Imported&
 
 Loaded LoadWithInputs(const Options& options) {
   if (IsOnnx(options)) return LoadOnnxWithInputs(options);
-  const auto imported = std::make_shared<const stablehlo::Imported>(LoadStablehlo(options));
+  const auto of_files = [&](const stablehlo::DeclaredTypes& inputs) -> Shapes {
+    if (AreStatic(inputs)) return std::nullopt;
+    std::vector<Shape> shapes;
+    for (const std::string& path : options.inputs) shapes.push_back(io::LoadNpy(path).shape());
+    return shapes;
+  };
+  const auto imported =
+      std::make_shared<const stablehlo::Imported>(LoadStablehlo(options, of_files));
   return {[imported](const std::vector<Array>& inputs) { return Eval(imported->program, inputs); },
           imported->program, LoadInputs(options, *imported)};
 }
 
 Txpr LoadProgram(const Options& options) {
   if (IsOnnx(options)) return LoadOnnxProgram(options);
-  if (!options.shapes.empty()) {
-    Fail("--shape is for .onnx models; the shapes of {} are in its text", options.program);
+  return LoadStablehlo(options, std::bind_front(FromFlags, options)).program;
+}
+
+Shape ShapeInFlag(const std::string& flag) {
+  const size_t equals = flag.rfind('=');
+  if (equals == std::string::npos) Fail("--shape {}: expected NAME=1x128", flag);
+  Ints sizes;
+  for (const auto part : std::views::split(std::string_view(flag).substr(equals + 1), 'x')) {
+    const auto [stop, error] = std::from_chars(part.begin(), part.end(), sizes.emplace_back());
+    if (error != std::errc() || stop != part.end() || sizes.back() < 0) {
+      Fail("--shape {}: expected sizes such as 1x128", flag);
+    }
   }
-  return LoadStablehlo(options).program;
+  return sizes;
 }
 
 }  // namespace tenzr::cli

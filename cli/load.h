@@ -21,4 +21,7 @@ Loaded LoadWithInputs(const Options& options);
 // The program alone. A model's symbolic dimensions take their sizes from --shape.
 Txpr LoadProgram(const Options& options);
 
+// From a value of --shape, such as "ids=1x128". Nothing after the sign stands for a scalar.
+Shape ShapeInFlag(const std::string& flag);
+
 }  // namespace tenzr::cli

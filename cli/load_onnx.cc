@@ -7,9 +7,6 @@
 
 #if TENZR_HAS_ONNX
 
-#include <charconv>
-#include <ranges>
-
 #include "frontend/staging.h"
 #include "onnx/read.h"
 #include "onnx/rules.h"
@@ -17,18 +14,6 @@
 
 namespace tenzr::cli {
 namespace {
-
-// From "1x128"; nothing stands for a scalar.
-Shape ParseShape(const std::string& flag, std::string_view text) {
-  Ints sizes;
-  for (const auto part : std::views::split(text, 'x')) {
-    const auto [stop, error] = std::from_chars(part.begin(), part.end(), sizes.emplace_back());
-    if (error != std::errc() || stop != part.end() || sizes.back() < 0) {
-      Fail("--shape {}: expected sizes such as 1x128", flag);
-    }
-  }
-  return sizes;
-}
 
 // An input that no flag names takes its sizes from those with the same symbolic dimensions.
 Types InputTypes(const onnx::Graph& graph, const Options& options) {
@@ -43,7 +28,7 @@ Types InputTypes(const onnx::Graph& graph, const Options& options) {
            onnx::CommaSeparated(names));
     }
     const onnx::Port& port = graph.inputs[name - names.begin()];
-    const Shape& shape = given[*name] = ParseShape(flag, std::string_view(flag).substr(equals + 1));
+    const Shape& shape = given[*name] = ShapeInFlag(flag);
     if (!port.Admits({shape, port.dtype})) Fail("--shape {}: that input is {}", flag, port);
     for (int64_t i = 0; port.dimensions && i < shape.Rank(); ++i) {
       symbols[(*port.dimensions)[i].symbol] = shape.Dim(i);

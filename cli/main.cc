@@ -36,7 +36,8 @@ void AddThreadsFlag(CLI::App& command, Options& options) {
 
 void AddShapeFlag(CLI::App& command, Options& options) {
   command
-      .add_option("--shape", options.shapes, "The sizes of a .onnx model's input, as NAME=1x128")
+      .add_option("--shape", options.shapes,
+                  "The sizes of an input, as NAME=1x128; in StableHLO, NAME is its position")
       ->allow_extra_args(false);
 }
 
@@ -61,6 +62,9 @@ void AddCommands(CLI::App& app, Options& options) {
       ->check(CLI::Range(0.0, 86400.0))
       ->capture_default_str();
   bench->add_flag("--json", options.json, "Print the figures as one JSON object");
+  bench->add_flag("--profile", options.profile, "Add the time of each kernel");
+  bench->add_option("--trace", options.trace,
+                    "Write one call to this file, in Chrome's trace format");
 
   CLI::App* show = AddProgramCommand(app, "show", "Print a program at one stage of compilation",
                                      cli::Show, options);

@@ -9,10 +9,11 @@
 
 #include "backend/backend.h"
 #include "common/format.h"
+#include "io/file.h"
 #include "load.h"
 #include "tenzr/frontend/placement.h"
 #include "tenzr/io/io.h"
-#include "tenzr/transforms/jit.h"
+#include "tenzr/transforms/profile.h"
 
 namespace tenzr::cli {
 namespace {
@@ -46,6 +47,20 @@ std::vector<double> TimeCalls(double seconds, const F& call) {
   }
   std::ranges::sort(times);
   return times;
+}
+
+nlohmann::json RowsAsJson(const ProfileTable& table) {
+  nlohmann::json rows = nlohmann::json::array();
+  for (const ProfileTable::Row& row : table.rows) {
+    rows.push_back({{"ops", row.ops},
+                    {"scopes", row.scopes},
+                    {"runs", row.runs},
+                    {"us", 1e6 * row.seconds},
+                    {"percent", row.percent},
+                    {"flops", row.flops},
+                    {"bytes", row.bytes}});
+  }
+  return rows;
 }
 
 }  // namespace
@@ -82,19 +97,21 @@ void Bench(const Options& options) {
   const std::vector<double> times = TimeCalls(options.seconds, [&] { Wait(jitted(inputs)); });
   const double median_us = 1e6 * times[times.size() / 2];
   const double min_us = 1e6 * times[0];
+  const bool profiles = options.profile || !options.trace.empty();
+  const ProfileTable table = profiles ? Profile(jitted, inputs) : ProfileTable();
+  if (!options.trace.empty()) io::ReplaceFile(options.trace, {{table.ToChromeTrace()}});
   if (options.json) {
-    std::cout << nlohmann::json{{"backend", device.backend},
-                                {"calls", times.size()},
-                                {"compile_ms", compile_ms},
-                                {"median_us", median_us},
-                                {"min_us", min_us},
-                                {"temp_bytes", executable->TempBytes()}}
-              << "\n";
+    nlohmann::json figures = {{"backend", device.backend}, {"calls", times.size()},
+                              {"compile_ms", compile_ms},  {"median_us", median_us},
+                              {"min_us", min_us},          {"temp_bytes", executable->TempBytes()}};
+    if (options.profile) figures["profile"] = RowsAsJson(table);
+    std::cout << figures.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << "\n";
   } else {
     std::cout << Format(
         "back end   {}\ncompile    {:.1f} ms\nmedian     {:.2f} us of {} calls\n"
         "fastest    {:.2f} us\ntemporary  {} bytes\n",
         device.backend, compile_ms, median_us, times.size(), min_us, executable->TempBytes());
+    if (options.profile) std::cout << "\n" << table;
   }
 }
 

@@ -27,3 +27,10 @@ add_executable(files_fuzzer files_fuzzer.cc ../src/io/file.cc ../src/io/npy.cc .
                             ../src/io/float8.cc ../src/io/json.cc ../src/io/safetensors.cc)
 target_compile_definitions(files_fuzzer PRIVATE TENZR_HAS_LIBZIP=1)
 target_link_libraries(files_fuzzer PRIVATE common nlohmann_json::nlohmann_json PkgConfig::LIBZIP)
+
+# The reader makes arrays and looks up rules, so it links the library of an ordinary build.
+find_package(Protobuf REQUIRED)
+file(GLOB onnx CONFIGURE_DEPENDS ../src/onnx/*.cc)
+add_executable(onnx_fuzzer onnx_fuzzer.cc ${onnx} ../src/common/format.cc ${TENZR_BUILD}/src/onnx/onnx_schema.pb.cc)
+target_include_directories(onnx_fuzzer SYSTEM PRIVATE ${TENZR_BUILD}/src/onnx)
+target_link_libraries(onnx_fuzzer PRIVATE ${TENZR_BUILD}/lib/libtenzr.so protobuf::libprotobuf-lite)

@@ -2,7 +2,7 @@
 find_package(CURL QUIET)
 find_package(ICU QUIET COMPONENTS uc i18n)
 if(NOT CURL_FOUND OR NOT ICU_FOUND)
-  message(STATUS "Tenzr: the chat and gpt2 examples are skipped: they need libcurl and ICU")
+  message(STATUS "Tenzr: the chat, embeddings and gpt2 examples are skipped: they need libcurl and ICU")
   return()
 endif()
 add_library(example_hub STATIC files.cc tokenizer.cc)

@@ -54,8 +54,8 @@ fs::path Download(const std::string& repository, const std::vector<std::string>&
   std::string name = repository;
   std::ranges::replace(name, '/', '+');
   fs::path folder = Setting("XDG_CACHE_HOME", Setting("HOME", ".") + "/.cache") + "/tenzr/" + name;
-  fs::create_directories(folder);
   for (const std::string& file : files) {
+    fs::create_directories((folder / file).parent_path());
     if (!fs::exists(folder / file)) Fetch(source + "/resolve/main/" + file, folder / file);
   }
   return folder;

@@ -44,4 +44,6 @@
 #include "tenzr/transforms/jacobian.h"
 #include "tenzr/transforms/jit.h"
 #include "tenzr/transforms/pmap.h"
+#include "tenzr/transforms/profile.h"
 #include "tenzr/transforms/vmap.h"
+#include "tenzr/txpr/scope.h"

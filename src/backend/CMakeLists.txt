@@ -1,4 +1,5 @@
 target_sources(tenzr PRIVATE registry.cc interpreter/checks.cc interpreter/interpreter.cc
+                             interpreter/nan_tracker.cc profile_table.cc
                              processes/processes.cc cache_directory.cc)
 
 set_property(SOURCE registry.cc TARGET_DIRECTORY tenzr

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tenzr/backend/device.h"
+#include "tenzr/backend/profile.h"
 #include "tenzr/txpr/txpr.h"
 
 namespace tenzr::backend {
@@ -72,7 +73,13 @@ struct ExecutableOptions {
   Math math = Math::kStrict;  // For cpu.
   // The values that the leading inputs have in every run, for each that has a buffer here.
   std::vector<Tensor> captured;
+  bool checks = false;                   // For the interpreter, as in JitOptions.
+  std::vector<std::string> input_names;  // For the reports of checks. It may be empty.
 };
+
+// By cpu. `plain` is the program as that compiles it with these options.
+ProfileTable ProfileProgram(const Txpr& txpr, const ExecutableOptions& options,
+                            const Executable& plain, const std::vector<Value>& inputs);
 
 class Backend {
  public:

@@ -57,6 +57,11 @@ std::vector<std::string> AllNames() {
 }
 
 #if !TENZR_HAS_LLVM
+ProfileTable ProfileProgram(const Txpr&, const ExecutableOptions&, const Executable&,
+                            const std::vector<Value>&) {
+  Fail("Profile: it needs the cpu back end, and this build has no LLVM");
+}
+
 std::unique_ptr<RawProgram> CompileForRealTime(const Txpr&, int, Math) {
   Fail("Compile: it needs the cpu back end, and this build has no LLVM");
 }

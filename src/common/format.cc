@@ -23,4 +23,12 @@ std::string ListText(const std::vector<ArrayType>& types) {
   return fmt::format("({})", fmt::join(names, ", "));
 }
 
+std::string OneLine(std::string_view text) {
+  std::string line(text);
+  for (char& letter : line) {
+    if (static_cast<unsigned char>(letter) < ' ') letter = ' ';
+  }
+  return line;
+}
+
 }  // namespace tenzr

@@ -25,6 +25,11 @@ template <class T>
 decltype(auto) Printable(const T& value) {
   if constexpr (requires { value.ToString(); }) {
     return value.ToString();
+  } else if constexpr (requires { value.at(0).ToString(); } &&
+                       !std::is_same_v<T, std::vector<ArrayType>>) {
+    std::string text;
+    for (const auto& item : value) text += (text.empty() ? "" : ", ") + item.ToString();
+    return '(' + text + ')';
   } else if constexpr (std::is_same_v<T, DType>) {
     return DTypeName(value);
   } else if constexpr (std::is_same_v<T, Int>) {
@@ -57,5 +62,8 @@ template <class... Args>
 inline void ExpectPositive(const char* op, const char* name, int64_t value) {
   if (value <= 0) Fail("{}: {} must be positive, got {}", op, name, value);
 }
+
+// A user's text on one line: control characters become spaces.
+std::string OneLine(std::string_view text);
 
 }  // namespace tenzr

@@ -41,9 +41,10 @@ Arrays Bind(const Primitive& primitive, Arrays operands) {
 }
 
 Arrays RunCompiled(const Primitive& call, Arrays operands, int replicas) {
-  const auto& [backend, threads, math] = call.As<CallAttrs>();
-  const backend::Executable& executable =
-      Compiled(call.programs[0], backend, {.replicas = replicas, .threads = threads, .math = math});
+  const auto& [backend, threads, math, compile_after, checks] = call.As<CallAttrs>();
+  const backend::Executable& executable = Compiled(
+      call.programs[0], IsEarlyCall(call.programs[0], compile_after) ? "interpreter" : backend,
+      {.replicas = replicas, .threads = threads, .math = math, .checks = checks});
   const kernels::ThreadLimit limit(threads);  // For copies of the inputs too.
   std::vector<backend::Value> inputs;
   for (const Array& operand : operands) inputs.push_back(InputFor(executable, operand));
@@ -55,12 +56,20 @@ Arrays RunCompiled(const Primitive& call, Arrays operands, int replicas) {
   return results;
 }
 
+bool IsEarlyCall(const Program& program, int compile_after) {
+  if (compile_after == 0) return false;
+  using Count = std::unique_ptr<std::atomic<int64_t>>;
+  return (*Memo<Count>(program, "calls",
+                       [] { return std::make_unique<std::atomic<int64_t>>(0); }))++ < compile_after;
+}
+
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::ExecutableOptions& options) {
   const bool has_replicas = options.replicas > 0 || backend == detail::kProcessBackend;
-  const std::string name = backend::interpreter::ChecksEnabled() && !has_replicas ? "interpreter"
-                           : backend.empty() ? backend::DefaultName()
-                                             : backend;
+  const bool checks = options.checks || backend::interpreter::ChecksEnabled();
+  const std::string name = checks && !has_replicas ? "interpreter"
+                           : backend.empty()       ? backend::DefaultName()
+                                                   : backend;
   return *Memo<std::unique_ptr<backend::Executable>>(
       program,
       Format("compiled {} {} {} {} {} {}", name, options.captured.size(), options.donated,

@@ -16,7 +16,10 @@ inline Array BindOne(OpCode op, Arrays operands, Attributes attributes = {}) {
 // Binds each equation of a valid program, letting go of every value after its last use.
 Arrays BindAll(const Txpr& txpr, Arrays inputs);
 
-// The program compiled for a back end, once. TENZR_CHECKS overrides the choice.
+// Counts a call of the program, and says whether it is among the first `compile_after`.
+bool IsEarlyCall(const Program& program, int compile_after);
+
+// The program compiled for a back end, once. Checks override the choice.
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::ExecutableOptions& options = {});
 

@@ -53,6 +53,7 @@ Arrays BindAll(const Txpr& txpr, Arrays inputs) {
   };
   write(txpr.InBinders(), std::move(inputs));
   for (const Equation& equation : txpr.Equations()) {
+    const Scope scope(equation.scope);
     if (equation.op == OpCode::kCaptured) {
       write(equation.outputs, {ConstantValue(equation)});
     } else {

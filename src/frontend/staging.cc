@@ -53,6 +53,7 @@ VarId StagingTracer::VarOf(const Array& array) {
 }
 
 Arrays StagingTracer::Record(const Primitive& primitive, const Arrays& operands) {
+  txpr_.set_scope(ScopePath::Current().After(outer_scope_));
   VarIds inputs;
   inputs.reserve(operands.size());
   for (const Array& operand : operands) inputs.push_back(VarOf(operand));
@@ -79,6 +80,7 @@ Arrays StagingTracer::Run(const FlatFn& f, const Types& types) {
 }
 
 Txpr StagingTracer::Finish(const Arrays& results) {
+  txpr_.set_scope({});
   for (const Array& result : results) txpr_.MarkOutput(VarOf(result));
   for (const VarId var : inputs_) txpr_.MarkInput(var);
   return std::move(txpr_);

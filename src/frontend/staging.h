@@ -34,6 +34,8 @@ class StagingTracer : public Tracer {
     return Record(primitive, operands);
   }
 
+  bool RecordsAll() const override { return true; }
+
   Array AddInput(const ArrayType& type);
   Arrays Record(const Primitive& primitive, const Arrays& operands);
   // Runs `f` on new inputs under this tracer.
@@ -51,6 +53,7 @@ class StagingTracer : public Tracer {
   VarId LiteralOf(const Array& scalar);
 
   Captures captures_;
+  ScopePath outer_scope_ = ScopePath::Current();
   Txpr txpr_;
   VarIds inputs_;
   Arrays captured_;

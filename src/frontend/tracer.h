@@ -34,6 +34,9 @@ class Tracer {
   // What one of this tracer's values equals in the parent, or null if that is not one array.
   virtual const Array* ValueInParent(const Array& /*traced*/) const { return nullptr; }
 
+  // Whether it writes every primitive into a program, and runs none.
+  virtual bool RecordsAll() const { return false; }
+
   Tracer* parent() const { return parent_; }
   bool Owns(const Array& array) const {
     return !IsNull(array) && detail::ArrayImpl::Of(array)->trace == state_;

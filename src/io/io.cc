@@ -3,9 +3,11 @@
 
 #include "tenzr/io/io.h"
 
+#include "common/foreign_models.h"
 #include "common/format.h"
 #include "common/lists.h"
 #include "frontend/array_impl.h"
+#include "io/matching.h"
 #include "io/npz.h"
 #include "io/shards.h"
 #include "kernels/kernels.h"
@@ -19,6 +21,7 @@ using detail::Tensor;
 template <class Work>
 auto OnFile(std::string_view op, const std::string& path, const Work& work) {
   try {
+    if (!op.starts_with("Save")) detail::RefuseForeignModel(path);
     return work();
   } catch (const Error& error) {
     Fail("{}: {}: {}", op, path, error.what());
@@ -40,34 +43,6 @@ std::map<std::string, Tensor> ToTensors(const io::NamedArrays& arrays) {
   return tensors;
 }
 
-// Map keys that hold dots can give two leaves one path.
-io::NamedArrays ByPath(detail::TreeRef tree) {
-  const Arrays leaves = detail::Leaves(tree);
-  io::NamedArrays arrays;
-  for (const std::string& path : detail::Paths(tree)) {
-    const Array& leaf = leaves[arrays.size()];
-    if (!arrays.emplace(path, leaf).second) Fail("two leaves have the path '{}'", path);
-  }
-  return arrays;
-}
-
-void ExpectSamePaths(const io::NamedArrays& wanted, const std::map<std::string, Tensor>& saved) {
-  std::string differences;
-  for (const auto& [path, leaf] : wanted) {
-    const auto found = saved.find(path);
-    if (found == saved.end()) {
-      differences += Format("\n  {}: missing from the file", path);
-    } else if (!IsNull(leaf) && leaf.type() != found->second.type) {
-      differences +=
-          Format("\n  {}: {} in the tree, {} in the file", path, leaf.type(), found->second.type);
-    }
-  }
-  for (const auto& [path, tensor] : saved) {
-    if (!wanted.contains(path)) differences += Format("\n  {}: missing from the tree", path);
-  }
-  if (!differences.empty()) Fail("it does not fit the tree:{}", differences);
-}
-
 io::NamedArrays ReadNpz(const std::string& path, const std::vector<std::string>* names) {
   io::NamedArrays arrays;
   for (auto& [name, npy] : io::DecodeNpz(io::MapFile(path).data, names)) {
@@ -80,6 +55,20 @@ std::map<std::string, Tensor> LoadAll(const io::StoredTensors& contents) {
   std::map<std::string, Tensor> tensors;
   for (const auto& [name, stored] : contents.tensors) tensors[name] = stored.Load(name);
   return tensors;
+}
+
+io::Members SafetensorsMembers(const std::string& path) {
+  const io::StoredTensors contents = io::OpenSafetensors(path);
+  io::Members members;
+  for (const auto& tensor : contents.tensors) {
+    members[tensor.first] = {[tensor] { return Array(tensor.second.Load(tensor.first)); }};
+  }
+  // Of weights that share memory, PyTorch's writers store one and map the others' names to it.
+  for (const auto& [tied, kept] : contents.metadata) {
+    if (contents.tensors.contains(kept))
+      members.try_emplace(tied, io::Member{members[kept].load, true});
+  }
+  return members;
 }
 
 }  // namespace
@@ -138,23 +127,26 @@ void io::SaveSafetensors(const std::string& path, const NamedArrays& arrays,
 }
 
 void detail::SaveTree(const std::string& path, TreeRef tree) {
-  OnFile("Save", path, [&] { io::WriteSafetensors(path, ToTensors(ByPath(tree)), {}); });
+  OnFile("Save", path, [&] { io::WriteSafetensors(path, ToTensors(io::ByPath(tree)), {}); });
 }
 
 Arrays detail::LoadLeaves(const std::string& path, TreeRef like) {
-  return OnFile("Load", path, [&] {
-    const io::StoredTensors contents = io::OpenSafetensors(path);
-    const io::NamedArrays wanted = ByPath(like);
-    std::map<std::string, Tensor> saved = LoadAll(contents);
-    // Of weights that share memory, PyTorch's writers store one and map the others' names to it.
-    for (const auto& [tied, kept] : contents.metadata) {
-      if (wanted.contains(tied) && contents.tensors.contains(kept))
-        saved.emplace(tied, saved[kept]);
+  return OnFile("Load", path, [&] { return io::Match(like, SafetensorsMembers(path), {}); });
+}
+
+Arrays detail::LoadLeavesInto(const std::string& path, TreeRef like,
+                              const io::LoadOptions& options) {
+  return OnFile("LoadInto", path, [&] {
+    if (!io::IsZip(io::MapFile(path).data))
+      return io::Match(like, SafetensorsMembers(path), options);
+    io::Members members;
+    for (const io::Entry& entry : io::ListNpz(io::MapFile(path).data)) {
+      members[entry.name] = {[&path, name = entry.name] {
+        const std::vector names = {name};
+        return ReadNpz(path, &names).at(name);
+      }};
     }
-    ExpectSamePaths(wanted, saved);
-    Arrays leaves;
-    for (const std::string& leaf : Paths(like)) leaves.emplace_back(saved.at(leaf));
-    return leaves;
+    return io::Match(like, members, options);
   });
 }
 

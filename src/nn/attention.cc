@@ -151,6 +151,7 @@ Array MultiHeadAttention::operator()(const Array& x, const AttentionOptions& opt
 
 Array MultiHeadAttention::operator()(const Array& x, const Array& context,
                                      const AttentionOptions& options) const {
+  const Scope scope = LayerScope(query);
   const auto by_head = [&](const Linear& project, const Array& input) {
     if (input.shape().Rank() < 2) {
       Fail("MultiHeadAttention: expected [..., positions, features], got {}", input.type());

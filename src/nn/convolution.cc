@@ -170,6 +170,7 @@ Conv Conv::Init(const random::Key& key, Int inputs, Int outputs, const IntList& 
 }
 
 Array Conv::operator()(const Array& x) const {
+  const Scope scope = LayerScope(weight);
   Sweep sweep("Conv", x, WindowOf("Conv", weight, options.groups), options);
   ExpectFeatures("Conv", x, weight.shape().Dim(-2) * options.groups);
   sweep.Fit(options.padding);
@@ -186,6 +187,7 @@ ConvTranspose ConvTranspose::Init(const random::Key& key, Int inputs, Int output
 }
 
 Array ConvTranspose::operator()(const Array& x) const {
+  const Scope scope = LayerScope(weight);
   const Ints window = WindowOf("ConvTranspose", weight, options.groups);
   Sweep sweep("ConvTranspose", x, window, options);
   ExpectFeatures("ConvTranspose", x, weight.shape().Dim(-1));

@@ -93,6 +93,7 @@ Linear Linear::Init(const random::Key& key, Int inputs, Int outputs, const InitO
 }
 
 Array Linear::operator()(const Array& x) const {
+  const Scope scope = LayerScope(weight);
   ExpectMatrix("Linear", weight);
   ExpectFeatures("Linear", x, weight.shape().Dim(0));
   return AddBias("Linear", Dot(x, weight), bias);
@@ -105,12 +106,14 @@ Embedding Embedding::Init(const random::Key& key, Int count, Int features, DType
 }
 
 Array Embedding::operator()(const Array& ids) const {
+  const Scope scope = LayerScope(weight);
   ExpectMatrix("Embedding", weight);
   if (!IsInteger(ids.dtype())) Fail("Embedding: ids must be integers, got {}", ids.type());
   return Take(weight, ids, 0);
 }
 
 Array Embedding::Attend(const Array& x) const {
+  const Scope scope = LayerScope(weight);
   ExpectMatrix("Embedding", weight);
   ExpectFeatures("Embedding", x, weight.shape().Dim(1));
   return Tensordot(x, weight, {x.shape().Rank() - 1}, {1});
@@ -122,6 +125,7 @@ LayerNorm LayerNorm::Init(Int features, const NormOptions& options) {
 }
 
 Array LayerNorm::operator()(const Array& x) const {
+  const Scope scope = LayerScope(scale);
   const Array wide = NormInput("LayerNorm", x, scale);
   const Array centred = Centre(wide, {x.shape().Rank() - 1}).deviations;
   const Array y = centred * InverseDeviation(MeanSquare(centred), epsilon) * scale;
@@ -133,6 +137,7 @@ RmsNorm RmsNorm::Init(Int features, const NormOptions& options) {
 }
 
 Array RmsNorm::operator()(const Array& x) const {
+  const Scope scope = LayerScope(scale);
   const Array wide = NormInput("RmsNorm", x, scale);
   return NormOutput(wide * InverseDeviation(MeanSquare(wide), epsilon) * scale, x, scale);
 }
@@ -166,6 +171,7 @@ std::pair<Array, BatchNorm::State> BatchNorm::Train(const Array& x, const State&
 }
 
 Array BatchNorm::operator()(const Array& x, const State& state) const {
+  const Scope scope = LayerScope(scale);
   const Array wide = NormInput("BatchNorm", x, scale);
   ExpectState(*this, state);
   return Normalized(*this, x, wide - state.mean, state.variance);

@@ -44,6 +44,7 @@ QuantizedLinear QuantizedLinear::From(const Linear& linear, const QuantizeOption
 }
 
 Array QuantizedLinear::operator()(const Array& x) const {
+  const Scope scope = LayerScope(weight);
   ExpectBits(bits);
   if (weight.dtype() != DType::kInt8 || weight.shape().Rank() != 3 ||
       scale.shape().Dims() != Replaced(weight.shape().Dims(), 2, 1)) {

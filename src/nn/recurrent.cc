@@ -53,6 +53,7 @@ GruCell GruCell::Init(const random::Key& key, Int inputs, Int features,
 Array GruCell::InitialState(const Shape& batch) const { return ZeroState(hidden, batch); }
 
 std::pair<Array, Array> GruCell::operator()(const Array& state, const Array& x) const {
+  const Scope scope = LayerScope(input);
   ExpectStep("GruCell", input, hidden, 3, state, x);
   const std::vector<Array> from_x = Split(input(x), 3, -1);
   const std::vector<Array> from_state = Split(hidden(state), 3, -1);
@@ -74,6 +75,7 @@ LstmCell::State LstmCell::InitialState(const Shape& batch) const {
 }
 
 std::pair<LstmCell::State, Array> LstmCell::operator()(const State& state, const Array& x) const {
+  const Scope scope = LayerScope(input);
   ExpectStep("LstmCell", input, hidden, 4, state.hidden, x);
   ExpectStep("LstmCell", input, hidden, 4, state.cell, x);
   const std::vector<Array> gates = Split(input(x) + hidden(state.hidden), 4, -1);

@@ -4,10 +4,22 @@
 
 #include "common/format.h"
 #include "ops/promotion.h"
+#include "tenzr/frontend/flat.h"
 #include "tenzr/nn/layers.h"
 #include "tenzr/ops/elementwise.h"
+#include "tenzr/txpr/scope.h"
 
 namespace tenzr::nn {
+
+// Names a layer's ops by the path of its weights in a transformed function's arguments.
+inline Scope LayerScope(const Array& weight) {
+  return Scope(detail::ArgumentNames::OwnerOf(weight));
+}
+// The same for a layer that is made of others, from one of them.
+inline Scope LayerScope(const Linear& part) {
+  const std::string path = detail::ArgumentNames::OwnerOf(part.weight);
+  return Scope(path.substr(0, path.find('.') == std::string::npos ? 0 : path.rfind('.')));
+}
 
 inline void ExpectFeatures(const char* op, const Array& x, int64_t features) {
   if (x.shape().Rank() == 0 || x.shape().Dim(-1) != features) {

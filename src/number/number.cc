@@ -72,6 +72,9 @@ auto Read(const T& x, const char* message) {
 
 }  // namespace
 
+// g++ takes the visibility of a friend from its definition.
+#pragma GCC visibility push(default)
+
 Condition::operator bool() const {
   return Read(
       *this,
@@ -199,5 +202,7 @@ Array FromNumbers(const std::vector<Number>& numbers) {
   for (const Number& number : numbers) elements.push_back(Array(number));
   return Stack(elements);
 }
+
+#pragma GCC visibility pop
 
 }  // namespace tenzr

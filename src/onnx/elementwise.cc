@@ -113,6 +113,28 @@ Array GeluRule(const Call& call) {
   return is_exact ? nn::GeluExact(call[0]) : nn::Gelu(call[0]);
 }
 
+Array CeluRule(const Call& call) {
+  const double alpha = call.Real("alpha", 1);
+  return Astype(alpha * nn::Elu(AtLeastFloat32(call[0]) / alpha), call[0].dtype());
+}
+
+Array ShrinkRule(const Call& call) {
+  const Array& x = call[0];
+  return Astype(Where(Abs(x) > call.Real("lambd", 0.5F), x - Sign(x) * call.Real("bias", 0), 0),
+                x.dtype());
+}
+
+Array SwishRule(const Call& call) { return call[0] * Sigmoid(call.Real("alpha", 1) * call[0]); }
+
+Array ThresholdedReluRule(const Call& call) {
+  return Where(call[0] > call.Real("alpha", 1), call[0], 0);
+}
+
+Array BitShiftRule(const Call& call) {
+  const bool is_left = call.Choice("direction", {"LEFT", "RIGHT"}) == "LEFT";
+  return is_left ? ShiftLeft(call[0], call[1]) : ShiftRight(call[0], call[1]);
+}
+
 }  // namespace
 
 Rules ElementwiseRules() {
@@ -132,7 +154,8 @@ Rules ElementwiseRules() {
       Unary("Exp", Exp),
       Unary("Floor", Floor),
       Unary("HardSwish", [](const Array& x) { return x * Clip(x * (1.0 / 6) + 0.5, 0, 1); }),
-      Unary("Identity", [](const Array& x) { return x; }),
+      Unary("Expm1", Expm1),
+      Unary("Log1p", Log1p),
       Unary("IsNaN", IsNan),
       Unary("Log", Log),
       Unary("Mish", nn::Mish),
@@ -176,6 +199,12 @@ Rules ElementwiseRules() {
        .apply = CastLikeRule,
        .attributes = {"saturate", "round_mode"},
        .type_operands = {1}},
+      {"BitShift", {2, 2}, BitShiftRule, {"direction"}},
+      {"Celu", {1, 1}, CeluRule, {"alpha"}},
+      {"Identity", {1, 1}, [](const Call& call) { return Data{call.Any(0)}; }},
+      {"Shrink", {1, 1}, ShrinkRule, {"bias", "lambd"}},
+      {"Swish", {1, 1}, SwishRule, {"alpha"}},
+      {"ThresholdedRelu", {1, 1}, ThresholdedReluRule, {"alpha"}},
       {"Clip", {1, 3}, ClipRule},
       {"Dropout", {1, 3}, DropoutRule, {"ratio", "seed"}, {1, 2}, 2},
       {"Elu", {1, 1}, EluRule, {"alpha"}},

@@ -1,35 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
-// Evaluating a graph, with its shape subgraphs computed while tracing.
-//
-// In ONNX a shape is a tensor like any other: an exporter writes x.reshape(x.shape[0], -1) as the
-// nodes Shape, Gather, Concat and Reshape. Tenzr's shapes are static, so Reshape needs the elements
-// of its second operand at once, even under Jit. Each rule therefore names the operands that it
-// must read. A backward pass marks all that those depend on, stopping at Shape and Size, which need
-// only a type. The marked nodes run outside the trace, and all the others in it.
+// Evaluating a graph. The nodes of shape subgraphs run outside the trace, and all the others in it.
 
 #include "onnx/graph.h"
 
-#include <ranges>
-
 #include "onnx/rules.h"
 #include "tenzr/frontend/untraced.h"
+#include "tenzr/txpr/scope.h"
 
 namespace tenzr::onnx {
 namespace {
 
-bool IsInShapeSubgraph(const Graph& graph, const Node& node) {
-  return std::ranges::any_of(node.outputs, [&](int64_t value) {
-    return value != kAbsent && graph.values[value].decides_shape;
-  });
-}
-
-// The value of each initializer, weight and input.
-std::vector<std::optional<Array>> Sources(const Graph& graph, const Weights& weights,
-                                          const Arrays& inputs) {
-  std::vector<std::optional<Array>> arrays;
+// The value of each initializer and weight.
+Data Sources(const Graph& graph, const Weights& weights) {
+  Data arrays;
   size_t num_weights = 0;
   for (const Value& value : graph.values) {
-    arrays.push_back(value.initializer);
+    arrays.push_back(value.initializer ? Datum(*value.initializer) : Datum());
     if (!value.weight_type) continue;
     const auto found = weights.find(value.name);
     if (found == weights.end()) Fail("the weight '{}' is missing", value.name);
@@ -43,6 +29,10 @@ std::vector<std::optional<Array>> Sources(const Graph& graph, const Weights& wei
   if (weights.size() != num_weights) {
     Fail("it has {} weights, got {}; check the names that were added", num_weights, weights.size());
   }
+  return arrays;
+}
+
+void CheckInputs(const Graph& graph, const Arrays& inputs) {
   if (inputs.size() != graph.inputs.size()) {
     Fail("it takes {} inputs ({}), got {}", graph.inputs.size(),
          CommaSeparated(graph.NamesOf(graph.inputs)), inputs.size());
@@ -53,57 +43,76 @@ std::vector<std::optional<Array>> Sources(const Graph& graph, const Weights& wei
       Fail("input {}, '{}', must be {}, got {}", i, graph.values[port.value].name, port,
            inputs[i].type());
     }
-    arrays[port.value] = inputs[i];
   }
-  return arrays;
 }
 
-Arrays Apply(const Graph& graph, const Node& node, std::vector<std::optional<Array>> operands) {
-  const bool is_known = std::ranges::none_of(
-      operands, [](const auto& operand) { return operand && operand->IsSymbolic(); });
-  const Call call(graph, node, std::move(operands));
-  const auto apply = [&] { return node.rule->apply(call).arrays; };
+// Exporters often declare the sizes of the example that they traced, so only the type counts.
+Array CheckedOutput(const Graph& graph, const Port& port, const Datum& datum) {
+  const Array* array = std::get_if<Array>(&datum);
+  if (array == nullptr || array->dtype() != port.dtype) {
+    Fail("the output '{}' is declared as {}, but its nodes give {}", graph.values[port.value].name,
+         port, array == nullptr ? "a sequence" : array->type().ToString());
+  }
+  return *array;
+}
+
+Data Apply(const Call& call, const Node& node, bool decides_shape) {
+  const Scope scope(node.name);
+  const auto apply = [&] { return node.rule->apply(call).data; };
   try {
-    return is_known && IsInShapeSubgraph(graph, node) ? detail::Untraced(apply) : apply();
+    return decides_shape && call.IsAllKnown() ? OutsideTrace(apply) : apply();
   } catch (const Error& error) {
     Fail("{} node '{}': {}", node.rule->op, node.name, error.what());
   }
 }
 
-Arrays ApplyAll(const Graph& graph, std::vector<std::optional<Array>> arrays) {
+}  // namespace
+
+bool IsKnown(const Datum& datum) {
+  if (const auto* array = std::get_if<Array>(&datum)) return !array->IsSymbolic();
+  const auto* sequence = std::get_if<Arrays>(&datum);
+  return sequence == nullptr || std::ranges::none_of(*sequence, &Array::IsSymbolic);
+}
+
+Data OutsideTrace(const std::function<Data()>& f) {
+  Data results;
+  detail::Untraced([&] {
+    results = f();
+    return Arrays();
+  });
+  return results;
+}
+
+Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data& inputs) {
+  if (inputs.size() != body.inputs.size()) {
+    Fail("its subgraph has {} inputs, but is given {}", body.inputs.size(), inputs.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) values[body.inputs[i]] = inputs[i];
   // An eager run lets go of each value after its last use.
-  Ints uses_left(arrays.size());
-  for (const Node& node : graph.nodes) {
-    for (const int64_t value : node.inputs) {
+  Ints uses_left(values.size());
+  for (const Node& node : body.nodes) {
+    for (const int64_t value : Join(node.inputs, node.captured)) {
       if (value != kAbsent) ++uses_left[value];
     }
   }
-  for (const Port& port : graph.outputs) ++uses_left[port.value];
+  for (const int64_t value : body.outputs) ++uses_left[value];
 
-  for (const Node& node : graph.nodes) {
-    std::vector<std::optional<Array>> operands;
-    for (const int64_t value : node.inputs) {
-      operands.push_back(value == kAbsent ? std::nullopt : arrays[value]);
-      if (value != kAbsent && --uses_left[value] == 0) arrays[value].reset();
+  for (const Node& node : body.nodes) {
+    const Data results = Apply({graph, node, values}, node, DecidesShape(graph, node));
+    for (const int64_t value : Join(node.inputs, node.captured)) {
+      if (value != kAbsent && --uses_left[value] == 0) values[value] = {};
     }
-    const Arrays results = Apply(graph, node, std::move(operands));
     for (size_t i = 0; i < node.outputs.size(); ++i) {
-      if (node.outputs[i] != kAbsent) arrays[node.outputs[i]] = results.at(i);
+      if (node.outputs[i] == kAbsent) continue;
+      if (i >= results.size()) {
+        Fail("{} node '{}': it has {} outputs, but gives {}", node.rule->op, node.name,
+             node.outputs.size(), results.size());
+      }
+      values[node.outputs[i]] = results[i];
     }
   }
-  Arrays outputs;
-  for (const Port& port : graph.outputs) {
-    outputs.push_back(*arrays[port.value]);
-    // Exporters often declare the sizes of the example that they traced, so only the type counts.
-    if (outputs.back().dtype() != port.dtype) {
-      Fail("the output '{}' is declared as {}, but its nodes give {}",
-           graph.values[port.value].name, port, outputs.back().type());
-    }
-  }
-  return outputs;
+  return Pick(values, body.outputs);
 }
-
-}  // namespace
 
 std::string Port::ToString() const {
   if (!dimensions) return Format("{}[...]", dtype);
@@ -129,22 +138,11 @@ std::vector<std::string> Graph::NamesOf(const std::vector<Port>& ports) const {
   return names;
 }
 
-void MarkShapeSubgraphs(Graph& graph) {
-  for (const Node& node : std::views::reverse(graph.nodes)) {
-    const bool needs_all = IsInShapeSubgraph(graph, node);
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (node.inputs[i] == kAbsent || Contains(node.rule->type_operands, i)) continue;
-      if (needs_all || Contains(node.rule->known_operands, i)) {
-        graph.values[node.inputs[i]].decides_shape = true;
-      }
-    }
-  }
-}
-
 Weights TakeWeights(Graph& graph) {
   Weights weights;
   for (Value& value : graph.values) {
-    if (!value.initializer || value.decides_shape) continue;
+    // Subgraphs may use a name again.
+    if (!value.initializer || value.decides_shape || weights.contains(value.name)) continue;
     const ArrayType type = value.initializer->type();
     if (!IsFloating(type.dtype) || type.shape.Rank() == 0) continue;
     value.weight_type = type;
@@ -155,7 +153,15 @@ Weights TakeWeights(Graph& graph) {
 
 Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs) {
   try {
-    return ApplyAll(graph, Sources(graph, weights, inputs));
+    Data values = Sources(graph, weights);
+    CheckInputs(graph, inputs);
+    const Data results =
+        EvaluateBody(graph, graph.main, std::move(values), {inputs.begin(), inputs.end()});
+    Arrays outputs;
+    for (const Port& port : graph.outputs) {
+      outputs.push_back(CheckedOutput(graph, port, results[outputs.size()]));
+    }
+    return outputs;
   } catch (const Error& error) {
     Fail("{}: {}", graph.path, error.what());
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,13 +21,31 @@ struct Rule;
 // Stands for an optional input or output that a node leaves out.
 inline constexpr int64_t kAbsent = -1;
 
-using Attribute = std::variant<int64_t, float, std::string, Ints, std::vector<float>, Array>;
+// What a value holds: nothing, a tensor, or a sequence of tensors. Sequences exist only while
+// tracing.
+using Datum = std::variant<std::monostate, Array, Arrays>;
+using Data = std::vector<Datum>;
+
+struct Body;
+using Subgraph = std::shared_ptr<const Body>;
+using Strings = std::vector<std::string>;
+using Attribute =
+    std::variant<int64_t, float, std::string, Ints, std::vector<float>, Strings, Array, Subgraph>;
 
 struct Node {
   std::string name;  // That of its first output, if the file gives it none.
   const Rule* rule = nullptr;
   Ints inputs, outputs;  // Positions in Graph::values.
   std::map<std::string, Attribute, std::less<>> attributes;
+  Ints captured;  // The outer values that its subgraphs use.
+};
+
+// The whole graph, or that of a branch or a loop. All share one numbering of values.
+struct Body {
+  std::vector<Node> nodes;  // Each comes after those that it reads from.
+  Ints inputs, outputs;
+  // Whether its first output, which in a Loop is the condition, is true or else its second input.
+  bool keeps_condition = false;
 };
 
 struct Value {
@@ -59,17 +78,26 @@ struct Graph {
   std::string path;
   int64_t opset = 0;
   std::vector<Value> values;
-  std::vector<Node> nodes;  // Each comes after those that it reads from.
+  Body main;
   std::vector<Port> inputs, outputs;
 };
 
 // Sets Value::decides_shape, from the rules' operands that must be known back to their sources.
 void MarkShapeSubgraphs(Graph& graph);
+// Whether any of the node's outputs does.
+bool DecidesShape(const Graph& graph, const Node& node);
 
 // The initializers that Model::weights starts as. The graph keeps only their types.
 Weights TakeWeights(Graph& graph);
 
 // Applies each node's rule in the current trace. Shape subgraphs are computed at once instead.
 Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs);
+
+// The same for one body. `values` has an entry for each of Graph::values, set for all that it
+// captures.
+Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data& inputs);
+
+// Whether none of its arrays is traced.
+bool IsKnown(const Datum& datum);
 
 }  // namespace tenzr::onnx

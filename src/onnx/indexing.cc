@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Rules that slice and gather.
+// Rules that slice, gather and scatter.
 
 #include "onnx/rules.h"
 #include "tenzr/ops/elementwise.h"
@@ -85,13 +85,86 @@ Array GatherNdRule(const Call& call) {
                        Join(Ints(batch + depth, 1), window)});
 }
 
+// Writes `updates` where the last axis of `indices` addresses the leading axes of the data.
+Array Scattered(const Call& call, const Array& indices, const Array& updates) {
+  const std::map<std::string, Combiner> combiners = {{"none", Combiner::kSet},
+                                                     {"add", Combiner::kAdd},
+                                                     {"mul", Combiner::kMul},
+                                                     {"max", Combiner::kMax},
+                                                     {"min", Combiner::kMin}};
+  const Array& x = call[0];
+  const int64_t depth = indices.shape().Dim(-1), positions = indices.shape().Rank() - 1;
+  if (depth > x.shape().Rank()) Fail("the indices {} do not fit {}", indices.type(), x.type());
+  const Array sizes = Array::From(Part(x.shape().Dims(), 0, depth));
+  return plax::Scatter(
+      x, Where(indices < 0, indices + sizes, indices), updates,
+      {{.window_dims = Range(positions, updates.shape().Rank()),
+        .collapsed_dims = Range(depth),
+        .index_map = Range(depth)},
+       combiners.at(call.Choice("reduction", {"none", "add", "mul", "max", "min"}))});
+}
+
+Array ScatterNdRule(const Call& call) { return Scattered(call, IndicesOf(call), call[2]); }
+
+Array ScatterElementsRule(const Call& call) {
+  const Array& indices = IndicesOf(call);
+  const int64_t rank = call[0].shape().Rank(), axis = AxisIn(rank, call.Integer("axis", 0));
+  Arrays coordinates;
+  for (int64_t i = 0; i < rank; ++i) {
+    coordinates.push_back(i == axis ? indices : plax::Iota(indices.shape(), i, indices.dtype()));
+  }
+  return Scattered(call, Stack(coordinates, -1), call[2]);
+}
+
+// The third operand holds the values for off and for on.
+Array OneHotRule(const Call& call) {
+  const auto depth = call.Known(1).Item<int64_t>();
+  const int64_t axis = AxisIn(call[0].shape().Rank() + 1, call.Integer("axis", -1));
+  const Array labels = ExpandDims(Astype(call[0], DType::kInt64), axis);
+  const Array classes =
+      plax::Iota(Replaced(labels.shape().Dims(), axis, depth), axis, DType::kInt64);
+  return Where(Where(labels < 0, labels + depth, labels) == classes, call[2][1], call[2][0]);
+}
+
+// The row-major positions of the elements that are not zero.
+Ints NonZeroPositions(const Array& x) {
+  Ints positions;
+  const std::vector<double> elements = x.ToVector<double>();
+  for (const int64_t i : Range(std::ssize(elements))) {
+    if (elements[i] != 0) positions.push_back(i);
+  }
+  return positions;
+}
+
+Array NonZeroRule(const Call& call) {
+  const Ints positions = NonZeroPositions(call.Known(0)), &dims = call[0].shape().Dims(),
+             strides = DenseStrides(dims);
+  Ints coordinates;
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    for (const int64_t position : positions)
+      coordinates.push_back(position / strides[axis] % dims[axis]);
+  }
+  return Array::From(coordinates, {std::ssize(dims), std::ssize(positions)});
+}
+
+Array CompressRule(const Call& call) {
+  const Array kept = Array::From(NonZeroPositions(call.Known(1)));
+  const std::optional<int64_t> axis = call.Find<int64_t>("axis");
+  return axis ? Take(call[0], kept, *axis) : Take(call[0], kept);
+}
+
 }  // namespace
 
 Rules IndexingRules() {
   return {
+      {"Compress", {2, 2}, CompressRule, {"axis"}, {1}},
       {"Gather", {2, 2}, GatherRule, {"axis"}},
       {"GatherElements", {2, 2}, GatherElementsRule, {"axis"}},
       {"GatherND", {2, 2}, GatherNdRule, {"batch_dims"}},
+      {"NonZero", {1, 1}, NonZeroRule, {}, {0}},
+      {"OneHot", {3, 3}, OneHotRule, {"axis"}, {1}},
+      {"ScatterElements", {3, 3}, ScatterElementsRule, {"axis", "reduction"}},
+      {"ScatterND", {3, 3}, ScatterNdRule, {"reduction"}},
       {"Slice", {3, 5}, SliceRule, {}, {1, 2, 3, 4}},
   };
 }

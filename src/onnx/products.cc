@@ -37,10 +37,17 @@ Array GemmRule(const Call& call) {
   return Astype(y, a.dtype());
 }
 
+Array EinsumRule(const Call& call) {
+  std::string equation = call.Required<std::string>("equation");
+  std::erase(equation, ' ');
+  return Astype(Einsum(equation, call.OfOneType()), call[0].dtype());
+}
+
 }  // namespace
 
 Rules ProductRules() {
   return {
+      {"Einsum", {1, kAnyNumber}, EinsumRule, {"equation"}},
       {"Gemm", {2, 3}, GemmRule, {"alpha", "beta", "transA", "transB"}},
       {"MatMul", {2, 2}, MatMulRule},
   };

@@ -4,9 +4,13 @@
 #include "onnx/read.h"
 
 #include <cstring>
+#include <filesystem>
 #include <fstream>
+#include <ranges>
+#include <set>
 #include <unordered_map>
 
+#include "common/foreign_models.h"
 #include "onnx/rules.h"
 #include "onnx/tensors.h"
 #include "onnx_schema.pb.h"
@@ -17,6 +21,8 @@ namespace {
 constexpr int64_t kOldestOpset = 11;
 // How many nodes an error names for each op that is not supported.
 constexpr size_t kMaxNamedNodes = 3;
+// How deep branches and loops may nest.
+constexpr int kMaxNesting = 16;
 
 bool IsStandardDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -25,8 +31,16 @@ proto::ModelProto ParseModel(const std::string& path) {
   file.peek();
   if (file.fail()) Fail("cannot read it: {}", std::strerror(errno));
   if (file.eof()) Fail("it is empty");
+  std::error_code not_a_file;
+  if (const uintmax_t size = std::filesystem::file_size(path, not_a_file);
+      !not_a_file && size > INT32_MAX) {
+    detail::RefuseForeignModel(path);
+    Fail("it has {} bytes, and protobuf's limit is 2 GB; save its weights as external data", size);
+  }
   proto::ModelProto model;
-  if (!model.ParseFromIstream(&file)) {
+  const bool parses = model.ParseFromIstream(&file);
+  if (!parses || !model.has_graph()) detail::RefuseForeignModel(path);
+  if (!parses) {
     Fail("it is cut short or damaged, or is not an ONNX file: its protobuf does not parse");
   }
   if (!model.has_graph()) Fail("it holds no graph; it is cut short, or is not an ONNX model");
@@ -66,12 +80,22 @@ std::string Unsupported(const proto::NodeProto& node) {
   return "";
 }
 
-void RefuseUnsupported(const proto::GraphProto& graph) {
-  std::map<std::string, std::vector<std::string>> nodes_by_op;
+using NodesByOp = std::map<std::string, std::vector<std::string>>;
+
+void FindUnsupported(const proto::GraphProto& graph, int depth, NodesByOp& nodes_by_op) {
+  if (depth > kMaxNesting) Fail("its subgraphs nest more than {} deep", kMaxNesting);
   for (const proto::NodeProto& node : graph.node()) {
     const std::string op = Unsupported(node);
     if (!op.empty()) nodes_by_op[op].push_back(Format("'{}'", NameOf(node)));
+    for (const proto::AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) FindUnsupported(attribute.g(), depth + 1, nodes_by_op);
+    }
   }
+}
+
+void RefuseUnsupported(const proto::GraphProto& graph) {
+  NodesByOp nodes_by_op;
+  FindUnsupported(graph, 0, nodes_by_op);
   if (nodes_by_op.empty()) return;
   std::string lines;
   for (const auto& [op, nodes] : nodes_by_op) {
@@ -88,7 +112,32 @@ class GraphReader {
   explicit GraphReader(Graph& graph) : graph_(graph) {}
 
   void Read(const proto::GraphProto& graph) {
+    const Body& main = graph_.main = ReadBody(graph);
+    for (const proto::ValueInfoProto& input : graph.input()) {
+      if (graph_.values[Use(input.name())].initializer) continue;
+      graph_.inputs.push_back(
+          In("the input", input.name(), [&] { return ReadPort(input, Use(input.name())); }));
+    }
+    for (const proto::ValueInfoProto& output : graph.output()) {
+      const int64_t value = main.outputs[graph_.outputs.size()];
+      graph_.outputs.push_back(
+          In("the output", output.name(), [&] { return ReadPort(output, value); }));
+    }
+    if (graph_.outputs.empty()) Fail("its graph has no outputs");
+  }
+
+ private:
+  // The names that one body defines. They hide those of the bodies around it.
+  struct Level {
+    std::unordered_map<std::string, int64_t> numbers;
+    std::set<int64_t> captured;
+  };
+
+  // Leaves the body's level open.
+  Body ReadBody(const proto::GraphProto& graph) {
     if (graph.sparse_initializer_size() > 0) Fail("sparse initializers are not supported");
+    levels_.emplace_back();
+    Body body;
     for (const proto::TensorProto& tensor : graph.initializer()) {
       const int64_t value = Define(tensor.name());
       graph_.values[value].initializer =
@@ -96,23 +145,45 @@ class GraphReader {
     }
     for (const proto::ValueInfoProto& input : graph.input()) {
       // Older exporters list the initializers among the inputs.
-      const auto found = numbers_.find(input.name());
-      if (found != numbers_.end() && graph_.values[found->second].initializer) continue;
-      graph_.inputs.push_back(
-          In("the input", input.name(), [&] { return ReadPort(input, Define(input.name())); }));
+      const auto found = levels_.back().numbers.find(input.name());
+      if (found != levels_.back().numbers.end() && graph_.values[found->second].initializer)
+        continue;
+      body.inputs.push_back(In("the input", input.name(), [&] { return Define(input.name()); }));
     }
     for (const proto::NodeProto& node : graph.node()) {
-      graph_.nodes.push_back(
+      body.nodes.push_back(
           In(node.op_type() + " node", NameOf(node), [&] { return ReadNode(node); }));
     }
     for (const proto::ValueInfoProto& output : graph.output()) {
-      graph_.outputs.push_back(
-          In("the output", output.name(), [&] { return ReadPort(output, Use(output.name())); }));
+      body.outputs.push_back(In("the output", output.name(), [&] { return Use(output.name()); }));
     }
-    if (graph_.outputs.empty()) Fail("its graph has no outputs");
+    return body;
   }
 
- private:
+  Subgraph ReadSubgraph(const proto::GraphProto& graph, Node& owner) {
+    Body body = ReadBody(graph);
+    body.keeps_condition = KeepsCondition(body);
+    owner.captured = Join(owner.captured, levels_.back().captured);
+    levels_.pop_back();
+    return std::make_shared<const Body>(std::move(body));
+  }
+
+  bool KeepsCondition(const Body& body) const {
+    if (body.inputs.size() < 2 || body.outputs.empty()) return false;
+    int64_t value = body.outputs[0];
+    for (const Node& node : std::views::reverse(body.nodes)) {
+      const bool copies = node.rule->op == "Identity" || node.rule->op == "Cast";
+      if (copies && node.outputs[0] == value) value = node.inputs[0];
+    }
+    return value == body.inputs[1] || true_constants_.contains(value) ||
+           (value != kAbsent && graph_.values[value].initializer &&
+            IsTrue(*graph_.values[value].initializer));
+  }
+
+  static bool IsTrue(const Array& x) {
+    return x.dtype() == DType::kBool && x.shape().NumElements() == 1 && x.Item<bool>();
+  }
+
   // read(), with the place in front of any error.
   template <class F>
   static std::invoke_result_t<F> In(std::string_view kind, std::string_view name, const F& read) {
@@ -124,20 +195,26 @@ class GraphReader {
   }
 
   int64_t Define(const std::string& name) {
-    if (!numbers_.emplace(name, graph_.values.size()).second) Fail("'{}' is defined twice", name);
+    if (!levels_.back().numbers.emplace(name, graph_.values.size()).second)
+      Fail("'{}' is defined twice", name);
     graph_.values.push_back({name});
     return std::ssize(graph_.values) - 1;
   }
 
-  int64_t Use(const std::string& name) const {
-    const auto found = numbers_.find(name);
-    if (found == numbers_.end()) Fail("no input, initializer or earlier node defines '{}'", name);
-    return found->second;
+  int64_t Use(const std::string& name) {
+    for (size_t level = levels_.size(); level-- > 0;) {
+      const auto found = levels_[level].numbers.find(name);
+      if (found == levels_[level].numbers.end()) continue;
+      for (Level& inner : std::span(levels_).subspan(level + 1))
+        inner.captured.insert(found->second);
+      return found->second;
+    }
+    Fail("no input, initializer or earlier node defines '{}'", name);
   }
 
   static Port ReadPort(const proto::ValueInfoProto& info, int64_t value) {
     if (!info.type().has_tensor_type()) {
-      Fail("it is not declared as a tensor; sequences, maps and optionals are not supported");
+      Fail("it is not declared as a tensor; a model must take and give tensors");
     }
     const proto::TypeProto::Tensor& type = info.type().tensor_type();
     Port port{value, ElementType(type.elem_type())};
@@ -151,7 +228,7 @@ class GraphReader {
     return port;
   }
 
-  Attribute ReadAttribute(const proto::AttributeProto& attribute) const {
+  Attribute ReadAttribute(const proto::AttributeProto& attribute, Node& owner) {
     switch (attribute.type()) {
       case proto::AttributeProto::INT:
         return attribute.i();
@@ -163,6 +240,10 @@ class GraphReader {
         return Ints(attribute.ints().begin(), attribute.ints().end());
       case proto::AttributeProto::FLOATS:
         return std::vector<float>(attribute.floats().begin(), attribute.floats().end());
+      case proto::AttributeProto::STRINGS:
+        return Strings(attribute.strings().begin(), attribute.strings().end());
+      case proto::AttributeProto::GRAPH:
+        return ReadSubgraph(attribute.g(), owner);
       case proto::AttributeProto::TENSOR:
         return ReadTensor(attribute.t(), graph_.path);
       default:
@@ -183,19 +264,24 @@ class GraphReader {
     for (const std::string& name : source.input()) {
       node.inputs.push_back(name.empty() ? kAbsent : Use(name));
     }
+    for (const proto::AttributeProto& attribute : source.attribute()) {
+      if (!node.attributes.emplace(attribute.name(), ReadAttribute(attribute, node)).second) {
+        Fail("it has the attribute {} twice", attribute.name());
+      }
+    }
     for (const std::string& name : source.output()) {
       node.outputs.push_back(name.empty() ? kAbsent : Define(name));
     }
-    for (const proto::AttributeProto& attribute : source.attribute()) {
-      if (!node.attributes.emplace(attribute.name(), ReadAttribute(attribute)).second) {
-        Fail("it has the attribute {} twice", attribute.name());
-      }
+    if (node.rule->op == "Constant" && node.attributes.contains("value")) {
+      const auto* value = std::get_if<Array>(&node.attributes.at("value"));
+      if (value != nullptr && IsTrue(*value)) true_constants_.insert(node.outputs[0]);
     }
     return node;
   }
 
   Graph& graph_;
-  std::unordered_map<std::string, int64_t> numbers_;
+  std::vector<Level> levels_;  // The innermost is last.
+  std::set<int64_t> true_constants_;
 };
 
 }  // namespace

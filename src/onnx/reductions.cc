@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Rules for reductions, and for the softmaxes and norms that are made of them.
+// Rules for reductions, and for the softmaxes that are made of them.
 
 #include "tenzr/ops/reductions.h"
 
@@ -33,13 +33,11 @@ Array Combined(const Array& x, const Ints& axes) {
   return plax::Reduce(x, kCombiner, axes);
 }
 
-Array MeanOver(const Array& x, const Ints& axes) {
-  return Mean(IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x, axes);
-}
+Array InFloats(const Array& x) { return IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x; }
 
-Array NormOver(const Array& x, const Ints& axes) {
-  return Sqrt(Sum(Square(IsInteger(x.dtype()) ? Astype(x, DType::kFloat64) : x), axes));
-}
+Array MeanOver(const Array& x, const Ints& axes) { return Mean(InFloats(x), axes); }
+
+Array NormOver(const Array& x, const Ints& axes) { return Sqrt(Sum(Square(InFloats(x)), axes)); }
 
 Rule ArgReduction(std::string_view op, Array (*find)(const Array&, Int, DType)) {
   const auto apply = [find](const Call& call) {
@@ -53,17 +51,20 @@ Rule ArgReduction(std::string_view op, Array (*find)(const Array&, Int, DType)) 
   return {op, {1, 1}, apply, {"axis", "keepdims", "select_last_index"}};
 }
 
-// An exclusive sum is that of the operand shifted by one place.
-Array CumSumRule(const Call& call) {
-  Array x = call[0];
-  const int64_t rank = x.shape().Rank(), axis = AxisIn(rank, call.KnownInt(1));
-  const bool reverse = call.Flag("reverse");
-  if (call.Flag("exclusive") && x.shape().Dim(axis) > 0) {
-    const int64_t shift = reverse ? -1 : 1;
-    x = plax::Pad(x, Array::Zeros({}, x.dtype()), Replaced(Ints(rank), axis, shift),
-                  Replaced(Ints(rank), axis, -shift));
-  }
-  return CumSum(x, axis, {.reverse = reverse});
+// An exclusive result is that of the operand shifted by one place.
+Rule Accumulating(std::string_view op, Combiner combiner, int identity) {
+  const auto apply = [=](const Call& call) {
+    Array x = call[0];
+    const int64_t rank = x.shape().Rank(), axis = AxisIn(rank, call.KnownInt(1));
+    const bool reverse = call.Flag("reverse");
+    if (call.Flag("exclusive") && x.shape().Dim(axis) > 0) {
+      const int64_t shift = reverse ? -1 : 1;
+      x = plax::Pad(x, plax::Full({{}, x.dtype()}, identity), Replaced(Ints(rank), axis, shift),
+                    Replaced(Ints(rank), axis, -shift));
+    }
+    return Astype(plax::Cumulative(AtLeastFloat32(x), {combiner, axis, reverse}), x.dtype());
+  };
+  return {op, {2, 2}, apply, {"exclusive", "reverse"}, {1}};
 }
 
 // The largest term of the sum is exactly 1. ONNX asks for log-probabilities near 0 to keep their
@@ -88,34 +89,25 @@ Rule Normalizing(std::string_view op, Array (*normalize)(const Array&, const Axe
   return {op, {1, 1}, apply, {"axis"}};
 }
 
-Array BatchNormalizationRule(const Call& call) {
-  if (call.Flag("training_mode")) {
-    Fail("training_mode is not supported; export the model for inference");
-  }
-  const Array& x = call[0];
-  const int64_t rank = x.shape().Rank(), channels = rank > 1 ? x.shape().Dim(1) : 1;
-  const auto by_channel = [&](size_t operand) {
-    if (call[operand].shape() != Shape{channels}) {
-      Fail("input {} must have the shape [{}], got {}", operand, channels, call[operand].type());
-    }
-    return ExpandDims(AtLeastFloat32(call[operand]), Range(1, rank - 1));
-  };
-  const Array factor = by_channel(1) / Sqrt(by_channel(4) + call.Real("epsilon", 1e-5F));
-  return Astype((x - by_channel(3)) * factor + by_channel(2), x.dtype());
+// One at the first of the largest elements.
+Array Hardmax(const Array& x, const Axes& axes) {
+  const Ints span = AxesIn(x.shape().Rank(), *detail::ListOf(axes));
+  const Ints& dims = x.shape().Dims();
+  const Array rows = Reshape(x, {Product(Part(dims, 0, span[0])), Product(Pick(dims, span)), -1});
+  const Array is_first = plax::Iota(rows.shape(), 1) == ArgMax(rows, 1, {.keepdims = true});
+  return Reshape(Astype(is_first, x.dtype()), dims);
 }
 
-// Gives the result, the mean and the inverse of the standard deviation.
-Arrays LayerNormalizationRule(const Call& call) {
-  ExpectFloat32Stash(call);
-  const Array x = AtLeastFloat32(call[0]);
-  const int64_t rank = x.shape().Rank();
-  const Ints axes = Range(AxisIn(rank, call.Integer("axis", -1)), rank);
-  const Array mean = Mean(x, axes, {.keepdims = true}), centred = x - mean;
-  const Array inverse =
-      Rsqrt(Mean(Square(centred), axes, {.keepdims = true}) + call.Real("epsilon", 1e-5F));
-  Array y = Astype(centred * inverse, call[0].dtype()) * BroadcastTo(call[1], x.shape());
-  if (call.Has(2)) y += BroadcastTo(call[2], x.shape());
-  return {y, Astype(mean, DType::kFloat32), Astype(inverse, DType::kFloat32)};
+// Equal elements keep their order, whichever end is wanted.
+Arrays TopKRule(const Call& call) {
+  const Array& x = call[0];
+  const int64_t axis = AxisIn(x.shape().Rank(), call.Integer("axis", -1)), k = call.KnownInt(1);
+  const Arrays sorted = plax::Sort({x, plax::Iota(x.shape(), axis, DType::kInt64)},
+                                   {.axis = axis, .descending = call.Flag("largest", true)});
+  const auto leading = [&](const Array& all) {
+    return plax::Slice(all, Ints(x.shape().Rank()), Replaced(x.shape().Dims(), axis, k));
+  };
+  return {leading(sorted[0]), leading(sorted[1])};
 }
 
 Rule GlobalPool(std::string_view op, Reducer reduce) {
@@ -145,17 +137,14 @@ Rules ReductionRules() {
       GlobalPool("GlobalMaxPool", Combined<Combiner::kMax>),
       Normalizing("LogSoftmax", PreciseLogSoftmax),
       Normalizing("Softmax", nn::Softmax),
-      {"BatchNormalization",
-       {5, 5},
-       BatchNormalizationRule,
-       {"epsilon", "momentum", "training_mode"}},
-      {"CumSum", {2, 2}, CumSumRule, {"exclusive", "reverse"}, {1}},
-      {"LayerNormalization",
-       {2, 3},
-       LayerNormalizationRule,
-       {"axis", "epsilon", "stash_type"},
-       {},
-       3},
+      Normalizing("Hardmax", Hardmax),
+      Reduction("ReduceLogSum",
+                [](const Array& x, const Ints& axes) { return Log(Sum(InFloats(x), axes)); }),
+      Reduction("ReduceLogSumExp",
+                [](const Array& x, const Ints& axes) { return LogSumExp(InFloats(x), axes); }),
+      Accumulating("CumProd", Combiner::kMul, 1),
+      Accumulating("CumSum", Combiner::kAdd, 0),
+      {"TopK", {2, 2}, TopKRule, {"axis", "largest", "sorted"}, {1}, 2},
   };
 }
 

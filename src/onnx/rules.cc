@@ -8,14 +8,30 @@
 
 namespace tenzr::onnx {
 
-const Array& Call::operator[](size_t operand) const {
+const Datum& Call::Any(size_t operand) const {
   if (!Has(operand)) Fail("input {} is missing", operand);
-  return *operands_[operand];
+  return values_[node_.inputs[operand]];
+}
+
+const Array& Call::operator[](size_t operand) const {
+  if (const auto* array = std::get_if<Array>(&Any(operand))) return *array;
+  Fail("input {} must be a tensor, got a sequence", operand);
+}
+
+const Arrays& Call::Sequence(size_t operand) const {
+  if (const auto* sequence = std::get_if<Arrays>(&Any(operand))) return *sequence;
+  Fail("input {} must be a sequence, got a tensor", operand);
+}
+
+bool Call::IsAllKnown() const {
+  return std::ranges::all_of(Join(node_.inputs, node_.captured), [&](int64_t value) {
+    return value == kAbsent || IsKnown(values_[value]);
+  });
 }
 
 Arrays Call::OfOneType(size_t first) const {
   Arrays arrays;
-  for (size_t i = first; i < operands_.size(); ++i) {
+  for (size_t i = first; i < num_operands(); ++i) {
     arrays.push_back((*this)[i]);
     if (arrays.back().dtype() != arrays[0].dtype()) {
       Fail("its inputs must have one element type, got {} and {}", arrays[0].type(),
@@ -56,6 +72,10 @@ int64_t Call::KnownInt(size_t operand) const {
   return list[0];
 }
 
+std::vector<double> Call::KnownReals(size_t operand) const {
+  return Has(operand) ? Known(operand).ToVector<double>() : std::vector<double>();
+}
+
 int64_t Call::Integer(std::string_view name, int64_t fallback) const {
   return Find<int64_t>(name).value_or(fallback);
 }
@@ -80,8 +100,10 @@ std::optional<Ints> Call::ListAt(std::string_view name, size_t operand) const {
 
 const Rule* FindRule(std::string_view op) {
   // It is never destroyed, since a model in a static variable may outlive it.
-  static const Rules& rules = *new Rules(Join(ElementwiseRules(), IndexingRules(), ProductRules(),
-                                              ReductionRules(), ShapeRules(), WindowRules()));
+  static const Rules& rules = *new Rules(
+      Join(AttentionRules(), ControlRules(), ElementwiseRules(), IndexingRules(), NormRules(),
+           ProductRules(), QuantizedRules(), RecurrentRules(), ReductionRules(), ResamplingRules(),
+           SequenceRules(), ShapeRules(), WindowRules()));
   const auto found = std::ranges::find(rules, op, &Rule::op);
   return found == rules.end() ? nullptr : &*found;
 }
@@ -98,6 +120,14 @@ Ints AxesIn(int64_t rank, const Ints& axes) {
     resolved.push_back(AxisIn(rank, axis));
   }
   return resolved;
+}
+
+Array ByChannel(const Array& vector, const Array& x) {
+  const int64_t rank = x.shape().Rank(), channels = rank > 1 ? x.shape().Dim(1) : 1;
+  if (vector.shape() != Shape{channels}) {
+    Fail("expected a vector for the {} channels of {}, got {}", channels, x.type(), vector.type());
+  }
+  return ExpandDims(vector, Range(1, rank - 1));
 }
 
 Array AtLeastFloat32(const Array& x) {

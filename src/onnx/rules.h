@@ -14,15 +14,28 @@ namespace tenzr::onnx {
 // A node with its operands.
 class Call {
  public:
-  Call(const Graph& graph, const Node& node, std::vector<std::optional<Array>> operands)
-      : graph_(graph), node_(node), operands_(std::move(operands)) {}
+  // `values` is by position in Graph::values.
+  Call(const Graph& graph, const Node& node, const Data& values)
+      : graph_(graph), node_(node), values_(values) {}
 
+  size_t num_operands() const { return node_.inputs.size(); }
   int64_t opset() const { return graph_.opset; }
   int64_t num_outputs() const { return std::ssize(node_.outputs); }
 
-  bool Has(size_t operand) const { return operand < operands_.size() && operands_[operand]; }
-  // Throws if the node leaves it out.
+  bool Has(size_t operand) const {
+    return operand < num_operands() && node_.inputs[operand] != kAbsent;
+  }
+  // These throw if the node leaves it out, or it is of the other kind.
+  const Datum& Any(size_t operand) const;
   const Array& operator[](size_t operand) const;
+  const Arrays& Sequence(size_t operand) const;
+  // Whether no operand is traced, and nothing that the node's subgraphs capture.
+  bool IsAllKnown() const;
+  // Evaluates one of the node's subgraphs.
+  Data Run(const Body& body, const Data& inputs) const {
+    return EvaluateBody(graph_, body, values_, inputs);
+  }
+  bool DecidesShape(int64_t value) const { return graph_.values[value].decides_shape; }
   // The operands from `first` on, which must have one element type.
   Arrays OfOneType(size_t first = 0) const;
   // An operand of one element, with rank 0.
@@ -32,6 +45,8 @@ class Call {
   const Array& Known(size_t operand) const;
   Ints KnownInts(size_t operand) const;
   int64_t KnownInt(size_t operand) const;
+  // Empty if the node leaves it out.
+  std::vector<double> KnownReals(size_t operand) const;
 
   // T is one of Attribute's alternatives. These throw if the attribute has another type.
   template <class T>
@@ -57,15 +72,16 @@ class Call {
  private:
   const Graph& graph_;
   const Node& node_;
-  std::vector<std::optional<Array>> operands_;
+  const Data& values_;
 };
 
-// One array or several.
+// One output or several.
 struct Results {
-  Results(Array array) : arrays{std::move(array)} {}
-  Results(Arrays several) : arrays(std::move(several)) {}
+  Results(Array array) : data{std::move(array)} {}
+  Results(const Arrays& several) : data(several.begin(), several.end()) {}
+  Results(Data several) : data(std::move(several)) {}
 
-  Arrays arrays;
+  Data data;
 };
 
 inline constexpr int64_t kAnyNumber = INT32_MAX;
@@ -87,6 +103,8 @@ struct Rule {
   int64_t max_outputs = 1;
   // The operands whose elements do not affect the results.
   Ints type_operands = {};
+  // The operands that the rule reads if it can, and otherwise traces.
+  Ints preferably_known = {};
 };
 
 using Rules = std::vector<Rule>;
@@ -95,12 +113,27 @@ using Rules = std::vector<Rule>;
 const Rule* FindRule(std::string_view op);
 
 // The families, each in a file of its name.
+Rules AttentionRules();
+Rules ControlRules();
 Rules ElementwiseRules();
 Rules IndexingRules();
+Rules NormRules();
 Rules ProductRules();
+Rules QuantizedRules();
+Rules RecurrentRules();
 Rules ReductionRules();
+Rules ResamplingRules();
+Rules SequenceRules();
 Rules ShapeRules();
 Rules WindowRules();
+
+// f(), with every transformation set aside.
+Data OutsideTrace(const std::function<Data()>& f);
+
+// The convolution that the call's attributes describe, without a bias.
+Array Convolved(const Call& call, const Array& x, const Array& kernel);
+// A vector with an entry for each channel of `x`, shaped to broadcast against it.
+Array ByChannel(const Array& vector, const Array& x);
 
 // An axis in [-rank, rank), counted from the front.
 int64_t AxisIn(int64_t rank, int64_t axis);

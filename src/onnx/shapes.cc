@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "onnx/rules.h"
+#include "onnx/tensors.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -163,6 +164,34 @@ Array TriluRule(const Call& call) {
   return call.Flag("upper", true) ? Triu(call[0], diagonal) : Tril(call[0], diagonal);
 }
 
+Array EyeLikeRule(const Call& call) {
+  const Shape& shape = call[0].shape();
+  if (shape.Rank() != 2) Fail("expected a matrix, got {}", call[0].type());
+  const Array is_diagonal =
+      plax::Iota(shape, 1, DType::kInt64) - plax::Iota(shape, 0, DType::kInt64) ==
+      call.Integer("k", 0);
+  const std::optional<int64_t> type = call.Find<int64_t>("dtype");
+  return Astype(is_diagonal, type ? ElementType(*type) : call[0].dtype());
+}
+
+// An image's blocks of pixels are [batch, channel, row, y, column, x]. As channels they are
+// [y, x, channel] in the mode DCR, and [channel, y, x] in CRD.
+Array MoveBlocks(const Call& call, bool to_space) {
+  const Ints& dims = call[0].shape().Dims();
+  const int64_t b = call.Required<int64_t>("blocksize");
+  if (dims.size() != 4 || b < 1 || b > INT32_MAX)
+    Fail("blocks of {} do not fit {}", b, call[0].type());
+  const Ints blocks = to_space ? Ints{dims[0], dims[1] / (b * b), dims[2], b, dims[3], b}
+                               : Ints{dims[0], dims[1], dims[2] / b, b, dims[3] / b, b};
+  const Ints order = call.Choice("mode", {"DCR", "CRD"}) == "DCR" ? Ints{0, 3, 5, 1, 2, 4}
+                                                                  : Ints{0, 1, 3, 5, 2, 4};
+  if (!to_space)
+    return Reshape(Transpose(Reshape(call[0], blocks), order),
+                   {dims[0], dims[1] * b * b, blocks[2], blocks[4]});
+  return Reshape(Transpose(Reshape(call[0], Pick(blocks, order)), InversePermutation(order)),
+                 {dims[0], blocks[1], dims[2] * b, dims[3] * b});
+}
+
 }  // namespace
 
 Rules ShapeRules() {
@@ -173,7 +202,16 @@ Rules ShapeRules() {
        ConstantRule,
        {"value", "value_float", "value_floats", "value_int", "value_ints"}},
       {"ConstantOfShape", {1, 1}, ConstantOfShapeRule, {"value"}, {0}},
+      {"DepthToSpace",
+       {1, 1},
+       [](const Call& call) { return MoveBlocks(call, true); },
+       {"blocksize", "mode"}},
       {"Expand", {2, 2}, ExpandRule, {}, {1}},
+      {.op = "EyeLike",
+       .operands = {1, 1},
+       .apply = EyeLikeRule,
+       .attributes = {"dtype", "k"},
+       .type_operands = {0}},
       {"Flatten", {1, 1}, FlattenRule, {"axis"}},
       {"Pad", {2, 4}, PadRule, {"mode"}, {1, 3}},
       {"Range", {3, 3}, RangeRule, {"stash_type"}, {0, 1, 2}},
@@ -184,6 +222,10 @@ Rules ShapeRules() {
        .attributes = {"start", "end"},
        .type_operands = {0}},
       {.op = "Size", .operands = {1, 1}, .apply = SizeRule, .type_operands = {0}},
+      {"SpaceToDepth",
+       {1, 1},
+       [](const Call& call) { return MoveBlocks(call, false); },
+       {"blocksize", "mode"}},
       {"Split", {1, 2}, SplitRule, {"axis", "split", "num_outputs"}, {1}, kAnyNumber},
       {"Squeeze", {1, 2}, SqueezeRule, {"axes"}, {1}},
       {"Tile", {2, 2}, TileRule, {}, {1}},

@@ -24,17 +24,23 @@ Ints SpatialList(std::string_view name, const Ints& list, size_t length, int64_t
   return list;
 }
 
+// An attribute with `length` numbers, which are `least` by default.
+Ints SpatialList(const Call& call, std::string_view name, size_t length, int64_t least) {
+  return SpatialList(name, call.Find<Ints>(name).value_or(Ints(length, least)), length, least);
+}
+
+std::string PaddingMode(const Call& call) {
+  return call.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+}
+
 Sweep SweepOf(const Call& call, const Ints& window) {
   const Array& x = call[0];
   if (x.shape().Rank() < 3) Fail("expected [batch, channels, spatial...], got {}", x.type());
   const size_t axes = x.shape().Rank() - 2;
-  const auto list = [&](std::string_view name, size_t length, int64_t least) {
-    return SpatialList(name, call.Find<Ints>(name).value_or(Ints(length, least)), length, least);
-  };
-  Sweep sweep{SpatialList("the kernel's shape", window, axes, 1), list("strides", axes, 1),
-              list("dilations", axes, 1)};
-  const Ints pads = list("pads", 2 * axes, 0);
-  const std::string mode = call.Choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+  Sweep sweep{SpatialList("the kernel's shape", window, axes, 1),
+              SpatialList(call, "strides", axes, 1), SpatialList(call, "dilations", axes, 1)};
+  const Ints pads = SpatialList(call, "pads", 2 * axes, 0);
+  const std::string mode = PaddingMode(call);
   for (size_t i = 0; i < axes; ++i) {
     const int64_t size = x.shape().Dim(i + 2), stride = sweep.strides[i];
     const int64_t extent = (window[i] - 1) * sweep.dilations[i] + 1;
@@ -68,8 +74,7 @@ Sweep SweepOf(const Call& call, const Ints& window) {
   return sweep;
 }
 
-Array ConvRule(const Call& call) {
-  const Array &x = call[0], &kernel = call[1];
+Ints WindowOf(const Call& call, const Array& x, const Array& kernel) {
   const int64_t rank = x.shape().Rank();
   if (kernel.shape().Rank() != rank || rank < 3) {
     Fail("expected an input and a kernel of one rank, at least 3, got {} and {}", x.type(),
@@ -79,18 +84,58 @@ Array ConvRule(const Call& call) {
   if (const Ints declared = call.Find<Ints>("kernel_shape").value_or(window); declared != window) {
     Fail("kernel_shape is {}, but the kernel is {}", declared, kernel.type());
   }
-  const Sweep sweep = SweepOf(call, window);
-  Array y = plax::Convolution(x, kernel,
-                              {.strides = sweep.strides,
-                               .pad_low = sweep.low,
-                               .pad_high = sweep.high,
-                               .rhs_dilation = sweep.dilations,
-                               .feature_groups = call.Integer("group", 1)});
+  return window;
+}
+
+Array WithBias(const Call& call, const Array& y) {
   if (!call.Has(2)) return y;
-  if (const ArrayType expected{{y.shape().Dim(1)}, y.dtype()}; call[2].type() != expected) {
-    Fail("the bias must be {}, got {}", expected, call[2].type());
+  if (call[2].dtype() != y.dtype())
+    Fail("the bias must be of {}, got {}", y.dtype(), call[2].type());
+  return y + ByChannel(call[2], y);
+}
+
+Array ConvRule(const Call& call) { return WithBias(call, Convolved(call, call[0], call[1])); }
+
+// It is a convolution of the input, spread out by the strides, with the kernel reversed. The kernel
+// is [in, out / groups, spatial...], and `pads` are cut from the full result.
+Array ConvTransposeRule(const Call& call) {
+  const Array &x = call[0], &kernel = call[1];
+  const Ints window =
+      SpatialList("the kernel's shape", WindowOf(call, x, kernel), x.shape().Rank() - 2, 1);
+  const size_t axes = window.size();
+  const int64_t groups = call.Integer("group", 1), in = kernel.shape().Dim(0),
+                out = kernel.shape().Dim(1);
+  if (groups < 1 || in % groups != 0) Fail("{} channels do not make {} groups", in, groups);
+  const Ints strides = SpatialList(call, "strides", axes, 1),
+             dilations = SpatialList(call, "dilations", axes, 1);
+  const Ints pads = SpatialList(call, "pads", 2 * axes, 0),
+             extra = SpatialList(call, "output_padding", axes, 0);
+  const std::optional<Ints> wanted = call.Find<Ints>("output_shape");
+  const std::string mode = PaddingMode(call);
+  Ints low, high;
+  for (size_t i = 0; i < axes; ++i) {
+    const int64_t size = x.shape().Dim(i + 2), reach = (window[i] - 1) * dilations[i];
+    int64_t before = mode == "NOTSET" ? pads[i] : 0, after = mode == "NOTSET" ? pads[i + axes] : 0;
+    if (wanted || mode.starts_with("SAME")) {
+      const int64_t length =
+          wanted ? SpatialList("output_shape", *wanted, axes, 0)[i] : size * strides[i];
+      const int64_t total = (size - 1) * strides[i] + reach + 1 + extra[i] - length;
+      before = total < 0 ? 0 : mode == "SAME_UPPER" ? total / 2 : total - total / 2;
+      after = total - before;
+    }
+    low.push_back(reach - before);
+    high.push_back(reach - after + extra[i]);
   }
-  return y + ExpandDims(call[2], Range(1, rank - 1));
+  const Array by_group = Reshape(Flip(kernel, Range(2, 2 + std::ssize(window))),
+                                 Join(Ints{groups, in / groups, out}, window));
+  const Array forward =
+      Reshape(SwapAxes(by_group, 1, 2), Join(Ints{groups * out, in / groups}, window));
+  return WithBias(call, plax::Convolution(x, forward,
+                                          {.pad_low = low,
+                                           .pad_high = high,
+                                           .lhs_dilation = strides,
+                                           .rhs_dilation = dilations,
+                                           .feature_groups = groups}));
 }
 
 Array Pool(const Array& x, Combiner combiner, const Sweep& sweep) {
@@ -128,7 +173,24 @@ Array AveragePoolRule(const Call& call) {
   return Astype(sums / Pool(ones, Combiner::kAdd, sweep), call[0].dtype());
 }
 
+Array LpPoolRule(const Call& call) {
+  const int64_t p = call.Integer("p", 2);
+  const Array sums = Pool(Pow(Abs(AtLeastFloat32(call[0])), p), Combiner::kAdd,
+                          SweepOf(call, call.Required<Ints>("kernel_shape")));
+  return Astype(Pow(sums, 1.0 / static_cast<double>(p)), call[0].dtype());
+}
+
 }  // namespace
+
+Array Convolved(const Call& call, const Array& x, const Array& kernel) {
+  const Sweep sweep = SweepOf(call, WindowOf(call, x, kernel));
+  return plax::Convolution(x, kernel,
+                           {.strides = sweep.strides,
+                            .pad_low = sweep.low,
+                            .pad_high = sweep.high,
+                            .rhs_dilation = sweep.dilations,
+                            .feature_groups = call.Integer("group", 1)});
+}
 
 Rules WindowRules() {
   const auto sweep_and = [](auto... others) {
@@ -138,6 +200,11 @@ Rules WindowRules() {
   return {
       {"AveragePool", {1, 1}, AveragePoolRule, sweep_and("ceil_mode", "count_include_pad")},
       {"Conv", {2, 3}, ConvRule, sweep_and("group")},
+      {"ConvTranspose",
+       {2, 3},
+       ConvTransposeRule,
+       sweep_and("group", "output_padding", "output_shape")},
+      {"LpPool", {1, 1}, LpPoolRule, sweep_and("ceil_mode", "p")},
       // `storage_order` concerns only the output of indices, which is refused.
       {"MaxPool", {1, 1}, MaxPoolRule, sweep_and("ceil_mode", "storage_order")},
   };

@@ -179,6 +179,17 @@ Arrays detail::ZeroMoments(const char* op, TreeRef params) {
   return zeros;
 }
 
+Arrays detail::WithFrozen(TreeRef tree, const PathTest& is_frozen, const TreeRef* frozen) {
+  if (!is_frozen) Fail("Freeze: the predicate is empty");
+  Arrays leaves = CheckedLeaves("Freeze", tree);
+  const Arrays kept = frozen != nullptr ? Leaves(*frozen) : Arrays();
+  const std::vector<std::string> paths = Paths(tree);
+  for (size_t i = 0; i < leaves.size(); ++i) {
+    if (is_frozen(paths[i])) leaves[i] = frozen != nullptr ? kept[i] : ZerosLike(leaves[i]);
+  }
+  return leaves;
+}
+
 Array detail::GlobalNorm(TreeRef tree) {
   const Arrays leaves = CheckedLeaves("GlobalNorm", tree);
   const Array scale = ScaleFor(leaves);

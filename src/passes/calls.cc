@@ -76,7 +76,9 @@ VarIds CopyInlining(const Census& census, const Txpr& txpr, const VarIds& inputs
     return vars;
   };
   define(txpr.InBinders(), inputs);
+  const ScopePath outer = out.scope();
   for (const Equation& equation : txpr.Equations()) {
+    out.set_scope(outer.Then(equation.scope));
     const VarIds operands = rename(equation.inputs);
     define(equation.outputs, IsSingleCall(census, equation)
                                  ? CopyInlining(census, *equation.programs[0], operands, out)

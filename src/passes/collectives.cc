@@ -112,6 +112,7 @@ Txpr CombineSums(const Txpr& txpr) {
       std::vector<Program> programs;
       for (const Program& program : equation->programs)
         programs.emplace_back(CombineSums(*program));
+      out.set_scope(equation->scope);
       out.AppendMultiOutInstruction(equation->op, equation->inputs, equation->outputs,
                                     equation->attributes, std::move(programs));
     }

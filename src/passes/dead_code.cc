@@ -133,6 +133,7 @@ Txpr Prune(const Txpr& txpr, const Mask& inputs, const Mask& results) {
     for (VarId& var : operands) var = renamed[var];
     for (VarId& var : outputs) var = renamed[var] = out.AddVar(txpr.TypeOf(var));
     Primitive pruned = Pruned(*equation, needs);
+    out.set_scope(equation->scope);
     out.AppendMultiOutInstruction(pruned.op, std::move(operands), std::move(outputs),
                                   std::move(pruned.attributes), std::move(pruned.programs));
   }

@@ -66,7 +66,10 @@ class Hoisting {
       inputs.push_back(outside_[var]);
       source_bytes = std::max(source_bytes, source_bytes_[var]);
     }
+    const ScopePath loop = out_.scope();
+    out_.set_scope(loop.Then(equation.scope));
     const VarIds results = out_.Append(equation, inputs);
+    out_.set_scope(loop);
     for (size_t i = 0; i < results.size(); ++i) {
       const VarId var = equation.outputs[i];
       outside_[var] = results[i];
@@ -93,6 +96,7 @@ class Hoisting {
     for (const Equation& equation : program.Equations()) {
       VarIds inputs = equation.inputs;
       for (VarId& var : inputs) var = renamed[var];
+      result.set_scope(equation.scope);
       const VarIds outputs = result.Append(equation, inputs);
       for (size_t i = 0; i < outputs.size(); ++i) {
         if (renamed[equation.outputs[i]] == kVaries) renamed[equation.outputs[i]] = outputs[i];

@@ -22,6 +22,7 @@ Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
   for (const VarId var : txpr.InBinders()) renamed[var] = out.AddInput(txpr.TypeOf(var));
   for (const Equation& original : txpr.Equations()) {
     Equation equation = original;
+    out.set_scope(equation.scope);
     for (VarId& var : equation.inputs) var = renamed[var];
     if (inner && !IsSubroutine(equation)) {
       for (Program& program : equation.programs) program = inner(*program);

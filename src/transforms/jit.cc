@@ -8,6 +8,7 @@
 #include <memory_resource>
 #include <mutex>
 
+#include "backend/interpreter/checks.h"
 #include "common/format.h"
 #include "common/lists.h"
 #include "frontend/bind.h"
@@ -29,7 +30,7 @@ class Signature final : public TreeVisitor {
  public:
   Signature(const void* types, std::span<const JitCache::Argument> arguments,
             std::pmr::memory_resource* memory)
-      : words(memory), leaves(memory), ends(memory) {
+      : words(memory), leaves(memory), ends(memory), arguments_(arguments) {
     words.reserve(128);
     leaves.reserve(32);
     ends.reserve(arguments.size());
@@ -69,6 +70,17 @@ class Signature final : public TreeVisitor {
     return arrays;
   }
 
+  std::vector<std::string> LeafNames() const {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      for (const std::string& path : Paths(arguments_[i].tree)) {
+        names.push_back(path.empty() ? Format("argument {}", i)
+                                     : Format("{} in argument {}", path, i));
+      }
+    }
+    return names;
+  }
+
   struct End {
     size_t words, leaves;
   };
@@ -77,6 +89,7 @@ class Signature final : public TreeVisitor {
   std::pmr::vector<End> ends;  // Of each argument.
 
  private:
+  std::span<const JitCache::Argument> arguments_;
   const JitCache::Argument* argument_ = nullptr;
 };
 
@@ -87,6 +100,7 @@ struct Entry {
   Ints donated;  // Inputs of the program.
   std::atomic<const backend::Executable*> executable = nullptr;
   int64_t last_used = 0;
+  std::vector<std::string> input_names;  // Only with checks, for their reports.
 };
 
 // Those that lie dense on the host, which a compiler can read without a copy.
@@ -109,6 +123,8 @@ class JitCache::Impl {
  public:
   explicit Impl(JitOptions options) : options_(std::move(options)) {
     if (options_.threads < 0) Fail("Jit: threads must be 0 or more, got {}", options_.threads);
+    if (options_.compile_after < 0)
+      Fail("Jit: compile_after must be 0 or more, got {}", options_.compile_after);
   }
 
   std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller) {
@@ -127,15 +143,27 @@ class JitCache::Impl {
     return Insert(signature, entry);
   }
 
+  backend::ExecutableOptions OptionsFor(const Entry& entry) const {
+    return {.donated = entry.donated,
+            .threads = options_.threads,
+            .math = options_.math,
+            .captured = FixedValues(entry.staged.captured),
+            .checks = options_.checks,
+            .input_names = entry.input_names};
+  }
+
   const backend::Executable& ExecutableOf(Entry& entry) const {
     if (entry.executable == nullptr) {
-      entry.executable = &Compiled(entry.staged.program, options_.backend,
-                                   {.donated = entry.donated,
-                                    .threads = options_.threads,
-                                    .math = options_.math,
-                                    .captured = FixedValues(entry.staged.captured)});
+      entry.executable = &Compiled(entry.staged.program, options_.backend, OptionsFor(entry));
     }
     return *entry.executable;
+  }
+
+  const backend::Executable& ExecutableForCall(Entry& entry) const {
+    if (entry.executable == nullptr && IsEarlyCall(entry.staged.program, options_.compile_after)) {
+      return Compiled(entry.staged.program, "interpreter", OptionsFor(entry));
+    }
+    return ExecutableOf(entry);
   }
 
   const JitOptions& options() const { return options_; }
@@ -151,6 +179,11 @@ class JitCache::Impl {
     }
     const auto f = [&](const Arrays& leaves) { return caller.Trace(leaves, entry->hollow_result); };
     entry->staged = Stage(f, TypesOf(signature.Leaves()));
+    if (options_.checks || backend::interpreter::ChecksEnabled()) {
+      entry->input_names =
+          Join(std::vector<std::string>(entry->staged.captured.size(), "a captured array"),
+               signature.LeafNames());
+    }
     for (size_t argument = 0, leaf = 0; argument < signature.ends.size(); ++argument) {
       for (; leaf < signature.ends[argument].leaves; ++leaf) {
         if (Contains(options_.donate, argument))
@@ -167,7 +200,7 @@ class JitCache::Impl {
     kept->last_used = ++clock_;
     latest_ = kept;
     if (!is_new) return kept;
-    if (++num_traces_ == kTracesBeforeWarning) Warn(signature);
+    if (++num_traces_ == kTracesBeforeWarning && options_.compile_after == 0) Warn(signature);
     previous_key_ = entry->key;
     if (entries_.size() > kMaxCachedPrograms) {
       entries_.erase(std::ranges::min_element(
@@ -212,6 +245,25 @@ void JitCache::Compile(const void* types, std::span<const Argument> arguments, C
       *impl_->Find(Signature(types, arguments, std::pmr::new_delete_resource()), caller));
 }
 
+void JitCache::Profile(const void* types, std::span<const Argument> arguments, Caller& caller,
+                       ProfileTable& table) {
+  if (Tracer::Current() != nullptr) Fail("Profile: it cannot be called inside a transformation");
+  const std::string& chosen = impl_->options().backend;
+  const std::string name = chosen.empty() ? backend::DefaultName() : chosen;
+  if (name != "cpu") Fail("Profile: it needs the cpu back end, but the function runs on {}", name);
+  if (impl_->options().checks || backend::interpreter::ChecksEnabled()) {
+    Fail("Profile: a function with checks is interpreted, and has no kernels; turn them off");
+  }
+  const Signature signature(types, arguments, std::pmr::new_delete_resource());
+  const std::shared_ptr<Entry> entry = impl_->Find(signature, caller);
+  const backend::Executable& executable = impl_->ExecutableOf(*entry);
+  std::vector<backend::Value> inputs;
+  for (const Array& array : Join(entry->staged.captured, signature.Leaves()))
+    inputs.push_back(InputFor(executable, array));
+  table = backend::ProfileProgram(*entry->staged.program, impl_->OptionsFor(*entry), executable,
+                                  inputs);
+}
+
 void JitCache::Call(const void* types, std::span<const Argument> arguments, Caller& caller) {
   std::byte scratch[kScratchBytes];
   std::pmr::monotonic_buffer_resource memory(scratch, sizeof(scratch));
@@ -221,13 +273,15 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
 
   if (Tracer::Current() != nullptr) {
     const JitOptions& options = impl_->options();
-    const Primitive call{
-        OpCode::kCall, CallAttrs{options.backend, options.threads, options.math}, {program}};
+    const Primitive call{OpCode::kCall,
+                         CallAttrs{options.backend, options.threads, options.math,
+                                   options.compile_after, options.checks},
+                         {program}};
     return caller.Finish(entry->hollow_result.get(),
                          Bind(call, Join(captured, signature.Leaves())));
   }
 
-  const backend::Executable& executable = impl_->ExecutableOf(*entry);
+  const backend::Executable& executable = impl_->ExecutableForCall(*entry);
   const kernels::ThreadLimit limit(impl_->options().threads);  // For copies of the inputs too.
   std::pmr::vector<backend::Value> inputs(&memory);
   inputs.reserve(program->InBinders().size());

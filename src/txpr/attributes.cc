@@ -165,6 +165,8 @@ void Fields(const CallAttrs& a, W& w) {
   w("backend", a.backend);
   if (a.threads != 0) w("threads", int64_t{a.threads});
   if (a.math == Math::kFast) w("fast_math", true);
+  if (a.compile_after != 0) w("compile_after", int64_t{a.compile_after});
+  if (a.checks) w("checks", true);
 }
 void Fields(const WhileAttrs& a, W& w) {
   w("num_captured", a.num_captured);

@@ -59,9 +59,12 @@ VarIds Builder::Inline(const Txpr& program, const VarIds& inputs) {
     return vars;
   };
   define(program.InBinders(), inputs);
+  const ScopePath outer = txpr_.scope();
   for (const Equation& equation : program.Equations()) {
+    txpr_.set_scope(outer.Then(equation.scope));
     define(equation.outputs, txpr_.Append(equation, rename(equation.inputs)));
   }
+  txpr_.set_scope(outer);
   return rename(program.OutBinders());
 }
 

@@ -34,6 +34,7 @@ void Print(const Txpr& txpr, const std::string& indent, std::string& out) {
       out += ' ';
       Print(*program, inner, out);
     }
+    if (!equation.scope.empty()) out += Format("  # {}", OneLine(equation.scope.text()));
     out += '\n';
   }
   out += Format("{}return {}\n{}}}", inner, Names(txpr, txpr.OutBinders(), false), indent);

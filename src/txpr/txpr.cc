@@ -35,8 +35,10 @@ void Txpr::AppendInstruction(OpCode op, VarIds inputs, VarId output, Attributes 
 
 void Txpr::AppendMultiOutInstruction(OpCode op, VarIds inputs, VarIds outputs,
                                      Attributes attributes, std::vector<Program> programs) {
-  equations_.push_back(
-      {{op, std::move(attributes), std::move(programs)}, std::move(inputs), std::move(outputs)});
+  equations_.push_back({{op, std::move(attributes), std::move(programs)},
+                        std::move(inputs),
+                        std::move(outputs),
+                        scope_});
 }
 
 VarIds Txpr::Append(Primitive primitive, VarIds inputs) {
@@ -44,7 +46,7 @@ VarIds Txpr::Append(Primitive primitive, VarIds inputs) {
   for (ArrayType& type : InferTypes(primitive, TypesOf(inputs))) {
     outputs.push_back(AddVar(std::move(type)));
   }
-  equations_.push_back({std::move(primitive), std::move(inputs), std::move(outputs)});
+  equations_.push_back({std::move(primitive), std::move(inputs), std::move(outputs), scope_});
   return equations_.back().outputs;
 }
 

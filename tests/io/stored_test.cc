@@ -49,6 +49,19 @@ TEST(Stored, ACheckpointOfRelease01) {
   EXPECT_SAME(TreeLeaves(loaded), TreeLeaves(Numbered(Everything())));
 }
 
+// The trees that came with 0.2.
+auto EverythingOf02() {
+  const auto linear = nn::Linear::Init(random::Key(0), 32, 2);
+  return std::tuple{Everything(), nn::QuantizedLinear::From(linear, {.bits = 8, .group = 32}),
+                    nn::QuantizedLinear::From(linear, {.bits = 4, .group = 32}),
+                    nn::KvCache{Array::Zeros({1, 2, 2}), Array::Zeros({1, 2, 2}), Array(0)}};
+}
+
+TEST(Stored, ACheckpointOfRelease02) {
+  const auto loaded = io::Load(TENZR_STORED "0.2/checkpoint.safetensors", EverythingOf02());
+  EXPECT_SAME(TreeLeaves(loaded), TreeLeaves(Numbered(EverythingOf02())));
+}
+
 Array Exported(const Array& x) {
   const Array m = Outer(x, x) + Array::Eye(3);
   const auto step = [](const Array& i, const Array& y) { return y.At(i).Add(Erf(Max(y))); };
@@ -60,6 +73,23 @@ TEST(Stored, AnExportedProgramOfRelease01) {
   const Txpr program = FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
   const Array x = F32({0.5, -1, 2});
   EXPECT_SAME(Eval(program, {x})[0], Exported(x), 1e-5);
+}
+
+// With a scope, and the gradient of a While.
+Array ExportedBy02(const Array& x) {
+  const Scope scope("stored");
+  const auto grow = [](const Array& y) {
+    return Sum(While([](const Array& z) { return Max(z) < 20; },
+                     [](const Array& z) { return 2 * z + Sin(z); }, y));
+  };
+  return Exported(x) + Grad(grow)(x);
+}
+
+TEST(Stored, AnExportedProgramOfRelease02) {
+  std::ifstream file(TENZR_STORED "0.2/program.mlir");
+  const Txpr program = FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
+  const Array x = F32({0.5, -1, 2});
+  EXPECT_SAME(Eval(program, {x})[0], ExportedBy02(x), 1e-5);
 }
 
 }  // namespace

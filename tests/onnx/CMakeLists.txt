@@ -10,8 +10,12 @@ if(ONNX_FOUND)
   target_link_libraries(onnx_model_test PRIVATE Tenzr::onnx onnx)
 endif()
 
+add_executable(onnx_gradient EXCLUDE_FROM_ALL gradient.cc)
+target_link_libraries(onnx_gradient PRIVATE Tenzr::onnx)
+
 if(TENZR_BUILD_COMMAND)
   tenzr_add_python_test(onnx_ops ops_test.py)
+  tenzr_add_python_test(onnx_control control_test.py)
   tenzr_add_python_test(onnx_files files_test.py)
   tenzr_add_python_test(onnx_nodes nodes_test.py)
 endif()

@@ -31,7 +31,13 @@ def as_array(value):
 
 
 def ops_of(case):
-    return {f"{node.domain}.{node.op_type}".lstrip(".") for node in case.model.graph.node}
+    def within(graph):
+        for node in graph.node:
+            yield f"{node.domain}.{node.op_type}".lstrip(".")
+            for attribute in node.attribute:
+                yield from within(attribute.g)
+
+    return set(within(case.model.graph))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

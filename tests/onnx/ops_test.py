@@ -142,3 +142,78 @@ def test_windows(spatial, tmp_path):
         graph.add("MaxPool", x, **sweep)
         graph.add("AveragePool", x, **sweep)
     graph.check()
+
+
+@pytest.mark.parametrize("opset", [11, 19])
+def test_resize(opset, tmp_path):
+    graph, none = Graph(opset, tmp_path), np.zeros(0, np.float32)
+    mappings = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
+    for mode, mapping in itertools.product(["nearest", "linear", "cubic"], mappings):
+        attributes = {
+            "mode": mode,
+            "coordinate_transformation_mode": mapping,
+            "nearest_mode": "floor",
+        }
+        graph.add("Resize", floats(1, 2, 4, 5), none, np.float32([1, 1, 2, 2]), **attributes)
+        graph.add("Resize", floats(1, 2, 4, 5), none, none, ints(1, 2, 7, 3), **attributes)
+    graph.check()
+
+
+def test_transposed_convolutions(tmp_path):
+    graph = Graph(11, tmp_path)
+    for group, stride, dilation in itertools.product([1, 2], [1, 3], [1, 2]):
+        sweep = {
+            "strides": [stride, 2],
+            "dilations": [dilation, 1],
+            "pads": [1, 0, 0, 2],
+            "output_padding": [0, 1],
+        }
+        graph.add(
+            "ConvTranspose",
+            floats(2, 4, 3, 5),
+            floats(4, 3, 3, 2),
+            floats(3 * group),
+            group=group,
+            **sweep,
+        )
+    graph.check()
+
+
+@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
+def test_recurrent_layers_with_lengths(direction, tmp_path):
+    graph, count = Graph(14, tmp_path), 2 if direction == "bidirectional" else 1
+    for op, gates, states, attributes in [
+        ("RNN", 1, 1, {"activations": ["Relu"] * count}),
+        ("GRU", 3, 1, {}),
+        ("GRU", 3, 1, {"linear_before_reset": 1}),
+        ("LSTM", 4, 2, {}),
+        ("LSTM", 4, 2, {"clip": 0.7, "input_forget": 1}),
+    ]:
+        weights = [
+            floats(count, gates * 4, 2),
+            floats(count, gates * 4, 4),
+            floats(count, gates * 8),
+        ]
+        first = [floats(count, 3, 4) for _ in range(states)]
+        graph.add(
+            op,
+            floats(5, 3, 2),
+            *weights,
+            np.int32([5, 2, 1]),
+            *first,
+            outputs=1 + states,
+            hidden_size=4,
+            direction=direction,
+            **attributes,
+        )
+    graph.check()
+
+
+def test_integer_products(tmp_path):
+    graph = Graph(13, tmp_path)
+    a = RNG.integers(0, 128, (2, 19, 70)).astype(np.uint8)
+    b = RNG.integers(-128, 128, (70, 33)).astype(np.int8)
+    graph.add("MatMulInteger", a, b, np.uint8(131), b[0])
+    graph.add("MatMulInteger", a, b.view(np.uint8), np.uint8(7), np.uint8(200))
+    graph.add("DynamicQuantizeLinear", floats(7, 9), outputs=3)
+    graph.check()

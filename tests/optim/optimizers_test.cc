@@ -145,5 +145,22 @@ TEST(AdamRate, HasAGradientWhereALeafHasNone) {
   EXPECT_NO_THROW(CheckGrads(after_two, Array(0.1), {.order = 1}));
 }
 
+TEST(Freeze, StopsUpdatesAndDecay) {
+  using Params = std::map<std::string, Array>;
+  const optim::AdamW adamw = {.learning_rate = 0.1, .weight_decay = 0.5};
+  const auto frozen = optim::Freeze(adamw, [](const std::string& path) { return path == "body"; });
+  const Params params = {{"body", F32({1, 2})}, {"head", F32({3})}};
+  const Params grads = {{"body", F32({test::kNan, 1})}, {"head", F32({-1})}};
+  const auto step = [&](const Params& p, const Params& g) {
+    return frozen.Update(p, g, frozen.Init(p));
+  };
+  const Array head = adamw.Update(params, grads, adamw.Init(params)).first.at("head");
+  for (const auto& [next, state] : {step(params, grads), Jit(step)(params, grads)}) {
+    EXPECT_SAME(next.at("body"), params.at("body"));
+    EXPECT_SAME(next.at("head"), head, 1e-6);
+    EXPECT_SAME(state.mean.at("body"), F32({0, 0}));
+  }
+}
+
 }  // namespace
 }  // namespace tenzr::optim

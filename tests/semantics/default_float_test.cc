@@ -6,6 +6,7 @@
 #include "support/expect.h"
 #include "tenzr/fft/fft.h"
 #include "tenzr/linalg/linalg.h"
+#include "tenzr/nn/functions.h"
 #include "tenzr/nn/layers.h"
 
 namespace tenzr::test {

@@ -74,7 +74,7 @@ TEST(CustomRoot, DoesNotDifferentiateTheSolver) {
 TEST(Minimize, PassesTwoOrdersEverywhere) {
   const auto minimum = [](const Array& p, Int steps) {
     const auto loss = [&](const Array& x) { return Sum(Cosh(x) - p * x) + 0.2 * x[0] * x[1]; };
-    const optim::Lbfgs lbfgs = {.tolerance = 1e-13, .max_steps = steps};
+    const optim::Lbfgs lbfgs = {.max_steps = steps, .tolerance = 1e-13};
     const auto [x, state] = lbfgs.Minimize(F64({0, 0}), loss);
     return Concatenate({x, ExpandDims(state.loss, 0)});
   };

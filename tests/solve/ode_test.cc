@@ -88,7 +88,7 @@ TEST(Ode, KeepsFloat32AndTakesComplexStates) {
   const DefaultFloat precise(DType::kFloat64);
   const auto decay = [](const Array&, const Array& y) { return -y; };
   EXPECT_SAME(solve::Ode(decay, Array(1.0F), F64({0, 1})).value, Exp(F32({0, -1})), 1e-5);
-  const Array i = Complex(Array(0.0), Array(1.0));
+  const Array i = plax::Complex(Array(0.0), Array(1.0));
   const auto turn = [&](const Array&, const Array& y) { return i * y; };
   EXPECT_SAME(solve::Ode(turn, i, F64({0, 1})).value[1], i * Exp(i), 1e-5);
 }

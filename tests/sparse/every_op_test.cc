@@ -21,7 +21,7 @@ Array OnVector(const OpSample& sample, const Array& x, const Arrays& rest) {
     if (IsFloating(input.dtype())) input = Astype(take(input.shape()), input.dtype());
     if (!IsComplex(input.dtype())) continue;
     const Array real = take(input.shape());
-    input = Complex(real, take(input.shape()));
+    input = plax::Complex(real, take(input.shape()));
   }
   Arrays results;
   for (const Array& y : sample.f(inputs)) {

@@ -47,7 +47,7 @@ TEST(ImportErrors, NameTheCause) {
       {"%r = stablehlo.abs %x#1 : tensor<2xf32>", "%x has no result 1"},
       {"%r:2 = stablehlo.abs %x : tensor<2xf32>", "do not match the 1 results"},
       {"%r = stablehlo.abs %x\n%s = stablehlo.abs %x : tensor<2xf32>", "%s is not defined"},
-      {"%r = stablehlo.abs %x : tensor<?xf32>", "dynamic shapes are not supported; export"},
+      {"%r = stablehlo.abs %x : tensor<*xf32>", "unknown ranks are not supported; export"},
       {"%r = stablehlo.abs %x : tensor<2xf8E4M3FN>", "element type f8E4M3FN is not supported"},
       {"%r = stablehlo.abs %x : tuple<>", "tuple values are not supported"},
       {"%r = stablehlo.abs %x : tensor<99999999999999999999xf32>", "size overflows"},

@@ -127,13 +127,6 @@ def test_an_imported_program_has_jaxs_gradient_even_after_export(name, tmp_path)
         np.testing.assert_allclose(np.load(gradient), expected, 1e-3, 1e-3)
 
 
-def test_a_symbolic_shape_is_named_with_the_remedy(tmp_path):
-    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 6"), X.dtype)
-    text = jax.export.export(jax.jit(jax.numpy.sin))(rows).mlir_module()
-    with pytest.raises(RuntimeError, match=r"f.mlir:\d+:\d+: dynamic shapes .* fixed sizes"):
-        run(tmp_path, text, [X])
-
-
 def test_bytecode_is_named_with_the_remedy(tmp_path):
     exported = jax.export.export(jax.jit(jax.numpy.sin))(X)
     (tmp_path / "f.mlirbc").write_bytes(exported.mlir_module_serialized)

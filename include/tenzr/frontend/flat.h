@@ -48,6 +48,30 @@ concept ReturnsPair = PairLike<std::invoke_result_t<F&, const Args&...>>;
 template <class... Args>
 using Pack = std::tuple<std::decay_t<const std::remove_reference_t<Args>&>...>;
 
+// While it lives, a layer can ask where in a transformed function's arguments its weights are.
+class ArgumentNames {
+ public:
+  // `given` is the tuple of arguments that the function gets, and `passed` the same from the
+  // caller.
+  ArgumentNames(std::string_view op, TreeRef passed, TreeRef given);
+  ArgumentNames(const ArgumentNames&) = delete;
+  ArgumentNames& operator=(const ArgumentNames&) = delete;
+  ~ArgumentNames();
+
+  // The path of what holds the array in the outermost argument that has it, as in "blocks.3.query"
+  // for that layer's weight. Empty if no argument has it.
+  static std::string OwnerOf(const Array& array);
+
+ private:
+  struct Table;
+
+  TreeRef passed_, given_;
+  // Whether the trace may serve other callers too, whose names for these arguments differ.
+  bool is_reused_;
+  ArgumentNames* outer_;
+  std::unique_ptr<Table> table_;  // Made for the first layer that asks.
+};
+
 // `f` as a function of its arguments' leaves. It remembers the tree that `f` returned, so that a
 // transformation's results can be given the same form.
 template <class F, class Arguments>
@@ -61,7 +85,9 @@ class FlatCall {
   Arrays Inputs() const { return CheckedLeaves(op_, arguments_); }
   FlatFn Function() {
     return [this](const Arrays& leaves) {
-      return CheckedLeaves(op_, result_.emplace(InvokeWith(f_, Rebuild(arguments_, leaves))));
+      const Arguments given = Rebuild(arguments_, leaves);
+      const ArgumentNames names(op_, arguments_, given);
+      return CheckedLeaves(op_, result_.emplace(InvokeWith(f_, given)));
     };
   }
 

@@ -2,6 +2,7 @@
 // Arrays and trees in NumPy's and safetensors' files.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,9 +14,14 @@
 
 namespace tenzr {
 
+namespace io {
+struct LoadOptions;
+}
+
 namespace detail {
 void SaveTree(const std::string& path, TreeRef tree);
 Arrays LoadLeaves(const std::string& path, TreeRef like);
+Arrays LoadLeavesInto(const std::string& path, TreeRef like, const io::LoadOptions& options);
 }  // namespace detail
 
 // Every function throws, naming the file, if it cannot be read or written. A save goes through a
@@ -73,6 +79,21 @@ void Save(const std::string& path, const Tree& tree) {
 template <class Tree>
 Tree Load(const std::string& path, const Tree& like) {
   return detail::Rebuild(like, detail::LoadLeaves(path, like));
+}
+
+struct LoadOptions {
+  // From a name in the file to a path in the tree. An empty result leaves that member out.
+  std::function<std::string(const std::string& name)> rename = {};
+  // Converts each member to its leaf's element type.
+  bool cast = false;
+  // Leaves that the file lacks keep their values, and members that the tree lacks are left out.
+  bool partial = false;
+};
+
+// Load, for safetensors or .npz files that others wrote. Its errors list every name that missed.
+template <class Tree>
+Tree LoadInto(const std::string& path, const Tree& like, const LoadOptions& options = {}) {
+  return detail::Rebuild(like, detail::LoadLeavesInto(path, like, options));
 }
 
 }  // namespace io

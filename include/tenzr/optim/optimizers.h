@@ -14,6 +14,10 @@ namespace detail {
 Arrays ZeroMoments(const char* op, TreeRef params);
 Array GlobalNorm(TreeRef tree);
 Arrays ClipByGlobalNorm(TreeRef tree, const Operand& max_norm);
+using PathTest = std::function<bool(const std::string& path)>;
+// The leaves of `tree`, with those of `frozen` at the paths that pass the test; or zeros, if that
+// is null.
+Arrays WithFrozen(TreeRef tree, const PathTest& is_frozen, const TreeRef* frozen);
 }  // namespace detail
 
 // An optimiser is a struct of settings, which a compiled step captures. Init(params) gives its
@@ -148,6 +152,39 @@ struct AdamW {
   void Advance(detail::TreeRef params, detail::TreeRef grads, Array& step, detail::TreeRef mean,
                detail::TreeRef mean_square) const;
 };
+
+// What Freeze returns. Its state is that of the optimiser, so a checkpoint serves both.
+template <class Optimizer>
+struct Frozen {
+  Optimizer optimizer;
+  detail::PathTest is_frozen;
+
+  template <class Params>
+  using State = typename Optimizer::template State<Params>;
+
+  template <class Params>
+  State<Params> Init(const Params& params) const {
+    return optimizer.Init(params);
+  }
+
+  template <class Params>
+  [[nodiscard]] std::pair<Params, State<Params>> Update(Params params, const Params& grads,
+                                                        State<Params> state) const {
+    auto next = optimizer.Update(
+        params, detail::Rebuild(grads, detail::WithFrozen(grads, is_frozen, nullptr)),
+        std::move(state));
+    const detail::TreeRef before(params);
+    detail::Fill(next.first, detail::WithFrozen(next.first, is_frozen, &before));
+    return next;
+  }
+};
+
+// The optimiser, except that leaves whose path `is_frozen` accepts get no update and no decay.
+// Under Jit their gradients are not computed.
+template <class Optimizer>
+Frozen<Optimizer> Freeze(Optimizer optimizer, detail::PathTest is_frozen) {
+  return {std::move(optimizer), std::move(is_frozen)};
+}
 
 // The length of all the floating and complex leaves as one vector; at least float32. At 0 its
 // gradient is 0.

@@ -19,6 +19,9 @@ std::string ToStablehlo(const Txpr& txpr);
 // must be static. Throws for anything else, giving the line and column.
 Txpr FromStablehlo(std::string_view text);
 
+// The same for a module that JAX exported with symbolic sizes. `shapes` has one for each input.
+Txpr FromStablehloWithShapes(std::string_view text, const std::vector<Shape>& shapes);
+
 }  // namespace tenzr
 
 #pragma GCC visibility pop

@@ -20,7 +20,13 @@ struct JitOptions {
   int threads = 0;
   // Whether "cpu" may rewrite arithmetic as if it were exact.
   Math math = Math::kStrict;
+  // Each signature's first that many calls are interpreted, so that a rare one is never compiled.
+  int compile_after = 0;
+  // Interprets the function, and throws if an index is out of range or a NaN reaches a result.
+  bool checks = false;
 };
+
+struct ProfileTable;
 
 namespace detail {
 
@@ -50,6 +56,8 @@ class JitCache {
   // `types` tells apart the C++ types of the arguments.
   void Call(const void* types, std::span<const Argument> arguments, Caller& caller);
   void Compile(const void* types, std::span<const Argument> arguments, Caller& caller);
+  void Profile(const void* types, std::span<const Argument> arguments, Caller& caller,
+               ProfileTable& table);
 
  private:
   class Impl;
@@ -109,6 +117,9 @@ class Jitted {
   }
 
  private:
+  template <class G, class... Args>
+  friend ProfileTable Profile(const Jitted<G>& jitted, const Args&... args);
+
   using Argument = detail::JitCache::Argument;
   struct State {
     F f;

@@ -26,6 +26,9 @@ struct VmapOptions {
   Axis out_axis = 0;
   // The name by which collectives in `f` refer to the mapped axis.
   std::string axis_name = {};
+  // If not 0, `f` gets this many examples at a time. That bounds the memory, and lets one
+  // compilation of a jitted `f` serve a batch of any size.
+  Int chunk = 0;
 };
 
 namespace detail {

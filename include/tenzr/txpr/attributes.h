@@ -208,9 +208,11 @@ struct CollectiveAttrs {
 // Outside any trace, a call compiles its sub-program on `backend` (empty for the default).
 struct CallAttrs {
   std::string backend;
-  // These two are as in JitOptions.
+  // These are as in JitOptions.
   int threads = 0;
   Math math = Math::kStrict;
+  int compile_after = 0;
+  bool checks = false;
 };
 
 // Operands are captured values, then the state. The test and the body both take all of them.

@@ -9,6 +9,7 @@
 
 #include "tenzr/txpr/attributes.h"
 #include "tenzr/txpr/op_code.h"
+#include "tenzr/txpr/scope.h"
 
 #pragma GCC visibility push(default)
 
@@ -57,6 +58,7 @@ struct Primitive {
 struct Equation : Primitive {
   VarIds inputs;
   VarIds outputs;
+  ScopePath scope = {};  // Within that of any equation that holds this program.
 };
 
 class Txpr {
@@ -88,6 +90,10 @@ class Txpr {
   VarId AddInput(ArrayType type);
   VarIds Append(Primitive primitive, VarIds inputs);
 
+  // The scope of the equations that are appended from now on.
+  const ScopePath& scope() const { return scope_; }
+  void set_scope(ScopePath scope) { scope_ = std::move(scope); }
+
   // Throws unless every variable is defined once and before use, and every equation has the arity
   // and types that its op requires, here and in all sub-programs.
   void Validate() const;
@@ -99,6 +105,7 @@ class Txpr {
   std::vector<Equation> equations_;
   VarIds inputs_;
   VarIds outputs_;
+  ScopePath scope_;
 };
 
 std::ostream& operator<<(std::ostream& out, const Txpr& txpr);

@@ -1,5 +1,5 @@
 target_sources(tenzr PRIVATE
-  cpu.cc pipeline.cc
+  cpu.cc pipeline.cc profile.cc
   ir/block.cc ir/expr.cc ir/interior.cc ir/liveness.cc ir/loops.cc ir/nest.cc ir/plan.cc ir/print.cc
   ir/product.cc ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
@@ -7,7 +7,7 @@ target_sources(tenzr PRIVATE
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc
-  lower/factor.cc lower/lower_panels.cc lower/treatment.cc
+  lower/factor.cc lower/lower_panels.cc lower/origins.cc lower/treatment.cc
   schedule/block_costs.cc schedule/blocks.cc schedule/hoist_packing.cc
   schedule/product_costs.cc schedule/register_tiles.cc
   schedule/accumulators.cc schedule/buffer_assignment.cc schedule/cost_model.cc

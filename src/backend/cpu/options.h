@@ -18,6 +18,7 @@ struct Options {
   bool is_subroutine = false;  // Then too each result has memory of its own.
   // Tests can have every cluster that fits a block become one, or only the factorisations.
   enum class Blocks : uint8_t { kByCost, kAlways, kNever } blocks = Blocks::kByCost;
+  bool profiles = false;  // Whether steps note their origins.
   bool verifies = false;  // Whether the plan is checked after each pass.
 };
 

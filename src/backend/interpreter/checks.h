@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The run-time checks that TENZR_CHECKS=1 turns on.
+// The run-time checks that TENZR_CHECKS=1 and JitOptions::checks turn on.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -12,8 +12,7 @@ bool ChecksEnabled();
 // Throws if the primitive would clamp an index or drop a write.
 void CheckIndices(const Primitive& primitive, const kernels::Tensors& operands);
 
-// Throws if a result holds NaN and no operand does.
-void CheckNoNewNan(const Primitive& primitive, const kernels::Tensors& operands,
-                   const kernels::Tensors& results);
+// As in "sqrt in block3 (backward pass)", from this thread's scope.
+std::string DescribeOp(const Primitive& primitive);
 
 }  // namespace tenzr::backend::interpreter

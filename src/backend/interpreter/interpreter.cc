@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "backend/interpreter/checks.h"
+#include "backend/interpreter/nan_tracker.h"
 #include "common/format.h"
 #include "common/lists.h"
 #include "common/print.h"
@@ -45,6 +46,15 @@ void MoveAppend(Tensors& to, Tensors& from, size_t begin, size_t end) {
   for (size_t i = begin; i < end; ++i) to.push_back(std::move(from[i]));
 }
 
+// A dense copy, if it needs one, that the checks can still trace.
+Tensor DenseTracked(Tensor tensor) {
+  NanTracker* tracker = NanTracker::Current();
+  if (tracker == nullptr) return kernels::Dense(std::move(tensor));
+  Tensor dense = kernels::Dense(tensor);
+  tracker->NoteCopy(tensor, dense);
+  return dense;
+}
+
 Tensors RunWhile(const Primitive& loop, Tensors operands) {
   const size_t num_captured = loop.As<WhileAttrs>().num_captured;
   const Tensors captured = Part(operands, 0, num_captured);
@@ -61,8 +71,9 @@ Tensors RunScan(const Primitive& scan, Tensors operands, const Types& result_typ
   const size_t first_sliced = num_captured + num_carry;
   const Types step_types = scan.programs[0]->InputTypes();
   for (size_t i = first_sliced; i < operands.size(); ++i) {
-    operands[i] = kernels::Dense(std::move(operands[i]));
+    operands[i] = DenseTracked(std::move(operands[i]));
   }
+  NanTracker* tracker = NanTracker::Current();
   Tensors results;
   MoveAppend(results, operands, num_captured, first_sliced);
   for (const ArrayType& type : Part(result_types, num_carry)) {
@@ -76,12 +87,14 @@ Tensors RunScan(const Primitive& scan, Tensors operands, const Types& result_typ
       const int64_t bytes = step_types[i].NumBytes();
       arguments.push_back(Tensor::Allocate(step_types[i]));
       std::memcpy(arguments.back().data(), operands[i].data() + row * bytes, bytes);
+      if (tracker != nullptr) tracker->NoteCopy(operands[i], arguments.back());
     }
     Tensors outputs = Run(scan.programs[0], std::move(arguments));
     std::move(outputs.begin(), outputs.begin() + num_carry, results.begin());
     for (size_t i = num_carry; i < outputs.size(); ++i) {
-      const Tensor y = kernels::Dense(std::move(outputs[i]));
+      const Tensor y = DenseTracked(std::move(outputs[i]));
       std::memcpy(results[i].data() + row * y.type.NumBytes(), y.data(), y.type.NumBytes());
+      if (tracker != nullptr) tracker->NoteCopy(y, results[i]);
     }
   }
   return results;
@@ -135,11 +148,13 @@ Tensors FactorizeByExpansion(const Primitive& factorization, Tensors operands, c
 
 Tensors ApplyKernel(const Primitive& primitive, Tensors operands, const Types& result_types) {
   static const kernels::RegionRunner kRunRegion = Run;
-  if (!ChecksEnabled() || is_in_expansion)
+  NanTracker* tracker = NanTracker::Current();
+  if ((tracker == nullptr && !ChecksEnabled()) || is_in_expansion)
     return kernels::Apply(primitive, std::move(operands), result_types, kRunRegion);
   CheckIndices(primitive, operands);
   Tensors results = kernels::Apply(primitive, operands, result_types, kRunRegion);
-  CheckNoNewNan(primitive, operands, results);
+  tracker != nullptr ? tracker->Note(primitive, operands, results)
+                     : CheckNoNewNan(primitive, operands, results);
   return results;
 }
 
@@ -155,7 +170,12 @@ Tensors RunUserOp(const Primitive& primitive, Tensors operands, const Types& res
 
 class InterpretedProgram : public Executable {
  public:
-  explicit InterpretedProgram(Program program) : program_(std::move(program)) {}
+  // Folding would hide the op that makes a NaN from constants, so a checked program stays as it is.
+  InterpretedProgram(const Txpr& txpr, const ExecutableOptions& options)
+      : is_asked_(options.checks),
+        is_checked_(is_asked_ || ChecksEnabled()),
+        program_(is_checked_ ? txpr : passes::Simplify(txpr)),
+        input_names_(options.input_names) {}
 
   void Run(std::span<Value> inputs, std::span<Value> outputs) const override {
     Tensors tensors;
@@ -163,7 +183,10 @@ class InterpretedProgram : public Executable {
     for (Value& input : inputs) {
       tensors.push_back(input.device ? ToHost(std::move(input)) : std::move(input.tensor));
     }
+    std::optional<NanTracker> tracker;
+    if (is_checked_) tracker.emplace(tensors, input_names_, !is_asked_);
     tensors = interpreter::Run(program_, std::move(tensors));
+    if (tracker) tracker->CheckResults(tensors);
     for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = {std::move(tensors[i])};
   }
 
@@ -192,14 +215,15 @@ class InterpretedProgram : public Executable {
   }
 
  private:
+  bool is_asked_, is_checked_;  // By the function's options; by those or the environment.
   Program program_;
+  std::vector<std::string> input_names_;
 };
 
 class Interpreter : public Backend {
  public:
-  std::unique_ptr<Executable> Compile(const Txpr& txpr, const ExecutableOptions&) override {
-    // Folding would hide the op that makes a NaN from constants.
-    return std::make_unique<InterpretedProgram>(ChecksEnabled() ? txpr : passes::Simplify(txpr));
+  std::unique_ptr<Executable> Compile(const Txpr& txpr, const ExecutableOptions& options) override {
+    return std::make_unique<InterpretedProgram>(txpr, options);
   }
 };
 
@@ -267,8 +291,11 @@ Tensors Run(const Program& program, Tensors inputs) {
     return tensors;
   };
   write(txpr.InBinders(), std::move(inputs));
+  const bool is_checked = NanTracker::Current() != nullptr || ChecksEnabled();
   for (size_t i = 0; i < txpr.Equations().size(); ++i) {
     const Equation& equation = txpr.Equations()[i];
+    std::optional<Scope> scope;
+    if (is_checked) scope.emplace(equation.scope);
     write(equation.outputs, Apply(equation, read(equation.inputs), schedule.result_types[i]));
   }
   return read(txpr.OutBinders());

@@ -24,6 +24,7 @@ Txpr Shield(const Txpr& txpr, std::vector<Tensor>* hoisted) {
   for (const ArrayType& type : txpr.Variables()) out.AddVar(type);
   for (const VarId var : txpr.InBinders()) out.MarkInput(var);
   for (Equation equation : txpr.Equations()) {
+    out.set_scope(equation.scope);
     const Tensor* value =
         equation.op == OpCode::kConstant ? &equation.As<ConstantAttrs>().value : nullptr;
     if (value != nullptr && hoisted != nullptr && value->type.NumBytes() > kMaxLiteralBytes) {

@@ -8,6 +8,7 @@
 #include "passes/passes.h"
 #include "stablehlo/export/legalize.h"
 #include "stablehlo/export/print_attributes.h"
+#include "stablehlo/locations.h"
 #include "stablehlo/spelling.h"
 #include "stablehlo/user_op.h"
 #include "tenzr/stablehlo/stablehlo.h"
@@ -129,8 +130,9 @@ class Printer {
     }
     if (!equation.programs.empty()) text_ += ')';
     if (!attributes.empty()) text_.append(" {").append(attributes).append("}");
-    text_ += Format(out.size() == 1 ? " : ({}) -> {}\n" : " : ({}) -> ({})\n",
-                    CommaList(TypeTexts(in)), CommaList(TypeTexts(out)));
+    text_ += Format(out.size() == 1 ? " : ({}) -> {}" : " : ({}) -> ({})", CommaList(TypeTexts(in)),
+                    CommaList(TypeTexts(out)));
+    text_.append(LocationText(equation)).append("\n");
   }
 
   const ExportOptions& options_;

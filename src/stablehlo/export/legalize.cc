@@ -145,6 +145,7 @@ Txpr Legalize(const Txpr& txpr) {
   VarIds renamed(txpr.Variables().size());
   for (const VarId var : txpr.InBinders()) renamed[var] = legal.AddInput(txpr.TypeOf(var));
   for (const Equation& equation : txpr.Equations()) {
+    legal.set_scope(equation.scope);
     Primitive primitive = equation;
     for (Program& program : primitive.programs) program = Legalize(*program);
     VarIds in = equation.inputs;

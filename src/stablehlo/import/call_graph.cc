@@ -96,7 +96,9 @@ const Function* CalleeOf(const Module& module, const Operation& op) {
     symbol = op.attributes.Find({"callee", "0"});
   } else if (op.name == "stablehlo.composite") {
     symbol = op.attributes.Find("decomposition");
-  } else if (op.name == "stablehlo.custom_call" && CallTarget(op) == "ApproxTopK") {
+  } else if (op.name == "stablehlo.custom_call" &&
+             (CallTarget(op) == "ApproxTopK" ||
+              CallTarget(op) == "stablehlo.dynamic_reduce_window")) {
     if (const auto list = op.attributes.Find("called_computations")) {
       Lexer lexer(*list);
       lexer.Expect("[");

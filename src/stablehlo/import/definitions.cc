@@ -29,10 +29,14 @@ const Definitions::Entry& Definitions::EntryOf(VarId var) {
   return entries_[var];
 }
 
-const Equation* Definitions::Match(VarId var, OpCode op) {
+const Equation* Definitions::Of(VarId var) {
   const int32_t position = EntryOf(var).equation;
-  if (position < 0 || txpr_.Equations()[position].op != op) return nullptr;
-  return &txpr_.Equations()[position];
+  return position < 0 ? nullptr : &txpr_.Equations()[position];
+}
+
+const Equation* Definitions::Match(VarId var, OpCode op) {
+  const Equation* equation = Of(var);
+  return equation != nullptr && equation->op == op ? equation : nullptr;
 }
 
 std::optional<detail::Tensor> Definitions::SplatOf(VarId var) {

@@ -13,7 +13,9 @@ class Definitions {
  public:
   explicit Definitions(const Txpr& txpr) : txpr_(txpr) {}
 
-  // The equation that defines `var`, if it is an `op`. Valid until the program grows.
+  // The equation that defines `var`, or null. Valid until the program grows.
+  const Equation* Of(VarId var);
+  // The same, if it is an `op`.
   const Equation* Match(VarId var, OpCode op);
   // The rank-0 value of a variable known to hold one constant throughout.
   std::optional<detail::Tensor> SplatOf(VarId var);

@@ -17,23 +17,47 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kBytecodeMagic = "ML\xEFR";
 
-Imported ImportModule(const Module& module) {
+Types InputTypes(const Function& entry, const std::vector<Shape>* shapes) {
+  const DeclaredTypes& declared = entry.body.argument_types;
+  if (shapes != nullptr && shapes->size() != declared.size()) {
+    Fail("it takes {} inputs {}, got {} shapes", declared.size(), declared, shapes->size());
+  }
+  Types types;
+  for (const DeclaredType& type : declared) {
+    if (shapes == nullptr && !type.IsStatic()) {
+      FailAt(entry.name,
+             "its inputs have dynamic shapes, {}; give their sizes with FromStablehloWithShapes or "
+             "--shape, or export the function for fixed sizes",
+             declared);
+    }
+    types.push_back(shapes == nullptr ? type.Static()
+                                      : ArrayType{(*shapes)[types.size()], type.dtype});
+    if (!type.Admits(types.back()))
+      Fail("input {} is {}, and cannot be {}", types.size() - 1, type, types.back());
+  }
+  return types;
+}
+
+Imported ImportModule(const Module& module, const ShapesFor& shapes_for) {
   const Function& entry = EntryOf(module);
   CheckInlining(module, entry);
   std::unordered_map<const char*, detail::Tensor> literals;
   Frame frame{module, literals, std::vector<Frame::Value>(entry.num_values)};
-  Scope scope;
-  for (const ArrayType& type : entry.body.argument_types) scope.txpr.AddInput(type);
-  for (const VarId result : ImportRegion(frame, scope, entry.body, scope.txpr.InBinders())) {
-    scope.txpr.MarkOutput(result);
+  Draft draft;
+  const std::optional<std::vector<Shape>> shapes =
+      shapes_for ? shapes_for(entry.body.argument_types) : std::nullopt;
+  for (const ArrayType& type : InputTypes(entry, shapes ? &*shapes : nullptr))
+    draft.txpr.AddInput(type);
+  for (const VarId result : ImportRegion(frame, draft, entry.body, draft.txpr.InBinders())) {
+    draft.txpr.MarkOutput(result);
   }
   // Recognising regions and loops leaves their old operands unused.
-  return {passes::EliminateDeadCode(scope.txpr), entry.num_captured};
+  return {passes::EliminateDeadCode(draft.txpr), entry.num_captured};
 }
 
 }  // namespace
 
-Imported Import(std::string_view text, std::string_view source) {
+Imported Import(std::string_view text, std::string_view source, const ShapesFor& shapes_for) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   try {
     // jax.export's serialized form wraps the bytecode in a short header.
@@ -42,7 +66,7 @@ Imported Import(std::string_view text, std::string_view source) {
           "this is MLIR bytecode, and only text is supported; from JAX, save "
           "exported.mlir_module() or lowered.as_text()");
     }
-    return ImportModule(Parse(text, ExpectSupported));
+    return ImportModule(Parse(text, ExpectSupported), shapes_for);
   } catch (const SourceError& error) {
     const std::string_view before(text.data(), error.where);
     const size_t line_start = before.rfind('\n') + 1;
@@ -57,6 +81,11 @@ Imported Import(std::string_view text, std::string_view source) {
 
 Txpr FromStablehlo(std::string_view text) {
   return stablehlo::Import(text, "FromStablehlo").program;
+}
+
+Txpr FromStablehloWithShapes(std::string_view text, const std::vector<Shape>& shapes) {
+  const auto given = [&](const stablehlo::DeclaredTypes&) { return shapes; };
+  return stablehlo::Import(text, "FromStablehloWithShapes", given).program;
 }
 
 }  // namespace tenzr

@@ -2,6 +2,9 @@
 // Import, for callers that know where the text came from.
 #pragma once
 
+#include <functional>
+
+#include "stablehlo/parse/types.h"
 #include "txpr/op_table.h"
 
 namespace tenzr::stablehlo {
@@ -12,7 +15,10 @@ struct Imported {
   int64_t num_captured = 0;
 };
 
+// The inputs' shapes, or nothing to take those in the text.
+using ShapesFor = std::function<std::optional<std::vector<Shape>>(const DeclaredTypes& inputs)>;
+
 // FromStablehlo, with errors that start "source:line:column:".
-Imported Import(std::string_view text, std::string_view source);
+Imported Import(std::string_view text, std::string_view source, const ShapesFor& shapes_for = {});
 
 }  // namespace tenzr::stablehlo

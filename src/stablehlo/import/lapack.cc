@@ -73,7 +73,7 @@ VarIds Orgqr(Site& s) {
       scales.back() > dims.back() ||
       Part(scales, 0, scales.size() - 1) != Part(dims, 0, dims.size() - 2)) {
     Fail("expected m by n matrices and k scales each, with m >= n >= k; got {}",
-         s.scope().txpr.TypesOf(s.in()));
+         s.draft().txpr.TypesOf(s.in()));
   }
   // Q has a derivative even where its reflections have none, as at the identity.
   const bool is_reduced = dims.back() == scales.back();
@@ -81,8 +81,8 @@ VarIds Orgqr(Site& s) {
     return {s.Op(kQr, {*a}, QrAttrs{is_reduced ? QrMode::kReduced : QrMode::kComplete})};
   }
   using passes::expansions::Value;
-  const Value q = HouseholderProduct(AsMatrices(Value(s.scope().txpr, s.In(0))),
-                                     AsMatrices(Value(s.scope().txpr, s.In(1)), 1), dims.back());
+  const Value q = HouseholderProduct(AsMatrices(Value(s.draft().txpr, s.In(0))),
+                                     AsMatrices(Value(s.draft().txpr, s.In(1)), 1), dims.back());
   return {s.Reshape(q.var(), dims)};
 }
 
@@ -105,14 +105,14 @@ VarIds Gtsv(Site& s) {
   const ArrayType b = s.TypeOf(s.In(3));
   const Ints dims = b.shape.Dims();
   if (dims.size() < 2 || !IsInexact(b.dtype) ||
-      s.scope().txpr.TypesOf(Part(s.in(), 0, 3)) !=
+      s.draft().txpr.TypesOf(Part(s.in(), 0, 3)) !=
           Types(3, {Part(dims, 0, dims.size() - 1), b.dtype})) {
     Fail("expected three diagonals of n elements and an n by k matrix; got {}",
-         s.scope().txpr.TypesOf(s.in()));
+         s.draft().txpr.TypesOf(s.in()));
   }
   if (b.shape.NumElements() == 0) return {s.In(0), s.In(1), s.In(2), s.In(3), Unset(s, 4)};
   const auto operand = [&](size_t i) {
-    return AsMatrices(passes::expansions::Value(s.scope().txpr, s.In(i)), i < 3 ? 1 : 2);
+    return AsMatrices(passes::expansions::Value(s.draft().txpr, s.In(i)), i < 3 ? 1 : 2);
   };
   const auto solved = SolveTridiagonal(operand(0), operand(1), operand(2), operand(3));
   return {s.In(0), s.In(1), s.In(2), s.Reshape(solved[0].var(), dims),

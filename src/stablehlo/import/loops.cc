@@ -199,6 +199,7 @@ class Loop {
   }
 
   static void Copy(const Equation& equation, Txpr& to) {
+    to.set_scope(equation.scope);
     to.AppendMultiOutInstruction(equation.op, equation.inputs, equation.outputs,
                                  equation.attributes, equation.programs);
   }

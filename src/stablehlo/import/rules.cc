@@ -17,7 +17,7 @@ const Table& RuleTable() {
       if (IsElementwise(info.op) && !info.stablehlo.empty()) (*table)[info.stablehlo] = info.op;
     }
     for (const auto family : {ElementwiseRules, ShapeRules, LinearRules, ReductionRules, SortRules,
-                              ControlRules, CustomRules, CollectiveRules}) {
+                              ControlRules, CustomRules, CollectiveRules, DynamicRules}) {
       for (const auto& [name, rule] : family()) (*table)[name] = rule;
     }
     return table;

@@ -20,7 +20,7 @@ CollectiveAttrs ReadGroups(const Site& s) {
   const size_t type = text.rfind("tensor");
   if (type == std::string_view::npos) Fail("replica_groups must be a dense tensor");
   Lexer lexer(text.substr(type));
-  const Shape shape = ParseType(lexer).shape;
+  const Shape shape = ParseType(lexer).Static().shape;
   types::ExpectCount("axes of replica_groups", shape.Rank(), 2);
   for (size_t i = 0; i < members.size(); i += shape.Dim(1)) {
     attrs.groups.push_back(Part(members, i, i + shape.Dim(1)));
@@ -36,7 +36,7 @@ VarIds ForEachOperand(Site& s, OpCode op, const CollectiveAttrs& attrs) {
 
 VarIds Reduction(Site& s, OpCode op, CollectiveAttrs attrs) {
   const Txpr region = std::move(s.ClosedRegions(1)[0]);
-  const ArrayType scalar{{}, s.Result().dtype};
+  const ArrayType scalar{{}, s.Declared().dtype};
   types::ExpectSignature("the region", region, {scalar, scalar}, {scalar});
   attrs.combiner = CombinerOf(region);
   VarIds results;

@@ -40,7 +40,7 @@ VarIds While(Site& s) {
       kWhile, WhileAttrs{std::ssize(captured)}, {std::move(regions[0]), std::move(regions[1])}};
   const VarIds in = Join(captured, s.in());
   s.Check(loop, in);
-  return AppendLoop(s.scope().txpr, s.definitions(), loop, in);
+  return AppendLoop(s.draft().txpr, s.definitions(), loop, in);
 }
 
 VarIds Barrier(Site& s) { return s.Append({kBarrier}, s.in()); }

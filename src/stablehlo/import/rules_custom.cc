@@ -27,6 +27,8 @@ VarIds CustomCall(Site& s) {
   if (std::ranges::find(kPlacementCalls, target) != std::end(kPlacementCalls)) return s.in();
   // The assertions of StableHLO's own test programs.
   if (target.starts_with("check.")) return {};
+  TakeShapeOperands(s);
+  if (Rule* rule = DynamicCallRule(target)) return rule(s);
   if (target == "mhlo.topk") return ApplyRule("chlo.top_k", s);
   if (target == "ApproxTopK") return ApproxTopK(s);
   if (target.starts_with("mhlo.")) {

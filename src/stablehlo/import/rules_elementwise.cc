@@ -26,13 +26,14 @@ VarIds Compare(Site& s) {
 template <OpCode kOp>
 VarIds WithScalars(Site& s) {
   VarIds in = s.in();
+  const Shape shape = s.TypeOf(s.In(1)).shape;
   for (VarId& var : in) {
-    if (s.TypeOf(var).shape.Rank() == 0) var = s.Broadcast(var, s.Result().shape);
+    if (s.TypeOf(var).shape.Rank() == 0) var = s.Broadcast(var, shape);
   }
   return {s.Op(kOp, in)};
 }
 
-VarIds Convert(Site& s) { return {s.Convert(s.In(0), s.Result().dtype)}; }
+VarIds Convert(Site& s) { return {s.Convert(s.In(0), s.Declared().dtype)}; }
 
 VarIds ReducePrecision(Site& s) {
   ReducePrecisionAttrs attrs;

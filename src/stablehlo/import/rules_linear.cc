@@ -12,7 +12,7 @@ using enum OpCode;
 
 // The operands and the result of a product may each have their own element type.
 VarIds Product(Site& s, OpCode op, VarId lhs, VarId rhs, Attributes attributes) {
-  const DType result = s.Result().dtype;
+  const DType result = s.Declared().dtype;
   const DType operands = PromoteTypes(s.TypeOf(lhs).dtype, s.TypeOf(rhs).dtype);
   const DType wide = IsInexact(operands) ? PromoteTypes(operands, result) : result;
   const VarIds in = {s.Convert(lhs, wide), s.Convert(rhs, wide)};
@@ -79,7 +79,7 @@ VarIds DotByAlgorithm(Site& s, const Dictionary& algorithm, const DotAttrs& attr
     // The smaller parts of an infinity are NaN.
     total = s.Op(kSelect, {s.Op(kIsFinite, {total}), s.Op(kAdd, {total, *correction}), total});
   }
-  return {s.Convert(total, s.Result().dtype)};
+  return {s.Convert(total, s.Declared().dtype)};
 }
 
 VarIds DotGeneral(Site& s) {
@@ -131,8 +131,10 @@ VarIds Convolution(Site& s) {
   const Dictionary window =
       s.attributes().Find("window") ? s.attributes().Nested("window") : s.attributes();
   attrs.strides = window.Integers({"window_strides", "stride"}, Ints(spatial, 1));
-  SplitPairs(window.Integers({"padding", "pad"}, Ints(2 * spatial, 0)), attrs.pad_low,
-             attrs.pad_high);
+  const bool is_dynamic = s.op().name == "stablehlo.dynamic_conv";
+  SplitPairs(is_dynamic ? KnownIntegers(s, s.In(2))
+                        : window.Integers({"padding", "pad"}, Ints(2 * spatial, 0)),
+             attrs.pad_low, attrs.pad_high);
   attrs.lhs_dilation = window.Integers({"lhs_dilation", "lhs_dilate"}, Ints(spatial, 1));
   attrs.rhs_dilation = window.Integers({"rhs_dilation", "rhs_dilate"}, Ints(spatial, 1));
   attrs.feature_groups = s.attributes().Integer("feature_group_count", 1);
@@ -207,6 +209,7 @@ constexpr NamedRule kLinearRules[] = {
     {"stablehlo.dot_general", DotGeneral},
     {"stablehlo.dot", Dot},
     {"stablehlo.convolution", Convolution},
+    {"stablehlo.dynamic_conv", Convolution},
     {"stablehlo.fft", Fft},
     {"stablehlo.cholesky", Cholesky},
     {"stablehlo.triangular_solve", TriangularSolve},

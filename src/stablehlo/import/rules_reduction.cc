@@ -133,22 +133,8 @@ std::optional<VarIds> AsSelectAndGather(Site& s, const Txpr& region, WindowAttrs
 }
 
 VarIds ReduceWindow(Site& s) {
-  WindowAttrs window = ReadWindow(s);
-  const Program region = std::move(s.ClosedRegions(1)[0]);
-  const VarIds in = Promoted(s, s.in(), *region);
-  const Primitive general = {kReduceWindow, window, {region}};
-  s.Check(general, in);
-  window.combiner = CombinerOf(*region);
-  const std::optional<CumulativeAttrs> cumulative = AsCumulative(window, s.TypeOf(in[0]).shape);
-  if (IsArithmetic(window.combiner)) {
-    const VarId result =
-        cumulative ? s.Op(kCumulative, {in[0]}, *cumulative) : s.Op(kReduceWindow, {in[0]}, window);
-    return WithInitial(s, window.combiner, result, in[1]);
-  }
-  const std::optional<VarIds> results = cumulative && in.size() == 2
-                                            ? DoublingScan(s, *region, *cumulative, in[0], in[1])
-                                            : AsSelectAndGather(s, *region, window, in);
-  return results ? *results : s.Append(general, in);
+  const WindowAttrs window = ReadWindow(s);
+  return ReduceWindows(s, window, std::move(s.ClosedRegions(1)[0]));
 }
 
 VarIds SelectAndScatter(Site& s) {
@@ -222,10 +208,10 @@ VarIds Scan(Site& s) {
 VarIds Map(Site& s) {
   const Txpr region = std::move(s.ClosedRegions(1)[0]);
   s.In(0);
-  const Types operands = s.scope().txpr.TypesOf(s.in());
+  const Types operands = s.draft().txpr.TypesOf(s.in());
   types::ExpectSameShapes(operands);
   types::ExpectSignature("the region", region, types::WithShape(operands, {}),
-                         {{{}, s.Result().dtype}});
+                         {{{}, s.Declared().dtype}});
   if (std::optional<VarIds> results = MapRegion(s, region, s.in())) return *results;
   Fail("its region may hold only elementwise ops");
 }
@@ -241,5 +227,22 @@ constexpr NamedRule kReductionRules[] = {
 }  // namespace
 
 std::span<const NamedRule> ReductionRules() { return kReductionRules; }
+
+VarIds ReduceWindows(Site& s, WindowAttrs window, const Program& region) {
+  const VarIds in = Promoted(s, s.in(), *region);
+  const Primitive general = {kReduceWindow, window, {region}};
+  s.Check(general, in);
+  window.combiner = CombinerOf(*region);
+  const std::optional<CumulativeAttrs> cumulative = AsCumulative(window, s.TypeOf(in[0]).shape);
+  if (IsArithmetic(window.combiner)) {
+    const VarId result =
+        cumulative ? s.Op(kCumulative, {in[0]}, *cumulative) : s.Op(kReduceWindow, {in[0]}, window);
+    return WithInitial(s, window.combiner, result, in[1]);
+  }
+  const std::optional<VarIds> results = cumulative && in.size() == 2
+                                            ? DoublingScan(s, *region, *cumulative, in[0], in[1])
+                                            : AsSelectAndGather(s, *region, window, in);
+  return results ? *results : s.Append(general, in);
+}
 
 }  // namespace tenzr::stablehlo

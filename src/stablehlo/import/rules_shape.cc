@@ -19,7 +19,7 @@ VarIds Iota(Site& s) {
 }
 
 VarIds BitcastConvert(Site& s) {
-  return {s.Op(kBitcastConvert, s.in(), ConvertAttrs{s.Result().dtype})};
+  return {s.Op(kBitcastConvert, s.in(), ConvertAttrs{s.Declared().dtype})};
 }
 
 VarIds Reshape(Site& s) { return {s.Reshape(s.In(0), s.Result().shape)}; }
@@ -113,8 +113,10 @@ IndexingDims ReadIndexing(Site& s, const IndexingNames& names, VarId& indices) {
 
 VarIds Gather(Site& s) {
   VarId indices = s.In(1);
-  const GatherAttrs attrs{ReadIndexing(s, kGatherNames, indices),
-                          s.attributes().Integers("slice_sizes")};
+  const bool is_dynamic = s.op().name == "stablehlo.dynamic_gather";
+  const GatherAttrs attrs{
+      ReadIndexing(s, kGatherNames, indices),
+      is_dynamic ? KnownIntegers(s, s.In(2)) : s.attributes().Integers("slice_sizes")};
   return {s.Op(kGather, {s.In(0), indices}, attrs)};
 }
 
@@ -127,7 +129,7 @@ VarIds Scatter(Site& s) {
   VarIds in = Promoted(s, Join(Part(s.in(), 0, count), Part(s.in(), count + 1)), *region);
   in.insert(in.begin() + static_cast<ptrdiff_t>(count), indices);
   const Primitive general = {kScatter, attrs, {region}};
-  InferTypes(general, s.scope().txpr.TypesOf(in));
+  InferTypes(general, s.draft().txpr.TypesOf(in));
   if (Subtracts(*region)) {
     in[2] = s.Op(kNeg, {in[2]});
     attrs.combiner = Combiner::kAdd;
@@ -137,19 +139,15 @@ VarIds Scatter(Site& s) {
   return s.Append(attrs.combiner == Combiner::kRegion ? general : Primitive{kScatter, attrs}, in);
 }
 
-// The dynamic forms are accepted where the result's type is static after all.
 constexpr NamedRule kShapeRules[] = {
     {"stablehlo.constant", Constant},
     {"chlo.constant", Constant},
     {"arith.constant", Constant},
     {"stablehlo.iota", Iota},
-    {"stablehlo.dynamic_iota", Iota},
     {"stablehlo.bitcast_convert", BitcastConvert},
     {"stablehlo.reshape", Reshape},
-    {"stablehlo.dynamic_reshape", Reshape},
     {"stablehlo.transpose", Transpose},
     {"stablehlo.broadcast_in_dim", BroadcastInDim},
-    {"stablehlo.dynamic_broadcast_in_dim", BroadcastInDim},
     {"stablehlo.broadcast", BroadcastLeading},
     {"stablehlo.slice", Slice},
     {"stablehlo.pad", Pad},
@@ -159,6 +157,7 @@ constexpr NamedRule kShapeRules[] = {
     {"stablehlo.dynamic_slice", DynamicSlice},
     {"stablehlo.dynamic_update_slice", DynamicUpdateSlice},
     {"stablehlo.gather", Gather},
+    {"stablehlo.dynamic_gather", Gather},
     {"stablehlo.scatter", Scatter},
 };
 

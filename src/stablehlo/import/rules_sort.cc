@@ -34,9 +34,13 @@ VarIds Sort(Site& s) {
 // The result's shape says how many to keep.
 VarIds Leading(Site& s, VarIds sorted, int64_t axis) {
   const Shape shape = s.TypeOf(s.In(0)).shape;
-  const SliceAttrs first{Ints(shape.Rank(), 0),
-                         Replaced(shape.Dims(), axis, s.Result().shape.Dim(axis)),
-                         Ints(shape.Rank(), 1)};
+  const Ints& declared = s.Declared().dims;
+  const bool is_fixed =
+      axis >= 0 && axis < std::ssize(declared) && declared[axis] != DeclaredType::kUnknown;
+  const SliceAttrs first{
+      Ints(shape.Rank(), 0),
+      Replaced(shape.Dims(), axis, is_fixed ? declared[axis] : s.Result().shape.Dim(axis)),
+      Ints(shape.Rank(), 1)};
   for (VarId& result : sorted) result = s.Op(kSlice, {result}, first);
   return sorted;
 }
@@ -44,7 +48,7 @@ VarIds Leading(Site& s, VarIds sorted, int64_t axis) {
 VarIds TopK(Site& s) {
   const Shape shape = s.TypeOf(s.In(0)).shape;
   const int64_t axis = shape.Rank() - 1;
-  const VarId positions = s.Op(kIota, {}, IotaAttrs{{shape, s.Result(1).dtype}, axis});
+  const VarId positions = s.Op(kIota, {}, IotaAttrs{{shape, s.Declared(1).dtype}, axis});
   return Leading(s, SortByKeys(s, {s.In(0), positions}, axis, {true, {true}}), axis);
 }
 

@@ -9,52 +9,57 @@
 #include "common/resources.h"
 #include "stablehlo/import/call_graph.h"
 #include "stablehlo/import/rules.h"
+#include "stablehlo/locations.h"
 
 namespace tenzr::stablehlo {
 namespace {
 
 // A constant is repeated rather than captured, so that regions can be recognised by it.
-VarId Use(Scope& scope, Frame::Value value) {
-  if (value.scope == &scope) return value.var;
-  const ArrayType type = value.scope->txpr.TypeOf(value.var);
-  if (const auto splat = value.scope->definitions.SplatOf(value.var)) {
-    Builder b(scope.txpr);
+VarId Use(Draft& draft, Frame::Value value) {
+  if (value.draft == &draft) return value.var;
+  const ArrayType type = value.draft->txpr.TypeOf(value.var);
+  if (const auto splat = value.draft->definitions.SplatOf(value.var)) {
+    Builder b(draft.txpr);
     return b.Broadcast(b.Constant(*splat), type.shape);
   }
-  const auto [capture, is_new] = scope.captures.try_emplace(Use(*scope.parent, value));
-  if (is_new) capture->second = scope.txpr.AddVar(type);
+  const auto [capture, is_new] = draft.captures.try_emplace(Use(*draft.parent, value));
+  if (is_new) capture->second = draft.txpr.AddVar(type);
   return capture->second;
 }
 
-VarIds Operands(const Frame& frame, Scope& scope, const Operation& op) {
+VarIds Operands(const Frame& frame, Draft& draft, const Operation& op) {
   VarIds vars;
   vars.reserve(op.operands.size());
-  for (const ValueId id : op.operands) vars.push_back(Use(scope, frame.values[id]));
+  for (const ValueId id : op.operands) vars.push_back(Use(draft, frame.values[id]));
   return vars;
 }
 
-void Bind(Frame& frame, Scope& scope, ValueId first, const VarIds& vars, const Types& declared) {
-  if (scope.txpr.TypesOf(vars) != declared) {
-    Fail("the text declares {} for values of {}", declared, scope.txpr.TypesOf(vars));
+void Bind(Frame& frame, Draft& draft, ValueId first, const VarIds& vars,
+          const DeclaredTypes& declared) {
+  if (!std::ranges::equal(declared, draft.txpr.TypesOf(vars), &DeclaredType::Admits)) {
+    Fail("the text declares {} for values of {}", declared, draft.txpr.TypesOf(vars));
   }
-  for (const VarId var : vars) frame.values[first++] = {&scope, var};
+  for (const VarId var : vars) frame.values[first++] = {&draft, var};
 }
 
 }  // namespace
 
-VarIds ImportRegion(Frame& frame, Scope& scope, const Region& region, const VarIds& arguments) {
+VarIds ImportRegion(Frame& frame, Draft& draft, const Region& region, const VarIds& arguments) {
   if (region.operations.empty()) Fail("a region or function is empty");
   ExpectStack("importing a region");
-  Bind(frame, scope, region.first_argument, arguments, region.argument_types);
+  Bind(frame, draft, region.first_argument, arguments, region.argument_types);
+  const ScopePath outer = draft.txpr.scope();
   for (const Operation& op : std::span(region.operations).first(region.operations.size() - 1)) {
+    draft.txpr.set_scope(outer.Then(ScopeNamed(LocationName(frame.module, op)).After(outer)));
     try {
-      Site site(frame, scope, op, Operands(frame, scope, op));
-      Bind(frame, scope, op.first_result, ApplyRule(op.name, site), op.result_types);
+      Site site(frame, draft, op, Operands(frame, draft, op));
+      Bind(frame, draft, op.first_result, ApplyRule(op.name, site), op.result_types);
     } catch (const Error& error) {
       FailAt(op.name, "{}: {}", op.name, error.what());
     }
   }
-  return Operands(frame, scope, region.operations.back());
+  draft.txpr.set_scope(outer);
+  return Operands(frame, draft, region.operations.back());
 }
 
 VarId Site::In(size_t index) const {
@@ -62,13 +67,18 @@ VarId Site::In(size_t index) const {
   return in_[index];
 }
 
-const ArrayType& Site::Result(size_t index) const {
+const DeclaredType& Site::Declared(size_t index) const {
   if (index >= op_.result_types.size()) Fail("expected at least {} results", index + 1);
   return op_.result_types[index];
 }
 
+ArrayType Site::Result(size_t index) const {
+  return shapes_.contains(index) ? ArrayType{shapes_.at(index), Declared(index).dtype}
+                                 : Declared(index).Static();
+}
+
 VarIds Site::Append(Primitive primitive, VarIds inputs) {
-  return scope_.txpr.Append(std::move(primitive), std::move(inputs));
+  return draft_.txpr.Append(std::move(primitive), std::move(inputs));
 }
 
 VarId Site::Literal(std::string_view text, const ArrayType& type) {
@@ -83,13 +93,13 @@ VarId Site::Literal(std::string_view text, const ArrayType& type) {
 VarIds Site::Call() {
   const Function& callee = *CalleeOf(frame_.module, op_);
   Frame frame{frame_.module, frame_.literals, std::vector<Frame::Value>(callee.num_values)};
-  return ImportRegion(frame, scope_, callee.body, in_);
+  return ImportRegion(frame, draft_, callee.body, in_);
 }
 
 Txpr Site::Callee() {
-  Scope inner;
-  for (const ArrayType& type : CalleeOf(frame_.module, op_)->body.argument_types) {
-    inner.txpr.AddInput(type);
+  Draft inner;
+  for (const DeclaredType& type : CalleeOf(frame_.module, op_)->body.argument_types) {
+    inner.txpr.AddInput(type.Static());
   }
   for (const VarId var : Site(frame_, inner, op_, inner.txpr.InBinders()).Call()) {
     inner.txpr.MarkOutput(var);
@@ -99,19 +109,22 @@ Txpr Site::Callee() {
 
 std::vector<Txpr> Site::Regions(size_t count, VarIds& captured) {
   if (op_.regions.size() != count) Fail("expected {} regions, got {}", count, op_.regions.size());
-  std::deque<Scope> scopes;
+  std::deque<Draft> drafts;
   std::set<VarId> outer;
   for (const Region& region : op_.regions) {
-    Scope& inner = scopes.emplace_back(&scope_);
+    Draft& inner = drafts.emplace_back(&draft_);
     VarIds arguments;
-    for (const ArrayType& type : region.argument_types)
-      arguments.push_back(inner.txpr.AddVar(type));
+    // Only a loop's state may have sizes that the text leaves open, and they are the operands'.
+    for (const DeclaredType& type : region.argument_types) {
+      arguments.push_back(
+          inner.txpr.AddVar(type.IsStatic() ? type.Static() : TypeOf(In(arguments.size()))));
+    }
     for (const VarId var : ImportRegion(frame_, inner, region, arguments))
       inner.txpr.MarkOutput(var);
     for (const auto& [var, stand_in] : inner.captures) outer.insert(var);
   }
   std::vector<Txpr> programs;
-  for (Scope& inner : scopes) {
+  for (Draft& inner : drafts) {
     for (const VarId var : outer) {
       const auto found = inner.captures.find(var);
       inner.txpr.MarkInput(found != inner.captures.end() ? found->second

@@ -11,23 +11,26 @@
 namespace tenzr::stablehlo {
 
 // A program or sub-program being written.
-struct Scope {
-  explicit Scope(Scope* outer = nullptr) : parent(outer) {}
-  Scope(const Scope&) = delete;
-  Scope& operator=(const Scope&) = delete;
+struct Draft {
+  explicit Draft(Draft* outer = nullptr) : parent(outer) {}
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
 
-  Scope* parent;
+  Draft* parent;
   Txpr txpr;
   Definitions definitions{txpr};
   // A region may use outer values and a sub-program may not: from the parent's variables to those
   // that stand for them here, and will become inputs.
   std::map<VarId, VarId> captures;
+  // The elements of the small integer arrays that have been worked out, or nothing if they cannot
+  // be.
+  std::unordered_map<VarId, std::optional<Ints>> known;
 };
 
 // One call of a function, which is inlined.
 struct Frame {
   struct Value {
-    Scope* scope;
+    Draft* draft;
     VarId var;
   };
   const Module& module;
@@ -36,27 +39,33 @@ struct Frame {
   std::vector<Value> values;
 };
 
-// Appends the region's operations to `scope`, and gives what it returns.
-VarIds ImportRegion(Frame& frame, Scope& scope, const Region& region, const VarIds& arguments);
+// Appends the region's operations to `draft`, and gives what it returns.
+VarIds ImportRegion(Frame& frame, Draft& draft, const Region& region, const VarIds& arguments);
 
-// Builds into the scope of the operation.
+// Builds into the draft of the operation.
 class Site : public Builder {
  public:
-  Site(Frame& frame, Scope& scope, const Operation& op, VarIds operands)
-      : Builder(scope.txpr), frame_(frame), scope_(scope), op_(op), in_(std::move(operands)) {}
+  Site(Frame& frame, Draft& draft, const Operation& op, VarIds operands)
+      : Builder(draft.txpr), frame_(frame), draft_(draft), op_(op), in_(std::move(operands)) {}
 
   const Operation& op() const { return op_; }
   const Dictionary& attributes() const { return op_.attributes; }
   const VarIds& in() const { return in_; }
-  Scope& scope() const { return scope_; }
-  Definitions& definitions() const { return scope_.definitions; }
+  Draft& draft() const { return draft_; }
+  Definitions& definitions() const { return draft_.definitions; }
   // These throw if there are too few.
   VarId In(size_t index) const;
-  const ArrayType& Result(size_t index = 0) const;
+  const DeclaredType& Declared(size_t index = 0) const;
+  // The same with all its sizes, which the text or else SetShape must have given.
+  ArrayType Result(size_t index = 0) const;
+
+  // For the ops that take sizes as operands.
+  void SetShape(size_t result, Shape shape) { shapes_[result] = std::move(shape); }
+  void KeepOperands(size_t count) { in_.resize(std::min(count, in_.size())); }
 
   // Type-checks an op's general form, so that whatever replaces it can rely on its operands.
   void Check(const Primitive& general, const VarIds& inputs) const {
-    InferTypes(general, scope_.txpr.TypesOf(inputs));
+    InferTypes(general, draft_.txpr.TypesOf(inputs));
   }
   VarIds Append(Primitive primitive, VarIds inputs);
   VarId Literal(std::string_view text, const ArrayType& type);
@@ -73,9 +82,10 @@ class Site : public Builder {
 
  private:
   Frame& frame_;
-  Scope& scope_;
+  Draft& draft_;
   const Operation& op_;
   VarIds in_;
+  std::map<size_t, Shape> shapes_;
 };
 
 }  // namespace tenzr::stablehlo

@@ -30,7 +30,7 @@ Ints ParseDenseIntegers(Lexer& lexer) {
   lexer.SkipItem();
   const std::string_view text = lexer.Since(first);
   lexer.Expect(":");
-  const ArrayType type = ParseType(lexer);
+  const ArrayType type = ParseType(lexer).Static();
   ExpectShortList(first, type.shape.NumElements());
   if (IsInexact(type.dtype)) FailAt(first.text, "expected integers, got {}", type);
   const detail::Tensor value = ParseLiteral(text, type, {});

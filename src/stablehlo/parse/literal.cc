@@ -159,7 +159,7 @@ Tensor ParseLiteral(std::string_view text, const ArrayType& type, const Resource
   lexer.Expect("<");
   Tensor value = is_resource ? ParseResource(lexer, type, resources) : ParseDense(lexer, type);
   lexer.Expect(">");
-  if (lexer.Accept(":") && ParseType(lexer) != type)
+  if (lexer.Accept(":") && !ParseType(lexer).Admits(type))
     FailAt(text, "the value must have the result's type, {}", type);
   return value;
 }

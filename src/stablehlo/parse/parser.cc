@@ -12,13 +12,12 @@ namespace tenzr::stablehlo {
 namespace {
 
 using Kind = Token::Kind;
-using Types = std::vector<ArrayType>;
 
 constexpr const char* kCapturedMark = "jax.const";
 
 struct Argument {
   std::string_view name;
-  ArrayType type;
+  DeclaredType type;
   bool is_captured = false;
 };
 using Arguments = std::vector<Argument>;
@@ -59,7 +58,7 @@ class Parser {
     lexer_.Expect("=");
     const Token first = lexer_.Peek();
     SkipLine();
-    if (first.text != "loc") aliases_[name] = lexer_.Since(first);
+    (first.text == "loc" ? module_.locations : aliases_)[name] = lexer_.Since(first);
   }
 
   void Metadata() {
@@ -142,7 +141,7 @@ class Parser {
     function.name = Unquoted(lexer_.Expect(Kind::kSymbol, "the function's @name"));
     const Arguments arguments = ParseArguments();
     function.num_captured = std::ranges::count(arguments, true, &Argument::is_captured);
-    const Types results = lexer_.Accept("->") ? ResultTypes() : Types();
+    const DeclaredTypes results = lexer_.Accept("->") ? ResultTypes() : DeclaredTypes();
     Dictionary ignored;
     if (lexer_.Accept("attributes")) TakeAttributes(ignored);
     if (lexer_.At("{")) function.body = ParseRegion(arguments);
@@ -184,15 +183,15 @@ class Parser {
     return arguments;
   }
 
-  Types ResultTypes() {
+  DeclaredTypes ResultTypes() {
     if (!lexer_.At("(")) return {ParseType(lexer_)};
-    Types types;
+    DeclaredTypes types;
     for (const Argument& result : ParseArguments()) types.push_back(result.type);
     return types;
   }
 
-  Types BareTypes() {
-    Types types;
+  DeclaredTypes BareTypes() {
+    DeclaredTypes types;
     do {
       types.push_back(ParseType(lexer_));
     } while (lexer_.Accept(","));
@@ -205,8 +204,8 @@ class Parser {
     return values_.Find(name, Lexer(lexer_.Next().text.substr(1)).ExpectInteger());
   }
 
-  void ExpectOperands(const Operation& op, const Types& declared) const {
-    Types actual;
+  void ExpectOperands(const Operation& op, const DeclaredTypes& declared) const {
+    DeclaredTypes actual;
     for (const ValueId id : op.operands) actual.push_back(values_.TypeOf(id));
     if (actual != declared) FailAt(op.name, "{}: expected {}, got {}", op.name, declared, actual);
   }
@@ -260,12 +259,14 @@ class Parser {
     Operation op{.name = Unquoted(lexer_.Next().text)};
     if (!IsReturn(op.name)) check_op_(op.name);
     is_generic ? Generic(op) : Pretty(op);
+    const Token keyword = lexer_.Peek();
     SkipLocation();
+    if (keyword.text == "loc") op.location = lexer_.Since(keyword);
     for (auto& [name, value] : op.attributes.entries()) {
       if (value.starts_with('#') && aliases_.contains(value)) value = aliases_[value];
     }
     op.first_result = values_.size();
-    for (const ArrayType& type : op.result_types) values_.Add(type);
+    for (const DeclaredType& type : op.result_types) values_.Add(type);
     if (!names.empty()) NameResults(op, names);
     return op;
   }
@@ -312,11 +313,11 @@ class Parser {
     Items(op);
     if (op.name == "stablehlo.reduce") return Reduce(op);
     if (lexer_.At("(")) return FunctionType(op);
-    const Types types = BareTypes();
+    const DeclaredTypes types = BareTypes();
     if (IsReturn(op.name)) return ExpectOperands(op, types);
     op.result_types = lexer_.Accept("->") ? ResultTypes()
                       : is_barrier        ? types
-                                          : Types{types.back()};
+                                          : DeclaredTypes{types.back()};
   }
 
   // A brace opens either attributes or a region, whose block has a label.
@@ -399,7 +400,7 @@ class Parser {
     op.regions.push_back(ParseRegion(Join(sides[0], sides[1])));
   }
 
-  Region RegionApplying(std::string_view name, ArrayType type) {
+  Region RegionApplying(std::string_view name, DeclaredType type) {
     const ValueId first = values_.size();
     for (int i = 0; i < 3; ++i) values_.Add(type);
     return {first,

@@ -4,6 +4,7 @@
 
 #include "stablehlo/parse/dictionary.h"
 #include "stablehlo/parse/literal.h"
+#include "stablehlo/parse/types.h"
 
 namespace tenzr::stablehlo {
 
@@ -15,7 +16,7 @@ struct Operation;
 // One block. Its arguments have consecutive ids, and its last operation returns.
 struct Region {
   ValueId first_argument = 0;
-  std::vector<ArrayType> argument_types;
+  DeclaredTypes argument_types;
   std::vector<Operation> operations;
 };
 
@@ -24,9 +25,10 @@ struct Operation {
   std::string_view name;
   std::vector<ValueId> operands;
   ValueId first_result = 0;
-  std::vector<ArrayType> result_types;
+  DeclaredTypes result_types;
   Dictionary attributes;
   std::vector<Region> regions;
+  std::string_view location;  // As in `loc(#loc3)`, or empty.
 };
 
 struct Function {
@@ -41,7 +43,11 @@ struct Function {
 struct Module {
   std::unordered_map<std::string_view, Function> functions;
   Resources resources;
+  std::unordered_map<std::string_view, std::string_view> locations;  // By alias.
 };
+
+// The quoted text of the name in an operation's location, if there is one.
+std::string_view LocationName(const Module& module, const Operation& op);
 
 // Throws SourceError. `check_op` sees each op's name first, and refuses those it does not know,
 // whose pretty syntax could be anything.

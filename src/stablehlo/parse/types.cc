@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "common/lists.h"
 #include "stablehlo/spelling.h"
 
 namespace tenzr::stablehlo {
@@ -14,7 +15,12 @@ namespace {
 Ints ParseDims(Lexer& lexer) {
   Ints dims;
   std::string_view rest = lexer.Rest();
-  while (!rest.empty() && rest[0] >= '0' && rest[0] <= '9') {
+  while (rest.starts_with("?x") || (!rest.empty() && rest[0] >= '0' && rest[0] <= '9')) {
+    if (rest.starts_with("?x")) {
+      dims.push_back(DeclaredType::kUnknown);
+      rest.remove_prefix(2);
+      continue;
+    }
     const auto [stop, error] =
         std::from_chars(rest.data(), rest.data() + rest.size(), dims.emplace_back());
     if (error != std::errc()) FailAt(rest, "this size overflows");
@@ -22,9 +28,8 @@ Ints ParseDims(Lexer& lexer) {
     if (!rest.starts_with('x')) FailAt(rest, "expected 'x' after a size");
     rest.remove_prefix(1);
   }
-  if (rest.starts_with('?') || rest.starts_with('*')) {
-    FailAt(rest, "dynamic shapes are not supported; export the function for fixed sizes");
-  }
+  if (rest.starts_with('*'))
+    FailAt(rest, "unknown ranks are not supported; export the function for fixed ranks");
   lexer.Seek(rest.data());
   return dims;
 }
@@ -53,7 +58,30 @@ DType ParseElementType(Lexer& lexer) {
 
 }  // namespace
 
-ArrayType ParseType(Lexer& lexer) {
+bool DeclaredType::IsStatic() const { return !Contains(dims, kUnknown); }
+
+ArrayType DeclaredType::Static() const {
+  if (!IsStatic())
+    Fail("the sizes of {} are not known; export the function for fixed sizes", *this);
+  return {dims, dtype};
+}
+
+bool DeclaredType::Admits(const ArrayType& type) const {
+  const auto fits = [](int64_t declared, int64_t size) {
+    return declared == kUnknown || declared == size;
+  };
+  return dtype == type.dtype && std::ranges::equal(dims, type.shape.Dims(), fits);
+}
+
+std::string DeclaredType::ToString() const {
+  std::string sizes;
+  for (const int64_t size : dims) {
+    sizes += (sizes.empty() ? "" : ",") + (size == kUnknown ? "?" : std::to_string(size));
+  }
+  return Format("{}[{}]", dtype, sizes);
+}
+
+DeclaredType ParseType(Lexer& lexer) {
   const Token first = lexer.Peek();
   if (lexer.At("tuple") || lexer.At("!stablehlo.token")) {
     FailAt(first.text, "{} values are not supported; export a function of arrays without effects",
@@ -65,7 +93,10 @@ ArrayType ParseType(Lexer& lexer) {
   const DType dtype = ParseElementType(lexer);
   lexer.Expect(">");
   try {
-    return {std::move(dims), dtype};
+    Ints smallest = dims;
+    std::ranges::replace(smallest, DeclaredType::kUnknown, 1);
+    return {std::move(dims),
+            ArrayType{std::move(smallest), dtype}.dtype};  // That checks the limits.
   } catch (const Error& error) {
     FailAt(first.text, "{}", error.what());
   }

@@ -6,7 +6,23 @@
 
 namespace tenzr::stablehlo {
 
-// Refuses by name what Txpr has no type for: dynamic shapes, tuples, tokens, other element types.
-ArrayType ParseType(Lexer& lexer);
+// A type as the text gives it, in which some sizes may be `?`.
+struct DeclaredType {
+  static constexpr int64_t kUnknown = -1;
+
+  bool IsStatic() const;
+  // Throws unless it is that.
+  ArrayType Static() const;
+  bool Admits(const ArrayType& type) const;
+  std::string ToString() const;
+  friend bool operator==(const DeclaredType&, const DeclaredType&) = default;
+
+  Ints dims;
+  DType dtype;
+};
+using DeclaredTypes = std::vector<DeclaredType>;
+
+// Refuses by name what Txpr has no type for: unknown ranks, tuples, tokens, other element types.
+DeclaredType ParseType(Lexer& lexer);
 
 }  // namespace tenzr::stablehlo

@@ -10,8 +10,8 @@ namespace tenzr::stablehlo {
 class ValueNames {
  public:
   ValueId size() const { return static_cast<ValueId>(types_.size()); }
-  const ArrayType& TypeOf(ValueId id) const { return types_[id]; }
-  void Add(const ArrayType& type) { types_.push_back(type); }
+  const DeclaredType& TypeOf(ValueId id) const { return types_[id]; }
+  void Add(const DeclaredType& type) { types_.push_back(type); }
 
   void Name(std::string_view name, ValueId first, int64_t count) {
     if (!names_.emplace(name, std::pair{first, count}).second) {
@@ -36,7 +36,7 @@ class ValueNames {
  private:
   std::unordered_map<std::string_view, std::pair<ValueId, int64_t>> names_;
   std::vector<std::string_view> in_scope_;
-  std::vector<ArrayType> types_;
+  std::vector<DeclaredType> types_;
 };
 
 }  // namespace tenzr::stablehlo

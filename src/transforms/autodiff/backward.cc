@@ -51,6 +51,7 @@ void Linear::FailAsNonlinear() const {
 
 Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents,
                 const Arrays& sums) {
+  const Scope pass(ScopePath::Current().IsBackward() ? "" : ScopePath::kBackward);
   // Equations with no linear operand, such as constants, are simply run.
   // They are held by address: copying a handle touches its array, and residuals are many and cold.
   std::vector<const Array*> known(txpr.Variables().size());
@@ -61,6 +62,7 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
   const auto is_linear = [&](VarId var) { return known[var] == nullptr; };
   for (const Equation& equation : txpr.Equations()) {
     if (IsOnlyTransposable(equation) || std::ranges::any_of(equation.inputs, is_linear)) continue;
+    const Scope scope(equation.scope);
     Arrays results = Bind(equation, ValuesOf(known, equation.inputs));
     for (size_t i = 0; i < results.size(); ++i)
       known[equation.outputs[i]] = &computed.emplace_back(std::move(results[i]));
@@ -84,6 +86,7 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
         totals[it->outputs[0]].PassOnUpdates(txpr.ShapeOf(it->outputs[0]), totals[it->inputs[0]])) {
       continue;
     }
+    const Scope scope(it->scope);
     Arrays incoming;
     for (const VarId var : it->outputs) incoming.push_back(take(var));
     if (std::ranges::all_of(incoming, IsNull)) continue;

@@ -23,6 +23,7 @@ class PartialTracer : public StagingTracer {
   explicit PartialTracer(Mode mode) : mode_(mode) {}
 
   Arrays Process(const Primitive& primitive, Arrays operands) override;
+  bool RecordsAll() const override { return false; }
   // For the sub-program of a call or branch that it meets.
   Mode InnerMode() const { return mode_ == Mode::kSplitStep ? mode_ : Mode::kSplit; }
   Mask Unknowns(const Arrays& arrays) const;

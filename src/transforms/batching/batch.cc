@@ -168,7 +168,8 @@ Batch MappedArguments(const char* transformation, const std::vector<detail::Tree
 Arrays detail::VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments,
                         const VmapOptions& options) {
   const Batch in = MappedArguments("Vmap", arguments, options.in_axes, options.axis_name);
-  Arrays results = RunBatched(f, in).AllBatched();
+  Arrays results =
+      options.chunk == 0 ? RunBatched(f, in).AllBatched() : RunInChunks(f, in, options.chunk);
   for (Array& result : results)
     result = MoveAxis(result, 0, ResolveAxis("Vmap: out_axis", options.out_axis, result));
   return results;

@@ -56,6 +56,8 @@ inline Ints Prepended(int64_t value, const Ints& list) { return Inserted(list, 0
 bool MayUseAxis(const Primitive& primitive, const std::string& name);
 
 Batch RunBatched(const FlatFn& f, const Batch& in);
+// The same for `chunk` examples at a time, with every result batched.
+Arrays RunInChunks(const FlatFn& f, const Batch& in, int64_t chunk);
 
 // The program over the axis of `like`. Derived::results marks the batched results, the `forced`
 // among them.

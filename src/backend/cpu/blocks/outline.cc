@@ -45,6 +45,7 @@ Txpr WithEquations(const Txpr& like, std::vector<Equation> equations) {
   for (const VarId var : like.OutBinders()) txpr.MarkOutput(var);
   for (Equation& equation : equations) {
     if (is_dead(equation)) continue;
+    txpr.set_scope(equation.scope);
     txpr.AppendMultiOutInstruction(equation.op, std::move(equation.inputs),
                                    std::move(equation.outputs), std::move(equation.attributes),
                                    std::move(equation.programs));
@@ -190,6 +191,7 @@ class Outliner {
         const VarId original = var;
         var = renamed[original] = program.AddVar(txpr_.TypeOf(original));
       }
+      program.set_scope(copy.scope);
       program.AppendMultiOutInstruction(copy.op, std::move(copy.inputs), std::move(copy.outputs),
                                         std::move(copy.attributes), std::move(copy.programs));
     }

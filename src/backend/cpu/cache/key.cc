@@ -17,7 +17,8 @@ class KeyWriter {
  public:
   // Structured bindings, so that a new field does not compile until it is added here.
   void Add(const Options& options) {
-    const auto& [target, math, donated, real_time, is_subroutine, blocks, verifies] = options;
+    const auto& [target, math, donated, real_time, is_subroutine, blocks, profiles, verifies] =
+        options;
     const auto& [triple, cpu, features, vector_bytes, vector_registers, has_fma, has_masks,
                  converts_float16, is_microcontroller, second_cache_bytes, last_cache_bytes,
                  threads, is_standalone] = target;

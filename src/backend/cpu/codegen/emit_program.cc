@@ -106,9 +106,21 @@ class ProgramEmitter {
   }
 
   void EmitRegion(const Region& region) {
+    if (region.counter != kNone) Count(region.counter);
     EmitRun(region.steps.size(), [&](ProgramEmitter& emitter, size_t i) {
       std::visit([&](const auto& action) { emitter.Emit(action); }, region.steps[i].action);
+      if (region.steps[i].timer != kNone) emitter.EndRow(region.steps[i].timer);
     });
+  }
+
+  void Count(int32_t counter) {
+    const Val counters = ir_.Load(ir_.PointerType(), ir_.Parameter(kContextParameter));
+    const Val address = ir_.Address(counters, ir_.IntType(64), ir_.Index(counter));
+    ir_.Store(ir_.Binary(LLVMAdd, ir_.Load(ir_.IntType(64), address), ir_.Index(1)), address);
+  }
+
+  void EndRow(int32_t row) {
+    ir_.CallRuntime(kEndRowSymbol, {ir_.Index(row), ir_.Parameter(kContextParameter)});
   }
 
   void RunTasks(Val function, const BufferIds& buffers, int64_t tasks) {

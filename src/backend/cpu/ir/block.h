@@ -9,6 +9,7 @@
 #include <span>
 
 #include "backend/cpu/ir/expr.h"
+#include "backend/cpu/ir/origins.h"
 
 namespace tenzr::backend::cpu {
 
@@ -76,6 +77,7 @@ struct Block {
   int64_t lanes = 1;
   int64_t tasks = 1;
   Ints row_bytes;  // By operand and result: how far the next row is, or 0 if all rows share it.
+  Origins origins;
 
   int64_t NumInstructions() const;
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/cpu/ir/expr.h"
+#include "backend/cpu/ir/origins.h"
 
 namespace tenzr::backend::cpu {
 
@@ -26,6 +27,7 @@ struct Store {
   Combiner combiner = Combiner::kSet;
   ExprId guard = kNone;          // If set, nothing is stored where it is false.
   bool is_non_temporal = false;  // Whether it bypasses the caches.
+  Origins origins;
 
   // Whether it keeps an accumulator in registers, and whether that is stored once.
   bool Accumulates() const { return Reduces() || mode == kScan; }

@@ -64,6 +64,7 @@ struct LibraryCall {
   BufferIds operands;
   BufferIds results;
   BufferId scratch = kNone;
+  Origins origins;
 };
 
 // Of bytes: the two may differ in type.
@@ -94,6 +95,7 @@ struct Step {
   std::variant<Kernel, Block, LibraryCall, Copy, Swap, Barrier, While, Case> action;
   // Everything from outside that the step, or a region in it, touches.
   BufferIds reads, writes;
+  int32_t timer = kNone;  // In a profiled plan, the row that gets the time up to its end.
 
   // Null if the step is something else.
   template <class T>
@@ -113,7 +115,8 @@ struct Region {
   int32_t id;
   std::vector<Step> steps;
   BufferIds results;
-  BufferIds targets;  // Where the results must end up, until copies are placed.
+  BufferIds targets;        // Where the results must end up, until copies are placed.
+  int32_t counter = kNone;  // In a profiled plan, where its runs are counted.
 };
 
 // An op whose code only this process has, with the types of its operands and then of any result.
@@ -203,6 +206,18 @@ template <class K, class F>
 void ForEachNest(K& kernel, const F& f) {
   for (auto& nest : kernel.nests) f(nest);
   for (auto& nest : kernel.flushes) f(nest);
+}
+
+// Calls f(origins) for each part of the step that has them, leaving out its regions.
+template <class F>
+void ForEachOrigins(Step& step, const F& f) {
+  if (auto* block = step.If<Block>()) f(block->origins);
+  if (auto* call = step.If<LibraryCall>()) f(call->origins);
+  if (auto* kernel = step.If<Kernel>()) {
+    ForEachNest(*kernel, [&](Nest& nest) {
+      for (Store& store : nest.stores) f(store.origins);
+    });
+  }
 }
 
 }  // namespace tenzr::backend::cpu

@@ -67,6 +67,8 @@ KernelCall KernelCallOf(const Factorize& routine);
 
 // The symbol of the function that gives a kernel's tasks to threads.
 inline constexpr const char* kRunTasksSymbol = "tenzr_run_tasks";
+// The symbol of the function that a profiled plan calls after each row.
+inline constexpr const char* kEndRowSymbol = "tenzr_end_row";
 
 // The symbol of the loop for an elementwise op that has no inline code, such as
 // "tenzr_loop_erf_f64". Its type is kernels::Loop.

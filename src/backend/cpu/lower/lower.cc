@@ -37,7 +37,10 @@ Lowering::Lowering(const Txpr& txpr, Shared& shared, const BufferIds& inputs,
 
 Region Lowering::Run() && {
   for (size_t i = 0; i < txpr_.Equations().size(); ++i) {
+    const size_t first_step = region_.steps.size();
     LowerEquation(txpr_.Equations()[i], treatments_[i]);
+    if (shared_.options.profiles && first_step < region_.steps.size())
+      NoteOrigins(OriginsOf(txpr_.Equations()[i]), first_step);
   }
   for (const VarId var : txpr_.OutBinders()) region_.results.push_back(Readable(var));
   return std::move(region_);

@@ -79,6 +79,11 @@ class Lowering {
   BufferId Writable(VarId var);
   void LowerEquation(const Equation& equation, Treatment treatment);
 
+  // origins.cc
+  // Those of the equation, and of all that is fused into it.
+  Origins OriginsOf(const Equation& equation) const;
+  void NoteOrigins(const Origins& origins, size_t first_step);
+
   // lower_control.cc
   void LowerStep(const Equation& equation);
   void LowerWhile(const Equation& loop);

@@ -6,6 +6,8 @@
 
 namespace tenzr::backend::cpu {
 
+class Stopwatch;
+
 struct Image {
   struct Constant {
     int64_t slot;
@@ -21,6 +23,7 @@ struct Image {
   Ints result_slots;  // Results that are one buffer have one slot.
   std::vector<Constant> constants;
   std::vector<HostOp> host_ops;
+  Stopwatch* stopwatch = nullptr;  // For a profiled plan.
 };
 
 // Generates the code of a finished plan.

@@ -22,7 +22,10 @@ void LoadedProgram::Run(std::byte* work) const {
   const kernels::ThreadLimit limit(static_cast<int>(image_.team_size));
   // The first run pays for the team, even if it takes no branch that needs one.
   if (image_.has_tasks) kernels::StartTeam();
-  Context context = {image_.host_ops};
+  Stopwatch* stopwatch = image_.stopwatch;
+  Context context = {stopwatch != nullptr ? stopwatch->counters.data() : nullptr, stopwatch,
+                     image_.host_ops};
+  if (stopwatch != nullptr) stopwatch->Start();
   reinterpret_cast<EntryFunction>(code_.entry)(SlotsOf(work), work, &context);
   if (context.failure) std::rethrow_exception(context.failure);
 }

@@ -71,6 +71,8 @@ int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* con
   return Guarded(context, [&] { RunHostOp(context->host_ops[call->index], buffers); });
 }
 
+void tenzr_end_row(int64_t row, Context* context) { context->stopwatch->EndRow(row); }
+
 void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void* buffers) {
   kernels::RunOnThreads(count, function, buffers);
 }

@@ -5,12 +5,15 @@
 #include <exception>
 
 #include "backend/cpu/ir/plan.h"
+#include "backend/cpu/runtime/stopwatch.h"
 #include "kernels/parallel.h"
 
 namespace tenzr::backend::cpu {
 
-// One for each run. Generated code only hands it on.
+// One for each run. Generated code hands it on, and reads only the first field.
 struct Context {
+  int64_t* counters;  // Of a profiled plan's regions.
+  Stopwatch* stopwatch;
   std::span<const HostOp> host_ops;
   std::exception_ptr failure;
 };
@@ -28,6 +31,7 @@ int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Contex
 int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* context);
 
 void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void* buffers);
+void tenzr_end_row(int64_t row, Context* context);
 }
 
 // The address of one of these, or of a loop that LoopSymbol names.

@@ -12,7 +12,8 @@ namespace {
 using SymbolTable = std::unordered_map<std::string, uintptr_t>;
 
 SymbolTable RoutineSymbols() {
-  SymbolTable table = {{kRunTasksSymbol, reinterpret_cast<uintptr_t>(tenzr_run_tasks)}};
+  SymbolTable table = {{kRunTasksSymbol, reinterpret_cast<uintptr_t>(tenzr_run_tasks)},
+                       {kEndRowSymbol, reinterpret_cast<uintptr_t>(tenzr_end_row)}};
   const auto add = [&]<class T>(int32_t (*function)(const T*, void* const*, Context*)) {
     table[SymbolOf(T{})] = reinterpret_cast<uintptr_t>(function);
   };

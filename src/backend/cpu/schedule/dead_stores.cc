@@ -19,8 +19,14 @@ bool DropDeadStores(Kernel& kernel, std::vector<bool>& is_read) {
   bool has_dropped = false;
   for (size_t i = kernel.nests.size(); i-- > 0;) {
     Nest& nest = kernel.nests[i];
-    if (std::erase_if(nest.stores, [&](const Store& store) { return !is_read[store.buffer]; }) >
-        0) {
+    // A store is usually dead because its value went straight into another.
+    Origins merged;
+    const auto is_dead = [&](const Store& store) {
+      if (!is_read[store.buffer]) merged.Add(store.origins);
+      return !is_read[store.buffer];
+    };
+    if (std::erase_if(nest.stores, is_dead) > 0) {
+      if (!nest.stores.empty()) nest.stores[0].origins.Add(merged);
       if (std::ranges::none_of(nest.stores, &Store::Accumulates)) nest.inner = 0;
       nest = Compacted(nest);
       has_dropped = true;

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+// Notes on each step which equations it computes.
+
+#include <set>
+
+#include "backend/cpu/lower/lowering.h"
+
+namespace tenzr::backend::cpu {
+namespace {
+
+// A call that is left is a block or a subroutine, and stands for the equations in it.
+void AddOrigin(const Equation& equation, const ScopePath& outer, Origins& origins) {
+  const ScopePath scope = outer.Then(equation.scope);
+  if (equation.op != OpCode::kCall) return origins.ops.push_back({equation.op, scope});
+  for (const Equation& inner : equation.programs[0]->Equations()) AddOrigin(inner, scope, origins);
+}
+
+// The equations of a sub-program have scopes within that of its own equation.
+void PutWithin(const ScopePath& outer, Origins& origins) {
+  for (Origins::Op& origin : origins.ops) origin.scope = outer.Then(origin.scope);
+}
+
+}  // namespace
+
+Origins Lowering::OriginsOf(const Equation& equation) const {
+  std::set<const Equation*> fused = {&equation};
+  for (std::vector pending = {&equation}; !pending.empty() && equation.programs.empty();) {
+    const Equation* user = pending.back();
+    pending.pop_back();
+    for (const VarId var : user->inputs) {
+      const Equation* producer = uses_.DefinitionOf(var);
+      if (buffer_of_[var] == kNone && fused.insert(producer).second) pending.push_back(producer);
+    }
+  }
+  Origins origins;
+  for (const Equation* part : fused) AddOrigin(*part, {}, origins);
+  return origins;
+}
+
+void Lowering::NoteOrigins(const Origins& origins, size_t first_step) {
+  for (Step& step : std::span(region_.steps).subspan(first_step)) {
+    ForEachOrigins(step, [&](Origins& own) { own = origins; });
+    for (Region& region : step.regions()) {
+      ForEachStep(region, [&](Step& inner) {
+        ForEachOrigins(inner, [&](Origins& own) { PutWithin(origins.ops[0].scope, own); });
+      });
+    }
+  }
+}
+
+}  // namespace tenzr::backend::cpu
