@@ -4,8 +4,6 @@
 
 #include <string>
 
-#pragma GCC visibility push(default)
-
 namespace tenzr::detail {
 
 // Throws, with the way to convert it, if the file is PyTorch's own or GGUF. Otherwise does nothing.
@@ -13,4 +11,3 @@ void RefuseForeignModel(const std::string& path);
 
 }  // namespace tenzr::detail
 
-#pragma GCC visibility pop

@@ -31,8 +31,8 @@ target_link_libraries(tenzr_onnx_objects PUBLIC protobuf::libprotobuf-lite)
 # The rules run once for each trace, so optimising them further only slows the build.
 target_compile_options(tenzr_onnx_objects PRIVATE -O1)
 
-# The core hides its formatting, so this has a copy.
-add_library(tenzr_onnx SHARED ../common/format.cc)
+# The core hides these helpers, so this has a copy.
+add_library(tenzr_onnx SHARED ../common/foreign_models.cc ../common/format.cc)
 add_library(Tenzr::onnx ALIAS tenzr_onnx)
 tenzr_publish_library(tenzr_onnx)
 set_target_properties(tenzr_onnx PROPERTIES EXPORT_NAME onnx INSTALL_RPATH $ORIGIN)

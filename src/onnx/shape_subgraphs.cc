@@ -24,9 +24,9 @@ class Marker {
 
   // A loop carries marks from its body's inputs to its outputs, so one pass may not be enough.
   void Run() {
-    FindVarying(graph_.main);
     do {
       has_changed_ = false;
+      FindVarying(graph_.main);
       MarkBody(graph_.main);
     } while (has_changed_);
   }
@@ -46,7 +46,7 @@ class Marker {
   }
 
   void FindVarying(const Body& body) {
-    for (const int64_t value : body.inputs) varies_[value] = true;
+    for (const int64_t value : body.inputs) varies_[value] = !IsMarked(value);
     for (const Node& node : body.nodes) {
       Ints sources = ReadOperands(node);
       for (const Body* inner : BodiesOf(node)) {
@@ -81,6 +81,10 @@ class Marker {
     for (int64_t i = 0; i < std::ssize(node.outputs); ++i) {
       if (IsMarked(node.outputs[i])) Mark(At(body.outputs, i + shift));
     }
+    // The number of steps is the length of a Loop's stacked results.
+    if (shift == 1 && body.outputs.size() + 1 > body.inputs.size()) {
+      for (const int64_t value : {At(node.inputs, 0), At(node.inputs, 1)}) Mark(value);
+    }
     MarkBody(body);
     for (int64_t i = 0; i < std::ssize(body.inputs); ++i) {
       if (!IsMarked(body.inputs[i])) continue;
@@ -104,7 +108,7 @@ class Marker {
   }
 
   Graph& graph_;
-  std::vector<bool> varies_;  // By value: whether it depends on the elements of an input.
+  std::vector<bool> varies_;  // By value: whether it depends on an input that may be traced.
   bool has_changed_ = false;
 };
 

@@ -12,6 +12,8 @@ namespace {
 constexpr double kEnoughFall = 1e-4;
 // Where Newton's step must be cut to less than this, its direction is poor, and it is damped.
 constexpr double kShortestNewtonStep = 1.0 / 16;
+// With much less, a first step can leap to where the residuals no longer depend on the unknowns.
+constexpr double kFirstDamping = 0.1;
 
 struct Estimate {
   Array x;
@@ -37,7 +39,8 @@ class Model {
 
   struct Trial {
     Array step, damping, is_accepted, is_tiny;
-    TENZR_FIELDS(step, damping, is_accepted, is_tiny);
+    Array halves = Array(false);  // Whether it brings the sum of squares below half.
+    TENZR_FIELDS(step, damping, is_accepted, is_tiny, halves);
   };
 
   // Minimises |r + J s|^2 + damping |scale s|^2, with more damping until the residuals fall, or the
@@ -60,13 +63,13 @@ class Model {
       const Array eased = Maximum(1 - Pow(2 * gain - 1, 3), 0.1);
       const Array factor = Where(is_unseen, 2, Where(is_accepted, eased, 4));
       return Trial{step, Maximum(last.damping * factor, epsilon_ * epsilon_), is_accepted,
-                   (Length(unit_step) <= reach) | (last.damping > 1 / epsilon_)};
+                   (Length(unit_step) <= reach) | (last.damping > 1 / epsilon_), fall > 0.5};
     };
     const auto goes_on = [](const Trial& trial) { return !(trial.is_accepted | trial.is_tiny); };
     const Array is_hopeless = !All(IsFinite(gradient));
     const Trial last = While(goes_on, try_again,
                              Trial{ZerosLike(now_.x), now_.damping, Array(false), is_hopeless});
-    return {Where(last.is_accepted, last.step, 0), last.damping, last.is_accepted, last.is_tiny};
+    return {Where(last.is_accepted, last.step, 0), last.damping, last.is_accepted, last.is_tiny, last.halves};
   }
 
   // The largest of 1, 1/2, 1/4, ... of the step that brings enough of a fall, or else too little.
@@ -107,7 +110,7 @@ Estimate NewtonStep(const Closure& f, const Estimate& now, double tolerance) {
 }
 
 // Steps also become tiny at a wall of NaN. At a minimum, the residuals are square to the Jacobian's
-// columns, or have vanished.
+// columns, or are small and have stopped falling.
 Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance,
                        const Array& small) {
   const Model model(f, now, tolerance);
@@ -117,14 +120,14 @@ Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance,
   const double angle = std::cbrt(std::max(tolerance, Epsilon(now.x.dtype())));
   const Array is_level = All(slopes <= model.scale * (angle * model.length + noise));
   const Array converged =
-      (model.length <= small) | (trial.is_tiny & is_level & IsFinite(model.length + noise));
+      ((model.length <= small) & ((!trial.halves) | (model.length <= tolerance * small))) | (trial.is_tiny & is_level & IsFinite(model.length + noise));
   return {now.x + trial.step,        model.scale, trial.damping, now.steps + 1,
           converged | trial.is_tiny, converged};
 }
 
 Estimate Iterated(const std::function<Estimate(const Estimate&)>& step, const Array& guess,
                   const Limits& limits) {
-  const Estimate first = {guess,    ZerosLike(guess), Array::Full({}, 1e-3, guess.dtype()),
+  const Estimate first = {guess,    ZerosLike(guess), Array::Full({}, kFirstDamping, guess.dtype()),
                           Array(0), Array(false),     Array(false)};
   return While([&](const Estimate& now) { return (!now.is_done) & (now.steps < limits.max_steps); },
                step, first);
@@ -162,7 +165,7 @@ detail::FlatResult detail::LeastSquaresFlat(const FlatFn& f, const Arrays& guess
   const auto residuals = solve::Closure::Of(f, layout), frozen = residuals.Frozen();
   const Array start = StopGradient(layout.Vector(guess)), first = frozen(start);
   if (first.shape().Dim(0) == 0) Fail("LeastSquares: the residuals have no elements");
-  const Array small = limits.tolerance * limits.tolerance * Minimum(solve::Length(first), 1);
+  const Array small = limits.tolerance * Minimum(solve::Length(first), 1);
   const auto step = [&](const solve::Estimate& now) {
     return MarquardtStep(frozen, now, limits.tolerance, small);
   };

@@ -7,6 +7,7 @@
 #include "sparse/colouring.h"
 #include "sparse/detect.h"
 #include "tenzr/ops/ravel.h"
+#include "tenzr/plax/control.h"
 #include "tenzr/transforms/vmap.h"
 #include "transforms/autodiff/jvp.h"
 
@@ -36,6 +37,10 @@ struct detail::SparsePlan {
 namespace {
 
 using detail::SparsePlan;
+
+// From this many variables one pass fills the vectors by itself, so the passes are a loop. That keeps
+// the code and the memory to those of one pass. With fewer, the passes are a batch.
+constexpr int64_t kMinVariablesForLoop = 256;
 
 // Of the derivative in one mode; or nothing if the function has a rule for the other mode only.
 std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_forward,
@@ -99,7 +104,10 @@ Array Products(const FlatFn& linear, const Array& colours, int64_t passes, const
   const auto product = [&](const Array& colour) {
     return detail::RavelLeaves(linear(detail::UnravelLeaves(colours == colour, types)));
   };
-  return Flatten(Vmap(product)(Array::Arange(passes)));
+  const Array all = Array::Arange(passes);
+  if (colours.shape().Dim(0) < kMinVariablesForLoop) return Flatten(Vmap(product)(all));
+  const auto step = [&](const Arrays& colour) { return Arrays{product(colour[0])}; };
+  return Flatten(plax::Scan(step, Arrays(), {all}, passes)[0]);
 }
 
 }  // namespace

@@ -157,16 +157,16 @@ def test_a_result_larger_than_memory_is_refused(backend, op):
 
 @pytest.mark.skipif("cpu" not in BACKENDS, reason="this build has no cpu back end")
 def test_temporaries_whose_total_size_overflows_are_refused():
-    state, huge = "tensor<2xui64>", f"tensor<{2**58}xui64>"
+    state, huge = "tensor<2xui64>", f"tensor<{2**57}xui64>"
     lines = [f"func.func @main(%s0: {state}) -> tensor<ui64> {{"]
     lines += [
         f"%s{i + 1}, %b{i} = stablehlo.rng_bit_generator %s{i}, algorithm = THREE_FRY"
         f" : ({state}) -> ({state}, {huge})"
-        for i in range(5)
+        for i in range(10)
     ]
-    lines.append(f"%t0 = stablehlo.not %b4 : {huge}")
-    lines += [f"%t{i + 1} = stablehlo.xor %t{i}, %b{i} : {huge}" for i in range(4)]
-    lines.append(f"%r = stablehlo.dot %t4, %t4 : ({huge}, {huge}) -> tensor<ui64>")
+    lines.append(f"%t0 = stablehlo.not %b9 : {huge}")
+    lines += [f"%t{i + 1} = stablehlo.xor %t{i}, %b{i} : {huge}" for i in range(9)]
+    lines.append(f"%r = stablehlo.dot %t9, %t9 : ({huge}, {huge}) -> tensor<ui64>")
     Path("f.mlir").write_text("\n".join(lines) + "\nreturn %r : tensor<ui64> }")
     np.save("s.npy", np.uint64([1, 2]))
     assert "out of memory: the arrays are too large" in tenzr("run f.mlir s.npy --backend cpu", 1)

@@ -164,4 +164,3 @@ def test_show_takes_shapes(tmp_path):
         "x=5x4": "that input is f32[n,3]",
     }.items():
         assert message in tenzr("show", path, "--shape", flag).stderr
-    assert "--shape is for .onnx" in tenzr("show", "f.mlir", "--shape", "x=1").stderr

@@ -16,7 +16,8 @@ LISTED = set(re.findall(r"`([A-Z]\w+)`", MANUAL.split("## Ops")[1].split("\n#")[
 # What may stop a model whose ops are all listed.
 REFUSALS = (
     r"the element type \d+.* is not supported|is not declared as a tensor|its opset is"
-    r"|(training_mode|and dilations) is not supported|ops are not supported:(\n  \w+ with .*)+\n$"
+    r"|(training_mode|and dilations|'mean') is not supported"
+    r"|ops are not supported:(\n  \w+ with .*)+\n$"
 )
 with warnings.catch_warnings(action="ignore"):
     CASES = collect_testcases(None)

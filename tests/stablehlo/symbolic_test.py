@@ -15,11 +15,11 @@ def attention(x):
 
 
 def recurrence(x):
-    return lax.scan(lambda h, row: (jnp.tanh(h + row), h * row), jnp.zeros(x.shape[1]), x)[1]
+    return lax.scan(lambda h, row: (jnp.tanh(h + row), h * row), jnp.zeros_like(x[0]), x)[1]
 
 
 def convolution(x):
-    kernel = jnp.arange(18.0).reshape(3, 6, 1)
+    kernel = jnp.arange(18, dtype=x.dtype).reshape(3, 6, 1)
     return lax.conv_general_dilated(
         x[None], kernel, (2,), "SAME", dimension_numbers=("NWC", "WIO", "NWC")
     )
