@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Serves MiniLM requests of the given lengths in one way, several times over. serving.py runs it.
 
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <chrono>
+#include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -12,6 +13,12 @@
 
 namespace tz = tenzr;
 using tz::Array;
+
+int64_t ResidentMegabytes() {
+  int64_t mapped = 0, resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE) / 1'000'000;
+}
 
 int main(int argc, char** argv) try {
   if (argc < 4) throw tz::Error("usage: serving MODEL jit|eager|compile_after|buckets LENGTH...");
@@ -34,11 +41,9 @@ int main(int argc, char** argv) try {
     for (int i = 3; i < argc; ++i)
       total += tz::Sum(tz::Square(serve(std::stoi(argv[i])))).Item<double>();
     const auto now = std::chrono::steady_clock::now();
-    rusage usage = {};
-    getrusage(RUSAGE_SELF, &usage);
     report["seconds"].push_back(
         std::chrono::duration<double>(now - std::exchange(start, now)).count());
-    report["megabytes"].push_back(usage.ru_maxrss / 1024);
+    report["megabytes"].push_back(ResidentMegabytes());
     report["total"] = total;
   }
   std::cout << report << "\n";

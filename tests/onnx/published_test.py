@@ -45,6 +45,8 @@ def test_resnet(dynamo, batch, tmp_path):
 @pytest.mark.parametrize("dynamo", [False, True])
 @pytest.mark.parametrize("name", models.OTHERS)
 def test_other_models(name, dynamo, tmp_path):
+    if name == "distilgpt2" and not dynamo:
+        pytest.skip("TorchScript's exporter cannot export it")
     check(models.other_file(name, dynamo), [models.OTHERS[name][1]], tmp_path)
 
 
