@@ -20,7 +20,7 @@ namespace {
 
 // A step with fewer operations and bytes than this takes well under a microsecond.
 constexpr double kMinTimedWork = 20'000;
-constexpr double kProfileSeconds = 0.5;
+constexpr double kProfileSeconds = 0.5, kMaxCallOverhead = 1e-6;
 constexpr size_t kMinProfiledCalls = 5, kMaxProfiledCalls = 2000;
 
 struct Work {
@@ -229,6 +229,15 @@ ProfileTable ProfileProgram(const Txpr& txpr, const ExecutableOptions& wanted,
     ProfileTable::Row& row = table.rows[i];
     row.seconds = std::max(cpu::Median(by_row[i]) - clock * static_cast<double>(row.runs), 0.0);
     row.percent = 100 * row.seconds / table.call_seconds;
+  }
+  // In a very short call, allocating the results and binding the inputs are a large share.
+  double rest = table.call_seconds;
+  for (const ProfileTable::Row& row : table.rows) rest -= row.seconds;
+  if (rest > 0.05 * table.call_seconds && rest < cpu::kMaxCallOverhead) {
+    table.rows.push_back({.ops = {"(the call itself)"},
+                          .runs = 1,
+                          .seconds = rest,
+                          .percent = 100 * rest / table.call_seconds});
   }
   return table;
 }

@@ -89,7 +89,8 @@ Target Described(const Family& family, Target target) {
     target.converts_float16 = has("+f16c");
   } else if (family.backend == "AArch64") {
     target.vector_registers = 32;
-    target.has_fma = target.converts_float16 = true;
+    // It could convert float16 too, but LLVM 19 crashes on legalising some vectors of that type.
+    target.has_fma = true;
   } else {
     // There are no vectors. LLVM divides ours among the 32 floating-point registers.
     target.vector_registers = 8;
