@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // SparseJacobian and SparseHessian: trace, find the pattern, colour it, and read the products.
+//
+// A dense Jacobian takes a pass of forward mode for each variable. If most entries are zero, many
+// variables can share a pass. detect.h finds the entries that can be other than zero, by following
+// sets of variables through the derivative's program. colouring.cc groups the variables that never
+// meet in a row. Both happen once. A call then makes one pass for each group, and gathers the entries
+// from the results. A Hessian is the Jacobian of the gradient.
 
 #include "tenzr/sparse/sparse.h"
 
