@@ -136,7 +136,8 @@ def build_with_pkg_config(prefix, folder, source):
 
 def test_pkg_config_and_the_readme(prefix, tmp_path):
     app = build_with_pkg_config(prefix, tmp_path, block("README.md", "cpp"))
-    assert run(app) == block("README.md", "text")
+    assert subprocess.check_output(app, cwd=tmp_path, text=True) == block("README.md", "text")
+    assert (tmp_path / "out/libmodel.a").exists()
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
