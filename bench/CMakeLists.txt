@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # The benchmarks. compare.py runs them beside their peers.
 
+find_package(CLI11 REQUIRED)
+
 add_library(bench_workloads STATIC eager_ops.cc inputs.cc kernels.cc programs.cc)
 target_include_directories(bench_workloads PUBLIC .)
 target_link_libraries(bench_workloads PUBLIC Tenzr::tenzr)

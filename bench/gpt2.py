@@ -54,7 +54,7 @@ class Transformers:
             )[0]
         speed = (len(ids) - inputs.input_ids.shape[1]) / (time.perf_counter() - began)
         options = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
-        return Run(self.tokenizer.decode(ids, **options), speed)
+        return Run(str(self.tokenizer.decode(ids, **options)), speed)
 
 
 def main() -> None:

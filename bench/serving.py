@@ -34,7 +34,8 @@ def with_onnx_runtime() -> tuple[float, float]:
 def compare(programs: Path, rounds: int) -> None:
     print_row(f"{len(set(LENGTHS))} shapes, s", "cold", "ORT", "of ORT", "again", "MB", "MB again")
     for way in WAYS:
-        command = [programs / "serving", models.minilm_file(), way.split()[-1], *map(str, LENGTHS)]
+        words = [programs / "serving", models.minilm_file(), way.split()[-1], *LENGTHS]
+        command = [*map(str, words)]
         rows, theirs = [], []
         with tempfile.TemporaryDirectory() as cache:
             env = os.environ | {"TENZR_CACHE_DIR": cache if "cached" in way else ""}

@@ -35,7 +35,7 @@ ODES: dict[Callable[..., Any], tuple[list[float], list[float], float, Any]] = {
 
 def in_diffrax(f: Callable[..., Any], rtol: float) -> Callable[[], Any]:
     start, parameters, end, method = ODES[f]
-    times = diffrax.SaveAt(ts=np.linspace(0, end, 11))
+    times = diffrax.SaveAt(ts=jnp.linspace(0, end, 11))
     steps = diffrax.PIDController(rtol=rtol, atol=rtol / 100)
 
     def loss(p: Any) -> Any:

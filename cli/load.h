@@ -13,6 +13,8 @@ struct Loaded {
   // The same as a program, in which those are constants.
   Txpr program;
   std::vector<Array> inputs;
+  // The names of those whose elements decide a shape. Work on them alone runs while tracing.
+  std::vector<std::string> captured = {};
 };
 
 // Throws, naming the argument and both types, unless the input files fit the program.

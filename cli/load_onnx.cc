@@ -61,13 +61,17 @@ Loaded LoadOnnxWithInputs(const Options& options) {
   Arrays inputs;
   for (const std::string& path : options.inputs) inputs.push_back(io::LoadNpy(path));
   // An input whose elements decide a shape is captured, so that it is known while tracing.
+  std::vector<std::string> captured;
+  for (const onnx::Port& port : graph->inputs) {
+    if (graph->values[port.value].decides_shape) captured.push_back(graph->values[port.value].name);
+  }
   const auto function = [graph, weights = onnx::TakeWeights(*graph), inputs](Arrays traced) {
     for (size_t i = 0; i < std::min(traced.size(), graph->inputs.size()); ++i) {
       if (graph->values[graph->inputs[i].value].decides_shape) traced[i] = inputs[i];
     }
     return onnx::Evaluate(*graph, weights, traced);
   };
-  return {function, detail::TraceFlat(function, inputs), inputs};
+  return {function, detail::TraceFlat(function, inputs), inputs, captured};
 }
 
 Txpr LoadOnnxProgram(const Options& options) {

@@ -84,6 +84,12 @@ void Run(const Options& options) {
 
 void Bench(const Options& options) {
   const Loaded loaded = LoadWithInputs(options);
+  for (const std::string& name : loaded.captured) {
+    std::cerr << Format(
+        "tenzr: warning: the elements of '{}' decide a shape, so the work on it runs while tracing "
+        "and is not timed\n",
+        OneLine(name));
+  }
   const Device device = Devices(options.backend)[0];
   const Arrays inputs = DevicePut(loaded.inputs, device);
 
@@ -99,7 +105,11 @@ void Bench(const Options& options) {
   const double min_us = 1e6 * times[0];
   const bool profiles = options.profile || !options.trace.empty();
   const ProfileTable table = profiles ? Profile(jitted, inputs) : ProfileTable();
-  if (!options.trace.empty()) io::ReplaceFile(options.trace, {{table.ToChromeTrace()}});
+  try {
+    if (!options.trace.empty()) io::ReplaceFile(options.trace, {{table.ToChromeTrace()}});
+  } catch (const Error& error) {
+    Fail("{}: {}", options.trace, error.what());
+  }
   if (options.json) {
     nlohmann::json figures = {{"backend", device.backend}, {"calls", times.size()},
                               {"compile_ms", compile_ms},  {"median_us", median_us},

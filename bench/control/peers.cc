@@ -67,17 +67,24 @@ void Tick(const Call& step, const Call& linearize, const double** in, double** o
 Call CasadiCall(const std::filesystem::path& folder, const std::string& name) {
   void* library = dlopen((folder / (name + ".so")).c_str(), RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(dlerror());
-  const auto symbol = [&](const std::string& suffix) { return dlsym(library, (name + suffix).c_str()); };
+  const auto symbol = [&](const std::string& suffix) {
+    return dlsym(library, (name + suffix).c_str());
+  };
   using Count = long long;
-  auto* function = reinterpret_cast<int (*)(const double**, double**, Count*, double*, int)>(symbol(""));
+  auto* function =
+      reinterpret_cast<int (*)(const double**, double**, Count*, double*, int)>(symbol(""));
   Count ins = 0, outs = 0, integers = 0, reals = 0;
-  reinterpret_cast<int (*)(Count*, Count*, Count*, Count*)>(symbol("_work"))(&ins, &outs, &integers, &reals);
+  reinterpret_cast<int (*)(Count*, Count*, Count*, Count*)>(symbol("_work"))(&ins, &outs, &integers,
+                                                                             &reals);
   const Count num_in = reinterpret_cast<Count (*)()>(symbol("_n_in"))();
   // Scalar expressions need none of the work arrays.
-  if (ins == num_in) return [function](const double** in, double** out) { function(in, out, nullptr, nullptr, 0); };
-  // A function that calls others, and has one result here, uses the ends of the lists of pointers too.
+  if (ins == num_in)
+    return [function](const double** in, double** out) { function(in, out, nullptr, nullptr, 0); };
+  // A function that calls others, and has one result here, uses the ends of the lists of pointers
+  // too.
   return [=, all_in = std::vector<const double*>(ins), all_out = std::vector<double*>(outs),
-          iw = std::vector<Count>(integers), w = std::vector<double>(reals)](const double** in, double** out) mutable {
+          iw = std::vector<Count>(integers),
+          w = std::vector<double>(reals)](const double** in, double** out) mutable {
     std::copy_n(in, num_in, all_in.begin());
     all_out[0] = out[0];
     function(all_in.data(), all_out.data(), iw.data(), w.data(), 0);

@@ -32,7 +32,7 @@ std::string ProfileTable::ToString() const {
       Format(" share  time (us)  runs  GFLOP/s    GB/s  {:{}}  scopes\n", "ops", width);
   double total = 0;
   for (const Row& row : sorted) {
-    const double per_nanosecond = row.seconds > 0 ? 1e-9 / row.seconds : 0;
+    const double per_nanosecond = row.seconds > 1e-9 ? 1e-9 / row.seconds : 0;
     text +=
         Format("{:5.1f}% {:10.2f} {:5} {:8.1f} {:7.1f}  {:{}}  {}", row.percent, 1e6 * row.seconds,
                row.runs, row.flops * per_nanosecond, row.bytes * per_nanosecond,

@@ -10,4 +10,3 @@ namespace tenzr::detail {
 void RefuseForeignModel(const std::string& path);
 
 }  // namespace tenzr::detail
-

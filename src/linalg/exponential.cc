@@ -32,14 +32,25 @@ Array Pade(const Array& a, int degree) {
   return Solve(even - odd, even + odd);
 }
 
+// The approximant's error depends on high powers of a, which can be far smaller than the norm of a
+// suggests. Halving more than they need would lose digits in the squarings (Al-Mohy and Higham).
+Array EffectiveNorm(const Array& a) {
+  const auto norm = [](const Array& x) {
+    return Max(Sum(Abs(x), -2, {.keepdims = true}), -1, {.keepdims = true});
+  };
+  const Array second = Matmul(a, a), fourth = Matmul(second, second);
+  const Array by_powers =
+      Maximum(Pow(norm(fourth), 1.0 / 4), Pow(norm(Matmul(fourth, second)), 1.0 / 6));
+  return Where(by_powers < norm(a), by_powers, norm(a));
+}
+
 }  // namespace
 
 Array Expm(const Array& a) {
   const Array square = SquareMatrices("Expm", a);
   if (square.shape().NumElements() == 0) return square;
   const bool is_single = detail::RealOf(square.dtype()) == DType::kFloat32;
-  const Array norm =
-      Max(Sum(Abs(StopGradient(square)), -2, {.keepdims = true}), -1, {.keepdims = true});
+  const Array norm = EffectiveNorm(StopGradient(square));
   const Array needed = Ceil(Log2(norm / (is_single ? 3.9 : 5.37)));
   const Array halvings = Where(IsFinite(needed), Maximum(needed, 0), 0);
   const Array scale = Where(IsFinite(norm), Exp2(-halvings), NAN);

@@ -92,17 +92,17 @@ Array Scattered(const Call& call, const Array& indices, const Array& updates) {
                                                      {"mul", Combiner::kMul},
                                                      {"max", Combiner::kMax},
                                                      {"min", Combiner::kMin}};
-  const Combiner combiner = combiners.at(call.Choice("reduction", {"none", "add", "mul", "max", "min"}));
+  const Combiner combiner =
+      combiners.at(call.Choice("reduction", {"none", "add", "mul", "max", "min"}));
   const Array& x = call[0];
   const int64_t depth = indices.shape().Dim(-1), positions = indices.shape().Rank() - 1;
   if (depth > x.shape().Rank()) Fail("the indices {} do not fit {}", indices.type(), x.type());
   const Array sizes = Array::From(Part(x.shape().Dims(), 0, depth));
-  return plax::Scatter(
-      x, Where(indices < 0, indices + sizes, indices), updates,
-      {{.window_dims = Range(positions, updates.shape().Rank()),
-        .collapsed_dims = Range(depth),
-        .index_map = Range(depth)},
-       combiner});
+  return plax::Scatter(x, Where(indices < 0, indices + sizes, indices), updates,
+                       {{.window_dims = Range(positions, updates.shape().Rank()),
+                         .collapsed_dims = Range(depth),
+                         .index_map = Range(depth)},
+                        combiner});
 }
 
 Array ScatterNdRule(const Call& call) { return Scattered(call, IndicesOf(call), call[2]); }

@@ -81,9 +81,12 @@ class Marker {
     for (int64_t i = 0; i < std::ssize(node.outputs); ++i) {
       if (IsMarked(node.outputs[i])) Mark(At(body.outputs, i + shift));
     }
-    // The number of steps is the length of a Loop's stacked results.
-    if (shift == 1 && body.outputs.size() + 1 > body.inputs.size()) {
-      for (const int64_t value : {At(node.inputs, 0), At(node.inputs, 1)}) Mark(value);
+    if (shift == 1 && !body.outputs.empty()) {
+      // The number of steps is the length of any stacked results.
+      const bool stacks = body.outputs.size() + 1 > body.inputs.size();
+      if (stacks || !varies_[body.outputs[0]])
+        Mark(body.keeps_condition ? kAbsent : body.outputs[0]);
+      for (const int64_t i : {0, 1}) Mark(stacks ? At(node.inputs, i) : kAbsent);
     }
     MarkBody(body);
     for (int64_t i = 0; i < std::ssize(body.inputs); ++i) {

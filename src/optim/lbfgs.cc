@@ -189,12 +189,13 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
   // The derivative of the steps taken is not that of the minimum, which is a root of the gradient.
   if (until_done && Tracer::Current() != nullptr) {
     const solve::Closure gradient = solve::GradientOf(loss_at, position.type());
+    const Array is_minimum =
+        (!is_unfinished(state)) & IsFinite(state.loss) & All(IsFinite(state.gradient));
     const Array minimum = AsRootOf(gradient, state.position, solve::Jacobian::kPositive);
-    state.position = solve::WithNanSlopesUnless(!is_unfinished(state), minimum, gradient.captured);
+    state.position = solve::WithNanSlopesUnless(is_minimum, minimum, gradient.captured);
     const solve::Closure value =
         solve::Closure::Of([&](const Arrays& x) { return loss_at(x[0]); }, {position.type()});
-    state.loss =
-        solve::WithNanSlopesUnless(!is_unfinished(state), value(state.position), value.captured);
+    state.loss = solve::WithNanSlopesUnless(is_minimum, value(state.position), value.captured);
   }
   return detail::UnravelLeaves(state.position, types);
 }

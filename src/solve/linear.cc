@@ -104,7 +104,13 @@ detail::FlatResult detail::LinearSolveFlat(bool is_cg, const FlatFn& apply, cons
       closure(apply),
       preconditioner ? closure(preconditioner).Frozen() : solve::NoPreconditioner(layout.type()),
       {op, options, layout.type().dtype, solve::UsualLinearSteps(layout.size())}};
-  const auto [x, converged, steps] = system.Solve(layout.Vector(b));
+  // The iterations would find a wrong answer for a function that is not linear, such as A x - b.
+  const solve::Closure frozen = system.apply.Frozen();
+  const Array ones = Array::Ones(layout.type().shape, layout.type().dtype), image = frozen(ones);
+  const Array is_linear = !(solve::Length(frozen(2 * ones) - 2 * image) >
+                            system.limits.tolerance * solve::Length(image));
+  const Array side = layout.Vector(b) * Where(is_linear, Array::Ones({}, ones.dtype()), NAN);
+  const auto [x, converged, steps] = system.Solve(side);
   return {layout.Leaves(x), converged, steps};
 }
 

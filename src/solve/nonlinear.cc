@@ -50,7 +50,9 @@ class Model {
     const Array normal = Matmul(Transpose(scaled), scaled);
     const Array gradient = Matmul(residuals / length, scaled);
     const Array identity = Array::Eye(normal.shape().Dim(0), normal.dtype());
-    const Array reach = tolerance_ * Length(units * now_.x) / length;
+    // Each unknown is held to its own size, or if that is 0, to the others' or to 1.
+    const Array sizes = units * Abs(now_.x);
+    const Array reach = tolerance_ * (sizes + Minimum(Length(sizes), units)) / length;
     const auto try_again = [&](const Trial& last) {
       const Array lower = linalg::Cholesky(normal + last.damping * identity, {.symmetrize = false});
       const Array unit_step = -linalg::CholeskySolve(lower, gradient);
@@ -63,13 +65,14 @@ class Model {
       const Array eased = Maximum(1 - Pow(2 * gain - 1, 3), 0.1);
       const Array factor = Where(is_unseen, 2, Where(is_accepted, eased, 4));
       return Trial{step, Maximum(last.damping * factor, epsilon_ * epsilon_), is_accepted,
-                   (Length(unit_step) <= reach) | (last.damping > 1 / epsilon_), fall > 0.5};
+                   All(Abs(unit_step) <= reach) | (last.damping > 1 / epsilon_), fall > 0.5};
     };
     const auto goes_on = [](const Trial& trial) { return !(trial.is_accepted | trial.is_tiny); };
     const Array is_hopeless = !All(IsFinite(gradient));
     const Trial last = While(goes_on, try_again,
                              Trial{ZerosLike(now_.x), now_.damping, Array(false), is_hopeless});
-    return {Where(last.is_accepted, last.step, 0), last.damping, last.is_accepted, last.is_tiny, last.halves};
+    return {Where(last.is_accepted, last.step, 0), last.damping, last.is_accepted, last.is_tiny,
+            last.halves};
   }
 
   // The largest of 1, 1/2, 1/4, ... of the step that brings enough of a fall, or else too little.
@@ -90,15 +93,17 @@ class Model {
 };
 
 // A small residual alone could be that of a flat function, and a small step that of a steep one. So
-// a root needs both, unless no step can gain any more.
-Estimate NewtonStep(const Closure& f, const Estimate& now, double tolerance) {
+// a root needs both, unless no step can gain any more and the residual is under `small`, which is
+// relative to the first one.
+Estimate NewtonStep(const Closure& f, const Estimate& now, double tolerance, const Array& small) {
   const Model model(f, now, tolerance);
   const Array newton = -linalg::Solve(model.jacobian, model.residuals);
-  const Array allowed = tolerance + model.Rounding();
-  const Array is_small = All(Abs(model.residuals) <= Where(IsFinite(allowed), allowed, tolerance));
+  const Array rounding = model.Rounding();
+  const Array excess = Max(Abs(model.residuals) - Where(IsFinite(rounding), rounding, 0));
   const Array is_settled = All(Abs(newton) <= tolerance * (1 + Abs(now.x)));
   const Array share = model.ShareOf(newton), falls = share >= kShortestNewtonStep;
-  const Array converged = is_small & (is_settled | !falls | (model.length == 0));
+  const Array converged =
+      ((excess <= tolerance) & is_settled) | ((excess <= small) & !falls) | (model.length == 0);
   const auto along_line = [&] {
     return Model::Trial{Where(falls & IsFinite(newton), share * newton, 0), now.damping, falls,
                         Array(false)};
@@ -120,7 +125,8 @@ Estimate MarquardtStep(const Closure& f, const Estimate& now, double tolerance,
   const double angle = std::cbrt(std::max(tolerance, Epsilon(now.x.dtype())));
   const Array is_level = All(slopes <= model.scale * (angle * model.length + noise));
   const Array converged =
-      ((model.length <= small) & ((!trial.halves) | (model.length <= tolerance * small))) | (trial.is_tiny & is_level & IsFinite(model.length + noise));
+      ((model.length <= small) & ((!trial.halves) | (model.length <= tolerance * small))) |
+      (trial.is_tiny & is_level & IsFinite(model.length + noise));
   return {now.x + trial.step,        model.scale, trial.damping, now.steps + 1,
           converged | trial.is_tiny, converged};
 }
@@ -150,11 +156,12 @@ detail::FlatResult detail::RootFlat(const FlatFn& f, const Arrays& guess,
   const solve::Limits limits("Root", options, layout.type().dtype, 200);
   const auto equations = solve::Closure::Of(f, layout), frozen = equations.Frozen();
   ExpectSquare("Root", equations, layout);
+  const Array start = StopGradient(layout.Vector(guess));
+  const Array small = limits.tolerance * Minimum(solve::Length(frozen(start)), 1);
   const auto step = [&](const solve::Estimate& now) {
-    return NewtonStep(frozen, now, limits.tolerance);
+    return NewtonStep(frozen, now, limits.tolerance, small);
   };
-  return AsResult(layout, equations,
-                  solve::Iterated(step, StopGradient(layout.Vector(guess)), limits));
+  return AsResult(layout, equations, solve::Iterated(step, start, limits));
 }
 
 // The minimum is a root of the gradient.

@@ -66,11 +66,39 @@ struct Integrator {
     return Where(IsFinite(most), Minimum(100 * h, Pow(100 * most, Exponent())), h);
   }
 
-  Progress Step(const Progress& now, const Array& start, const Array& direction,
-                const Array& span) const {
-    const Array is_last = now.size >= span - now.elapsed;
+  // How fast the quickest small disturbance of y grows, decays or turns: the spectral radius of the
+  // Jacobian, by power iteration on differences.
+  Array QuickestRate(const Array& t, const Array& y, const Array& slope) const {
+    constexpr int kIterations = 8;
+    const Array nudge = std::sqrt(Epsilon(y.dtype())) * (1 + Length(y));
+    const auto iterate = [&](const Array& v, std::tuple<>) {
+      const Array next = (f.Frozen()(t, y + nudge * v / Length(v)) - slope) / nudge;
+      return std::pair{next, Log(Length(next))};
+    };
+    const Array any = Astype(Sin(Array::Arange(1, y.shape().Dim(0) + 1, t.dtype())), y.dtype());
+    const Array rate = Exp(Mean(Scan(iterate, any, std::tuple{}, {.length = kIterations}).second));
+    return Where(IsFinite(rate), rate, 0);
+  }
+
+  // A solution that rests at an equilibrium has no error, but its derivatives move. So until it has
+  // moved, a step is no longer than would follow a disturbance within the tolerance. The stiff
+  // method may also take a share of the time so far, in which the quick disturbances have died
+  // away.
+  Array LongestStep(const Progress& now, const Array& y0, const Array& rate) const {
+    constexpr double kMoved = 1e3, kShareOfElapsed = 0.1;
+    const double rtol = std::max(options.rtol, 10 * Epsilon(rate.dtype()));
+    const Array accurate = std::pow(std::min(100 * rtol, 1.0), -Exponent()) / rate;
+    const Array resting =
+        options.stiff ? Maximum(accurate, kShareOfElapsed * now.elapsed) : accurate;
+    const Array has_moved = SizeOf(StopGradient(now.y) - y0, Abs(y0)) > kMoved;
+    return Minimum(Where(has_moved, INFINITY, resting), options.max_step);
+  }
+
+  Progress Step(const Progress& now, const Array& longest, const Array& start,
+                const Array& direction, const Array& span) const {
+    const Array wanted = Minimum(now.size, longest), is_last = wanted >= span - now.elapsed;
     // The size is one that the clock can hold exactly.
-    const Array end = Where(is_last, span, now.elapsed + now.size), size = end - now.elapsed;
+    const Array end = Where(is_last, span, now.elapsed + wanted), size = end - now.elapsed;
     const OdeStep step =
         Attempt(start + direction * now.elapsed, now.y, now.slope, direction * size);
     const Array error = StopGradient(step.error), is_accepted = error <= 1;
@@ -85,14 +113,16 @@ struct Integrator {
     return result;
   }
 
-  Result<Array> Run(const Array& y0, const Array& times) const {
-    const Array start = times[0], whole = StopGradient(times[-1] - start);
+  Result<Array> Run(const Array& y0, const Array& start, const Array& since_start) const {
+    const Array whole = StopGradient(since_start[-1]);
     const Array direction = Where(whole < 0, FullLike(whole, -1), 1), span = Abs(whole);
-    const Array targets = direction * (times - start), slope = f(start, y0);
+    const Array targets = direction * since_start, slope = f(start, y0);
     const Array is_ordered = All(StopGradient(Diff(targets)) >= 0) & IsFinite(span);
     const Array zero = ZerosLike(span), none = ZerosLike(y0);
     const Array size =
         FirstSize(StopGradient(start), StopGradient(y0), StopGradient(slope), direction, span);
+    const Array rest = StopGradient(y0),
+                rate = QuickestRate(StopGradient(start), rest, StopGradient(slope));
     const Progress first = {zero,
                             y0,
                             slope,
@@ -108,7 +138,9 @@ struct Integrator {
         return (now.elapsed < target) & (now.steps < options.max_steps) &
                (now.size > 4 * Epsilon(span.dtype()) * now.elapsed);
       };
-      const auto step = [&](const Progress& now) { return Step(now, start, direction, span); };
+      const auto step = [&](const Progress& now) {
+        return Step(now, LongestStep(now, rest, rate), start, direction, span);
+      };
       const Progress after = While(goes_on, step, before, {.checkpoints = kOdeCheckpoints});
       const Array u = (target - after.last_start) / after.last_size, v = 1 - u;
       const auto& c = after.curve;
@@ -148,13 +180,17 @@ detail::FlatResult detail::OdeFlat(const FlatFn& f, const Arrays& y0, const Arra
     Fail("Ode: rtol, atol and max_steps must not be negative, got {}, {} and {}", options.rtol,
          options.atol, options.max_steps);
   }
+  if (!(options.max_step > 0)) Fail("Ode: max_step must be positive, got {}", options.max_step);
   const ArrayType time = {{}, RealOf(layout.type().dtype)};
   const auto slope = [&](const Arrays& x) {
     return layout.VectorLike(f(Join(Arrays{x[0]}, layout.Leaves(x[1]))));
   };
   const solve::Integrator integrator = {solve::Closure::Of(slope, {time, layout.type()}), options};
-  const Arrays inputs = {layout.Vector(y0), Astype(times, time.dtype)};
-  const auto [rows, converged, steps] = integrator.Run(inputs[0], inputs[1]);
+  // The times may be more precise than the state, and far from 0.
+  const Array precise = IsFloating(times.dtype()) ? times : Astype(times, DType::kInt64);
+  const Arrays inputs = {layout.Vector(y0), Astype(times[0], time.dtype),
+                         Astype(precise - precise[0], time.dtype)};
+  const auto [rows, converged, steps] = integrator.Run(inputs[0], inputs[1], inputs[2]);
   return {layout.Leaves(
               solve::WithNanSlopesUnless(converged, rows, Join(inputs, integrator.f.captured))),
           converged, steps};

@@ -91,10 +91,16 @@ OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slo
         solved(h * (f(t + share * h, y + change) + of_time * drift) + Combined(to_side, k)));
   }
   change += k.back();
-  return {y + change,
-          f(t + h, y + change),
-          k.back(),
-          {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)}};
+  const std::array curve = {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)};
+  // A very stiff component ends right after a step of any size, so the estimate there says nothing
+  // of the output in between. That is checked by how well the curve obeys f at two inner points.
+  Array error = Abs(k.back());
+  for (const double u : {0.25, 0.75}) {
+    const Array value = y + u * (curve[0] + (1 - u) * (curve[1] + u * curve[2]));
+    const Array rise = curve[0] + (1 - 2 * u) * curve[1] + u * (2 - 3 * u) * curve[2];
+    error = Maximum(error, Abs(solved(h * f(t + u * h, value) - rise)));
+  }
+  return {y + change, f(t + h, y + change), error, curve};
 }
 
 }  // namespace tenzr::solve

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // Greedy colourings, and the choice among them.
 //
-// Forward mode along the sum of several unit vectors gives the sum of those columns of the Jacobian.
-// If no two of them have an entry in the same row, each entry can be read straight from that sum. So
-// columns that share a row must get different colours, and each colour costs one pass. A tridiagonal
-// matrix of any size needs three. Reverse mode does the same for rows.
+// Forward mode along the sum of several unit vectors gives the sum of those columns of the
+// Jacobian. If no two of them have an entry in the same row, each entry can be read straight from
+// that sum. So columns that share a row must get different colours, and each colour costs one pass.
+// A tridiagonal matrix of any size needs three. Reverse mode does the same for rows.
 //
-// A Hessian is symmetric, so an entry may be read from either of its two places. The weaker condition
-// that this allows is called a star colouring.
+// A Hessian is symmetric, so an entry may be read from either of its two places. The weaker
+// condition that this allows is called a star colouring.
 
 #include "sparse/colouring.h"
 

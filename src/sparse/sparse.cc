@@ -4,8 +4,8 @@
 // A dense Jacobian takes a pass of forward mode for each variable. If most entries are zero, many
 // variables can share a pass. detect.h finds the entries that can be other than zero, by following
 // sets of variables through the derivative's program. colouring.cc groups the variables that never
-// meet in a row. Both happen once. A call then makes one pass for each group, and gathers the entries
-// from the results. A Hessian is the Jacobian of the gradient.
+// meet in a row. Both happen once. A call then makes one pass for each group, and gathers the
+// entries from the results. A Hessian is the Jacobian of the gradient.
 
 #include "tenzr/sparse/sparse.h"
 
@@ -44,8 +44,8 @@ namespace {
 
 using detail::SparsePlan;
 
-// From this many variables one pass fills the vectors by itself, so the passes are a loop. That keeps
-// the code and the memory to those of one pass. With fewer, the passes are a batch.
+// From this many variables one pass fills the vectors by itself, so the passes are a loop. That
+// keeps the code and the memory to those of one pass. With fewer, the passes are a batch.
 constexpr int64_t kMinVariablesForLoop = 256;
 
 // Of the derivative in one mode; or nothing if the function has a rule for the other mode only.

@@ -38,6 +38,11 @@ GRAPHS = {
         y = Loop(n, yes, x) <{BODY.format("")} {{
         on = Identity(go) from = Unsqueeze(i, axes) to = Add(from, one)
         part = Slice(x, from, to) b = Add(a, part) }}>""",
+    "a loop that ends on its shapes": f"""y = Loop("", yes, x) <{BODY.format("")} {{
+        b = Concat<axis=0>(a, x) s = Shape(b) n = Gather(s, zero) on = Less(n, three) }}>""",
+    "a loop that stacks until it breaks": f"""last, y = Loop("", yes, x)
+        <{BODY.format(", float[?,3] row")} {{
+        b = Mul(a, two) row = Neg(b) m = ReduceMax<keepdims=0>(b) on = Less(m, limit) }}>""",
     "a loop that fills a sequence": """empty = SequenceEmpty()
         all = Loop(three, yes, empty)
         <body = step (int64 i, bool go, seq(float[2]) a) => (bool on, seq(float[2]) b) {

@@ -63,5 +63,16 @@ TEST_P(LinearSolve, OnlyAFailureHasNanSlopes) {
               Reshape(F64({kNan, kNan, kNan, 1, 0, 0, 1, 0, 0}), {3, 3}), 1e-12);
 }
 
+TEST(LinearSolves, FailForAFunctionThatIsNotLinear) {
+  EXPECT_FALSE(solve::Gmres([](const Array& x) { return 2 * x + 0.1; }, F64({5, 3, 4}))
+                   .converged.Item<bool>());
+  EXPECT_FALSE(
+      solve::Cg([](const Array& x) { return x * x * x; }, F64({5})).converged.Item<bool>());
+}
+
+TEST(Expm, KeepsItsDigitsBesideALargeEntry) {
+  EXPECT_SAME(linalg::Expm(Reshape(F32({1, 1e8, 0, -1}), {2, 2}))(0, 0), Exp(Array(1.0F)), 1e-6);
+}
+
 }  // namespace
 }  // namespace tenzr::test

@@ -83,5 +83,28 @@ TEST(Minimize, PassesTwoOrdersEverywhere) {
   EXPECT_TRUE(IsAllNan(JacFwd([&](const Array& at) { return minimum(at, 1); })(p)));
 }
 
+TEST(Root, IsNotFooledByTheScaleOfAFunction) {
+  EXPECT_FALSE(solve::Root([](const Array& x) { return 1e-12 * (x * x + 1); }, Array(3.0))
+                   .converged.Item<bool>());
+  EXPECT_SAME(solve::Root([](const Array& x) { return 1e-19 * (Exp(x) - 2); }, Array(-30.0)).value,
+              Log(Array(2.0)), 1e-9);
+}
+
+TEST(LeastSquares, FitsASmallUnknownBesideALargeOne) {
+  const auto residuals = [](const Array& x) {
+    return Stack({x[0] - 1e6, Exp(x[1]) - 2, x[1] - 1});
+  };
+  EXPECT_NEAR(solve::LeastSquares(residuals, F32({1e6, 3})).value[1].Item<double>(), 0.7503, 1e-3);
+}
+
+TEST(Minimize, HasNoDerivativeAfterALossOfNan) {
+  const auto minimum = [](const Array& a) {
+    return optim::Lbfgs()
+        .Minimize(Array(-1.0), [&](const Array& x) { return Square(x - a) - Log(x); })
+        .first;
+  };
+  EXPECT_TRUE(IsNan(Grad(minimum)(Array(2.0))).Item<bool>());
+}
+
 }  // namespace
 }  // namespace tenzr::test

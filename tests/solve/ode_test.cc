@@ -103,5 +103,39 @@ TEST(Ode, NamesWhatIsWrong) {
   EXPECT_FALSE(solve::Ode(same, Array(1.0), F64({0, 9}), {.max_steps = 3}).converged.Item<bool>());
 }
 
+TEST(Ode, IsRightBetweenTheStepsOfAVeryStiffProblem) {
+  const auto f = [](const Array& t, const Array& y) { return -1e9 * (y - Cos(t)) - Sin(t); };
+  const Array times = Array::Linspace(0, 10, 41, DType::kFloat64);
+  EXPECT_SAME(solve::Ode(f, Array(1.0), times, {.stiff = true}).value, Cos(times), 1e-5);
+}
+
+TEST(Ode, HasTheRightDerivativesAtAnEquilibrium) {
+  for (const bool stiff : {false, true}) {
+    const auto settle = [&](const Array& u) {
+      return solve::Ode([&](const Array&, const Array& y) { return u - y; }, Array(0.0),
+                        F64({0, 10}), {.stiff = stiff})
+          .value[1];
+    };
+    for (const double u : {0.0, 1e-9})
+      EXPECT_SAME(Grad(settle)(Array(u)), 1 - Exp(Array(-10.0)), 1e-5);
+  }
+  const auto swing = [](const Array& y0) {
+    const auto f = [](const Array&, const Array& y) { return Stack({y[1], -9 * Sin(y[0])}); };
+    return solve::Ode(f, y0, F64({0, 4})).value(1, 0);
+  };
+  EXPECT_SAME(Grad(swing)(F64({0, 0})), F64({std::cos(12), std::sin(12) / 3}), 1e-5);
+}
+
+TEST(Ode, MeetsAPulseWithAMaximumStepAndTakesTimesFarFromZero) {
+  const auto pulse = [](const Array& t, const Array&) {
+    return Astype((t > 5) & (t < 6), t.dtype());
+  };
+  EXPECT_SAME(solve::Ode(pulse, Array(0.0), F64({0, 20}), {.max_step = 0.5}).value[1], Array(1.0),
+              1e-4);
+  const auto decay = [](const Array&, const Array& y) { return -y; };
+  EXPECT_SAME(solve::Ode(decay, Array(1.0F), F64({1.7e9, 1.7e9 + 1})).value[1], Exp(Array(-1.0F)),
+              1e-5);
+}
+
 }  // namespace
 }  // namespace tenzr::test

@@ -144,7 +144,9 @@ TEST(CheckReports, GiveThePathOfAWeightThatHeldANan) {
   Array& weight = network.blocks[1].query.weight;
   weight = weight.At(3, 4).Set(kNan);
   const Array x = Array::Ones({8, 64});
-  const char* const report = "blocks.1.query.weight in argument 0, f32[64,64], already held a NaN when dot_general in blocks.1.query ";
+  const char* const report =
+      "blocks.1.query.weight in argument 0, f32[64,64], already held a NaN when dot_general in "
+      "blocks.1.query ";
   EXPECT_ERROR(Jit(NetworkLoss, {.checks = true})(network, x), report);
   EXPECT_ERROR(Jit(Grad(NetworkLoss), {.checks = true})(network, x), report);
   EXPECT_TRUE(IsNan(Jit(NetworkLoss, {.backend = "interpreter"})(network, x)).Item<bool>());
@@ -165,6 +167,16 @@ TEST(CheckReports, BlameTheNanThatReachesAResult) {
                "turned it into an integer");
   EXPECT_ERROR(Jit([](const Array& x) { return x[Array(5)]; }, {.checks = true})(F32({1})),
                "index 5 is out of range");
+}
+
+TEST(CheckReports, SeePastANanThatIsMeantAndIntoSmallCaptures) {
+  const auto marked =
+      Jit([](const Array& x) { return Where(x == 0, kNan, Log(x)); }, {.checks = true});
+  EXPECT_SAME(marked(F32({0, 1})), F32({kNan, 0}));
+  EXPECT_ERROR(marked(F32({0, -1})), "log made a NaN");
+  const Array bias = F32({1, kNan});
+  EXPECT_ERROR(Jit([&](const Array& x) { return Sum(x + bias); }, {.checks = true})(F32({0, 1})),
+               "a captured array, f32[2], already held a NaN");
 }
 
 TEST(CheckReports, AllowADiscardedNanUnlessItReachesAGradient) {

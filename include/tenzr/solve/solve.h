@@ -27,15 +27,16 @@ struct OdeOptions {
   double rtol = 1e-6;
   double atol = 1e-9;
   Int max_steps = 100'000;
-  bool stiff =
-      false;  // Whether to take a linearly implicit method, which solves with the Jacobian.
+  // Whether to take a linearly implicit method, which solves with the Jacobian.
+  bool stiff = false;
+  // The longest step. Set it below the length of any pulse in `f`, which a step could pass over.
+  double max_step = std::numeric_limits<double>::infinity();
 };
 
 struct Options {
   // By default 1e-10 in float64, and 1e-5 in float32.
   std::optional<double> tolerance = std::nullopt;
-  // By default 200 for Root, 1,000 for LeastSquares, and for a linear system of n unknowns 10 n
-  // + 20.
+  // By default 200 for Root, 1,000 for LeastSquares, and 10 n + 20 for n linear equations.
   std::optional<Int> max_steps = std::nullopt;
 };
 

@@ -46,7 +46,7 @@ class SparseDerivative {
 
   Array operator()(const Args&... args) const {
     const std::tuple<Args...> given(args...);
-    detail::CheckAlike(op_, "the arguments", like_, given, detail::Likeness::kStatics);
+    detail::CheckAlike(op_, "the list of arguments", like_, given, detail::Likeness::kStatics);
     return detail::EvaluateSparse(*plan_, detail::CheckedLeaves(op_, given));
   }
 

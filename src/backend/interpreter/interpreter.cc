@@ -245,6 +245,8 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
     case OpCode::kStopGradient:
       return operands;
     case OpCode::kConstant:
+      if (NanTracker* tracker = NanTracker::Current())
+        tracker->NoteConstant(primitive.As<ConstantAttrs>().value);
       return {primitive.As<ConstantAttrs>().value};
     case OpCode::kDebugPrint:
       Print(primitive.As<DebugPrintAttrs>(), operands);

@@ -4,7 +4,7 @@
 // Where(x > 0, Sqrt(x), 0) makes NaNs and discards them, so making one is no error. Instead each
 // array that holds a NaN is tagged with its source, an op or an input. An op whose result has a NaN
 // hands on the tag of the operand that it came from. The error comes when a tagged array is a
-// result of the program. A NaN that the program holds as a constant has no tag, since it is meant.
+// result of the program. A scalar constant that is NaN has no tag, since it is meant.
 
 #include "backend/interpreter/nan_tracker.h"
 
@@ -25,12 +25,12 @@ std::complex<double> ElementOf(const Tensor& dense, int64_t i) {
   return Scalar::Load(dense.type.dtype, dense.data() + i * SizeOf(dense.type.dtype)).AsComplex();
 }
 
-// The row-major position of the first NaN.
-std::optional<int64_t> FirstNan(const Tensor& tensor) {
+// The row-major position of the first NaN from `start` on.
+std::optional<int64_t> FirstNan(const Tensor& tensor, int64_t start = 0) {
   if (!IsInexact(tensor.type.dtype)) return std::nullopt;
   const Tensor dense = kernels::Dense(tensor);
   const bool is_single = dense.type.dtype == DType::kFloat32;
-  for (int64_t i = 0, size = dense.size(); i < size; ++i) {
+  for (int64_t i = start, size = dense.size(); i < size; ++i) {
     const std::complex<double> value = is_single ? dense.data<float>()[i] : ElementOf(dense, i);
     if (std::isnan(value.real()) || std::isnan(value.imag())) return i;
   }
@@ -45,28 +45,11 @@ std::string MadeBy(const Primitive& primitive, const Tensors& operands) {
   return Format("{} made a NaN from {}", DescribeOp(primitive), types);
 }
 
-// Those that can have caused the NaN at `position` of the result.
-Tensors Causes(const Primitive& primitive, const Tensors& operands, int64_t position) {
-  if (!IsElementwise(primitive.op)) {
-    Tensors causes = operands;
-    std::erase_if(causes, std::not_fn(HasNan));
-    return causes;
-  }
-  const auto element = [&](const Tensor& operand) {
-    return ElementOf(kernels::Dense(operand), position);
-  };
-  if (primitive.op == OpCode::kSelect) return {operands[element(operands[0]) != 0.0 ? 1 : 2]};
-  Tensors causes = operands;
-  std::erase_if(causes,
-                [&](const Tensor& operand) { return !std::isnan(std::norm(element(operand))); });
-  return causes;
-}
-
 }  // namespace
 
 NanTracker::NanTracker(const Tensors& inputs, const std::vector<std::string>& names,
                        bool allows_missing)
-    : outer_(current_tracker) {
+    : allows_missing_(allows_missing), outer_(current_tracker) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!HasNan(inputs[i])) continue;
     const std::string name = i < names.size() ? OneLine(names[i]) : Format("input {}", i);
@@ -92,6 +75,43 @@ void NanTracker::Track(const Tensor& tensor, const Source& source) {
   next_sweep_ = 2 * entries_.size() + 4;
 }
 
+std::optional<NanTracker::Source> NanTracker::Blame(const Primitive& primitive,
+                                                    const Tensors& operands, const Tensor& result,
+                                                    int64_t& position) const {
+  const bool is_elementwise = IsElementwise(primitive.op);
+  std::vector<const Source*> sources;
+  Tensors dense;
+  for (const Tensor& operand : operands) {
+    sources.push_back(SourceOf(operand));
+    if (is_elementwise) dense.push_back(kernels::Dense(operand));
+  }
+  const auto causes = [&](size_t i) {
+    if (!is_elementwise) return HasNan(operands[i]);
+    if (primitive.op == OpCode::kSelect) return i == (ElementOf(dense[0], position) != 0.0 ? 1 : 2);
+    return std::isnan(std::norm(ElementOf(dense[i], position)));
+  };
+  // In an elementwise op, a NaN that is meant may come before one that is not.
+  const Tensor elements = kernels::Dense(result);
+  for (std::optional next = FirstNan(elements); next; next = FirstNan(elements, position + 1)) {
+    position = *next;
+    bool has_cause = false;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!causes(i)) continue;
+      if (sources[i] != nullptr) return *sources[i];
+      has_cause = true;
+    }
+    if (!has_cause) return Source{MadeBy(primitive, operands)};
+    if (!is_elementwise) break;
+  }
+  return std::nullopt;
+}
+
+void NanTracker::NoteConstant(const Tensor& value) {
+  if (value.size() < 2 || !HasNan(value)) return;
+  Track(value,
+        {Format("a captured array, {}, already held a NaN", value.type), allows_missing_, true});
+}
+
 void NanTracker::Note(const Primitive& primitive, const Tensors& operands, const Tensors& results) {
   const OpCode op = primitive.op;
   has_selected_ |= op == OpCode::kSelect;
@@ -102,13 +122,11 @@ void NanTracker::Note(const Primitive& primitive, const Tensors& operands, const
     Report(*source, Format("{} turned it into an integer", DescribeOp(primitive)));
   }
   for (const Tensor& result : results) {
-    const std::optional<int64_t> position = FirstNan(result);
-    if (!position) continue;
-    const Tensors causes = Causes(primitive, operands, *position);
-    const auto tagged = std::ranges::find_if(
-        causes, [&](const Tensor& cause) { return SourceOf(cause) != nullptr; });
-    if (!causes.empty() && tagged == causes.end()) continue;
-    Source source = causes.empty() ? Source{MadeBy(primitive, operands)} : *SourceOf(*tagged);
+    if (!HasNan(result)) continue;
+    int64_t position = 0;
+    const std::optional<Source> found = Blame(primitive, operands, result, position);
+    if (!found) continue;
+    Source source = *found;
     if (!HasTrait(op, kRearranging)) {
       if (std::exchange(source.awaits_reader, false))
         source.text += Format(" when {} read it", DescribeOp(primitive));
@@ -117,7 +135,7 @@ void NanTracker::Note(const Primitive& primitive, const Tensors& operands, const
     if ((op == OpCode::kMul || op == OpCode::kDiv) && has_selected_ &&
         ScopePath::Current().IsBackward()) {
       source.needs_guard |= std::ranges::any_of(operands, [&](const Tensor& operand) {
-        return ElementOf(kernels::Dense(operand), *position) == 0.0;
+        return ElementOf(kernels::Dense(operand), position) == 0.0;
       });
     }
     Track(result, source);

@@ -26,6 +26,8 @@ class NanTracker {
   // After each op. Throws if it turned a NaN into a number.
   void Note(const Primitive& primitive, const kernels::Tensors& operands,
             const kernels::Tensors& results);
+  // Staging makes a small captured array a constant.
+  void NoteConstant(const kernels::Tensor& value);
   // After a copy of all or part of `from`.
   void NoteCopy(const kernels::Tensor& from, const kernels::Tensor& to);
   // Throws if a result holds a NaN that the run made, or was given.
@@ -46,12 +48,16 @@ class NanTracker {
 
   // Null unless the tensor has a NaN from a known source.
   const Source* SourceOf(const kernels::Tensor& tensor) const;
+  // The source of the first NaN of the result that is not meant, and its position.
+  std::optional<Source> Blame(const Primitive& primitive, const kernels::Tensors& operands,
+                              const kernels::Tensor& result, int64_t& position) const;
   void Track(const kernels::Tensor& tensor, const Source& source);
   [[noreturn]] static void Report(const Source& source, std::string_view outcome);
 
   std::unordered_map<const std::byte*, Entry> entries_;
   size_t next_sweep_ = 0;
   bool has_selected_ = false;
+  bool allows_missing_;
   NanTracker* outer_;
 };
 

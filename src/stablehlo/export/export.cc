@@ -121,6 +121,8 @@ class Printer {
     } else if (equation.op == OpCode::kDebugPrint) {
       Fail("DebugPrint has no StableHLO form; remove it, or run on a host back end");
     }
+    if (name.empty())
+      Fail("{} has neither a StableHLO op nor an expansion", InfoOf(equation.op).name);
     Indent();
     if (!results.empty()) text_.append(CommaList(results)).append(" = ");
     text_ += Format("\"{}\"({})", name, CommaList(operands));

@@ -3,8 +3,8 @@
 //
 // A linear program is a chain of linear maps, and the transpose of a chain is the chain of the
 // transposes in the opposite order. So the equations are visited from last to first. Each takes the
-// cotangent of its result, and its rule gives one for each linear operand. For dy = dx * c that is the
-// cotangent of dy times c, and for a broadcast it is a sum.
+// cotangent of its result, and its rule gives one for each linear operand. For dy = dx * c that is
+// the cotangent of dy times c, and for a broadcast it is a sum.
 //
 // Using a variable twice is a copy, whose transpose is an addition. So each variable has a running
 // sum, which is complete by the time that its own equation is reached.

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // The partial-evaluation tracer.
 //
-// Partial evaluation splits a function by what is known. An op whose operands are all known is passed
-// on at once. An op with an unknown operand is written into a program, and its result is unknown too.
-// The known values that this program reads are its residuals.
+// Partial evaluation splits a function by what is known. An op whose operands are all known is
+// passed on at once. An op with an unknown operand is written into a program, and its result is
+// unknown too. The known values that this program reads are its residuals.
 //
-// Reverse mode uses this with known primals and unknown tangents. For y = sin(x), forward mode binds
-// c = cos(x) and dy = dx * c. The first runs, the second is recorded, and c is the residual. Every
-// recorded op is linear in the tangents, so backward.cc can transpose the program.
+// Reverse mode uses this with known primals and unknown tangents. For y = sin(x), forward mode
+// binds c = cos(x) and dy = dx * c. The first runs, the second is recorded, and c is the residual.
+// Every recorded op is linear in the tangents, so backward.cc can transpose the program.
 
 #include "transforms/autodiff/partial.h"
 

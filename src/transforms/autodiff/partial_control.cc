@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Splits each control-flow primitive into one that runs now and one that is recorded.
 //
-// A loop or branch with both known and unknown operands cannot simply run or wait, since later known
-// work may need its known results. So its sub-program is itself partially evaluated, into a known half
-// that also returns residuals, and an unknown half that takes them. Each half goes back into the same
-// kind of primitive. A scan's known half thus stacks the residuals of all its steps.
+// A loop or branch with both known and unknown operands cannot simply run or wait, since later
+// known work may need its known results. So its sub-program is itself partially evaluated, into a
+// known half that also returns residuals, and an unknown half that takes them. Each half goes back
+// into the same kind of primitive. A scan's known half thus stacks the residuals of all its steps.
 
 #include "passes/dead_code.h"
 #include "transforms/autodiff/partial.h"

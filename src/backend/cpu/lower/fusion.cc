@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 // Decides between storing an array and computing it again at each use.
 //
-// An array that is not stored is fused: whoever reads an element computes it on the spot. That saves
-// a write and a read of memory, but repeats the work for each reader. In exp(x) + 1, the exponential
-// has one reader and fuses. In exp(x)[:, None] * y, each element would be computed once for every
-// column, so it is stored.
+// An array that is not stored is fused: whoever reads an element computes it on the spot. That
+// saves a write and a read of memory, but repeats the work for each reader. In exp(x) + 1, the
+// exponential has one reader and fuses. In exp(x)[:, None] * y, each element would be computed once
+// for every column, so it is stored.
 //
-// A backward pass collects what each array's readers ask of it. A forward pass then estimates the cost
-// of one element, counting all that is already fused into it, and stores the array if a reader needs
-// memory or if the repeated work would be too much.
+// A backward pass collects what each array's readers ask of it. A forward pass then estimates the
+// cost of one element, counting all that is already fused into it, and stores the array if a reader
+// needs memory or if the repeated work would be too much.
 
 #include "backend/cpu/lower/fusion.h"
 

@@ -2,12 +2,12 @@
 // Buffer assignment: the caller's memory, the stack, and one arena that is reused as buffers die.
 //
 // A buffer is live from the step that first writes it to the step that last reads it. Two buffers
-// that are never live together can share memory. So this pass walks the steps in order, and plays the
-// part of malloc and free within one arena. The offsets that it hands out are constants in the code,
-// and the arena's high-water mark is all the memory that a run needs.
+// that are never live together can share memory. So this pass walks the steps in order, and plays
+// the part of malloc and free within one arena. The offsets that it hands out are constants in the
+// code, and the arena's high-water mark is all the memory that a run needs.
 //
-// Inputs, results and constants stay in the caller's memory, and are found through a table of slots.
-// Tiny buffers go on the stack, from where LLVM moves them to registers.
+// Inputs, results and constants stay in the caller's memory, and are found through a table of
+// slots. Tiny buffers go on the stack, from where LLVM moves them to registers.
 
 #include <map>
 #include <unordered_set>

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // Groups nests into kernels that can run a few rows at a time, while those are in the cache.
 //
-// A softmax is three nests: a maximum, a sum and a division. Run in turn on a large array, each reads
-// it from memory. But row i of each nest needs only row i of the one before. So the three can run on
-// the first few rows, a tile, and then on the next few, and the array is read from memory once.
-// This pass finds such groups. divide.cc gives their rows to threads, and tile.cc sizes the tiles.
+// A softmax is three nests: a maximum, a sum and a division. Run in turn on a large array, each
+// reads it from memory. But row i of each nest needs only row i of the one before. So the three can
+// run on the first few rows, a tile, and then on the next few, and the array is read from memory
+// once. This pass finds such groups. divide.cc gives their rows to threads, and tile.cc sizes the
+// tiles.
 
 #include <numeric>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // The tiles of each divided kernel, and the buffers that need hold only one.
 //
-// A tile is as many rows as keep the kernel's data in the cache. If a buffer is written and read only
-// within one kernel, and each row only by its own tile, then no two tiles need it at once. It shrinks
-// to one tile for each thread. That is how the scores of attention never exist as a whole.
+// A tile is as many rows as keep the kernel's data in the cache. If a buffer is written and read
+// only within one kernel, and each row only by its own tile, then no two tiles need it at once. It
+// shrinks to one tile for each thread. That is how the scores of attention never exist as a whole.
 
 #include <bit>
 
