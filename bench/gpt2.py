@@ -69,7 +69,8 @@ def main() -> None:
 
     # One more prompt fills the context, which takes the most memory. It is left out of the speed.
     room = peer.model.config.n_positions - options.tokens
-    longest = peer.tokenizer.decode(peer.tokenizer.encode(" ".join(map(str, range(room))))[:room])
+    numbers = peer.tokenizer.encode(" ".join(map(str, range(room))))
+    longest = str(peer.tokenizer.decode(numbers[:room]))
     pairs = []
     for prompt in [*PROMPTS, longest]:
         ours = run_tenzr(options.program, folder, prompt, options.tokens)
