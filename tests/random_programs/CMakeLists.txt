@@ -2,8 +2,9 @@ tenzr_add_test_program(random_programs tenzr_internal generator.cc main.cc prope
 target_compile_definitions(random_programs PRIVATE TENZR_HAS_LLVM=${TENZR_HAS_LLVM})
 add_test(NAME random_programs COMMAND random_programs --count 120)
 add_test(NAME random_programs_more COMMAND random_programs --first 120 --count 180)
-add_test(NAME random_programs_large COMMAND random_programs --count 30 --large)
-foreach(name random_programs random_programs_more random_programs_large)
+add_test(NAME random_programs_large COMMAND random_programs --count 10 --large)
+add_test(NAME random_programs_large_more COMMAND random_programs --first 10 --count 20 --large)
+foreach(name random_programs random_programs_more random_programs_large random_programs_large_more)
   tenzr_schedule_test(${name})
 endforeach()
 foreach(seed 6186 13801) # These update an array from itself, which needs a barrier on xla.
