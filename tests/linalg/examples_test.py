@@ -96,7 +96,8 @@ def test_the_arm_reaches_its_goal_after_a_push(tmp_path):
 def test_bundle_adjustment_ends_at_the_noise_that_the_unknowns_cannot_fit(tmp_path):
     printed = run("bundle_adjustment", tmp_path / "plot.svg")
     residuals, unknowns = 2 * 600 * 6, 6 * 24 + 3 * 600 - 7
-    assert list(printed["jacobian"]) == [8 * residuals, 9]
+    # A residual depends on eight unknowns, so no colouring of columns can take fewer passes.
+    assert list(printed["jacobian"]) == [8 * residuals, 8]
     expected = 0.5 * np.sqrt(1 - unknowns / residuals)
     assert printed["error in pixels"][1] == pytest.approx(expected, rel=0.03)
 
