@@ -80,6 +80,7 @@ std::string HeaderOf(const std::string& name, std::span<const LibraryEntry> entr
 #ifndef TENZR_LIBRARY_{0}_H
 #define TENZR_LIBRARY_{0}_H
 
+#include <algorithm>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Which names a library and its functions may have.
 
+#include <algorithm>
 #include <set>
 
 #include "common/format.h"

@@ -7,6 +7,7 @@
 #include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/reductions.h"
+#include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
 
 namespace tenzr {

@@ -7,6 +7,7 @@
 #include "common/mask.h"
 #include "passes/calls.h"
 #include "passes/passes.h"
+#include "txpr/op_table.h"
 #include "txpr/program.h"
 
 namespace tenzr::passes {

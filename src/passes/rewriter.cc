@@ -3,6 +3,8 @@
 
 #include "passes/rewriter.h"
 
+#include <algorithm>
+
 #include "passes/calls.h"
 
 namespace tenzr::passes {

@@ -6,6 +6,7 @@
 // counts its runs, from which follows the work that such a loop has done.
 
 #include <chrono>
+#include <map>
 
 #include "backend/cpu/pipeline.h"
 #include "backend/cpu/runtime/executable.h"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "stablehlo/parse/types.h"
 #include "txpr/op_table.h"

@@ -5,6 +5,8 @@
 #include <link.h>
 #include <llvm-c/blake3.h>
 
+#include <algorithm>
+
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/cpu/codegen/llvm.h"
 
