@@ -19,8 +19,10 @@ add_library(common STATIC ${common})
 
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/stablehlo/*.cc
                                              ../src/passes/expansions/*.cc)
-add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/passes/dead_code.cc
-                                ../src/passes/expand.cc ../src/passes/rewriter.cc)
+# Only cpu uses these two expansions, which need the kernels.
+list(FILTER programs EXCLUDE REGEX "expansions/(fft|random_bits).cc")
+add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/passes/calls.cc
+               ../src/passes/dead_code.cc ../src/passes/expand.cc ../src/passes/rewriter.cc)
 target_link_libraries(stablehlo_fuzzer PRIVATE common)
 
 add_executable(files_fuzzer files_fuzzer.cc ../src/io/file.cc ../src/io/npy.cc ../src/io/npz.cc
