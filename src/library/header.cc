@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The C99 header of a library.
 
+#include <algorithm>
+
 #include "common/format.h"
 #include "library/parts.h"
 #include "txpr/op_table.h"
@@ -80,7 +82,6 @@ std::string HeaderOf(const std::string& name, std::span<const LibraryEntry> entr
 #ifndef TENZR_LIBRARY_{0}_H
 #define TENZR_LIBRARY_{0}_H
 
-#include <algorithm>
 #include <stdbool.h>
 #include <stdint.h>
 
