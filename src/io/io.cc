@@ -21,8 +21,13 @@ using detail::Tensor;
 template <class Work>
 auto OnFile(std::string_view op, const std::string& path, const Work& work) {
   try {
-    if (!op.starts_with("Save")) detail::RefuseForeignModel(path);
-    return work();
+    try {
+      return work();
+    } catch (const Error&) {
+      // Only now, since an .npz may have members named like those of PyTorch's archives.
+      if (!op.starts_with("Save")) detail::RefuseForeignModel(path);
+      throw;
+    }
   } catch (const Error& error) {
     Fail("{}: {}: {}", op, path, error.what());
   }

@@ -57,6 +57,12 @@ TEST_F(LoadInto, ReadsNpzToo) {
               F32({1, 2}));
 }
 
+TEST_F(LoadInto, DoesNotMistakeAnNpzForAPyTorchFile) {
+  const io::NamedArrays arrays = {{"train/data/0", F32({1})}};
+  io::SaveNpz(path_, arrays);
+  EXPECT_SAME(TreeLeaves(io::LoadNpz(path_)), TreeLeaves(arrays));
+}
+
 TEST_F(LoadInto, NamesTheFormatsOfOthers) {
   std::ofstream(path_) << "GGUF and more";
   EXPECT_ERROR(io::LoadInto(path_, like_), "it is a GGUF file");
