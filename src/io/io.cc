@@ -21,16 +21,25 @@ using detail::Tensor;
 template <class Work>
 auto OnFile(std::string_view op, const std::string& path, const Work& work) {
   try {
-    try {
-      return work();
-    } catch (const Error&) {
-      // Only now, since an .npz may have members named like those of PyTorch's archives.
-      if (!op.starts_with("Save")) detail::RefuseForeignModel(path);
-      throw;
-    }
+    return work();
   } catch (const Error& error) {
     Fail("{}: {}: {}", op, path, error.what());
   }
+}
+
+// The same for reading, where an error says so if the file is in another tool's format. That is
+// asked only after a failure, since an .npz may have members named like those of PyTorch's
+// archives.
+template <class Work>
+auto Reading(std::string_view op, const std::string& path, const Work& work) {
+  return OnFile(op, path, [&] {
+    try {
+      return work();
+    } catch (const Error&) {
+      detail::RefuseForeignModel(path);
+      throw;
+    }
+  });
 }
 
 Array ToArray(io::NpyArray npy) {
@@ -79,7 +88,7 @@ io::Members SafetensorsMembers(const std::string& path) {
 }  // namespace
 
 std::vector<io::Entry> io::List(const std::string& path) {
-  return OnFile("List", path, [&] {
+  return Reading("List", path, [&] {
     const Bytes file = MapFile(path);
     if (IsNpy(file.data)) return std::vector{DescribeNpy(SourceOf(file.data))};
     if (IsZip(file.data)) return ListNpz(file.data);
@@ -92,7 +101,7 @@ std::vector<io::Entry> io::List(const std::string& path) {
 }
 
 Array io::LoadNpy(const std::string& path) {
-  return OnFile("LoadNpy", path, [&] { return ToArray(DecodeNpy(SourceOf(MapFile(path).data))); });
+  return Reading("LoadNpy", path, [&] { return ToArray(DecodeNpy(SourceOf(MapFile(path).data))); });
 }
 
 void io::SaveNpy(const std::string& path, const Array& array) {
@@ -103,11 +112,11 @@ void io::SaveNpy(const std::string& path, const Array& array) {
 }
 
 io::NamedArrays io::LoadNpz(const std::string& path) {
-  return OnFile("LoadNpz", path, [&] { return ReadNpz(path, nullptr); });
+  return Reading("LoadNpz", path, [&] { return ReadNpz(path, nullptr); });
 }
 
 io::NamedArrays io::LoadNpzEntries(const std::string& path, const std::vector<std::string>& names) {
-  return OnFile("LoadNpzEntries", path, [&] { return ReadNpz(path, &names); });
+  return Reading("LoadNpzEntries", path, [&] { return ReadNpz(path, &names); });
 }
 
 void io::SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOptions& options) {
@@ -115,14 +124,14 @@ void io::SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOp
 }
 
 io::NamedArrays io::LoadSafetensors(const std::string& path) {
-  return OnFile("LoadSafetensors", path, [&] {
+  return Reading("LoadSafetensors", path, [&] {
     const std::map<std::string, Tensor> tensors = LoadAll(OpenSafetensors(path));
     return NamedArrays(tensors.begin(), tensors.end());
   });
 }
 
 io::Metadata io::LoadSafetensorsMetadata(const std::string& path) {
-  return OnFile("LoadSafetensorsMetadata", path, [&] { return OpenSafetensors(path).metadata; });
+  return Reading("LoadSafetensorsMetadata", path, [&] { return OpenSafetensors(path).metadata; });
 }
 
 void io::SaveSafetensors(const std::string& path, const NamedArrays& arrays,
@@ -136,20 +145,17 @@ void detail::SaveTree(const std::string& path, TreeRef tree) {
 }
 
 Arrays detail::LoadLeaves(const std::string& path, TreeRef like) {
-  return OnFile("Load", path, [&] { return io::Match(like, SafetensorsMembers(path), {}); });
+  return Reading("Load", path, [&] { return io::Match(like, SafetensorsMembers(path), {}); });
 }
 
 Arrays detail::LoadLeavesInto(const std::string& path, TreeRef like,
                               const io::LoadOptions& options) {
-  return OnFile("LoadInto", path, [&] {
-    if (!io::IsZip(io::MapFile(path).data))
-      return io::Match(like, SafetensorsMembers(path), options);
+  return Reading("LoadInto", path, [&] {
+    const io::Bytes file = io::MapFile(path);
+    if (!io::IsZip(file.data)) return io::Match(like, SafetensorsMembers(path), options);
     io::Members members;
-    for (const io::Entry& entry : io::ListNpz(io::MapFile(path).data)) {
-      members[entry.name] = {[&path, name = entry.name] {
-        const std::vector names = {name};
-        return ReadNpz(path, &names).at(name);
-      }};
+    for (const auto& member : io::OpenNpz(file.data)) {
+      members[member.first] = {[decode = member.second] { return ToArray(decode()); }};
     }
     return io::Match(like, members, options);
   });

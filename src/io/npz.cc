@@ -125,11 +125,25 @@ std::vector<Entry> ListNpz(std::string_view bytes) {
   return entries;
 }
 
+NpzMembers OpenNpz(std::string_view bytes) {
+  const std::shared_ptr<zip_t> archive = OpenToRead(bytes);
+  NpzMembers members;
+  for (const auto& [name, member] : MembersOf(archive.get())) {
+    members[name] = [archive, member = member] {
+      try {
+        return MemberReader(archive.get(), member).Decode();
+      } catch (const Error& failure) {
+        Fail("{}: {}", member.name, failure.what());
+      }
+    };
+  }
+  return members;
+}
+
 std::map<std::string, NpyArray> DecodeNpz(std::string_view bytes,
                                           const std::vector<std::string>* names) {
   constexpr int kMaxReported = 20;
-  const Archive archive = OpenToRead(bytes);
-  const std::map<std::string, zip_stat_t> members = MembersOf(archive.get());
+  const NpzMembers members = OpenNpz(bytes);
   std::set<std::string> wanted;
   if (names == nullptr) {
     for (const auto& [name, member] : members) wanted.insert(name);
@@ -143,9 +157,9 @@ std::map<std::string, NpyArray> DecodeNpz(std::string_view bytes,
     const auto found = members.find(*name);
     if (found == members.end()) Fail("it has no member '{}'; io::List gives their names", *name);
     try {
-      arrays[*name] = MemberReader(archive.get(), found->second).Decode();
+      arrays[*name] = found->second();
     } catch (const Error& failure) {
-      problems += Format("{}: {}\n  ", found->second.name, failure.what());
+      problems += Format("{}\n  ", failure.what());
       ++num_problems;
     }
   }
@@ -181,6 +195,8 @@ constexpr std::string_view kNoLibzip =
     "this build cannot read or write .npz; install libzip and build Tenzr again";
 
 std::vector<Entry> ListNpz(std::string_view) { Fail(kNoLibzip); }
+
+NpzMembers OpenNpz(std::string_view) { Fail(kNoLibzip); }
 
 std::map<std::string, NpyArray> DecodeNpz(std::string_view, const std::vector<std::string>*) {
   Fail(kNoLibzip);
