@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "passes/rewriter.h"
+#include "txpr/builder.h"
 
 namespace tenzr::passes {
 namespace {
@@ -61,32 +62,6 @@ Txpr WithSubroutines(const Txpr& txpr, const Predicate& is_kept) {
   });
 }
 
-bool IsSingleCall(const Census& census, const Equation& equation) {
-  return equation.op == kCall && census.Of(equation.programs[0]).sites == 1;
-}
-
-// From the top down, so that each equation is copied once.
-VarIds CopyInlining(const Census& census, const Txpr& txpr, const VarIds& inputs, Txpr& out) {
-  VarIds renamed(txpr.Variables().size());
-  const auto define = [&](const VarIds& from, const VarIds& to) {
-    for (size_t i = 0; i < from.size(); ++i) renamed[from[i]] = to[i];
-  };
-  const auto rename = [&](VarIds vars) {
-    for (VarId& var : vars) var = renamed[var];
-    return vars;
-  };
-  define(txpr.InBinders(), inputs);
-  const ScopePath outer = out.scope();
-  for (const Equation& equation : txpr.Equations()) {
-    out.set_scope(outer.Then(equation.scope));
-    const VarIds operands = rename(equation.inputs);
-    define(equation.outputs, IsSingleCall(census, equation)
-                                 ? CopyInlining(census, *equation.programs[0], operands, out)
-                                 : out.Append(equation, operands));
-  }
-  return rename(txpr.OutBinders());
-}
-
 }  // namespace
 
 bool IsSubroutine(const Primitive& primitive) {
@@ -107,15 +82,14 @@ Txpr KeepRepeatedCalls(const Txpr& txpr, int64_t min_equations) {
 
 std::optional<Txpr> InlineSingleCalls(const Txpr& txpr) {
   const Census census(txpr);
-  if (std::ranges::none_of(txpr.Equations(), [&](const Equation& equation) {
-        return IsSingleCall(census, equation);
-      })) {
-    return std::nullopt;
-  }
+  const auto is_single_call = [&](const Equation& equation) {
+    return equation.op == kCall && census.Of(equation.programs[0]).sites == 1;
+  };
+  if (std::ranges::none_of(txpr.Equations(), is_single_call)) return std::nullopt;
   Txpr out;
   VarIds inputs;
   for (const ArrayType& type : txpr.InputTypes()) inputs.push_back(out.AddInput(type));
-  for (const VarId var : CopyInlining(census, txpr, inputs, out)) out.MarkOutput(var);
+  for (const VarId var : Builder(out).Inline(txpr, inputs, is_single_call)) out.MarkOutput(var);
   return out;
 }
 

@@ -49,7 +49,8 @@ VarId Builder::Broadcast(VarId var, const Shape& shape, const Ints& axes) {
   return Op(OpCode::kBroadcast, {var}, BroadcastAttrs{shape, axes});
 }
 
-VarIds Builder::Inline(const Txpr& program, const VarIds& inputs) {
+VarIds Builder::Inline(const Txpr& program, const VarIds& inputs,
+                       const std::function<bool(const Equation&)>& is_opened) {
   VarIds renamed(program.Variables().size());
   const auto define = [&](const VarIds& from, const VarIds& to) {
     for (size_t i = 0; i < from.size(); ++i) renamed[from[i]] = to[i];
@@ -62,7 +63,10 @@ VarIds Builder::Inline(const Txpr& program, const VarIds& inputs) {
   const ScopePath outer = txpr_.scope();
   for (const Equation& equation : program.Equations()) {
     txpr_.set_scope(outer.Then(equation.scope));
-    define(equation.outputs, txpr_.Append(equation, rename(equation.inputs)));
+    const VarIds operands = rename(equation.inputs);
+    define(equation.outputs, is_opened && is_opened(equation)
+                                 ? Inline(*equation.programs[0], operands, is_opened)
+                                 : txpr_.Append(equation, operands));
   }
   txpr_.set_scope(outer);
   return rename(program.OutBinders());

@@ -2,6 +2,8 @@
 // Shorthand for code that writes a Txpr: passes, import and export.
 #pragma once
 
+#include <functional>
+
 #include "tenzr/common/scalar.h"
 #include "txpr/op_table.h"
 
@@ -28,8 +30,10 @@ class Builder {
   VarId Reshape(VarId var, const Shape& shape);
   VarId Transpose(VarId var, const Ints& permutation);
   VarId Broadcast(VarId var, const Shape& shape, const Ints& axes = {});
-  // Copies the equations of `program` and returns its results.
-  VarIds Inline(const Txpr& program, const VarIds& inputs);
+  // Copies the equations of `program` and returns its results. A call that `is_opened` accepts is
+  // replaced by its callee's equations, at any depth.
+  VarIds Inline(const Txpr& program, const VarIds& inputs,
+                const std::function<bool(const Equation&)>& is_opened = nullptr);
 
  private:
   Txpr& txpr_;
