@@ -92,7 +92,7 @@ int64_t ThreadsStartedBy(const std::function<void()>& call) {
   return started;
 }
 
-TEST(Calls, OneThreadMeansOneInKernelsLibraryCallsAndDerivatives) {
+TEST(ThreadCount, OneMeansOneInKernelsLibraryCallsAndDerivatives) {
   const auto f = [](const Array& x) {
     const Array image = Reshape(x, {8, 8, 50, 50});
     const Array blurred =

@@ -191,9 +191,11 @@ TEST_F(Cache, AFolderThatCannotBeWrittenCostsOnlyTime) {
 
 TEST_F(Cache, AFullDiskCostsOnlyTime) {
   EXPECT_TRUE(Succeeds(Start([] {
-    const rlimit limit = {100, 100};
+    // LLVM's OpenMP makes a file of this size when it starts in the child.
+    const rlimit limit = {1024, 1024};
     return setrlimit(RLIMIT_FSIZE, &limit) == 0 && ScalesRightly(2);
   })));
+  EXPECT_TRUE(Entries().empty());
   // A real one needs the right to mount, in a namespace that ends with the child.
   EXPECT_TRUE(Succeeds(Start([&] {
     fs::create_directories(path_);
