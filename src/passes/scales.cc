@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "common/lists.h"
+#include "common/precision.h"
 #include "passes/constants.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"

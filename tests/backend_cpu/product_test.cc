@@ -7,6 +7,8 @@
 #include "backend/cpu/ir/verify.h"
 #include "backend_cpu/helpers.h"
 #include "kernels/naive.h"
+#include "tenzr/linalg/linalg.h"
+#include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
 namespace {

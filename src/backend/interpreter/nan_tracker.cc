@@ -8,6 +8,8 @@
 
 #include "backend/interpreter/nan_tracker.h"
 
+#include <algorithm>
+
 #include "backend/interpreter/checks.h"
 #include "common/format.h"
 #include "tenzr/common/scalar.h"

@@ -3,6 +3,7 @@
 
 #include "transforms/batching/sizes.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include "transforms/cache_limits.h"

@@ -4,6 +4,7 @@
 #include "backend/cpu/lower/lowering.h"
 #include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
+#include "common/precision.h"
 #include "txpr/indexing.h"
 
 namespace tenzr::backend::cpu {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Packs a factor once, before the loop in which it does not change.
 
+#include <algorithm>
+
 #include "backend/cpu/schedule/passes.h"
 
 namespace tenzr::backend::cpu {
