@@ -12,8 +12,6 @@
 namespace tenzr::test {
 namespace {
 
-using testing::HasSubstr;
-
 Txpr Doubling() {
   return Trace([](const Array& x) { return 2 * x; }, F64({0, 0, 0}));
 }
