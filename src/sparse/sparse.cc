@@ -166,7 +166,13 @@ Array detail::EvaluateSparse(const SparsePlan& plan, const Arrays& leaves) {
   for (const ArrayType& type : Join(TypesOf(x), results)) dtype = PromoteTypes(dtype, type.dtype);
   Arrays products;
   if (plan.forward.passes > 0) {
-    const auto linear = [&](const Arrays& seeds) { return JvpFlat(plan.At(all), x, seeds).second; };
+    FlatFn linear = [&](const Arrays& seeds) { return JvpFlat(plan.At(all), x, seeds).second; };
+    // A compiler hoists the function's own values out of the passes. Eagerly, linearising does it.
+    if (Tracer::Current() == nullptr) {
+      linear = [map = LinearMap::Of(plan.At(all), x).second](const Arrays& seeds) {
+        return map.Apply(seeds);
+      };
+    }
     products.push_back(Products(linear, plan.forward.colours, plan.forward.passes, TypesOf(x)));
   }
   if (plan.reverse.passes > 0) {

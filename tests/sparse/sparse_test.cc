@@ -2,6 +2,7 @@
 // Patterns and counts of passes that are worked out by hand.
 
 #include "sparse/helpers.h"
+#include "tenzr/solve/solve.h"
 
 namespace tenzr::test {
 namespace {
@@ -88,6 +89,17 @@ TEST(SparseJacobian, TakesTreesAndRulesForReverseModeAlone) {
   const auto f = [&](const Pair& v) { return Pair{v.second, doubled(v.first)}; };
   EXPECT_EQ(Picture(f, x), "001 100 010 ");
   EXPECT_SAME(SparseJacobian(f, x)(x), F64({1, 2, 2}));
+}
+
+TEST(SparseJacobian, ManyPassesShareOneSolve) {
+  const auto root = [](const Array& p) {
+    return solve::Root([&](const Array& x) { return x * x * x + x - p; }, ZerosLike(p)).value;
+  };
+  const Array x = Ramp(260), p = x * x * x + x;
+  const auto jacobian = SparseJacobian(root, p);
+  const Array expected = Array::Eye(260, DType::kFloat64) / (3 * x * x + 1);
+  EXPECT_SAME(Dense(jacobian.pattern(), jacobian(p)), expected, 1e-9);
+  EXPECT_SAME(Dense(jacobian.pattern(), Jit(jacobian)(p)), expected, 1e-9);
 }
 
 TEST(SparseJacobian, NamesWhatIsWrong) {
