@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // Moves what is the same in every step of a loop in front of it.
 
+#include <algorithm>
+
 #include "common/lists.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 #include "txpr/collectives.h"
+#include "txpr/counted_loop.h"
 #include "txpr/program.h"
 
 namespace tenzr::passes {
@@ -18,18 +21,21 @@ bool IsFree(OpCode op) {
          op == kConvert || op == kUninitialized;
 }
 
-// A loop may take no steps, so only what always ends, and does nothing else, can leave it. A
-// barrier is there to keep a recomputation in its place.
-bool CanMove(const Equation& equation) {
-  return equation.programs.empty() && !HasEffects(equation) && equation.op != kBarrier &&
-         equation.op != kUserOp && !IsCollective(equation.op);
+// Whether it only computes its results. A barrier is there to keep a recomputation in its place.
+bool IsPure(const Equation& equation) {
+  const auto is_pure = [](const Program& program) {
+    return !HasOp(*program, kUserOp) && CollectivesOf(*program).empty();
+  };
+  return !HasEffects(equation) && equation.op != kBarrier && equation.op != kUserOp &&
+         !IsCollective(equation.op) && std::ranges::all_of(equation.programs, is_pure);
 }
 
 class Hoisting {
  public:
-  Hoisting(Txpr& out, const Equation& loop)
+  Hoisting(Txpr& out, const Equation& loop, bool takes_a_step)
       : out_(out),
         loop_(loop),
+        takes_a_step_(takes_a_step),
         body_(*loop.programs[1]),
         num_captured_(loop.As<WhileAttrs>().num_captured),
         outside_(body_.Variables().size(), kVaries),
@@ -58,7 +64,8 @@ class Hoisting {
   // Writes each invariant equation in front of the loop. Dead-code removal takes back the copies
   // that nothing uses, there and in the body.
   void TryOutside(const Equation& equation) {
-    if (!CanMove(equation)) return;
+    // An inner loop might never end, so it must not run unless the outer one would have run it.
+    if (!equation.programs.empty() && !takes_a_step_) return;
     VarIds inputs;
     int64_t source_bytes = 0;
     for (const VarId var : equation.inputs) {
@@ -66,6 +73,7 @@ class Hoisting {
       inputs.push_back(outside_[var]);
       source_bytes = std::max(source_bytes, source_bytes_[var]);
     }
+    if (!IsPure(equation)) return;
     const ScopePath loop = out_.scope();
     out_.set_scope(loop.Then(equation.scope));
     const VarIds results = out_.Append(equation, inputs);
@@ -108,6 +116,7 @@ class Hoisting {
 
   Txpr& out_;
   const Equation& loop_;
+  bool takes_a_step_;
   const Txpr& body_;
   size_t num_captured_;
   // By variable of the body: its copy in front of the loop, and the largest array it is made from.
@@ -120,10 +129,13 @@ class Hoisting {
 
 Txpr HoistInvariants(const Txpr& txpr) {
   if (!HasOp(txpr, kWhile)) return txpr;
-  return EliminateDeadCode(
-      Rewriter::Run(txpr, HoistInvariants, [](Rewriter& rewriter, const Equation& equation) {
-        return equation.op == kWhile ? Hoisting(rewriter.out(), equation).Run() : std::nullopt;
-      }));
+  const Uses uses(txpr);
+  const auto hoist = [&](Rewriter& rewriter, const Equation& loop) -> std::optional<VarIds> {
+    if (loop.op != kWhile) return std::nullopt;
+    const bool is_counted = CountedLoop::Of(uses, rewriter.original()).has_value();
+    return Hoisting(rewriter.out(), loop, is_counted).Run();
+  };
+  return EliminateDeadCode(Rewriter::Run(txpr, HoistInvariants, hoist));
 }
 
 }  // namespace tenzr::passes

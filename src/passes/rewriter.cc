@@ -23,6 +23,7 @@ Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
   VarIds renamed(txpr.Variables().size());
   for (const VarId var : txpr.InBinders()) renamed[var] = out.AddInput(txpr.TypeOf(var));
   for (const Equation& original : txpr.Equations()) {
+    rewriter.original_ = &original;
     Equation equation = original;
     out.set_scope(equation.scope);
     for (VarId& var : equation.inputs) var = renamed[var];

@@ -26,6 +26,8 @@ class Rewriter {
 
   Builder& builder() { return builder_; }
   Txpr& out() { return out_; }
+  // The equation that the rule has been given, as it stands in the old program.
+  const Equation& original() const { return *original_; }
 
   // The new equation that defines `var`, or null for an input. Valid until the next append.
   const Equation* DefinitionOf(VarId var);
@@ -35,6 +37,7 @@ class Rewriter {
  private:
   Txpr out_;
   Builder builder_{out_};
+  const Equation* original_ = nullptr;
   std::vector<int32_t> definitions_;
   size_t num_indexed_ = 0;
 };

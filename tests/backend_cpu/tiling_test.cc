@@ -197,6 +197,38 @@ TEST(Loops, InvariantWorkLeavesThem) {
   }
 }
 
+// It ends only if x is positive.
+Array DoubledPastNine(const Array& x) {
+  return While([](const Array& y) { return Min(y) < 9; }, [](const Array& y) { return 2 * y; }, x);
+}
+
+TEST(Loops, AnInvariantLoopLeavesOneThatSurelyRuns) {
+  const Function f = [](const Arrays& x) {
+    const auto step = [&](const Array& i, const Array& y) { return y * i + DoubledPastNine(x[0]); };
+    return Arrays{For(0, 3, step, x[0])};
+  };
+  const Arrays in = {Array::Ones({4000})};
+  const cpu::Plan plan = PlanOf(f, in);
+  const auto loops = StepsOf<cpu::While>(plan.main);
+  ASSERT_EQ(loops.size(), 2);
+  for (const cpu::While& loop : loops) EXPECT_TRUE(StepsOf<cpu::While>(loop.regions[1]).empty());
+  ExpectAgrees(f, in);
+}
+
+TEST(Loops, AnEndlessLoopStaysInOneThatNeverRuns) {
+  const Function f = [](const Arrays& x) {
+    const auto step = [&](const Array&, const Array& y) { return y + DoubledPastNine(x[0]); };
+    return Arrays{For(0, x[1], step, x[0])};
+  };
+  const Arrays in = {Array::Zeros({4000}), Array(0)};
+  const cpu::Plan plan = PlanOf(f, in);
+  const auto holds_a_loop = [](const cpu::While& loop) {
+    return !StepsOf<cpu::While>(loop.regions[1]).empty();
+  };
+  ASSERT_TRUE(std::ranges::any_of(StepsOf<cpu::While>(plan.main), holds_a_loop));
+  ExpectAgrees(f, in);
+}
+
 TEST(Targets, ThreadsAndVectorsShapeThePlanButNotItsResults) {
   const Function f = [](const Arrays& x) {
     return Arrays{Sum(x[0] * x[0], 0), Matmul(x[0], Transpose(x[0])), Sort(x[0]), x[0] + 1};
