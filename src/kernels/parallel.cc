@@ -52,6 +52,21 @@ class Backoff {
   int factor_ = 1;
 };
 
+// While it lives, this thread's loops are serial, as inside a parallel region. A ThreadLimit of 1
+// would make LLVM's OpenMP dismiss the team, and allocate when the team is next needed.
+class WorkingAlone {
+ public:
+  WorkingAlone() { is_active_ = true; }
+  ~WorkingAlone() { is_active_ = false; }
+  WorkingAlone(const WorkingAlone&) = delete;
+  WorkingAlone& operator=(const WorkingAlone&) = delete;
+
+  static bool IsActive() { return is_active_; }
+
+ private:
+  static inline thread_local bool is_active_ = false;
+};
+
 // OpenMP counts the machine's cores, though a container may get the time of only a few of them.
 int QuotaOfThreads() {
   static const int kQuota =
@@ -89,7 +104,9 @@ int GrantedThreads() {
 }  // namespace
 
 int NumThreads() {
-  return omp_in_parallel() != 0 || omp_get_max_active_levels() == 0 ? 1 : MaxThreads();
+  const bool is_serial =
+      omp_in_parallel() != 0 || omp_get_max_active_levels() == 0 || WorkingAlone::IsActive();
+  return is_serial ? 1 : MaxThreads();
 }
 
 int MaxThreads() {
@@ -126,7 +143,7 @@ void RunOnThreads(int64_t count, RangeFunction function, const void* context) {
   thread_local Backoff backoff;
   const Clock::time_point started = Clock::now();
   if (backoff.IsActive(started)) {
-    const ThreadLimit alone(1);  // As inside a parallel region.
+    const WorkingAlone alone;
     return function(context, 0, count);
   }
   Clock::duration time_alone = {};  // Estimated from the first thread's share.
