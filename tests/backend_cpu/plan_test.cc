@@ -112,6 +112,20 @@ TEST(Memory, TheArenaIsReusedByLifetime) {
   EXPECT_LT(plan.arena_bytes, 3 * 64 * 64 * 4);
 }
 
+TEST(Memory, AWhileGradientDoesNotGrowWithTheSteps) {
+  const auto bytes = [](int steps) {
+    const auto loss = [&](const Array& start) {
+      using State = std::pair<Array, Array>;
+      const auto goes_on = [&](const State& s) { return s.first < steps; };
+      const auto step = [](const State& s) { return State{s.first + 1, Sin(s.second)}; };
+      return Sum(While(goes_on, step, State{Array(0), start}).second);
+    };
+    return TempBytes([&](const Arrays& x) { return Arrays{Grad(loss)(x[0])}; }, {Random({4096})});
+  };
+  EXPECT_EQ(bytes(200'000), bytes(1000));
+  EXPECT_LT(bytes(200'000), 1000 * 4096 * 4);
+}
+
 TEST(Memory, LoopsUpdateRowsInPlace) {
   const auto add_previous = [](const Array& i, const Array& x) {
     return x.At(i).Set(x[i - 1] + x[i]);
