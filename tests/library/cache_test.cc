@@ -193,7 +193,10 @@ TEST_F(Cache, AFullDiskCostsOnlyTime) {
   EXPECT_TRUE(Succeeds(Start([] {
     // LLVM's OpenMP makes a file of this size when it starts in the child.
     const rlimit limit = {1024, 1024};
-    return setrlimit(RLIMIT_FSIZE, &limit) == 0 && ScalesRightly(2);
+    const auto large = [](const Array& v) { return Tanh(Sin(v)) + Log(v) * Exp(v); };
+    const Array x = Array::Linspace(1, 2, 100);
+    return setrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           Difference(Jit(large, {.backend = "cpu"})(x), large(x), 1e-5).empty();
   })));
   EXPECT_TRUE(Entries().empty());
   // A real one needs the right to mount, in a namespace that ends with the child.

@@ -156,7 +156,8 @@ def test_only_the_public_api_is_exported(prefix, stem):
     assert re.search(rf"SONAME +{stem}\.so\.\d+", run("objdump", "-p", library))
     headers = " ".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     public = set(re.findall(r"\w+", re.sub("//.*", "", headers)))
-    for line in run("nm", "-DC", "--defined-only", library).splitlines():
+    # GNU's nm 2.40 cannot demangle the constrained templates of clang 19.
+    for line in run("llvm-nm-19", "-DC", "--defined-only", library).splitlines():
         name = re.search(r"tenzr::([\w:]+)", line)
         assert name and set(filter(None, name[1].split("::"))) <= public, line
 
