@@ -10,6 +10,7 @@
 #include "tenzr/sparse/sparse.h"
 
 #include "ops/axes.h"
+#include "passes/passes.h"
 #include "sparse/colouring.h"
 #include "sparse/detect.h"
 #include "tenzr/ops/ravel.h"
@@ -113,7 +114,13 @@ Array Products(const FlatFn& linear, const Array& colours, int64_t passes, const
   const Array all = Array::Arange(passes);
   if (colours.shape().Dim(0) < kMinVariablesForLoop) return Flatten(Vmap(product)(all));
   const auto step = [&](const Arrays& colour) { return Arrays{product(colour[0])}; };
-  return Flatten(plax::Scan(step, Arrays(), {all}, passes)[0]);
+  const auto loop = [&](const Arrays&) { return plax::Scan(step, Arrays(), {all}, passes); };
+  if (Tracer::Current() != nullptr) return Flatten(loop({})[0]);
+  // Eagerly, no compiler would take what the passes share, such as a solver's steps, out of the
+  // loop.
+  const Staged staged = Stage(loop, {});
+  const Txpr hoisted = passes::HoistInvariants(passes::Simplify(*staged.program));
+  return Flatten(BindAll(hoisted, staged.captured)[0]);
 }
 
 }  // namespace
@@ -166,13 +173,7 @@ Array detail::EvaluateSparse(const SparsePlan& plan, const Arrays& leaves) {
   for (const ArrayType& type : Join(TypesOf(x), results)) dtype = PromoteTypes(dtype, type.dtype);
   Arrays products;
   if (plan.forward.passes > 0) {
-    FlatFn linear = [&](const Arrays& seeds) { return JvpFlat(plan.At(all), x, seeds).second; };
-    // A compiler hoists the function's own values out of the passes. Eagerly, linearising does it.
-    if (Tracer::Current() == nullptr) {
-      linear = [map = LinearMap::Of(plan.At(all), x).second](const Arrays& seeds) {
-        return map.Apply(seeds);
-      };
-    }
+    const auto linear = [&](const Arrays& seeds) { return JvpFlat(plan.At(all), x, seeds).second; };
     products.push_back(Products(linear, plan.forward.colours, plan.forward.passes, TypesOf(x)));
   }
   if (plan.reverse.passes > 0) {

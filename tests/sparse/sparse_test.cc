@@ -102,6 +102,17 @@ TEST(SparseJacobian, ManyPassesShareOneSolve) {
   EXPECT_SAME(Dense(jacobian.pattern(), Jit(jacobian)(p)), expected, 1e-9);
 }
 
+TEST(SparseJacobian, TakesARuleThatComputesValueAndTangentTogether) {
+  const auto square = CustomJvp(
+      "square", [](const Array& x) { return x * x; },
+      [](const std::tuple<Array>& x, const std::tuple<Array>& dx) {
+        const Array both = Stack({std::get<0>(x), 2 * std::get<0>(dx)}) * std::get<0>(x);
+        return std::pair{both[0], both[1]};
+      });
+  for (const int64_t n : {4, 300})
+    EXPECT_SAME(SparseJacobian(square, Ramp(n))(Ramp(n)), 2 * Ramp(n));
+}
+
 TEST(SparseJacobian, NamesWhatIsWrong) {
   const auto same = [](const Array& v) { return v; };
   EXPECT_ERROR(SparseJacobian(same, I32({1})), "must hold real floats");
