@@ -27,7 +27,7 @@ inline constexpr const char* kCasadiSuffixes[] = {
     "alloc_mem",    "init_mem",   "free_mem", "checkout", "release"};
 
 // What those functions return, besides 0.
-inline constexpr int kBadPointer = 1, kOverlap = 2;
+inline constexpr int kBadPointer = 1, kOverlap = 2, kOutOfRange = 3;
 
 // A work area starts at a multiple of this, and its size is one too.
 inline constexpr int64_t kWorkAlignment = 64;

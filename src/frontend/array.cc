@@ -42,6 +42,7 @@ backend::Value TakeValue(Array array) {
 
 const Tensor& ReadTensor(const char* op, const Array& array) {
   if (IsNull(array)) Fail("{}: the array holds nothing", op);
+  detail::NoteRead(array);
   const Array& known = KnownValue(array);
   if (known.IsSymbolic()) {
     Fail(

@@ -67,6 +67,13 @@ Arrays detail::Untraced(const std::function<Arrays()>& f) {
   return f();
 }
 
+bool IsStaging() {
+  for (const Tracer* tracer = Tracer::Current(); tracer != nullptr; tracer = tracer->parent()) {
+    if (tracer->RecordsAll()) return true;
+  }
+  return false;
+}
+
 const Array& KnownValue(const Array& array) {
   if (!array.IsSymbolic()) return array;
   const Array* inner = LiveTracerOf(array).ValueInParent(array);

@@ -83,6 +83,9 @@ class TracerScope {
   Tracer* previous_;
 };
 
+// Whether a primitive that is bound now ends up in a program.
+bool IsStaging();
+
 // Looks through the tracers that carry values. The result is still traced if one does not.
 const Array& KnownValue(const Array& array);
 

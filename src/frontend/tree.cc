@@ -3,8 +3,11 @@
 
 #include "tenzr/frontend/tree.h"
 
+#include <cstring>
+
 #include "common/format.h"
 #include "frontend/array_impl.h"
+#include "frontend/tree_paths.h"
 
 namespace tenzr::detail {
 namespace {
@@ -19,6 +22,30 @@ void ForEachLeaf(TreeRef tree, const F& f) {
   tree.Walk(visitor);
 }
 
+template <class F>
+void ForEachSetting(TreeRef tree, const F& f) {
+  struct Visitor final : TreeVisitor {
+    explicit Visitor(const F& action) : action(action) {}
+    void Leaf(const Array&) override {}
+    void Static(const Setting& setting) override { action(setting); }
+    const F& action;
+  } visitor(f);
+  tree.Walk(visitor);
+}
+
+// A quiet NaN with a payload, which tells it from one that the user wrote. Empty for an integer.
+std::string_view BlankOf(DType dtype) {
+  static constexpr uint16_t kOfHalf = 0x7FD5;  // For both formats.
+  static constexpr uint32_t kOfFloat[] = {0x7FD50000, 0x7FD50000};
+  static constexpr uint64_t kOfDouble[] = {0x7FFAA00000000000, 0x7FFAA00000000000};
+  const int64_t size = SizeOf(RealOf(dtype));
+  const void* bits = size == 2   ? &kOfHalf
+                     : size == 4 ? static_cast<const void*>(kOfFloat)
+                                 : kOfDouble;
+  return {static_cast<const char*>(bits),
+          IsInexact(dtype) ? static_cast<size_t>(SizeOf(dtype)) : 0};
+}
+
 std::string FieldName(std::string_view names, size_t position) {
   for (; position > 0; --position) names.remove_prefix(names.find(',') + 1);
   names.remove_prefix(names.find_first_not_of(' '));
@@ -26,13 +53,14 @@ std::string FieldName(std::string_view names, size_t position) {
 }
 
 // Everything in a tree, in order, with its path.
-class Outline final : public TreeVisitor {
+class Outline final : public PathVisitor {
  public:
   enum class Kind : uint8_t { kLeaf, kSize, kStatic };
   struct Item {
     Kind kind;
     std::string path;
     std::string content;  // The leaf's type, the size or the static's bytes.
+    bool is_blank = false;
   };
 
   explicit Outline(TreeRef tree) { tree.Walk(*this); }
@@ -40,40 +68,43 @@ class Outline final : public TreeVisitor {
   void Leaf(const Array& leaf) override {
     Add(Kind::kLeaf, IsNull(leaf) ? "" : leaf.type().ToString());
   }
-  void Static(std::string_view bytes) override { Add(Kind::kStatic, std::string(bytes)); }
+  void Static(const Setting& setting) override {
+    Add(Kind::kStatic, std::string(setting.bytes));
+    items.back().is_blank = IsBlank(setting);
+  }
   void Size(size_t size) override { Add(Kind::kSize, std::to_string(size)); }
-  void Enter(size_t position, const char* names) override {
-    EnterKey(names != nullptr ? FieldName(names, position) : std::to_string(position));
-  }
-  void EnterKey(std::string_view key) override {
-    lengths_.push_back(path_.size());
-    path_.append(lengths_.size() > 1 ? "." : "").append(key);
-  }
-  void Leave() override {
-    path_.resize(lengths_.back());
-    lengths_.pop_back();
-  }
 
   std::vector<Item> items;
 
  private:
-  void Add(Kind kind, std::string content) { items.push_back({kind, path_, std::move(content)}); }
-
-  std::string path_;
-  std::vector<size_t> lengths_;
+  void Add(Kind kind, std::string content) { items.push_back({kind, path(), std::move(content)}); }
 };
 
 std::string Where(const std::string& path) { return path.empty() ? "" : " at " + path; }
 
 std::string Describe(const std::vector<Outline::Item>& items, size_t i) {
   if (i >= items.size()) return "nothing more";
-  const auto& [kind, path, content] = items[i];
+  const auto& [kind, path, content, is_blank] = items[i];
   if (kind == Outline::Kind::kSize) return content + " items" + Where(path);
   if (kind == Outline::Kind::kStatic) return "a static value" + Where(path);
   return (content.empty() ? "an array" : content) + Where(path);
 }
 
 }  // namespace
+
+void PathVisitor::Enter(size_t position, const char* names) {
+  EnterKey(names != nullptr ? FieldName(names, position) : std::to_string(position));
+}
+
+void PathVisitor::EnterKey(std::string_view key) {
+  lengths_.push_back(path_.size());
+  path_.append(lengths_.size() > 1 ? "." : "").append(key);
+}
+
+void PathVisitor::Leave() {
+  path_.resize(lengths_.back());
+  lengths_.pop_back();
+}
 
 Arrays Leaves(TreeRef tree) {
   Arrays leaves;
@@ -109,6 +140,29 @@ void Fill(TreeRef tree, std::span<const Array> leaves) {
   });
 }
 
+bool IsBlank(const Setting& setting) {
+  return IsInexact(setting.dtype) && setting.bytes == BlankOf(setting.dtype);
+}
+
+void BlankSettings(TreeRef tree) {
+  ForEachSetting(tree, [](const Setting& setting) {
+    const std::string_view blank = BlankOf(setting.dtype);
+    std::memcpy(const_cast<void*>(setting.object), blank.data(), blank.size());
+  });
+}
+
+void FillBlanks(TreeRef tree, TreeRef other) {
+  std::vector<Setting> own;
+  ForEachSetting(tree, [&](const Setting& setting) { own.push_back(setting); });
+  auto next = own.begin();
+  ForEachSetting(other, [&](const Setting& given) {
+    const Setting& setting = *next++;
+    if (!IsInexact(given.dtype) || !IsBlank(setting) || IsBlank(given)) return;
+    const Tensor value = Scalar::Load(given.dtype, given.object).ToTensor(setting.dtype);
+    std::memcpy(const_cast<void*>(setting.object), value.data(), setting.bytes.size());
+  });
+}
+
 void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got,
                 Likeness likeness) {
   using enum Outline::Kind;
@@ -122,6 +176,7 @@ void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got,
                               : want[i].kind == kLeaf ? Likeness::kTypes
                                                       : Likeness::kStatics;
       if (likeness < needed || want[i].content == have[i].content) continue;
+      if (want[i].is_blank || have[i].is_blank) continue;
       if (want[i].kind == kStatic) {
         Fail("{}: {} changes the static value{}; make it an Array", op, what, Where(want[i].path));
       }

@@ -9,6 +9,7 @@
 #include "frontend/array_impl.h"
 #include "io/matching.h"
 #include "io/npz.h"
+#include "io/settings.h"
 #include "io/shards.h"
 #include "kernels/kernels.h"
 
@@ -65,22 +66,19 @@ io::NamedArrays ReadNpz(const std::string& path, const std::vector<std::string>*
   return arrays;
 }
 
-std::map<std::string, Tensor> LoadAll(const io::StoredTensors& contents) {
-  std::map<std::string, Tensor> tensors;
-  for (const auto& [name, stored] : contents.tensors) tensors[name] = stored.Load(name);
-  return tensors;
-}
-
-io::Members SafetensorsMembers(const std::string& path) {
-  const io::StoredTensors contents = io::OpenSafetensors(path);
+io::Members MembersOf(const io::StoredTensors& contents) {
   io::Members members;
   for (const auto& tensor : contents.tensors) {
     members[tensor.first] = {[tensor] { return Array(tensor.second.Load(tensor.first)); }};
   }
   // Of weights that share memory, PyTorch's writers store one and map the others' names to it.
   for (const auto& [tied, kept] : contents.metadata) {
-    if (contents.tensors.contains(kept))
-      members.try_emplace(tied, io::Member{members[kept].load, true});
+    if (!contents.tensors.contains(kept)) continue;
+    auto& load = members[kept].load;
+    load = [load, shared = std::make_shared<Array>()] {
+      return IsNull(*shared) ? *shared = load() : *shared;
+    };
+    members.try_emplace(tied, io::Member{load, true});
   }
   return members;
 }
@@ -123,10 +121,13 @@ void io::SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOp
   OnFile("SaveNpz", path, [&] { WriteNpz(path, ToTensors(arrays), options.compress); });
 }
 
-io::NamedArrays io::LoadSafetensors(const std::string& path) {
+io::NamedArrays io::LoadSafetensors(const std::string& path,
+                                    const LoadSafetensorsOptions& options) {
   return Reading("LoadSafetensors", path, [&] {
-    const std::map<std::string, Tensor> tensors = LoadAll(OpenSafetensors(path));
-    return NamedArrays(tensors.begin(), tensors.end());
+    NamedArrays arrays;
+    for (const auto& [name, stored] : OpenSafetensors(path).tensors)
+      arrays[name] = Array(stored.Load(name, options.map));
+    return arrays;
   });
 }
 
@@ -141,18 +142,24 @@ void io::SaveSafetensors(const std::string& path, const NamedArrays& arrays,
 }
 
 void detail::SaveTree(const std::string& path, TreeRef tree) {
-  OnFile("Save", path, [&] { io::WriteSafetensors(path, ToTensors(io::ByPath(tree)), {}); });
+  OnFile("Save", path,
+         [&] { io::WriteSafetensors(path, ToTensors(io::ByPath(tree)), io::SettingsOf(tree)); });
 }
 
-Arrays detail::LoadLeaves(const std::string& path, TreeRef like) {
-  return Reading("Load", path, [&] { return io::Match(like, SafetensorsMembers(path), {}); });
+void detail::LoadTree(const std::string& path, TreeRef tree) {
+  Reading("Load", path, [&] {
+    const io::StoredTensors contents = io::OpenSafetensors(path);
+    Fill(tree, io::Match(tree, MembersOf(contents), {}));
+    io::RestoreSettings(contents.metadata, tree);
+  });
 }
 
 Arrays detail::LoadLeavesInto(const std::string& path, TreeRef like,
                               const io::LoadOptions& options) {
   return Reading("LoadInto", path, [&] {
     const io::Bytes file = io::MapFile(path);
-    if (!io::IsZip(file.data)) return io::Match(like, SafetensorsMembers(path), options);
+    if (!io::IsZip(file.data))
+      return io::Match(like, MembersOf(io::OpenSafetensors(path)), options);
     io::Members members;
     for (const auto& member : io::OpenNpz(file.data)) {
       members[member.first] = {[decode = member.second] { return ToArray(decode()); }};

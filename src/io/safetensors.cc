@@ -33,12 +33,12 @@ Ints Sizes(const json& entry, const char* key) {
   return list.get<Ints>();
 }
 
-Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file) {
+Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file, bool maps) {
   const bool is_usable =
       type.dtype == DType::kBool
           ? std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; })
           : reinterpret_cast<uintptr_t>(bytes.data()) % SizeOf(detail::RealOf(type.dtype)) == 0;
-  if (is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
+  if (maps && is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
   const Tensor copy{type, CopyOut(file, bytes)};
   NormalizeBooleans(copy);
   return copy;
@@ -106,11 +106,11 @@ std::string StoredTensor::Problem() const {
   return LoadedType() ? "" : Format("the element type {} is not supported", format.substr(0, 32));
 }
 
-Tensor StoredTensor::Load(const std::string& name) const {
+Tensor StoredTensor::Load(const std::string& name, bool maps) const {
   if (IsFloat8(format)) return WidenFloat8(format, shape, bytes);
   const std::optional<DType> dtype = LoadedType();
   if (!dtype) Fail("tensor '{}': {}", name, Problem());
-  return TensorAt(bytes, {shape, *dtype}, file);
+  return TensorAt(bytes, {shape, *dtype}, file, maps);
 }
 
 StoredTensors DecodeSafetensors(const Bytes& file) {

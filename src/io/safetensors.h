@@ -14,8 +14,9 @@ struct StoredTensor {
   // Nothing, and a problem, for a format that Tenzr cannot read.
   std::optional<DType> LoadedType() const;
   std::string Problem() const;
-  // It shares the file's memory, unless its elements are misaligned there or have to be widened.
-  detail::Tensor Load(const std::string& name) const;
+  // If it `maps`, it shares the file's memory, unless its elements are misaligned there or have to
+  // be widened.
+  detail::Tensor Load(const std::string& name, bool maps = false) const;
 
   std::string format;  // As in "F32".
   Shape shape;

@@ -75,9 +75,11 @@ std::string HeaderOf(const std::string& name, std::span<const LibraryEntry> entr
  * bytes. Calls at the same time need one each. A call takes at most STACK_BYTES of stack, and what
  * libm's functions take.
  *
- * A function returns 0 on success. Otherwise it has written no output, and returns
+ * A function returns 0 on success, and otherwise
  *   {5} if a pointer is null, or `work` is not aligned;
- *   {6} if an output overlaps an input or another output.
+ *   {6} if an output overlaps an input or another output;
+ *   {7} if an id or a label is out of range.
+ * After {7} the outputs may be partly written. After the others, none is.
  */
 #ifndef TENZR_LIBRARY_{0}_H
 #define TENZR_LIBRARY_{0}_H
@@ -90,7 +92,7 @@ extern "C" {{
 #endif
 )",
       name, library.triple, library.cpu, math == Math::kFast ? "fast" : "strict",
-      backend::kWorkAlignment, backend::kBadPointer, backend::kOverlap);
+      backend::kWorkAlignment, backend::kBadPointer, backend::kOverlap, backend::kOutOfRange);
   for (size_t i = 0; i < entries.size(); ++i) {
     if (NameOf(entries[i]).empty()) continue;
     text += "\n" + Declarations(entries[i], library.needs[i]);

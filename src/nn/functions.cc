@@ -12,7 +12,9 @@
 #include "kernels/parallel.h"
 #include "kernels/rows.h"
 #include "ops/axes.h"
+#include "ops/piecewise.h"
 #include "ops/promotion.h"
+#include "ops/range_check.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -47,7 +49,7 @@ void ExpectSameShape(const char* op, const Array& x, const Array& targets) {
 
 // -weights * log_probabilities, where a weight of zero cancels even -inf.
 Array Surprise(const Array& weights, const Array& log_probabilities) {
-  return -(weights * Where((weights == 0) & IsInf(log_probabilities), 0, log_probabilities));
+  return -(weights * Kink((weights == 0) & IsInf(log_probabilities), 0, log_probabilities));
 }
 
 // Unsigned pixels would wrap around if they were subtracted as they are.
@@ -60,14 +62,11 @@ Array Residual(const char* op, const Array& predictions, const Array& targets) {
 
 }  // namespace
 
-Array Relu6(const Array& x) { return Where(x >= 6, 6, Relu(x)); }
+Array Relu6(const Array& x) { return Kink(x >= 6, 6, Relu(x)); }
 
-Array LeakyRelu(const Array& x, const Operand& slope) { return Where(x >= 0, x, slope * x); }
+Array LeakyRelu(const Array& x, const Operand& slope) { return Kink(x >= 0, x, slope * x); }
 
-// The inner Where keeps the branch not taken from overflowing, which would make the gradient NaN.
-Array Elu(const Array& x, const Operand& alpha) {
-  return Where(x > 0, x, alpha * Expm1(Where(x > 0, 0, x)));
-}
+Array Elu(const Array& x, const Operand& alpha) { return Kink(x > 0, x, alpha * Expm1(x)); }
 
 Array Selu(const Array& x) { return 1.0507009873554805 * Elu(x, 1.6732632423543772); }
 
@@ -118,9 +117,16 @@ Array CrossEntropy(const Array& logits, const Array& labels) {
     Fail("CrossEntropy: expected logits[..., classes] and integer labels[...], got {} and {}",
          logits.type(), labels.type());
   }
+  const int64_t classes = logits.shape().Dim(-1);
+  const Array in_range = CheckRange(
+      labels, {INT64_MIN, classes - 1, "CrossEntropy: the label ",
+               Format(" is out of range for {} classes; to mask its row, make it -1", classes)});
   // Selecting, not multiplying, keeps a masked logit of -inf from making NaN.
-  return Sum(Where(OneHot(labels, logits.shape().Dim(-1), DType::kBool), -LogSoftmax(logits), 0),
-             -1);
+  const Array is_label = OneHot(labels, classes, DType::kBool);
+  const Array losses = Sum(Kink(is_label, -LogSoftmax(logits), 0), -1);
+  if (IsNull(in_range)) return losses;
+  // A row without its label has no term that could carry the NaN to the gradient.
+  return Kink(in_range, losses, NanUnless(in_range, Sum(logits * 1.0, -1)));
 }
 
 Array SoftCrossEntropy(const Array& logits, const Array& targets) {

@@ -2,7 +2,9 @@
 // Rules that slice, gather and scatter.
 
 #include "onnx/rules.h"
+#include "ops/range_check.h"
 #include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
 
@@ -50,8 +52,28 @@ const Array& IndicesOf(const Call& call) {
   return call[1];
 }
 
+// ONNX makes an index out of range an error, where Tenzr's own reads clamp it.
+Array CheckIndices(const Call& call, const Array& indices, int64_t axis) {
+  const int64_t size = call[0].shape().Dim(axis);
+  return CheckRange(indices, {-size, size - 1, "the index ",
+                              Format(" is out of range for axis {} of {} in '{}'", axis,
+                                     call[0].type(), ScopePath::Current().text())});
+}
+
+// For indices whose last axis addresses the data's axes from `first` on.
+Array CheckCoordinates(const Call& call, const Array& indices, int64_t first) {
+  Array in_range;
+  for (int64_t i = 0; i < indices.shape().Dim(-1); ++i) {
+    const Array one = CheckIndices(call, indices(kEllipsis, i), first + i);
+    if (!IsNull(one)) in_range = IsNull(in_range) ? one : in_range & one;
+  }
+  return in_range;
+}
+
 Array GatherRule(const Call& call) {
-  return Take(call[0], IndicesOf(call), call.Integer("axis", 0));
+  const int64_t axis = AxisIn(call[0].shape().Rank(), call.Integer("axis", 0));
+  const Array in_range = CheckIndices(call, IndicesOf(call), axis);
+  return NanUnless(in_range, Take(call[0], call[1], axis), axis);
 }
 
 // Along the other axes the indices may be shorter than the data, and do not broadcast.
@@ -62,7 +84,8 @@ Array GatherElementsRule(const Call& call) {
     Fail("the indices {} must have the rank of {}", indices.type(), x.type());
   }
   const Ints limits = Replaced(indices.shape().Dims(), axis, x.shape().Dim(axis));
-  return TakeAlongAxis(plax::Slice(x, Ints(rank), limits), indices, axis);
+  const Array in_range = CheckIndices(call, indices, axis);
+  return NanUnless(in_range, TakeAlongAxis(plax::Slice(x, Ints(rank), limits), indices, axis));
 }
 
 // The last axis of the indices addresses the axes of the data that follow the batch.
@@ -76,13 +99,15 @@ Array GatherNdRule(const Call& call) {
   }
   const Array sizes = Array::From(Part(dims, batch, batch + depth));
   const Ints addressed = Range(batch, batch + depth), window = Part(dims, batch + depth);
-  return plax::Gather(x, Where(indices < 0, indices + sizes, indices),
-                      {{.window_dims = Range(positions, positions + std::ssize(window)),
-                        .collapsed_dims = addressed,
-                        .index_map = addressed,
-                        .operand_batch_dims = Range(batch),
-                        .indices_batch_dims = Range(batch)},
-                       Join(Ints(batch + depth, 1), window)});
+  const Array in_range = CheckCoordinates(call, indices, batch);
+  const Array read = plax::Gather(x, Where(indices < 0, indices + sizes, indices),
+                                  {{.window_dims = Range(positions, positions + std::ssize(window)),
+                                    .collapsed_dims = addressed,
+                                    .index_map = addressed,
+                                    .operand_batch_dims = Range(batch),
+                                    .indices_batch_dims = Range(batch)},
+                                   Join(Ints(batch + depth, 1), window)});
+  return NanUnless(in_range, read);
 }
 
 // Writes `updates` where the last axis of `indices` addresses the leading axes of the data.
@@ -98,11 +123,13 @@ Array Scattered(const Call& call, const Array& indices, const Array& updates) {
   const int64_t depth = indices.shape().Dim(-1), positions = indices.shape().Rank() - 1;
   if (depth > x.shape().Rank()) Fail("the indices {} do not fit {}", indices.type(), x.type());
   const Array sizes = Array::From(Part(x.shape().Dims(), 0, depth));
-  return plax::Scatter(x, Where(indices < 0, indices + sizes, indices), updates,
-                       {{.window_dims = Range(positions, updates.shape().Rank()),
-                         .collapsed_dims = Range(depth),
-                         .index_map = Range(depth)},
-                        combiner});
+  const Array in_range = CheckCoordinates(call, indices, 0);
+  const Array written = plax::Scatter(x, Where(indices < 0, indices + sizes, indices), updates,
+                                      {{.window_dims = Range(positions, updates.shape().Rank()),
+                                        .collapsed_dims = Range(depth),
+                                        .index_map = Range(depth)},
+                                       combiner});
+  return IsNull(in_range) ? written : NanUnless(All(in_range), written);
 }
 
 Array ScatterNdRule(const Call& call) { return Scattered(call, IndicesOf(call), call[2]); }
@@ -149,8 +176,12 @@ Array NonZeroRule(const Call& call) {
 }
 
 Array CompressRule(const Call& call) {
-  const Array kept = Array::From(NonZeroPositions(call.Known(1)));
+  const Ints positions = NonZeroPositions(call.Known(1));
   const std::optional<int64_t> axis = call.Find<int64_t>("axis");
+  const int64_t size = axis ? call[0].shape().Dim(*axis) : call[0].shape().NumElements();
+  if (!positions.empty() && positions.back() >= size)
+    Fail("the condition chooses element {} of {}", positions.back(), size);
+  const Array kept = Array::From(positions);
   return axis ? Take(call[0], kept, *axis) : Take(call[0], kept);
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "common/format.h"
+#include "frontend/bind.h"
+#include "ops/piecewise.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
@@ -58,7 +60,7 @@ Array Round(const Array& x) {
 }
 
 // Unlike Maximum, this has gradient 0 at 0; and NaN passes through.
-Array Relu(const Array& x) { return Where(x <= 0, 0, x); }
+Array Relu(const Array& x) { return Kink(x <= 0, 0, x); }
 Array Square(const Array& x) { return Pow(x, 2); }
 Array Real(const Array& x) { return IsComplex(x.dtype()) ? plax::Real(x) : x; }
 Array Imag(const Array& x) { return IsComplex(x.dtype()) ? plax::Imag(x) : ZerosLike(x); }
@@ -109,11 +111,23 @@ Array Clip(const Operand& x, const Operand& low, const Operand& high) {
   return std::apply(plax::Min, Unify("Clip", raised, high, Widen::kSaturating));
 }
 
-Array Where(const Operand& condition, const Operand& x, const Operand& y) {
+namespace {
+
+Arrays SelectOperands(const Operand& condition, const Operand& x, const Operand& y) {
   const auto [on_true, on_false] = Unify("Where", x, y);
   const Array predicate = ToBool(condition);
   const Shape shape = CommonShape("Where", predicate.type(), on_true.type());
-  return plax::Select(Expand(predicate, shape), Expand(on_true, shape), Expand(on_false, shape));
+  return {Expand(predicate, shape), Expand(on_true, shape), Expand(on_false, shape)};
+}
+
+}  // namespace
+
+Array Where(const Operand& condition, const Operand& x, const Operand& y) {
+  return BindOne(OpCode::kSelect, SelectOperands(condition, x, y));
+}
+
+Array Kink(const Operand& condition, const Operand& x, const Operand& y) {
+  return BindOne(OpCode::kSelect, SelectOperands(condition, x, y), KinkAttrs{});
 }
 
 Array ShiftLeft(const Operand& x, const Operand& count) {

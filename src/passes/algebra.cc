@@ -50,6 +50,8 @@ std::optional<VarId> SimplifyElementwise(Rewriter& rewriter, const Equation& equ
     case kSelect:
       if (in[1] == in[2] || Is(rewriter, in[0], 1)) return in[1];
       if (Is(rewriter, in[0], 0)) return in[2];
+      if (rewriter.out().DtypeOf(in[1]) != DType::kBool) break;
+      if (Is(rewriter, in[1], 1) && Is(rewriter, in[2], 0)) return in[0];
       break;
     case kConvert:
       return rewriter.builder().Convert(in[0], equation.As<ConvertAttrs>().dtype);

@@ -120,19 +120,31 @@ std::optional<VarIds> ExpandEquation(Rewriter& rewriter, const Equation& equatio
   }
 }
 
-}  // namespace
+bool DecidesDerivative(const Equation& equation) {
+  return equation.op == OpCode::kStopGradient ||
+         (equation.op == OpCode::kCustomDerivative &&
+          !equation.As<CustomDerivativeAttrs>().is_shortcut);
+}
 
-Txpr Expand(const Txpr& txpr) {
-  return Rewriter::Run(txpr, nullptr, [](Rewriter& rewriter, Equation equation) {
+Txpr Expanded(const Txpr& txpr, bool is_for_export) {
+  return Rewriter::Run(txpr, nullptr, [&](Rewriter& rewriter, Equation equation) {
     if (IsSubroutine(equation)) return std::optional<VarIds>();
+    const bool is_kept = is_for_export && DecidesDerivative(equation);
     // The transpose of a custom_linear is dropped, and may hold what cannot be run.
     const size_t first = equation.op == OpCode::kCustomLinear ? 1 : 0;
     for (size_t i = first; i < equation.programs.size(); ++i)
-      equation.programs[i] = Expand(*equation.programs[i]);
-    const std::optional<VarIds> results = ExpandEquation(rewriter, equation);
+      equation.programs[i] = Expanded(*equation.programs[i], is_for_export && !is_kept);
+    const std::optional<VarIds> results =
+        is_kept ? std::nullopt : ExpandEquation(rewriter, equation);
     return results || equation.programs.empty() ? results
                                                 : rewriter.out().Append(equation, equation.inputs);
   });
 }
+
+}  // namespace
+
+Txpr Expand(const Txpr& txpr) { return Expanded(txpr, false); }
+
+Txpr ExpandForExport(const Txpr& txpr) { return Expanded(txpr, true); }
 
 }  // namespace tenzr::passes

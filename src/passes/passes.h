@@ -12,6 +12,17 @@ namespace tenzr::passes {
 // recompute) and custom derivatives, drops stop_gradient, and turns scan into while. Throws for
 // what cannot be run: captured, and a custom_linear that has only a transpose.
 Txpr Expand(const Txpr& txpr);
+// The same for text that may be imported and differentiated. It keeps stop_gradient, and each
+// custom derivative that is no mere shortcut.
+Txpr ExpandForExport(const Txpr& txpr);
+
+// Whether it is a check_range, or holds one.
+bool MayFailCheck(const Equation& equation);
+// For a back end that fails on a check_range. Each gets only the worst of its ids, and what used
+// its result takes true.
+Txpr ReduceChecks(const Txpr& txpr);
+// Moves the checks, and what they need, before all else, so that a run that fails has done little.
+Txpr PutChecksFirst(const Txpr& txpr);
 
 // Computes equations whose operands are all scalar constants or broadcasts of them.
 Txpr FoldConstants(const Txpr& txpr);

@@ -17,6 +17,7 @@
 #include "tenzr/plax/control.h"
 #include "tenzr/transforms/vmap.h"
 #include "transforms/autodiff/jvp.h"
+#include "transforms/autodiff/support_tracer.h"
 
 namespace tenzr {
 
@@ -56,8 +57,9 @@ std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_for
   const auto derivative = [&](const Arrays& both) {
     const auto [all, seeds] = Chop(both, inputs.size());
     const Arrays x = Part(all, plan.first, plan.first + plan.count);
-    return is_forward ? detail::JvpFlat(plan.At(all), x, seeds).second
-                      : detail::LinearMap::Of(plan.At(all), x).second.ApplyTransposed(seeds);
+    if (!is_forward) return detail::LinearMap::Of(plan.At(all), x).second.RunBackward(seeds);
+    return Instantiated(RunJvp(plan.At(all), x, seeds).tangents,
+                        plan.function.program->OutputTypes());
   };
   const Program program = StageClosed(
       derivative,
@@ -108,12 +110,27 @@ void ExpectRealFloats(const char* op, const char* what, const Types& types) {
 
 // A row for each colour: the derivative along the sum of the unit vectors that have it.
 Array Products(const FlatFn& linear, const Array& colours, int64_t passes, const Types& types) {
-  const auto product = [&](const Array& colour) {
-    return detail::RavelLeaves(linear(detail::UnravelLeaves(colours == colour, types)));
+  const auto product = [&](const Array& seed) {
+    return detail::RavelLeaves(linear(detail::UnravelLeaves(seed, types)));
   };
+  // The zeros of a seed are structural.
+  const auto seeded = [&](const auto& f, const Support& support, const Array& is_chosen) {
+    const auto run = [&](const Arrays& seeds) { return Arrays{f(seeds[0])}; };
+    return FollowingZeros(run, {Astype(is_chosen, types[0].dtype)}, {support});
+  };
+  const int64_t size = colours.shape().Dim(0);
+  if (size < kMinVariablesForLoop) {
+    const auto chosen = [passes](const Arrays&, const Arrays& given) {
+      return given[0] == ExpandDims(Array::Arange(passes), 1);
+    };
+    const Support support = Support::Of({passes, size}, chosen, {}, {colours}, Guard::kAll);
+    return Flatten(seeded(Vmap(product), support, chosen({}, {colours}))[0]);
+  }
   const Array all = Array::Arange(passes);
-  if (colours.shape().Dim(0) < kMinVariablesForLoop) return Flatten(Vmap(product)(all));
-  const auto step = [&](const Arrays& colour) { return Arrays{product(colour[0])}; };
+  const auto step = [&](const Arrays& colour) {
+    const Array is_chosen = colours == colour[0];
+    return seeded(product, Support::Given(is_chosen, Guard::kAll), is_chosen);
+  };
   const auto loop = [&](const Arrays&) { return plax::Scan(step, Arrays(), {all}, passes); };
   if (Tracer::Current() != nullptr) return Flatten(loop({})[0]);
   // Eagerly, no compiler would take what the passes share, such as a solver's steps, out of the
@@ -173,12 +190,14 @@ Array detail::EvaluateSparse(const SparsePlan& plan, const Arrays& leaves) {
   for (const ArrayType& type : Join(TypesOf(x), results)) dtype = PromoteTypes(dtype, type.dtype);
   Arrays products;
   if (plan.forward.passes > 0) {
-    const auto linear = [&](const Arrays& seeds) { return JvpFlat(plan.At(all), x, seeds).second; };
+    const auto linear = [&](const Arrays& seeds) {
+      return Instantiated(RunJvp(plan.At(all), x, seeds).tangents, results);
+    };
     products.push_back(Products(linear, plan.forward.colours, plan.forward.passes, TypesOf(x)));
   }
   if (plan.reverse.passes > 0) {
     const LinearMap map = LinearMap::Of(plan.At(all), x).second;
-    const auto linear = [&](const Arrays& seeds) { return map.ApplyTransposed(seeds); };
+    const auto linear = [&](const Arrays& seeds) { return map.RunBackward(seeds); };
     products.push_back(Products(linear, plan.reverse.colours, plan.reverse.passes, results));
   }
   if (products.empty()) return Array::Zeros({0}, dtype);

@@ -10,7 +10,6 @@
 #include "txpr/op_table.h"
 
 namespace tenzr::stablehlo {
-namespace {
 
 // MLIR writes any byte as a backslash and two hexadecimal digits.
 std::string Unescaped(std::string_view quoted) {
@@ -28,17 +27,19 @@ std::string Unescaped(std::string_view quoted) {
   return text;
 }
 
-}  // namespace
-
-std::string LocationText(const Equation& equation) {
-  if (equation.scope.empty()) return "";
+std::string Escaped(std::string_view text) {
   std::string name;
-  for (const char letter : equation.scope.text()) {
+  for (const char letter : text) {
     const bool is_plain = letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
     name += is_plain ? std::string(1, letter)
                      : Format("\\{:02X}", static_cast<int>(static_cast<uint8_t>(letter)));
   }
-  return Format(" loc(\"{}/{}\")", name, InfoOf(equation.op).name);
+  return name;
+}
+
+std::string LocationText(const Equation& equation) {
+  if (equation.scope.empty()) return "";
+  return Format(" loc(\"{}/{}\")", Escaped(equation.scope.text()), InfoOf(equation.op).name);
 }
 
 ScopePath ScopeNamed(std::string_view quoted) {

@@ -6,6 +6,10 @@
 
 namespace tenzr::stablehlo {
 
+// Any text as what stands between the quotes of a string of MLIR, and back.
+std::string Escaped(std::string_view text);
+std::string Unescaped(std::string_view quoted);
+
 // With a space before it. Empty if the equation has no scope.
 std::string LocationText(const Equation& equation);
 

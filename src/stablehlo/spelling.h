@@ -12,6 +12,12 @@
 
 namespace tenzr::stablehlo {
 
+// Attributes that other consumers ignore. The first is on a reshape that changes nothing. The
+// second is on a call of a function whose derivative came from a rule, and holds the function's
+// name.
+inline constexpr const char* kStopGradientAttribute = "tenzr.stop_gradient";
+inline constexpr const char* kCustomRuleAttribute = "tenzr.custom_rule";
+
 // Each list is in the order of the enumeration that it spells.
 inline constexpr std::array<std::string_view, kNumDTypes> kElementTypes = {
     "i1",   "i8",  "i16",  "i32", "i64", "ui8",          "ui16",        "ui32",

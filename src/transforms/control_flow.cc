@@ -4,7 +4,7 @@
 #include "tenzr/transforms/control_flow.h"
 
 #include "ops/promotion.h"
-#include "tenzr/txpr/op_def.h"
+#include "ops/range_check.h"
 #include "transforms/derived.h"
 
 namespace tenzr::detail {
@@ -31,25 +31,6 @@ Array LoopBound(const Operand& value) {
 }
 
 bool FitsCounter(DType dtype) { return dtype == DType::kInt32 || SizeOf(dtype) < 4; }
-
-[[noreturn]] void FailOnWideRange() {
-  Fail("For: the range does not fit int32; count from 0, and add the start in the body");
-}
-
-// Throws when it runs on the host. StableHLO has no way to fail, so there it gives its operand, and
-// the loop takes its steps with a counter that wraps.
-Array RefusedBound(const Array& bound) {
-  static const auto* const kRefusal = new std::shared_ptr<const OpDef>(new OpDef{
-      .name = "For",
-      .infer = [](const Types& operands) { return operands[0]; },
-      .compute = [](const std::vector<InputView>&, const OutputView&) { FailOnWideRange(); },
-      .stablehlo_op = "stablehlo.convert",
-      .batch =
-          [](const Arrays& x, const std::vector<BatchAxis>& axes) {
-            return std::pair{RefusedBound(x[0]), axes[0]};
-          }});
-  return BindOne(OpCode::kUserOp, {bound}, UserOpAttrs{*kRefusal});
-}
 
 }  // namespace
 
@@ -78,10 +59,13 @@ Counting::Counting(const Operand& begin, const Operand& end) {
   stop = Astype(last, DType::kInt32);
   if (!may_wrap) return;
   const Array has_steps = first < last;
-  const Array is_beyond = has_steps & ((first < INT32_MIN) | (last > INT32_MAX));
-  if (!is_beyond.IsSymbolic() && is_beyond.Item<bool>()) FailOnWideRange();
-  const auto keep = [](const Array& bound) { return bound; };
-  stop = Where(has_steps, Cond(is_beyond, RefusedBound, keep, stop), start);
+  // StableHLO has no way to fail, so there the loop takes its steps with a counter that wraps.
+  for (const Array& bound : {first, last}) {
+    CheckRange(Where(has_steps, bound, 0),
+               {INT32_MIN, INT32_MAX, "For: the range does not fit int32, since it has the bound ",
+                "; count from 0, and add the start in the body"});
+  }
+  stop = Where(has_steps, stop, start);
 }
 
 Array Counting::Continues(const Array& counter) const {

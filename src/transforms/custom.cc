@@ -7,6 +7,7 @@
 
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/partial.h"
+#include "transforms/autodiff/support_tracer.h"
 
 namespace tenzr {
 namespace {
@@ -21,7 +22,7 @@ constexpr size_t kMaxRulesInProgress = 8;
 // A rule is traced at the call, while what it captures is alive, and that becomes operands. But it
 // may call its own function; such a call keeps the rule to run when it is needed.
 Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
-                     const Arrays& arguments) {
+                     const Arrays& arguments, bool is_shortcut) {
   const Types types = TypesOf(arguments);
   std::vector<Staged> staged = {Stage(f, types)};
   const std::pair identity{std::type_index(rule.target_type()), name};
@@ -57,7 +58,8 @@ Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
     };
   }
   const CustomDerivativeAttrs attrs{name, std::ssize(captured),
-                                    std::make_shared<CustomRule>(CustomRule{std::move(rule)})};
+                                    std::make_shared<CustomRule>(CustomRule{std::move(rule)}),
+                                    is_shortcut};
   return Bind({OpCode::kCustomDerivative, attrs, {programs[0]}}, Join(captured, arguments));
 }
 
@@ -73,16 +75,22 @@ Duals ApplyCustomRule(const std::string& name, const FlatRule& rule, const Array
 
 // Under Grad and Jvp alone nothing is staged, so the function and its rule can read values.
 Arrays detail::CallWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
-                            const Arrays& arguments) {
+                            const Arrays& arguments, bool is_shortcut) {
   Tracer* tracer = Tracer::Current();
   if (tracer == nullptr) return f(arguments);
+  if (const auto* supports = dynamic_cast<SupportTracer*>(tracer)) {
+    const TracerScope scope(tracer->parent());
+    const Arrays results =
+        CallWithRule(name, f, std::move(rule), supports->Values(arguments), is_shortcut);
+    return tracer->OwnsAny(arguments) ? supports->WithWholeSupport(results) : results;
+  }
   auto* forward = dynamic_cast<JvpTracer*>(tracer);
   if ((forward != nullptr || dynamic_cast<PartialTracer*>(tracer) != nullptr) &&
       !tracer->OwnsAny(arguments)) {
     const TracerScope scope(tracer->parent());
-    return CallWithRule(name, f, std::move(rule), arguments);
+    return CallWithRule(name, f, std::move(rule), arguments, is_shortcut);
   }
-  if (forward == nullptr) return StageWithRule(name, f, std::move(rule), arguments);
+  if (forward == nullptr) return StageWithRule(name, f, std::move(rule), arguments, is_shortcut);
   const TracerScope scope(tracer->parent());
   const auto [x, dx] = forward->Separate(arguments);
   const Duals out = ApplyCustomRule(name, rule, x, dx, 0);

@@ -4,6 +4,8 @@
 #include "tenzr/transforms/jacobian.h"
 
 #include "ops/axes.h"
+#include "transforms/autodiff/jvp.h"
+#include "transforms/autodiff/support_tracer.h"
 #include "transforms/batching/batch.h"
 
 namespace tenzr::detail {
@@ -22,13 +24,21 @@ std::vector<Arrays> OnBasis(const FlatFn& linear, const Arrays& like) {
   const Ints offsets = Offsets(like);
   const int64_t total = offsets.back();
   Arrays basis;
+  std::vector<Support> supports;
   for (size_t i = 0; i < like.size(); ++i) {
-    const int64_t size = like[i].shape().NumElements();
-    const Array rows =
-        PadAlong(Array::Eye(size, like[i].dtype()), 0, 0, offsets[i], total - offsets[i + 1]);
-    basis.push_back(plax::Reshape(rows, Prepended(total, like[i].shape().Dims())));
+    const Shape shape = Prepended(total, like[i].shape().Dims());
+    const auto units = [=, size = like[i].shape().NumElements()](DType dtype) {
+      return plax::Reshape(
+          PadAlong(Array::Eye(size, dtype), 0, 0, offsets[i], total - offsets[i + 1]), shape);
+    };
+    basis.push_back(total == 1 ? Array::Ones(shape, like[i].dtype()) : units(like[i].dtype()));
+    const auto mask = [units](const Arrays&, const Arrays&) { return units(DType::kBool); };
+    supports.push_back(Support::Of(shape, mask, {}, {}, Guard::kAll));
   }
-  const Arrays images = RunBatched(linear, {basis, Mask(basis.size(), true), total}).AllBatched();
+  const auto on_all = [&](const Arrays& seeds) {
+    return RunBatched(linear, {seeds, Mask(seeds.size(), true), total}).AllBatched();
+  };
+  const Arrays images = FollowingZeros(on_all, basis, supports);
   std::vector<Arrays> blocks(like.size());
   for (size_t i = 0; i < like.size(); ++i) {
     for (const Array& image : images) {
@@ -46,9 +56,9 @@ std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals
   // The results do not depend on the tangents, and so are not batched.
   Arrays results;
   const auto push_forward = [&](const Arrays& tangents) {
-    auto [values, changes] = JvpFlat(f, primals, tangents);
+    auto [values, changes] = RunJvp(f, primals, tangents);
     results = std::move(values);
-    return changes;
+    return Instantiated(changes, TypesOf(results));
   };
   const std::vector<Arrays> columns = OnBasis(push_forward, primals);
   Arrays blocks;
@@ -66,7 +76,7 @@ std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals
 std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals) {
   const auto linearized = LinearMap::Of(f, primals);
   const auto pullback = [&](const Arrays& cotangents) {
-    return linearized.second.ApplyTransposed(cotangents);
+    return linearized.second.RunBackward(cotangents);
   };
   Arrays blocks;
   for (const Arrays& row : OnBasis(pullback, linearized.first))

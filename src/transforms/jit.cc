@@ -12,10 +12,12 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "frontend/bind.h"
+#include "frontend/capture_watch.h"
 #include "frontend/staging.h"
 #include "kernels/parallel.h"
 #include "tenzr/frontend/named_axis.h"
 #include "transforms/cache_limits.h"
+#include "txpr/range_check.h"
 
 namespace tenzr::detail {
 namespace {
@@ -42,7 +44,7 @@ class Signature final : public TreeVisitor {
       ends.push_back({words.size(), leaves.size()});
     }
     for (const NamedAxis* axis = FindAxis(); axis != nullptr; axis = OuterAxis(*axis)) {
-      Static(axis->name());
+      AddBytes(axis->name());
       words.push_back(axis->size());
     }
   }
@@ -55,14 +57,15 @@ class Signature final : public TreeVisitor {
     for (const int64_t dim : type.shape.Dims()) words.push_back(dim);
     leaves.push_back(&leaf);
   }
-  void Static(std::string_view bytes) override {
+  void Static(const Setting& setting) override { AddBytes(setting.bytes); }
+  void AddBytes(std::string_view bytes) {
     Size(bytes.size());
     const size_t start = words.size();
     words.resize(start + (bytes.size() + 7) / 8);
     if (!bytes.empty()) std::memcpy(&words[start], bytes.data(), bytes.size());
   }
   void Size(size_t size) override { words.push_back(static_cast<int64_t>(size)); }
-  void EnterKey(std::string_view key) override { Static(key); }
+  void EnterKey(std::string_view key) override { AddBytes(key); }
 
   Arrays Leaves() const {
     Arrays arrays;
@@ -96,6 +99,7 @@ class Signature final : public TreeVisitor {
 struct Entry {
   Words key;
   Staged staged;
+  CaptureWatch watch;
   std::shared_ptr<const void> hollow_result;
   Ints donated;  // Inputs of the program.
   std::atomic<const backend::Executable*> executable = nullptr;
@@ -128,14 +132,7 @@ class JitCache::Impl {
   }
 
   std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller) {
-    {
-      const std::lock_guard lock(mutex_);
-      if (latest_ && Bytes(latest_->key) == Bytes(signature.words)) return latest_;
-      if (const auto found = entries_.find(Bytes(signature.words)); found != entries_.end()) {
-        found->second->last_used = ++clock_;
-        return latest_ = found->second;
-      }
-    }
+    if (std::shared_ptr<Entry> known = Cached(signature)) return known;
     // No lock is held here, since the function may call this Jit again.
     std::shared_ptr<Entry> entry = Trace(signature, caller);
     // A captured traced value is good for this call only.
@@ -169,6 +166,29 @@ class JitCache::Impl {
   const JitOptions& options() const { return options_; }
 
  private:
+  // Null if the function has to be traced.
+  std::shared_ptr<Entry> Cached(const Signature& signature) {
+    const std::lock_guard lock(mutex_);
+    if (!latest_ || Bytes(latest_->key) != Bytes(signature.words)) {
+      const auto found = entries_.find(Bytes(signature.words));
+      if (found == entries_.end()) return nullptr;
+      latest_ = found->second;
+      latest_->last_used = ++clock_;
+    }
+    const CaptureWatch::Change change = latest_->watch.change();
+    if (change == CaptureWatch::Change::kNone) return latest_;
+    // The function may hold a dangling reference, and so must not be run again.
+    if (change == CaptureWatch::Change::kDestroyed) {
+      Fail(
+          "Jit: an array that the function captured by reference has been destroyed, or its "
+          "container replaced; pass it as an argument, or capture it by value");
+    }
+    entries_.erase(Bytes(latest_->key));
+    latest_ = nullptr;
+    ++num_outdated_;
+    return nullptr;
+  }
+
   std::shared_ptr<Entry> Trace(const Signature& signature, Caller& caller) const {
     auto entry = std::make_shared<Entry>();
     entry->key = signature.words;
@@ -177,8 +197,15 @@ class JitCache::Impl {
         Fail("Jit: cannot donate argument {} of {}", argument, signature.ends.size());
       }
     }
-    const auto f = [&](const Arrays& leaves) { return caller.Trace(leaves, entry->hollow_result); };
-    entry->staged = Stage(f, TypesOf(signature.Leaves()));
+    // The arguments are no captures. So they are copied before the recording, and the copies go
+    // before it ends.
+    FlatFn f = caller.Function(entry->hollow_result);
+    const Types types = TypesOf(signature.Leaves());
+    {
+      const CaptureWatch::Recording recording(&entry->watch);
+      entry->staged = Stage(f, types);
+      f = nullptr;
+    }
     if (options_.checks || backend::interpreter::ChecksEnabled()) {
       entry->input_names =
           Join(std::vector<std::string>(entry->staged.captured.size(), "a captured array"),
@@ -210,6 +237,13 @@ class JitCache::Impl {
   }
 
   void Warn(const Signature& signature) const {
+    if (2 * num_outdated_ > num_traces_) {
+      std::cerr << Format(
+          "tenzr: warning: Jit has compiled one function {} times because an array that it "
+          "captured by reference keeps changing; pass it as an argument\n",
+          num_traces_);
+      return;
+    }
     // The first word stands for the C++ types and the default float, which belong to no one
     // argument.
     const Words& key = signature.words;
@@ -233,6 +267,7 @@ class JitCache::Impl {
   std::shared_ptr<Entry> latest_;  // Most calls repeat the last signature, and need no hash.
   int64_t clock_ = 0;
   int64_t num_traces_ = 0;
+  int64_t num_outdated_ = 0;  // The traces that a captured array's change has ended.
   Words previous_key_;
 };
 
@@ -277,8 +312,11 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
                          CallAttrs{options.backend, options.threads, options.math,
                                    options.compile_after, options.checks},
                          {program}};
-    return caller.Finish(entry->hollow_result.get(),
-                         Bind(call, Join(captured, signature.Leaves())));
+    entry->watch.ShareWithRecording();
+    const Arrays leaves = signature.Leaves();
+    // An outer Jit must not watch this cache's own copies, which go when the entry does.
+    const CaptureWatch::Recording unwatched(nullptr);
+    return caller.Finish(entry->hollow_result.get(), Bind(call, Join(captured, leaves)));
   }
 
   const backend::Executable& executable = impl_->ExecutableForCall(*entry);
@@ -292,7 +330,16 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
     if (arguments[argument].is_movable) Fill(arguments[argument].tree, {});
   }
   std::pmr::vector<backend::Value> outputs(program->OutBinders().size(), &memory);
-  executable.Run(inputs, outputs);
+  try {
+    executable.Run(inputs, outputs);
+  } catch (const RangeError&) {
+    // No input has been overwritten yet, so the caller gets back what it donated.
+    for (size_t i = 0; i < signature.leaves.size(); ++i) {
+      if (!IsNull(*signature.leaves[i])) continue;
+      const_cast<Array&>(*signature.leaves[i]) = ArrayOf(std::move(inputs[captured.size() + i]));
+    }
+    throw;
+  }
 
   std::pmr::vector<Array> results(&memory);
   results.reserve(outputs.size());

@@ -183,6 +183,10 @@ void Fields(const CustomDerivativeAttrs& a, W& w) {
 void Fields(const CustomLinearAttrs& a, W& w) {
   w("name", a.name)("num_residuals", a.num_residuals);
 }
+void Fields(const KinkAttrs&, W& w) { w("is_kink", true); }
+void Fields(const RangeAttrs& a, W& w) {
+  w("low", a.low)("high", a.high)("before", a.before)("after", a.after);
+}
 void Fields(const DebugPrintAttrs& a, W& w) { w("pieces", a.pieces); }
 void Fields(const CapturedAttrs& a, W& w) { w("type", a.type).Identity(a.array.get()); }
 void Fields(const UserOpAttrs& a, W& w) {
@@ -256,6 +260,8 @@ TENZR_INSTANTIATE(ScanAttrs)
 TENZR_INSTANTIATE(CheckpointAttrs)
 TENZR_INSTANTIATE(CustomDerivativeAttrs)
 TENZR_INSTANTIATE(CustomLinearAttrs)
+TENZR_INSTANTIATE(KinkAttrs)
+TENZR_INSTANTIATE(RangeAttrs)
 TENZR_INSTANTIATE(DebugPrintAttrs)
 TENZR_INSTANTIATE(CapturedAttrs)
 TENZR_INSTANTIATE(UserOpAttrs)

@@ -150,6 +150,7 @@ constexpr OpInfo kTable[] = {
     {kBarrier, "barrier", kVariadic, kAnyKind, Barrier, "stablehlo.optimization_barrier"},
     {kUninitialized, "uninitialized", 0, kAnyKind, Uninitialized, "stablehlo.constant"},
     {kBatchTest, "batch_test", 1, kBools, BatchTest, ""},
+    {kCheckRange, "check_range", 1, kSigned, CheckRange, ""},
     {kDebugPrint, "debug_print", kVariadic, kAnyKind, DebugPrint, ""},
     {kCaptured, "captured", 0, kAnyKind, Captured, ""},
     {kUserOp, "user_op", kVariadic, kAnyKind, UserOp, ""},

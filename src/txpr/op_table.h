@@ -14,6 +14,8 @@ using detail::CheckpointAttrs;
 using detail::ConstantAttrs;
 using detail::CustomDerivativeAttrs;
 using detail::CustomLinearAttrs;
+using detail::KinkAttrs;
+using detail::RangeAttrs;
 
 using Types = std::vector<ArrayType>;
 

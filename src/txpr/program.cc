@@ -33,7 +33,7 @@ bool HasEffects(const Primitive& primitive) {
   for (const Program& program : primitive.programs) {
     if (program && ProgramImpl::Of(program)->has_effects) return true;
   }
-  return primitive.op == OpCode::kDebugPrint;
+  return primitive.op == OpCode::kDebugPrint || primitive.op == OpCode::kCheckRange;
 }
 
 const void* Memoize(const Program& program, const std::string& key,

@@ -78,7 +78,6 @@ Types Checkpoint(const Primitive& primitive, const Types& in) {
 
 Types CustomDerivative(const Primitive& primitive, const Types& in) {
   const auto& attrs = primitive.As<CustomDerivativeAttrs>();
-  if (!attrs.rule) Fail("there is no rule");
   ExpectPrefix("num_captured", attrs.num_captured, in.size());
   return ResultsOfOnlyProgram(primitive, in);
 }
@@ -103,6 +102,12 @@ Types Uninitialized(const Primitive& primitive, const Types&) {
 Types BatchTest(const Primitive&, const Types& in) {
   if (in[0].shape.Rank() != 0) Fail("the operand must have rank 0");
   return {in[0], in[0]};
+}
+
+Types CheckRange(const Primitive& primitive, const Types& in) {
+  primitive.As<RangeAttrs>();
+  if (in[0].dtype != DType::kInt64) Fail("the ids must be int64");
+  return {{in[0].shape, DType::kBool}};
 }
 
 Types DebugPrint(const Primitive& primitive, const Types& in) {

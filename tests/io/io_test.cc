@@ -6,7 +6,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <filesystem>
+#include <fstream>
 
 #include "tenzr/transforms/jit.h"
 
@@ -47,6 +49,69 @@ class Io : public testing::Test {
   const fs::path file = folder / "file";
 };
 
+enum class Phase : uint8_t { kWarmUp, kDecay = 200 };
+
+struct Progress {
+  Array w = Array(1.0F);
+  int epoch = 0;
+  uint64_t seed = 0;
+  double rate = 0, best = 0;
+  float sign = 0;
+  std::complex<float> pole = 0;
+  Phase phase = Phase::kWarmUp;
+  std::string name = {}, bytes = {};
+  Shape shape = {};
+  std::vector<bool> flags = {false, true};
+  std::optional<Int> limit = 0;
+  TENZR_FIELDS(w, epoch, seed, rate, best, sign, pole, phase, name, bytes, shape, flags, limit);
+};
+
+TEST_F(Io, KeepsSettingsExactly) {
+  const Progress saved = {Array(2.0F),    7,
+                          UINT64_MAX - 1, 0.1 + 0.2,
+                          -HUGE_VAL,      -0.0F,
+                          {1, 1e-40F},    Phase::kDecay,
+                          "a \"run\"\n",  std::string("\xFF\0", 2),
+                          {2, 3},         {true, false},
+                          INT64_MIN};
+  io::Save(file, saved);
+  const Progress loaded = io::Load(file, Progress());
+  const auto settings = [](const Progress& p) {
+    return std::tuple{p.epoch, p.seed,  p.rate,  p.best,  std::signbit(p.sign), p.pole, p.phase,
+                      p.name,  p.bytes, p.shape, p.flags, int64_t{*p.limit}};
+  };
+  EXPECT_EQ(settings(loaded), settings(saved));
+  EXPECT_THAT(io::LoadSafetensorsMetadata(file), ElementsAre(Key("tenzr.settings")));
+}
+
+TEST_F(Io, SettingsMayComeAndGoButMustFit) {
+  using Counts = std::map<std::string, int64_t>;
+  io::Save(file, Counts{{"epoch", 7}, {"steps", int64_t{1} << 40}});
+  EXPECT_EQ((io::Load(file, std::map<std::string, int>{{"epoch", 0}, {"new", 5}})),
+            (std::map<std::string, int>{{"epoch", 7}, {"new", 5}}));
+  EXPECT_THAT([&] { io::Load(file, std::map<std::string, int>{{"steps", 0}}); },
+              Refuses("steps: i32 in the tree, 1099511627776 in the file"));
+  EXPECT_THAT([&] { io::Load(file, std::map<std::string, std::string>{{"epoch", ""}}); },
+              Refuses("a string in the tree"));
+  io::Save(file, std::string("saved"));
+  EXPECT_THAT([&] { io::Load(file, std::string_view("mine")); }, Refuses("not a std::string"));
+  io::SaveSafetensors(file, {}, {.metadata = {{"tenzr.settings", "{"}}});
+  EXPECT_THAT([&] { io::Load(file, 1); }, Refuses("tenzr.settings is malformed"));
+}
+
+TEST_F(Io, LoadedArraysOutliveAChangeOfTheFileInPlace) {
+  io::Save(folder / "other", MakeModel(5));
+  io::Save(file, MakeModel(1));
+  const io::NamedArrays named = io::LoadSafetensors(file),
+                        mapped = io::LoadSafetensors(file, {.map = true});
+  const Model loaded = io::Load(file, MakeModel(0)), into = io::LoadInto(file, MakeModel(0));
+  std::ofstream(file, std::ios::binary)
+      << std::ifstream(folder / "other", std::ios::binary).rdbuf();
+  for (const Array& w : {named.at("layers.1.w"), loaded.layers[1].w, into.layers[1].w})
+    EXPECT_EQ(w.Item<float>(), 1);
+  EXPECT_EQ(mapped.at("layers.1.w").Item<float>(), 5);
+}
+
 TEST_F(Io, KeepsATreeUnderItsPaths) {
   io::Save(file, MakeModel(1));
   EXPECT_THAT(io::LoadSafetensors(file),
@@ -57,7 +122,8 @@ TEST_F(Io, KeepsATreeUnderItsPaths) {
   const Model loaded = io::Load(file, like);
   EXPECT_THAT(loaded.layers[0].w.ToVector<float>(), ElementsAre(1, 2));
   EXPECT_EQ(loaded.layers[1].w.Item<float>(), 1);
-  EXPECT_EQ(loaded.width, 32);
+  EXPECT_EQ(loaded.width, 16);
+  EXPECT_EQ(io::LoadInto(file, like).width, 32);
 
   io::Save(file, Array(3.0));
   EXPECT_EQ(io::Load(file, Array()).Item<double>(), 3);

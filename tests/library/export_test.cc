@@ -7,6 +7,7 @@
 #include "library/machines.h"
 #include "support/expect.h"
 #include "tenzr/linalg/linalg.h"
+#include "tenzr/nn/layers.h"
 #include "tenzr/transforms/collectives.h"
 
 namespace tenzr::test {
@@ -54,6 +55,25 @@ int main(void) {
   for (const char* compiler : {"cc -std=c99 -x c", "c++ -x c++"})
     Shell(Format("{} -pedantic -Wall -Wextra -Werror -fsyntax-only {}", compiler,
                  folder / "second.h"));
+}
+
+TEST(Library, AnIdOutOfRangeGivesAStatus) {
+  const ScratchFolder folder;
+  const nn::Embedding table{Array::From<float>({4, 5, 6}, {3, 1})};
+  ExportLibrary(folder, "row", {{"", Trace(table, Array(0))}});
+  const std::string source = R"(#include <stdio.h>
+#include "row.h"
+static char work[ROW_WORK_BYTES] __attribute__((aligned(64)));
+int main(void) {
+  for (int32_t id = -4; id <= 3; ++id) {
+    float y = 0;
+    const int status = row(&id, &y, work);
+    printf("%d:%g ", status, y);
+  }
+  return 0;
+})";
+  EXPECT_EQ(MachineNamed("native").Run(folder, source, "-lrow"),
+            "3:0 0:4 0:5 0:6 0:4 0:5 0:6 3:0 ");
 }
 
 TEST(Library, HoldsNoStateAndIsPositionIndependent) {

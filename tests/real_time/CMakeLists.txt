@@ -3,8 +3,8 @@ if(TENZR_HAS_LLVM)
   target_link_libraries(counted_run PRIVATE test_support)
   target_precompile_headers(counted_run REUSE_FROM test_support)
 
-  tenzr_add_internal_test(real_time allocations_test.cc awkward_programs.cc run_test.cc
-                          ../txpr/op_samples.cc)
+  tenzr_add_internal_test(real_time allocations_test.cc awkward_programs.cc range_checks_test.cc
+                          run_test.cc ../txpr/op_samples.cc)
   target_link_libraries(real_time_test PRIVATE counted_run Eigen3::Eigen)
 
   tenzr_add_test_program(run_in_real_time Tenzr::tenzr run_in_real_time.cc)

@@ -287,6 +287,8 @@ std::vector<OpSample> SamplesOf(OpCode op) {
     case kRngBitGenerator:
       return {Of(op, RngAttrs{RngAlgorithm::kThreeFry, {{2, 3}, DType::kUInt32}},
                  {Array::From<uint64_t>({1, 2})})};
+    case kCheckRange:
+      return {Of(op, RangeAttrs{-2, 5}, {Array::From<int64_t>({-2, 0, 5})})};
     case kBarrier:
       return {Of(op, {}, {R({2}), R({})})};
     case kCall:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <initializer_list>
 #include <iosfwd>
 #include <memory>
@@ -33,6 +34,7 @@ namespace detail {
 
 struct ArrayImpl;
 struct Index;
+class CaptureWatch;
 enum class AllTag : uint8_t { kValue };
 enum class NewAxisTag : uint8_t { kValue };
 enum class EllipsisTag : uint8_t { kValue };
@@ -56,6 +58,12 @@ struct OwningSpan : std::span<const T> {
 
   Buffer owner;
 };
+
+// How a Jit learns which variables its function has read, and that one of them has changed since.
+// A copy reports itself only while some thread traces, and a change only if the variable was read.
+extern std::atomic<int> num_open_watches;
+void NoteRead(const Array& variable);
+void NoteChange(const Array& variable, bool is_destroyed) noexcept;
 
 // An operand is one or the other.
 inline const std::optional<Scalar>& BareNumber(const Operand& operand);
@@ -225,16 +233,31 @@ class Array {
   Array& operator|=(const Operand& other) &;
   Array& operator^=(const Operand& other) &;
   // Only variables can be assigned, so that `a[0] = b` is refused rather than ignored.
-  Array& operator=(const Array&) & = default;
-  Array& operator=(Array&&) & = default;
-  Array(const Array&) = default;
-  Array(Array&&) = default;
+  Array& operator=(const Array& other) & { return *this = Array(other); }
+  Array& operator=(Array&& other) & noexcept {
+    if (IsWatched() && impl_ != other.impl_) detail::NoteChange(*this, false);
+    impl_ = other.Release();
+    return *this;
+  }
+  Array(const Array& other) : impl_(other.impl_) {
+    if (detail::num_open_watches.load(std::memory_order_relaxed) != 0) detail::NoteRead(other);
+  }
+  Array(Array&& other) noexcept : impl_(other.Release()) {}
+  ~Array() {
+    if (IsWatched()) detail::NoteChange(*this, true);
+  }
 
   explicit Array(detail::Tensor tensor);
 
  private:
   friend struct detail::ArrayImpl;
+  friend class detail::CaptureWatch;
 
+  bool IsWatched() const { return is_watched_.load(std::memory_order_relaxed); }
+  std::shared_ptr<detail::ArrayImpl> Release() noexcept {
+    if (IsWatched()) detail::NoteChange(*this, false);
+    return std::move(impl_);
+  }
   static void CheckCount(const char* op, size_t count, const Shape& shape);
   void CheckOneElement(const char* op) const;
   detail::Tensor Converted(const char* op, DType dtype) const;
@@ -248,6 +271,7 @@ class Array {
   Array Get(const std::vector<detail::Index>& indices) const;
 
   std::shared_ptr<detail::ArrayImpl> impl_;
+  mutable std::atomic<bool> is_watched_ = false;
 };
 
 // As NumPy prints. A value that cannot be read prints as its type: Traced<f32[3]>.

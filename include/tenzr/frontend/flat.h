@@ -14,8 +14,9 @@ using FlatFn = std::function<Arrays(const Arrays&)>;
 using FlatRule = std::function<std::pair<Arrays, Arrays>(const Arrays&, const Arrays&)>;
 
 // f(arguments), differentiated by `rule`. The rule may be kept and called after this returns.
+// It is a shortcut if the derivative of `f` itself is right too, so that export may drop the rule.
 Arrays CallWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
-                    const Arrays& arguments);
+                    const Arrays& arguments, bool is_shortcut = false);
 
 // Calls f; a function that returns nothing gives the empty tree.
 template <class F, class... Args>

@@ -45,12 +45,21 @@ namespace detail {
 
 using Arrays = std::vector<Array>;
 
+// A static value of a tree: a number, an enum, a string or a shape.
+struct Setting {
+  enum class Kind : uint8_t { kNumber, kString, kFixedText, kShape };
+
+  Kind kind;
+  const void* object;
+  std::string_view bytes;
+  DType dtype = DType::kUInt8;  // Of a number. An enum counts as an integer.
+};
+
 // Walking a tree is the only template; everything done with one is a visitor, compiled once.
 class TreeVisitor {
  public:
   virtual void Leaf(const Array& leaf) = 0;
-  // The bytes of a number, string or other static value.
-  virtual void Static(std::string_view /*bytes*/) {}
+  virtual void Static(const Setting& /*setting*/) {}
   // The length of a container whose length is not in its type.
   virtual void Size(size_t /*size*/) {}
   // A child: by position, named by the comma-separated `names` if there are any; or by a map's key.
@@ -154,16 +163,28 @@ void EnterKey(const Key& key, TreeVisitor& visitor) {
   }
 }
 
+template <Number T>
+constexpr DType StoredType() {
+  if constexpr (std::is_enum_v<T>) {
+    return DTypeOf<std::underlying_type_t<T>>();
+  } else {
+    return DTypeOf<std::conditional_t<Element<T>, T, int64_t>>();
+  }
+}
+
 template <class T>
 void Walk(const T& node, TreeVisitor& visitor) {
+  using enum Setting::Kind;
   if constexpr (std::is_same_v<T, Array>) {
     visitor.Leaf(node);
   } else if constexpr (Number<T>) {
-    visitor.Static({reinterpret_cast<const char*>(&node), sizeof(T)});
+    visitor.Static(
+        {kNumber, &node, {reinterpret_cast<const char*>(&node), sizeof(T)}, StoredType<T>()});
   } else if constexpr (Text<T>) {
-    visitor.Static(node);
+    visitor.Static({std::is_same_v<T, std::string> ? kString : kFixedText, &node, node});
   } else if constexpr (std::is_same_v<T, Shape>) {
-    visitor.Static({reinterpret_cast<const char*>(node.Dims().data()), node.Dims().size() * 8});
+    const Ints& dims = node.Dims();
+    visitor.Static({kShape, &node, {reinterpret_cast<const char*>(dims.data()), dims.size() * 8}});
   } else if constexpr (Struct<T>) {
     WalkFields<T>(FieldsOf(node), visitor);
   } else if constexpr (kIsTuple<T>) {
@@ -177,7 +198,14 @@ void Walk(const T& node, TreeVisitor& visitor) {
     visitor.Size(node.size());
     for (size_t i = 0; i < node.size(); ++i) {
       visitor.Enter(i, nullptr);
-      Walk<typename T::value_type>(node[i], visitor);
+      if constexpr (std::is_same_v<T, std::vector<bool>>) {
+        // Its elements have no address at which a visitor could set them.
+        bool flag = node[i];
+        Walk(flag, visitor);
+        if (flag != node[i]) const_cast<T&>(node)[i] = flag;
+      } else {
+        Walk(node[i], visitor);
+      }
       visitor.Leave();
     }
   } else if constexpr (kIsA<T, std::map>) {
@@ -239,6 +267,12 @@ std::vector<std::string> Paths(TreeRef tree);
 // Overwrites the leaves of a tree that is not const with the first of `leaves`; empties any beyond.
 void Fill(TreeRef tree, std::span<const Array> leaves);
 
+// A derivative has no value for a floating setting, such as a norm's epsilon, and so has a blank
+// there: a NaN that matches any value and gives way to it. These change a tree that is not const.
+void BlankSettings(TreeRef tree);
+// `other` has the tree's structure.
+void FillBlanks(TreeRef tree, TreeRef other);
+
 // What two trees must have in common. Each level includes those before it.
 enum class Likeness : uint8_t { kStructure, kTypes, kStatics };
 // Throws "op: what ..." naming the first path that differs.
@@ -247,6 +281,13 @@ void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got,
 template <class T>
 T Rebuild(T like, std::span<const Array> leaves) {
   Fill(like, leaves);
+  return like;
+}
+
+template <class T>
+T RebuildDerivative(T like, std::span<const Array> leaves) {
+  Fill(like, leaves);
+  BlankSettings(like);
   return like;
 }
 
@@ -259,6 +300,7 @@ std::vector<Array> TreeLeaves(const Tree& tree) {
 }
 
 // A tree like the first, with f(leaf, leaves at the same path in the others...) for each leaf.
+// Where the first is a gradient, and so has NaN for a floating setting, it takes the others' value.
 template <class F, class Tree, class... Others>
 Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
   (detail::CheckAlike("TreeMap", "a later tree", tree, others, detail::Likeness::kStructure), ...);
@@ -270,7 +312,9 @@ Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
       for (size_t i = 0; i < leaves.size(); ++i) leaves[i] = f(leaves[i], other_leaves[i]...);
     }
   }(detail::Leaves(others)...);
-  return detail::Rebuild(tree, leaves);
+  Tree result = detail::Rebuild(tree, leaves);
+  (detail::FillBlanks(result, others), ...);
+  return result;
 }
 
 }  // namespace tenzr

@@ -20,7 +20,8 @@ struct LoadOptions;
 
 namespace detail {
 void SaveTree(const std::string& path, TreeRef tree);
-Arrays LoadLeaves(const std::string& path, TreeRef like);
+// Changes the tree, which is not const.
+void LoadTree(const std::string& path, TreeRef tree);
 Arrays LoadLeavesInto(const std::string& path, TreeRef like, const io::LoadOptions& options);
 }  // namespace detail
 
@@ -58,16 +59,21 @@ void SaveNpz(const std::string& path, const NamedArrays& arrays, const NpzOption
 struct SafetensorsOptions {
   Metadata metadata = {};
 };
-// Maps the file rather than copying it, so it must not be changed in place while the arrays live.
-// Replacing it, as every save here does, is safe. 8-bit floats load exactly, as bfloat16. `path`
-// may be the index of a set of shards, such as model.safetensors.index.json, in Load too.
-NamedArrays LoadSafetensors(const std::string& path);
+struct LoadSafetensorsOptions {
+  // Maps the file rather than reading it. It must then not be changed in place, as `cp` changes it,
+  // while the arrays live. Replacing it, as every save here does, is safe.
+  bool map = false;
+};
+// 8-bit floats load exactly, as bfloat16. `path` may be the index of a set of shards, such as
+// model.safetensors.index.json, in Load too.
+NamedArrays LoadSafetensors(const std::string& path, const LoadSafetensorsOptions& options = {});
 Metadata LoadSafetensorsMetadata(const std::string& path);
 // The format has no complex128.
 void SaveSafetensors(const std::string& path, const NamedArrays& arrays,
                      const SafetensorsOptions& options = {});
 
-// Saves the arrays of a tree as safetensors, each under its path, such as "layers.0.w".
+// Saves the arrays of a tree as safetensors, each under its path, such as "layers.0.w". Its
+// settings, which are its numbers, enums, strings and shapes, go into the metadata.
 template <class Tree>
 void Save(const std::string& path, const Tree& tree) {
   detail::SaveTree(path, tree);
@@ -76,9 +82,12 @@ void Save(const std::string& path, const Tree& tree) {
 // `like` with its arrays replaced by the file's. Throws, listing the paths that differ, unless the
 // file has exactly its paths, shapes and types. A leaf that holds nothing takes any shape and type.
 // A tied leaf, whose path the metadata maps to the name of a tensor, gets that tensor.
+// It takes the file's settings too, and keeps its own where the file has none.
 template <class Tree>
 Tree Load(const std::string& path, const Tree& like) {
-  return detail::Rebuild(like, detail::LoadLeaves(path, like));
+  Tree tree = like;
+  detail::LoadTree(path, tree);
+  return tree;
 }
 
 struct LoadOptions {
@@ -90,7 +99,8 @@ struct LoadOptions {
   bool partial = false;
 };
 
-// Load, for safetensors or .npz files that others wrote. Its errors list every name that missed.
+// Load, for safetensors or .npz files that others wrote. It keeps the settings of `like`, and its
+// errors list every name that missed.
 template <class Tree>
 Tree LoadInto(const std::string& path, const Tree& like, const LoadOptions& options = {}) {
   return detail::Rebuild(like, detail::LoadLeavesInto(path, like, options));

@@ -40,8 +40,9 @@ Array LogSoftmax(const Array& x, const Axes& axes = -1);
 // Adds a last axis of `classes`. A label out of range gives a row of zeros.
 Array OneHot(const Array& labels, Int classes, DType dtype = detail::FloatByDefault());
 
-// A loss for each row of logits[..., classes], from integer labels[...]. A label out of range gives
-// a loss of zero, which masks its row.
+// A loss for each row of logits[..., classes], from integer labels[...]. A negative label gives a
+// loss of zero, which masks its row. A label of `classes` or more is an error, and gives NaN on a
+// back end that cannot fail.
 Array CrossEntropy(const Array& logits, const Array& labels);
 
 // The rest take targets of the first argument's own shape: broadcasting [n, 1] against [n] is a

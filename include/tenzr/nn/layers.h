@@ -36,8 +36,8 @@ struct Embedding {
   // Normal, with variance 1 / features.
   static Embedding Init(const random::Key& key, Int count, Int features,
                         DType dtype = detail::FloatByDefault());
-  // ids[...] to [..., features]. As in any read, a negative id counts from the end, and one out of
-  // range takes the nearest row.
+  // ids[...] to [..., features]. A negative id counts from the end. One out of range is an error,
+  // and gives NaN on a back end that cannot fail.
   Array operator()(const Array& ids) const;
   // x[..., features] to its products [..., count] with the rows: an output layer with tied weights.
   Array Attend(const Array& x) const;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-// Derivatives in forward and reverse mode. Integer and boolean leaves have zero derivatives.
+// Derivatives in forward and reverse mode.
 #pragma once
+
+// A derivative has the form of a tree. Its integer and boolean leaves are zeros, and its floating
+// settings, such as a `double` field, are NaN. An argument with only such leaves is an error.
 
 #include "tenzr/frontend/flat.h"
 #include "tenzr/plax/plax.h"
@@ -21,6 +24,8 @@ class LinearMap {
   Arrays Apply(const Arrays& tangents) const;
   // An empty Array is a zero cotangent.
   Arrays ApplyTransposed(const Arrays& cotangents) const;
+  // The same, for a caller that follows structural zeros itself.
+  Arrays RunBackward(const Arrays& cotangents) const;
 
  private:
   struct Rep;
@@ -29,6 +34,9 @@ class LinearMap {
 
 // The results of `f`, and the gradient of the first.
 std::pair<Arrays, Arrays> ValueAndGradFlat(const FlatFn& f, const Arrays& primals);
+
+// Throws if the argument has arrays, but none that is floating or complex.
+void CheckDifferentiable(const char* op, TreeRef argument);
 
 // Argument kK of a call: from `chosen` if it is one of kI, else from `all`.
 template <size_t kK, size_t... kI, class All, class Chosen>
@@ -79,14 +87,15 @@ auto CallValueAndGrad(F& f, const Args&... args) {
     auto restricted = FunctionOf<kI...>(f, args...);
     const std::tuple<std::tuple_element_t<kI, std::tuple<Args...>>...> chosen(
         std::get<kI>(std::tie(args...))...);
+    (CheckDifferentiable("Grad", std::get<kI>(std::tie(args...))), ...);
     FlatCall call("Grad", restricted, chosen);
     static_assert(kIsLoss<typename decltype(call)::Result>,
                   "Grad needs a function that returns an Array or std::pair{Array, extra}");
     const auto [values, gradients] = ValueAndGradFlat(call.Function(), call.Inputs());
     if constexpr (sizeof...(kI) == 1) {
-      return std::pair{call.Wrap(values), Rebuild(std::get<0>(chosen), gradients)};
+      return std::pair{call.Wrap(values), RebuildDerivative(std::get<0>(chosen), gradients)};
     } else {
-      return std::pair{call.Wrap(values), Rebuild(chosen, gradients)};
+      return std::pair{call.Wrap(values), RebuildDerivative(chosen, gradients)};
     }
   } else {
     return std::pair{Array(), Array()};
@@ -96,6 +105,7 @@ auto CallValueAndGrad(F& f, const Args&... args) {
 template <class F, class X>
 auto LinearizeTree(const char* op, F& f, const X& x) {
   CanDifferentiate<0, X>();
+  CheckDifferentiable(op, x);
   auto call = Flatten(op, f, x);
   auto [results, map] = LinearMap::Of(call.Function(), call.Inputs());
   return std::pair{call.Wrap(results), std::move(map)};
@@ -136,12 +146,13 @@ auto Grad(F f) {
 template <class F, class X>
 auto Jvp(F&& f, const X& x, const std::type_identity_t<X>& tangent) {
   detail::CanDifferentiate<0, X>();
+  detail::CheckDifferentiable("Jvp", x);
   auto call = detail::Flatten("Jvp", f, x);
   const detail::Arrays primals = call.Inputs();
   detail::CheckAlike("Jvp", "the tangent", x, tangent, detail::Likeness::kTypes);
   const auto [results, changes] =
       detail::JvpFlat(call.Function(), primals, detail::Leaves(tangent));
-  return std::pair{call.Wrap(results), call.Wrap(changes)};
+  return std::pair{call.Wrap(results), detail::RebuildDerivative(call.result(), changes)};
 }
 
 // pair{f(x), a function from a tangent of x to one of f(x)}. Calling that does not run f again.
@@ -150,7 +161,7 @@ auto Linearize(F&& f, const X& x) {
   auto linearized = detail::LinearizeTree("Linearize", f, x);
   auto apply = [x, y = linearized.first, map = linearized.second](const X& tangent) {
     detail::CheckAlike("Linearize", "the tangent", x, tangent, detail::Likeness::kTypes);
-    return detail::Rebuild(y, map.Apply(detail::Leaves(tangent)));
+    return detail::RebuildDerivative(y, map.Apply(detail::Leaves(tangent)));
   };
   return std::pair{std::move(linearized.first), std::move(apply)};
 }
@@ -162,7 +173,7 @@ auto Vjp(F&& f, const X& x) {
   using Y = decltype(linearized.first);
   auto pullback = [x, y = linearized.first, map = linearized.second](const Y& cotangent) {
     detail::CheckAlike("Vjp", "the cotangent", y, cotangent, detail::Likeness::kTypes);
-    return detail::Rebuild(x, map.ApplyTransposed(detail::Leaves(cotangent)));
+    return detail::RebuildDerivative(x, map.ApplyTransposed(detail::Leaves(cotangent)));
   };
   return std::pair{std::move(linearized.first), std::move(pullback)};
 }

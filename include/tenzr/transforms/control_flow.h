@@ -40,29 +40,30 @@ struct Counting {
   bool may_wrap;
 };
 
+// The leaves of `after`. `form` is the loop's own copy of its first state.
 template <class State>
-Arrays NextState(const char* op, const State& before, const std::type_identity_t<State>& after) {
+Arrays NextState(const char* op, State& form, const std::type_identity_t<State>& after) {
   static_assert(HoldsArrays<State>() || std::is_same_v<State, std::tuple<>>,
                 "A loop's state must hold an Array: start from Array(0.0f), not 0.0f");
-  CheckAlike(op, "the state that the body returns", before, after, Likeness::kStatics);
+  CheckAlike(op, "the state that the body returns", form, after, Likeness::kStatics);
+  FillBlanks(form, after);
   return CheckedLeaves(op, after);
 }
 
 template <class Test, class Body, class State>
-State WhileLoop(const char* op, Test& test, Body& body, const State& init,
-                const LoopOptions& options) {
+State WhileLoop(const char* op, Test& test, Body& body, State init, const LoopOptions& options) {
   const auto flat_test = [&](const Arrays& leaves) {
     return Arrays{AsPredicate(op, Invoke(test, Rebuild(init, leaves)))};
   };
   const auto flat_body = [&](const Arrays& leaves) {
     return NextState(op, init, Invoke(body, Rebuild(init, leaves)));
   };
-  return Rebuild(init,
-                 plax::While(flat_test, flat_body, CheckedLeaves(op, init), options.checkpoints));
+  Fill(init, plax::While(flat_test, flat_body, CheckedLeaves(op, init), options.checkpoints));
+  return init;
 }
 
 template <class F, class Carry, class Xs>
-auto ScanLoop(F& f, const Carry& init, const Xs& xs, const ScanOptions& options) {
+auto ScanLoop(F& f, Carry init, const Xs& xs, const ScanOptions& options) {
   using Y = std::remove_cvref_t<decltype(std::get<1>(Invoke(f, init, xs)))>;
   const Arrays carry = CheckedLeaves("Scan", init);
   std::optional<Y> y;
@@ -95,6 +96,7 @@ Result Branch(const char* op, const Array& index, const ForEach& for_each,
         const Result result = InvokeWith(branch, Rebuild(pack, leaves));
         if (!first) first.emplace(result);
         CheckAlike(op, "every branch's result", *first, result, Likeness::kStatics);
+        FillBlanks(*first, result);
         return CheckedLeaves(op, result);
       } else {
         return leaves;
@@ -138,9 +140,10 @@ State For(const Operand& begin, const Operand& end, Body&& body, const State& in
   const detail::Counting counting(begin, end);
   const Counted start{counting.start, init};
   const auto step = [&](const Counted& now) {
+    State form = init;
     const detail::Arrays next =
-        detail::NextState("For", init, detail::Invoke(body, now.first, now.second));
-    return Counted{detail::Incremented(now.first), detail::Rebuild(init, next)};
+        detail::NextState("For", form, detail::Invoke(body, now.first, now.second));
+    return Counted{detail::Incremented(now.first), detail::Rebuild(form, next)};
   };
   const std::optional<int64_t> length = detail::KnownLength(begin, end);
   if (length && options.checkpoints == 0) {

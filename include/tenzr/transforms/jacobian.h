@@ -18,11 +18,11 @@ Arrays TakeBlocks(Arrays& blocks, size_t& total, size_t count);
 template <class Y, class X>
 auto JacobianTree(const Y& y, const X& x, const Arrays& blocks) {
   if constexpr (std::is_same_v<X, Array>) {
-    return Rebuild(y, blocks);
+    return RebuildDerivative(y, blocks);
   } else {
     static_assert(std::is_same_v<Y, Array>,
                   "A Jacobian needs the argument or the result to be one Array: Ravel one of them");
-    return Rebuild(x, blocks);
+    return RebuildDerivative(x, blocks);
   }
 }
 
@@ -32,6 +32,7 @@ auto ValueAndJacobian(const char* op, decltype(ForwardJacobian)* jacobian, F f) 
     if constexpr ((CanDifferentiate<kI, Args...>() && ...)) {
       auto restricted = FunctionOf<kI...>(owned.f, args...);
       const auto all = std::tie(args...);
+      (CheckDifferentiable(op, std::get<kI>(all)), ...);
       auto call = Flatten(op, restricted, std::get<kI>(all)...);
       auto both = jacobian(call.Function(), call.Inputs());
       const auto y = call.Wrap(both.first);

@@ -40,9 +40,9 @@ class JitCache {
   // The typed half of a call.
   class Caller {
    public:
-    // Applies the function to arguments with these leaves. Returns the result's leaves, and sets
-    // `hollow_result` to the result without them.
-    virtual Arrays Trace(const Arrays& leaves, std::shared_ptr<const void>& hollow_result) = 0;
+    // The function, from the arguments' leaves to the result's. A call of it sets `hollow_result`
+    // to the result without them.
+    virtual FlatFn Function(std::shared_ptr<const void>& hollow_result) = 0;
     // Builds the result of the call.
     virtual void Finish(const void* hollow_result, std::span<const Array> leaves) = 0;
 
@@ -73,11 +73,13 @@ class JitCaller final : public JitCache::Caller {
 
   explicit JitCaller(F& f, const Args&... args) : f_(f), args_(args...) {}
 
-  Arrays Trace(const Arrays& leaves, std::shared_ptr<const void>& hollow_result) override {
-    FlatCall<F, Pack<Args...>> call("Jit", f_, args_);
-    Arrays results = call.Function()(leaves);
-    hollow_result = std::make_shared<const Result>(call.Wrap({}));
-    return results;
+  FlatFn Function(std::shared_ptr<const void>& hollow_result) override {
+    return [this, &hollow_result, args = Pack<Args...>(args_)](const Arrays& leaves) {
+      FlatCall<F, Pack<Args...>> call("Jit", f_, args);
+      Arrays results = call.Function()(leaves);
+      hollow_result = std::make_shared<const Result>(call.Wrap({}));
+      return results;
+    };
   }
   void Finish(const void* hollow_result, std::span<const Array> leaves) override {
     Fill(result.emplace(*static_cast<const Result*>(hollow_result)), leaves);
@@ -129,7 +131,8 @@ class Jitted {
 };
 
 // `f`, traced and compiled on the first call with each signature: the arguments' structure, shapes,
-// types and static values. What `f` captures is read while tracing, and not again.
+// types and static values. What `f` captures is read while tracing. If an Array that it captured by
+// reference is then assigned to, `f` is traced again; if one is destroyed, a call is an error.
 template <class F>
 Jitted<F> Jit(F f, JitOptions options = {}) {
   return Jitted<F>(std::move(f), std::move(options));

@@ -255,7 +255,18 @@ struct CheckpointAttrs {
 struct CustomDerivativeAttrs {
   std::string name;
   int64_t num_captured = 0;
-  std::shared_ptr<const CustomRule> rule;
+  std::shared_ptr<const CustomRule> rule;  // Null after an import, since text keeps no rule.
+  bool is_shortcut = false;                // Whether the sub-program's own derivative is right too.
+};
+
+// Marks a select between the pieces of a function such as Relu, which passes every NaN on. Its
+// derivative then need not keep the other side's NaN out of matrix products, which costs time.
+struct KinkAttrs {};
+
+// Both bounds are allowed. The error's message has the first id that is not between its two parts.
+struct RangeAttrs {
+  int64_t low = 0, high = 0;
+  std::string before, after;
 };
 
 // A linear map of (residuals..., tangents...) with a transpose of its own: the first sub-program,
@@ -279,13 +290,15 @@ struct AttributeSet {
   static constexpr bool kHas = (std::is_same_v<T, Structs> || ...);
 };
 
-using AllAttributes = AttributeSet<
-    ConstantAttrs, IotaAttrs, ConvertAttrs, ReducePrecisionAttrs, ReshapeAttrs, TransposeAttrs,
-    BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs, ConcatenateAttrs, DynamicSliceAttrs,
-    GatherAttrs, ScatterAttrs, SortAttrs, ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs,
-    DotAttrs, ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs, EighAttrs,
-    SvdAttrs, RngAttrs, CollectiveAttrs, CallAttrs, WhileAttrs, ScanAttrs, CheckpointAttrs,
-    CustomDerivativeAttrs, CustomLinearAttrs, DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
+using AllAttributes =
+    AttributeSet<ConstantAttrs, IotaAttrs, ConvertAttrs, ReducePrecisionAttrs, ReshapeAttrs,
+                 TransposeAttrs, BroadcastAttrs, SliceAttrs, PadAttrs, ReverseAttrs,
+                 ConcatenateAttrs, DynamicSliceAttrs, GatherAttrs, ScatterAttrs, SortAttrs,
+                 ReduceAttrs, ArgReduceAttrs, CumulativeAttrs, WindowAttrs, DotAttrs,
+                 ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs,
+                 EighAttrs, SvdAttrs, RngAttrs, CollectiveAttrs, CallAttrs, WhileAttrs, ScanAttrs,
+                 CheckpointAttrs, CustomDerivativeAttrs, CustomLinearAttrs, KinkAttrs, RangeAttrs,
+                 DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
 
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;

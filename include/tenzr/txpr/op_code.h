@@ -145,6 +145,8 @@ enum class OpCode : uint8_t {
   kUninitialized,
   // A bool[] to itself and true. Under Vmap, to whether it holds for any example, and itself.
   kBatchTest,
+  // i64 ids to whether each is in range. A back end that can fail does so if one is not.
+  kCheckRange,
   kDebugPrint,
   kCaptured,  // In place of kConstant, for a value of an enclosing trace.
   kUserOp,

@@ -19,7 +19,10 @@ namespace {
 
 Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   Txpr txpr = passes::KeepRepeatedCalls(given, cost::kMinRepeatedEquations);
+  const bool has_checks = std::ranges::any_of(txpr.Equations(), passes::MayFailCheck);
+  if (has_checks) txpr = passes::ReduceChecks(passes::Expand(txpr));
   txpr = passes::Simplify(txpr, cost::kMaxSmallElements);
+  if (has_checks) txpr = passes::PutChecksFirst(txpr);
   if (options.math == Math::kFast) txpr = passes::FoldScales(txpr);
   txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
   txpr = passes::HoistInvariants(txpr);

@@ -21,6 +21,7 @@
 #include "txpr/cannot_run.h"
 #include "txpr/collectives.h"
 #include "txpr/program.h"
+#include "txpr/range_check.h"
 
 namespace tenzr::backend::interpreter {
 namespace {
@@ -113,6 +114,15 @@ void Print(const DebugPrintAttrs& attrs, const Tensors& operands) {
   std::cout << line + "\n" << std::flush;
 }
 
+Tensors RunRangeCheck(const RangeAttrs& range, const Tensor& operand, const Types& result_types) {
+  const Tensor ids = kernels::Dense(operand);
+  for (const int64_t id : std::span(ids.data<int64_t>(), ids.size())) {
+    if (id < range.low || id > range.high) throw RangeError(range.before, id, range.after);
+  }
+  return kernels::Apply({OpCode::kBroadcast, BroadcastAttrs{ids.type.shape}},
+                        {Scalar(true).ToTensor(DType::kBool)}, result_types);
+}
+
 // An expansion makes NaNs that it then discards, so the checks apply only to the whole of it.
 thread_local bool is_in_expansion = false;
 
@@ -175,13 +185,16 @@ class InterpretedProgram : public Executable {
       : is_asked_(options.checks),
         is_checked_(is_asked_ || ChecksEnabled()),
         program_(is_checked_ ? txpr : passes::Simplify(txpr)),
+        may_fail_check_(std::ranges::any_of(txpr.Equations(), passes::MayFailCheck)),
         input_names_(options.input_names) {}
 
   void Run(std::span<Value> inputs, std::span<Value> outputs) const override {
     Tensors tensors;
     tensors.reserve(inputs.size());
     for (Value& input : inputs) {
-      tensors.push_back(input.device ? ToHost(std::move(input)) : std::move(input.tensor));
+      // A second reference keeps a kernel from overwriting it.
+      Value taken = may_fail_check_ ? input : std::move(input);
+      tensors.push_back(taken.device ? ToHost(std::move(taken)) : std::move(taken.tensor));
     }
     std::optional<NanTracker> tracker;
     if (is_checked_) tracker.emplace(tensors, input_names_, !is_asked_);
@@ -217,6 +230,7 @@ class InterpretedProgram : public Executable {
  private:
   bool is_asked_, is_checked_;  // By the function's options; by those or the environment.
   Program program_;
+  bool may_fail_check_;
   std::vector<std::string> input_names_;
 };
 
@@ -248,6 +262,8 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
       if (NanTracker* tracker = NanTracker::Current())
         tracker->NoteConstant(primitive.As<ConstantAttrs>().value);
       return {primitive.As<ConstantAttrs>().value};
+    case OpCode::kCheckRange:
+      return RunRangeCheck(primitive.As<RangeAttrs>(), operands[0], result_types);
     case OpCode::kDebugPrint:
       Print(primitive.As<DebugPrintAttrs>(), operands);
       return {};

@@ -89,12 +89,32 @@ class Printer {
     text_ += '}';
   }
 
+  // Returns the name of a new private function.
+  std::string Function(const Txpr& txpr) {
+    const std::string function = Format("function_{}", next_name_++);
+    const Names arguments = NewNames(txpr.InBinders().size());
+    std::string outer =
+        std::exchange(text_, Format("  func.func private @{}({}) -> ({}) {{\n", function,
+                                    CommaList(Parameters(arguments, txpr.InputTypes())),
+                                    CommaList(TypeTexts(txpr.OutputTypes()))));
+    const int depth = std::exchange(depth_, 1);
+    Block(txpr, arguments, "func.return");
+    depth_ = depth;
+    functions_.append(std::exchange(text_, std::move(outer))).append("  }\n");
+    return function;
+  }
+
+  static std::string RuleAttribute(const std::string& name) {
+    return Format(", {} = \"{}\"", kCustomRuleAttribute, Escaped(name));
+  }
+
   void Operation(const Equation& equation, const Names& results, Names operands, const Txpr& txpr) {
     Types in = txpr.TypesOf(equation.inputs);
     const Types out = txpr.TypesOf(equation.outputs);
     std::string_view name = InfoOf(equation.op).stablehlo;
     std::string attributes = AttributesText(equation, in);
     Names captured;
+    std::span<const Program> regions = equation.programs;
     if (equation.op == OpCode::kWhile) {
       captured = Part(operands, 0, equation.As<WhileAttrs>().num_captured);
       operands = Part(operands, captured.size());
@@ -105,9 +125,17 @@ class Printer {
       in.resize(1);
     } else if (equation.op == OpCode::kUserOp) {
       const std::string function = Format("user_op_{}", next_name_++);
-      functions_ += UserOpFunction(*equation.As<UserOpAttrs>().def, function, in, out[0]);
+      const OpDef& def = *equation.As<UserOpAttrs>().def;
+      functions_ += UserOpFunction(def, function, in, out[0]);
       name = "func.call";
-      attributes = "callee = @" + function;
+      attributes = "callee = @" + function + (def.jvp || def.vjp ? RuleAttribute(def.name) : "");
+    } else if (equation.op == OpCode::kCustomDerivative) {
+      name = "func.call";
+      attributes = "callee = @" + Function(*std::exchange(regions, {})[0]) +
+                   RuleAttribute(equation.As<CustomDerivativeAttrs>().name);
+    } else if (equation.op == OpCode::kStopGradient) {
+      name = "stablehlo.reshape";
+      attributes = Format("{} = true", kStopGradientAttribute);
     } else if (equation.op == OpCode::kDotGeneral || equation.op == OpCode::kConvolution) {
       attributes +=
           Format(", precision_config = [#stablehlo<precision {0}>, #stablehlo<precision {0}>]",
@@ -126,11 +154,11 @@ class Printer {
     Indent();
     if (!results.empty()) text_.append(CommaList(results)).append(" = ");
     text_ += Format("\"{}\"({})", name, CommaList(operands));
-    for (const Program& program : equation.programs) {
-      text_ += &program == equation.programs.data() ? " (" : ", ";
+    for (const Program& program : regions) {
+      text_ += &program == regions.data() ? " (" : ", ";
       Region(*program, captured);
     }
-    if (!equation.programs.empty()) text_ += ')';
+    if (!regions.empty()) text_ += ')';
     if (!attributes.empty()) text_.append(" {").append(attributes).append("}");
     text_ += Format(out.size() == 1 ? " : ({}) -> {}" : " : ({}) -> ({})", CommaList(TypeTexts(in)),
                     CommaList(TypeTexts(out)));
@@ -154,7 +182,7 @@ std::string Export(const Txpr& txpr, const ExportOptions& options) {
 
 std::string ToStablehlo(const Txpr& txpr) {
   txpr.Validate();
-  return stablehlo::Export(passes::Expand(txpr));
+  return stablehlo::Export(passes::ExpandForExport(txpr));
 }
 
 }  // namespace tenzr

@@ -82,6 +82,11 @@ VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
   switch (primitive.op) {
     case kUninitialized:
       return {Full(results[0], 0)};
+    case kCheckRange: {
+      const auto& range = primitive.As<RangeAttrs>();
+      return {Op(kAnd, {Op(kGe, {in[0], FullLike(in[0], range.low)}),
+                        Op(kLe, {in[0], FullLike(in[0], range.high)})})};
+    }
     case kDynamicSlice:
     case kDynamicUpdateSlice:
       return LegalizeDynamicSlice(*this, primitive, in);

@@ -3,13 +3,21 @@
 
 #include "stablehlo/import/loops.h"
 #include "stablehlo/import/rules.h"
+#include "stablehlo/locations.h"
+#include "stablehlo/spelling.h"
 
 namespace tenzr::stablehlo {
 namespace {
 
 using enum OpCode;
 
-VarIds Call(Site& s) { return s.Call(); }
+// A function that has lost its rule stays whole, so that differentiating it is an error.
+VarIds Call(Site& s) {
+  const std::optional<std::string_view> name = s.attributes().Find(kCustomRuleAttribute);
+  if (!name) return s.Call();
+  return s.Append(
+      {kCustomDerivative, CustomDerivativeAttrs{Unescaped(Unquoted(*name))}, {s.Callee()}}, s.in());
+}
 
 // Serializing wraps a CHLO op in a composite. The primitive is faster than its decomposition, and
 // has the exact derivative.

@@ -22,7 +22,11 @@ VarIds BitcastConvert(Site& s) {
   return {s.Op(kBitcastConvert, s.in(), ConvertAttrs{s.Declared().dtype})};
 }
 
-VarIds Reshape(Site& s) { return {s.Reshape(s.In(0), s.Result().shape)}; }
+VarIds Reshape(Site& s) {
+  const VarId result = s.Reshape(s.In(0), s.Result().shape);
+  return {s.attributes().Find(kStopGradientAttribute) ? s.Op(OpCode::kStopGradient, {result})
+                                                      : result};
+}
 
 VarIds Transpose(Site& s) {
   return {s.Transpose(s.In(0), s.attributes().Integers({"permutation", "dims"}))};

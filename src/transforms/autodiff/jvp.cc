@@ -4,6 +4,7 @@
 #include "transforms/autodiff/jvp.h"
 
 #include "tenzr/transforms/autodiff.h"
+#include "transforms/autodiff/support_tracer.h"
 #include "txpr/program.h"
 
 namespace tenzr {
@@ -114,8 +115,12 @@ const Derived& JvpProgram(const Program& program, const Mask& nonzero, const Mas
 
 std::pair<Arrays, Arrays> detail::JvpFlat(const FlatFn& f, const Arrays& primals,
                                           const Arrays& tangents) {
-  const auto [y, dy] = RunJvp(f, primals, tangents);
-  return {y, Instantiated(dy, TypesOf(y))};
+  const auto push_forward = [&](const Arrays& seeds) {
+    const auto [y, dy] = RunJvp(f, primals, seeds);
+    return Join(y, Instantiated(dy, TypesOf(y)));
+  };
+  const Arrays both = FollowingZeros(push_forward, tangents);
+  return {Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
 }
 
 }  // namespace tenzr

@@ -104,7 +104,13 @@ Duals ScanJvp(const Primitive& scan, const Arrays& x, const Arrays& dx) {
 }
 
 Duals CustomDerivativeJvp(const Primitive& call, const Arrays& x, const Arrays& dx) {
-  const auto& [name, num_captured, rule] = call.As<CustomDerivativeAttrs>();
+  const auto& [name, num_captured, rule, is_shortcut] = call.As<CustomDerivativeAttrs>();
+  if (!rule) {
+    Fail(
+        "{}: its derivative comes from a rule, which StableHLO text does not keep; export the "
+        "derivative itself, or give the imported function a rule with CustomJvp",
+        name);
+  }
   for (int64_t i = 0; i < num_captured; ++i) {
     if (IsNull(dx[i])) continue;
     Fail(

@@ -7,6 +7,7 @@
 
 #include <numbers>
 
+#include "ops/piecewise.h"
 #include "ops/promotion.h"
 #include "transforms/autodiff/jvp.h"
 
@@ -24,7 +25,7 @@ Array Direction(A x, A length) { return IsComplex(x.dtype()) ? x / OneWhereZero(
 // All of `d` where `x` alone gave the extreme `y`, and a half at a tie. The rest is dropped by
 // selection, since a factor of 0 would turn an infinite `d` into NaN.
 Array Share(A x, A other, A y, A d) {
-  return Where(x == y, d * Where(other == y, 0.5, OnesLike(y)), 0);
+  return Kink(x == y, d, 0) * Where(other == y, 0.5, OnesLike(y));
 }
 
 Array TimesI(A z) { return plax::Complex(-Imag(z), Real(z)); }
@@ -157,7 +158,7 @@ JvpRules::Rule InWideEnoughType(OpCode op, const TangentFormula& formula) {
 // On a bound, x has the gradient.
 Array ClampTangent(const Primitive&, const Arrays& x, A, const Arrays& dx) {
   const Arrays d = Instantiated(dx, TypesOf(x));
-  return Where(Maximum(x[0], x[1]) > x[2], d[2], Where(x[1] < x[0], d[0], d[1]));
+  return Kink(Maximum(x[0], x[1]) > x[2], d[2], Kink(x[1] < x[0], d[0], d[1]));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 // Derivatives of reductions. Those with no formula are rewritten in simpler primitives.
 
 #include "ops/axes.h"
+#include "ops/piecewise.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
 #include "txpr/builder.h"
@@ -57,7 +58,7 @@ Array ExtremeTangent(const Primitive& primitive, const Arrays& x, const Array& y
                      const Arrays& dx) {
   const Ints& axes = primitive.As<ReduceAttrs>().axes;
   const Array wins = x[0] == ExpandDims(y, axes);
-  return Sum(Where(wins, dx[0], 0), axes) / Sum(Astype(wins, y.dtype()), axes);
+  return Sum(Kink(wins, dx[0], 0), axes) / Sum(Astype(wins, y.dtype()), axes);
 }
 
 Duals ReduceJvp(const Primitive& primitive, const Arrays& x, const Arrays& dx) {

@@ -4,6 +4,7 @@
 #include "tenzr/transforms/autodiff.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/partial.h"
+#include "transforms/autodiff/support_tracer.h"
 #include "transforms/autodiff/transpose.h"
 
 namespace tenzr::detail {
@@ -39,16 +40,31 @@ std::pair<Arrays, LinearMap> LinearMap::Of(const FlatFn& f, const Arrays& primal
 }
 
 Arrays LinearMap::Apply(const Arrays& tangents) const {
-  const auto& [program, residuals] = rep_->linear;
-  return Instantiated(Merge(rep_->nonzero, BindAll(*program, Join(residuals, tangents))),
-                      rep_->result_types);
+  const auto run = [&](const Arrays& seeds) {
+    return BindAll(*rep_->linear.program, Join(rep_->linear.captured, seeds));
+  };
+  return Instantiated(Merge(rep_->nonzero, FollowingZeros(run, tangents)), rep_->result_types);
 }
 
 Arrays LinearMap::ApplyTransposed(const Arrays& cotangents) const {
+  return FollowingZeros([&](const Arrays& seeds) { return RunBackward(seeds); }, cotangents);
+}
+
+Arrays LinearMap::RunBackward(const Arrays& cotangents) const {
   const auto& [program, residuals] = rep_->linear;
   const Arrays all = Backward(*program, Join(residuals, Arrays(rep_->input_types.size())),
                               Keep(cotangents, rep_->nonzero));
   return Instantiated(Part(all, residuals.size()), rep_->input_types);
+}
+
+void CheckDifferentiable(const char* op, TreeRef argument) {
+  const Types types = TypesOf(CheckedLeaves(op, argument));
+  const auto is_inexact = [](const ArrayType& type) { return IsInexact(type.dtype); };
+  if (types.empty() || std::ranges::any_of(types, is_inexact)) return;
+  Fail(
+      "{}: the argument has only integers or booleans, {}, which have no derivative; pass floats, "
+      "as in Array(100.0f), or convert it with Astype",
+      op, types);
 }
 
 std::pair<Arrays, Arrays> ValueAndGradFlat(const FlatFn& f, const Arrays& primals) {

@@ -36,8 +36,13 @@ Arrays PartialTracer::Process(const Primitive& primitive, Arrays operands) {
 
 Arrays PartialTracer::BindKnown(const Primitive& primitive, Arrays operands) {
   const OpCode op = primitive.op;
-  if (mode_ == Mode::kLinearize ||
-      (op != OpCode::kConstant && op != OpCode::kIota && op != OpCode::kBroadcast)) {
+  // In a program, the SupportTracer can tell a harmless constant only by seeing it made.
+  const bool is_made_again =
+      mode_ != Mode::kLinearize
+          ? op == OpCode::kConstant || op == OpCode::kIota || op == OpCode::kBroadcast
+          : op == OpCode::kBroadcast && operands[0].shape().Rank() == 0 &&
+                !operands[0].IsSymbolic() && IsStaging();
+  if (!is_made_again) {
     return Bind(primitive, std::move(operands));
   }
   Arrays results = Bind(primitive, operands);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Transposes of dynamic slices, gather and scatter. They follow what was really read or written.
 
+#include "ops/piecewise.h"
 #include "ops/promotion.h"
 #include "transforms/autodiff/transpose.h"
 #include "transforms/windows.h"
@@ -83,8 +84,8 @@ Arrays TransposeScatter(const Linear& eq) {
   if (attrs.combiner != Combiner::kAdd && attrs.combiner != Combiner::kSet) eq.FailAsNonlinear();
   Arrays cotangents(3);
   if (eq.IsLinear(2)) {
-    cotangents[2] = Where(Survivors(eq, attrs),
-                          GatherWindows(g, eq.Known(1), attrs.dims, eq.types[2].shape), 0);
+    cotangents[2] =
+        Kink(Survivors(eq, attrs), GatherWindows(g, eq.Known(1), attrs.dims, eq.types[2].shape), 0);
   }
   if (eq.IsLinear(0)) {
     cotangents[0] = attrs.combiner == Combiner::kAdd

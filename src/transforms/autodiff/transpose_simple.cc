@@ -16,8 +16,9 @@ Arrays TransposeMul(L eq) {
 
 Arrays TransposeSelect(L eq) {
   const Array& predicate = eq.Known(0);
-  return {Array(), eq.IsLinear(1) ? Where(predicate, eq.cotangent(), 0) : Array(),
-          eq.IsLinear(2) ? Where(predicate, 0, eq.cotangent()) : Array()};
+  const Array &g = eq.cotangent(), zeros = plax::Full(g.type(), 0);
+  return {Array(), eq.IsLinear(1) ? Bind(eq.primitive, {predicate, g, zeros})[0] : Array(),
+          eq.IsLinear(2) ? Bind(eq.primitive, {predicate, zeros, g})[0] : Array()};
 }
 
 Arrays TransposeBroadcast(L eq) {

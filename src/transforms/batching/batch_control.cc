@@ -146,8 +146,10 @@ Arrays BatchCustomDerivative(const Primitive& call, const Batch& in) {
     const Arrays both = RunBatched(flat, operands).AllBatched();
     return std::pair{Part(both, 0, both.size() / 2), Part(both, both.size() / 2)};
   };
-  attrs.rule = std::make_shared<detail::CustomRule>(
-      detail::CustomRule{mapped_rule, attrs.rule->takes_zeros});
+  if (attrs.rule) {
+    attrs.rule = std::make_shared<detail::CustomRule>(
+        detail::CustomRule{mapped_rule, attrs.rule->takes_zeros});
+  }
   const Derived mapped =
       BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], true), in);
   return Bind({call.op, std::move(attrs), {mapped.program}}, in.values);

@@ -58,7 +58,7 @@ void AddSimpleBatchRules(BatchRules& rules) {
   for (const OpInfo& info : OpTable()) {
     if (IsElementwise(info.op)) rules.Add(info.op, unchanged);
   }
-  rules.Add({kBitcastConvert, kFft, kCholesky, kLu, kQr, kEigh, kSvd}, unchanged);
+  rules.Add({kBitcastConvert, kCheckRange, kFft, kCholesky, kLu, kQr, kEigh, kSvd}, unchanged);
   rules.Add(kPad, AlwaysBatched(BatchPad));
   rules.Add(kBatchTest, [](const Primitive& test, const Batch& in) {
     return Batch{{Bind(test, {Any(in.values[0])})[0], in.values[0]}, {false, true}, in.size};

@@ -11,13 +11,6 @@
 namespace tenzr {
 namespace {
 
-bool IsStaging() {
-  for (const Tracer* tracer = Tracer::Current(); tracer != nullptr; tracer = tracer->parent()) {
-    if (tracer->RecordsAll()) return true;
-  }
-  return false;
-}
-
 Array Leading(const Array& x, int64_t count) { return x[Slice{0, count}]; }
 
 // [examples, ...] as [count, chunk, ...].

@@ -90,6 +90,7 @@ Val EntryEmitter::CasadiFunction(const Types& leaves, const Ints& offsets) const
     });
   }
   const Val status = Call(ir, copies, work);
+  ir.ReturnIf(ir.Compare(LLVMIntNE, status, ir.IntLike(status, 0)), status);
   for (int64_t i = plan_.num_inputs; i < std::ssize(leaves); ++i) {
     const DType dtype = leaves[i].dtype;
     const Val wanted = PointerIn(ir, ir.Parameter(1), ir.Index(i - plan_.num_inputs));

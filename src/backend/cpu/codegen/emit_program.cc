@@ -6,6 +6,7 @@
 #include "backend/cpu/codegen/emit_kernel.h"
 #include "backend/cpu/codegen/standalone.h"
 #include "backend/cpu/schedule/cost_model.h"
+#include "backend/library.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -75,7 +76,7 @@ class ProgramEmitter {
   Val Finish() {
     ir_.Return(ir_.Int(ir_.IntType(32), 0));
     ir_.MoveTo(failure_);
-    ir_.Return(ir_.Int(ir_.IntType(32), 1));
+    ir_.Return(ir_.Int(ir_.IntType(32), kOutOfRange));  // In a library, nothing else fails.
     return ir_.function();
   }
 
@@ -174,6 +175,12 @@ class ProgramEmitter {
   void Emit(const LibraryCall& call) {
     if (const auto* callee = std::get_if<Subroutine>(&call.routine))
       return CallSubroutine(call, callee->index);
+    if (const auto* check = std::get_if<RangeCheck>(&call.routine);
+        check && plan_.target.is_standalone) {
+      const Val id = ScalarIn(call.operands[0]);
+      StopIf(ir_.Compare(LLVMIntSLT, id, ir_.IntLike(id, check->low)));
+      return StopIf(ir_.Compare(LLVMIntSGT, id, ir_.IntLike(id, check->high)));
+    }
     Vals buffers = AddressesOf(Join(call.operands, call.results));
     buffers.push_back(call.scratch != kNone ? AddressOf(call.scratch)
                                             : LLVMConstNull(ir_.PointerType()));

@@ -8,9 +8,14 @@
 
 namespace tenzr::backend::cpu {
 
+RangeCheck::RangeCheck(const RangeAttrs& range) : low(range.low), high(range.high) {
+  range.before.copy(before.data(), before.size() - 1);
+  range.after.copy(after.data(), after.size() - 1);
+}
+
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_factorize", "tenzr_host_op",
-                                      "subroutine"};
+  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_check_range", "tenzr_factorize",
+                                      "tenzr_host_op", "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
 }
@@ -33,7 +38,7 @@ int64_t ScratchBytesOf(const Routine& routine) {
 
 bool Allocates(const Routine& routine) {
   if (const auto* callee = std::get_if<Subroutine>(&routine)) return callee->allocates != 0;
-  return !std::holds_alternative<SortRows>(routine);
+  return std::holds_alternative<Factorize>(routine) || std::holds_alternative<HostOpCall>(routine);
 }
 
 int64_t TasksOf(const Routine& routine) {

@@ -18,6 +18,14 @@ namespace tenzr::backend::cpu {
 // (keys) -> i64 positions.
 using kernels::SortRows;
 
+// (an i64 id) -> nothing. It ends the run unless the id is from `low` to `high`.
+struct RangeCheck {
+  explicit RangeCheck(const RangeAttrs& range = {});
+
+  int64_t low, high;
+  std::array<char, 120> before{}, after{};  // Of the id, in the error. Each ends with a zero.
+};
+
 // The next two allocate, so a plan for real time holds only the last of them.
 
 // (a, and b for a solve) -> the results of an op with the trait kFactorization.
@@ -45,7 +53,7 @@ struct Subroutine {
   int64_t ScratchBytes() const { return work_bytes; }
 };
 
-using Routine = std::variant<SortRows, Factorize, HostOpCall, Subroutine>;
+using Routine = std::variant<SortRows, RangeCheck, Factorize, HostOpCall, Subroutine>;
 
 const char* SymbolOf(const Routine& routine);
 std::span<const std::byte> ParametersOf(const Routine& routine);

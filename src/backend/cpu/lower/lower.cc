@@ -9,6 +9,7 @@
 #include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "kernels/strided.h"
+#include "passes/passes.h"
 
 namespace tenzr::backend::cpu {
 
@@ -36,14 +37,35 @@ Lowering::Lowering(const Txpr& txpr, Shared& shared, const BufferIds& inputs,
 }
 
 Region Lowering::Run() && {
+  // A run that fails a check must leave the donated inputs whole. So nothing may overwrite them
+  // until the last check has passed, and each check seems to read them, which keeps later passes
+  // from changing that.
+  VarIds donated;
+  for (const VarId var : txpr_.InBinders()) {
+    if (plan_.buffers[buffer_of_[var]].region == region_.id) donated.push_back(var);
+  }
+  int64_t checks_left =
+      donated.empty() ? 0 : std::ranges::count_if(txpr_.Equations(), passes::MayFailCheck);
+  for (const VarId var : donated) owns_buffer_[var] = checks_left == 0;
   for (size_t i = 0; i < txpr_.Equations().size(); ++i) {
     const size_t first_step = region_.steps.size();
     LowerEquation(txpr_.Equations()[i], treatments_[i]);
+    if (checks_left > 0 && passes::MayFailCheck(txpr_.Equations()[i])) {
+      KeepThroughCheck(donated, first_step, --checks_left == 0);
+    }
     if (shared_.options.profiles && first_step < region_.steps.size())
       NoteOrigins(OriginsOf(txpr_.Equations()[i]), first_step);
   }
   for (const VarId var : txpr_.OutBinders()) region_.results.push_back(Readable(var));
   return std::move(region_);
+}
+
+void Lowering::KeepThroughCheck(const VarIds& donated, size_t first_step, bool is_last) {
+  for (Step& step : std::span(region_.steps).subspan(first_step)) {
+    if (step.If<LibraryCall>() == nullptr && step.regions().empty()) continue;
+    for (const VarId var : donated) step.reads.push_back(buffer_of_[var]);
+  }
+  for (const VarId var : donated) owns_buffer_[var] = is_last;
 }
 
 BufferId Lowering::NewBuffer(VarId like) {

@@ -43,6 +43,8 @@ void Lowering::LowerCall(const Equation& equation) {
   if (passes::IsSubroutine(equation)) return LowerSubroutine(equation);
   if (op == OpCode::kCall) return LowerBlock(equation);
   if (op == OpCode::kSort) return LowerSort(equation);
+  if (op == OpCode::kCheckRange)  // Nothing reads its result after ReduceChecks.
+    return EmitCall(RangeCheck(equation.As<RangeAttrs>()), {Readable(equation.inputs[0])}, {});
   const Types in = txpr_.TypesOf(equation.inputs);
   const Types out = txpr_.TypesOf(equation.outputs);
   Routine routine = HostOpCall{std::ssize(plan_.host_ops)};

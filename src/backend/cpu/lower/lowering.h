@@ -78,6 +78,8 @@ class Lowering {
   BufferId Readable(VarId var);
   BufferId Writable(VarId var);
   void LowerEquation(const Equation& equation, Treatment treatment);
+  // For an equation that may fail a check, whose steps start at `first_step`.
+  void KeepThroughCheck(const VarIds& donated, size_t first_step, bool is_last);
 
   // origins.cc
   // Those of the equation, and of all that is fused into it.

@@ -7,6 +7,7 @@
 #include "common/lists.h"
 #include "kernels/strided.h"
 #include "tenzr/txpr/op_def.h"
+#include "txpr/range_check.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -61,6 +62,14 @@ void RunHostOp(const HostOp& op, void* const* buffers) {
 int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context*) {
   sort->Run(buffers[0], static_cast<int64_t*>(buffers[1]), static_cast<std::byte*>(buffers[2]));
   return 0;
+}
+
+int32_t tenzr_check_range(const RangeCheck* check, void* const* buffers, Context* context) {
+  return Guarded(context, [&] {
+    const int64_t id = *static_cast<const int64_t*>(buffers[0]);
+    if (id < check->low || id > check->high)
+      throw RangeError(check->before.data(), id, check->after.data());
+  });
 }
 
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context) {

@@ -27,6 +27,7 @@ using EntryFunction = int32_t (*)(void** slots, std::byte* arena, Context* conte
 // returns 1, which ends the run.
 extern "C" {
 int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context* context);
+int32_t tenzr_check_range(const RangeCheck* check, void* const* buffers, Context* context);
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context);
 int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* context);
 

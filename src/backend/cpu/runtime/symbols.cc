@@ -15,9 +15,10 @@ SymbolTable RoutineSymbols() {
   SymbolTable table = {{kRunTasksSymbol, reinterpret_cast<uintptr_t>(tenzr_run_tasks)},
                        {kEndRowSymbol, reinterpret_cast<uintptr_t>(tenzr_end_row)}};
   const auto add = [&]<class T>(int32_t (*function)(const T*, void* const*, Context*)) {
-    table[SymbolOf(T{})] = reinterpret_cast<uintptr_t>(function);
+    table[SymbolOf(T())] = reinterpret_cast<uintptr_t>(function);
   };
   add(tenzr_sort_rows);
+  add(tenzr_check_range);
   add(tenzr_factorize);
   add(tenzr_host_op);
   return table;

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+// Refusing ids that are out of range, where a read would clamp them.
+#pragma once
+
+#include "frontend/array_impl.h"
+
+namespace tenzr {
+
+// Throws, now or when the program runs, if an id is out of range. XLA cannot fail, so the result
+// says which ids are in range. It is Array() if all are known to be.
+Array CheckRange(const Array& ids, RangeAttrs range);
+
+// What was read by those ids, with NaN in its value and its derivative for those that were not in
+// range. An integer gets the value of its type that is furthest from 0. The axes of the ids start
+// at `first_axis`.
+Array NanUnless(const Array& in_range, const Array& read, int64_t first_axis = 0);
+
+}  // namespace tenzr
