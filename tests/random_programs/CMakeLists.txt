@@ -1,10 +1,14 @@
-tenzr_add_test_program(random_programs tenzr_internal generator.cc main.cc properties.cc)
+tenzr_add_test_program(random_programs tenzr_internal generator.cc main.cc properties.cc sizes.cc
+                       tiled_generator.cc)
 target_compile_definitions(random_programs PRIVATE TENZR_HAS_LLVM=${TENZR_HAS_LLVM})
 add_test(NAME random_programs COMMAND random_programs --count 120)
 add_test(NAME random_programs_more COMMAND random_programs --first 120 --count 180)
 add_test(NAME random_programs_large COMMAND random_programs --count 10 --large)
 add_test(NAME random_programs_large_more COMMAND random_programs --first 10 --count 20 --large)
-foreach(name random_programs random_programs_more random_programs_large random_programs_large_more)
+add_test(NAME random_programs_tiled COMMAND random_programs --count 140 --tiled --plans-only)
+add_test(NAME random_programs_tiled_more COMMAND random_programs --first 140 --count 160 --tiled)
+foreach(name random_programs random_programs_more random_programs_large random_programs_large_more
+             random_programs_tiled random_programs_tiled_more)
   tenzr_schedule_test(${name})
 endforeach()
 foreach(seed 6186 13801) # These update an array from itself, which needs a barrier on xla.

@@ -4,6 +4,7 @@
 #include "random_programs/generator.h"
 
 #include "common/lists.h"
+#include "random_programs/sizes.h"
 #include "tenzr/nn/functions.h"
 
 namespace tenzr::test {
@@ -47,11 +48,11 @@ class Writer {
 
   Shape RandomShape() {
     const Ints small = {0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 5};
-    const Ints large = {1, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 64, 65, 129, 255, 1025, 4097, 33'000};
-    const Ints& sizes = settings_.large ? large : small;
+    if (settings_.large)
+      return BoundaryDims(engine_, Below(4), Between(1, settings_.MaxElements() / 2));
     Ints dims;
     for (int64_t rank = Below(4); rank > 0; --rank) {
-      const int64_t size = sizes[Below(std::ssize(sizes))];
+      const int64_t size = small[Below(std::ssize(small))];
       if (Product(dims) * size <= settings_.MaxElements() / 2) dims.push_back(size);
     }
     return dims;
@@ -307,7 +308,7 @@ class Writer {
   Array Contracted(const Array& x) {
     const int64_t inner = x.shape().Dim(-1);
     const Shape weights{inner, settings_.large && inner < 300 && x.shape().NumElements() < 10'000
-                                   ? Between(1, 40)
+                                   ? ColumnCount(engine_, 65)
                                    : Below(4)};
     switch (Below(x.shape().NumElements() > 0 ? 4 : 2)) {
       case 0:

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "common/lists.h"
 #include "random_programs/properties.h"
 #include "support/plans.h"
 
@@ -16,6 +17,7 @@ struct Options {
   uint64_t count = 300;
   std::vector<std::string> backends = Backends();
   bool large = false;
+  bool tiled = false;
   bool backends_only = false;
   bool plans_only = false;
   bool print = false;
@@ -32,10 +34,9 @@ void Export(const std::string& stem, const std::string& text, const Arrays& inpu
 
 #if TENZR_HAS_LLVM
 // Small programs never reach the threads, so each gets one of the targets, in turn. Large ones get
-// every number of threads.
-void CheckTargets(
-    uint64_t seed, bool large,
-    const std::function<void(const std::string&, const backend::cpu::Options&)>& check) {
+// three, which have every number of threads and every width of vectors.
+void CheckTargets(uint64_t seed, bool large,
+                  const std::function<void(const std::string&, backend::cpu::Options)>& check) {
   constexpr int kThreads[] = {1, 3, 16};
   constexpr int kVectorBytes[] = {16, 32, 64};
   for (uint64_t turn = seed; turn < seed + (large ? 3 : 1); ++turn) {
@@ -70,6 +71,26 @@ void CheckRows(uint64_t seed, const RandomProgram& program) {
                   mapped(inputs));
 }
 #endif
+
+void CheckTiledSeed(uint64_t seed, const Options& options) {
+  const RandomProgram program = GenerateTiledProgram(seed);
+  const Txpr txpr = Trace(program.f, program.inputs);
+  if (options.print) std::cout << txpr << std::flush;
+  const Arrays expected = program.f(program.inputs);
+  for (const std::string& name : options.backends) {
+    ExpectAgreementInScale("on " + name, RunIn(name, program.f, program.inputs), expected);
+  }
+#if TENZR_HAS_LLVM
+  // Results stay alive, so that no later run finds the right ones in the memory that it is given.
+  std::vector<Arrays> results;
+  CheckTargets(seed, true, [&](const std::string& name, backend::cpu::Options plan) {
+    plan.blocks = backend::cpu::Options::Blocks::kByCost;
+    if (!plan.real_time && seed % 4 < 2) plan.donated = Range(std::ssize(program.inputs));
+    results.push_back(RunPlan(txpr, program.inputs, plan));
+    ExpectAgreementInScale("planned for " + name, results.back(), expected);
+  });
+#endif
+}
 
 void CheckSeed(uint64_t seed, const Options& options) {
   const auto [program, stack] = TransformRandomly(GenerateProgram(seed, options.large), seed,
@@ -109,7 +130,9 @@ int Main(int argc, char** argv) {
   app.add_flag("--plans-only", options.plans_only,
                "Check only cpu, with its plans for other machines");
   app.add_flag("--large", options.large,
-               "Check back ends at sizes around vector widths and thread thresholds");
+               "Check back ends at sizes around those of vectors, panels, tiles and threads");
+  app.add_flag("--tiled", options.tiled,
+               "Check products, convolutions, reductions and updates of such sizes");
   app.add_flag("--print", options.print, "Print each program");
   app.add_option("--export", options.export_folder,
                  "Write each program's StableHLO, inputs and results to this folder")
@@ -123,7 +146,7 @@ int Main(int argc, char** argv) {
   uint64_t failed = 0;
   for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
     try {
-      CheckSeed(seed, options);
+      (options.tiled ? CheckTiledSeed : CheckSeed)(seed, options);
     } catch (const std::runtime_error& error) {
       std::cout << "seed " << seed << ": " << error.what() << std::endl;
       ++failed;

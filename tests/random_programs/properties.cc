@@ -131,6 +131,19 @@ void ExpectAgreement(const std::string& what, const Arrays& got, const Arrays& e
   if (!difference.empty()) throw std::runtime_error(what + ": " + difference);
 }
 
+void ExpectAgreementInScale(const std::string& what, const Arrays& got, const Arrays& expected) {
+  constexpr double kSingleRounding = 2e-5;
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const Array &a = got.at(i), &b = expected[i];
+    const bool is_close = a.type() == b.type() && [&] {
+      const double allowed =
+          IsFloating(b.dtype()) ? kSingleRounding * Max(Abs(b)).Item<double>() : 0;
+      return All(Abs(a - b) <= allowed).Item<bool>();
+    }();
+    if (!is_close) ExpectAgreement(what + ", result " + std::to_string(i), {a}, {b});
+  }
+}
+
 Transformed TransformRandomly(RandomProgram program, uint64_t seed, bool check) {
   constexpr std::array kNames = {"Vmap", "Vmap", "Vmap", "Jvp",        "Jvp", "Vjp",
                                  "Vjp",  "Vjp",  "Jit",  "Checkpoint", "Eval"};

@@ -18,5 +18,7 @@ Transformed TransformRandomly(RandomProgram program, uint64_t seed, bool check);
 
 // Throws unless `got` is `expected` up to rounding.
 void ExpectAgreement(const std::string& what, const Arrays& got, const Arrays& expected);
+// The same up to float32's rounding of the largest element of each array.
+void ExpectAgreementInScale(const std::string& what, const Arrays& got, const Arrays& expected);
 
 }  // namespace tenzr::test

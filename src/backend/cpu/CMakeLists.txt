@@ -2,6 +2,7 @@ target_sources(tenzr PRIVATE
   cpu.cc pipeline.cc profile.cc
   ir/block.cc ir/expr.cc ir/interior.cc ir/liveness.cc ir/loops.cc ir/nest.cc ir/plan.cc ir/print.cc
   ir/product.cc ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
+  ir/element_set.cc ir/verify_elements.cc ir/verify_independence.cc
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc

@@ -26,12 +26,15 @@ struct Store {
   Mode mode = kPlain;
   Combiner combiner = Combiner::kSet;
   ExprId guard = kNone;          // If set, nothing is stored where it is false.
+  bool overwrites = false;       // Whether it updates an array, rather than makes a part of one.
   bool is_non_temporal = false;  // Whether it bypasses the caches.
   Origins origins;
 
   // Whether it keeps an accumulator in registers, and whether that is stored once.
   bool Accumulates() const { return Reduces() || mode == kScan; }
   bool Reduces() const { return mode == kReduce || mode == kPartial; }
+  // Whether it reads what is there.
+  bool Combines() const { return mode == kUpdate || mode == kTerm || mode == kPartial; }
 
   friend bool operator==(const Store&, const Store&) = default;
 };

@@ -134,6 +134,9 @@ struct Plan {
   std::vector<HostOp> host_ops;
   std::vector<Plan> subroutines;  // Finished.
 
+  // Whether a buffer may hold one array after another. Until copies are placed, each has its own.
+  bool reuses_buffers = false;
+
   // Set by buffer assignment. The slots are those of the inputs, then of the results that have a
   // buffer of their own, and then the rest.
   bool is_assigned = false;

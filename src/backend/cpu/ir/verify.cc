@@ -9,6 +9,7 @@
 
 #include "backend/cpu/ir/liveness.h"
 #include "backend/cpu/ir/verify_block.h"
+#include "backend/cpu/ir/verify_elements.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -146,28 +147,19 @@ class NestVerifier {
 
 class Verifier {
  public:
-  explicit Verifier(const Plan& plan) : plan_(plan), is_written_(plan.buffers.size()) {
-    for (BufferId id = 0; id < std::ssize(plan.buffers); ++id) {
-      const Buffer& buffer = plan.buffers[id];
-      is_written_[id] = id < plan.num_inputs || buffer.constant.buffer || buffer.size == 0 ||
-                        buffer.starts_undefined;
-    }
-  }
+  explicit Verifier(const Plan& plan) : plan_(plan) {}
 
   void Run() {
     CheckRegion(plan_.main);
+    VerifyElements(plan_);
     if (plan_.is_assigned) CheckPlaces(plan_.main);
   }
 
  private:
-  void CheckRead(BufferId id) const {
-    CheckedBuffer(plan_, id);
-    Require(is_written_[id], "b{} is read before it is written", id);
-  }
+  void CheckRead(BufferId id) const { CheckedBuffer(plan_, id); }
 
-  void NoteWrite(BufferId id) {
+  void CheckWrite(BufferId id) const {
     Require(CheckedBuffer(plan_, id).region != kNone, "b{} is read-only, but is written", id);
-    is_written_[id] = true;
   }
 
   void CheckRegion(const Region& region) {
@@ -177,7 +169,7 @@ class Verifier {
     for (const BufferId id : region.results) CheckRead(id);
     for (size_t i = 0; i < region.targets.size(); ++i) {
       CheckSameType(region.results.at(i), region.targets[i]);
-      NoteWrite(region.targets[i]);
+      CheckWrite(region.targets[i]);
     }
   }
 
@@ -194,11 +186,10 @@ class Verifier {
       Require(Has(step.writes, id), "a write of b{} is not listed", id);
   }
 
-  // For a step that reads all that it does before it writes.
   void CheckAccesses(const Step& step, const Step& touched) {
     CheckListed(step, touched);
     for (const BufferId id : touched.reads) CheckRead(id);
-    for (const BufferId id : touched.writes) NoteWrite(id);
+    for (const BufferId id : touched.writes) CheckWrite(id);
   }
 
   void CheckTasks(int64_t tasks) const {
@@ -228,14 +219,7 @@ class Verifier {
       NestVerifier(plan_, kernel, nest).Run();
       Step touched;
       NoteAccesses(nest, touched);
-      CheckListed(step, touched);
-      for (const BufferId id : touched.reads) CheckRead(id);
-      for (const Store& store : nest.stores) {
-        const bool combines = store.mode == Store::kUpdate || store.mode == Store::kTerm ||
-                              store.mode == Store::kPartial;
-        if (combines) CheckRead(store.buffer);
-        NoteWrite(store.buffer);
-      }
+      CheckAccesses(step, touched);
     });
   }
 
@@ -265,7 +249,6 @@ class Verifier {
   }
 
   void Check(const Swap& swap, const Step& step) {
-    CheckRead(swap.next);
     CheckAccesses(step, StepOf(swap));
     CheckSameType(swap.carry, swap.next);
     Require(!plan_.is_assigned ||
@@ -348,7 +331,6 @@ class Verifier {
   }
 
   const Plan& plan_;
-  std::vector<bool> is_written_;
   std::map<int64_t, BufferId> live_;  // By offset in the arena.
 };
 

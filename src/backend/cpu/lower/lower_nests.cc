@@ -119,6 +119,7 @@ void Lowering::LowerUpdate(const Equation& update) {
   Formulas f = Loops(DimsOf(in[1]));
   const ExprIds index = f.InWindow(f.position(), Part(in, 2), DimsOf(in[1]), DimsOf(in[0]));
   f.nest().stores = {{buffer, f.Offset(index, DimsOf(in[0])), f.At(in[1], f.position())}};
+  f.nest().stores[0].overwrites = true;
   Emit(f.nest());
 }
 
@@ -138,6 +139,7 @@ void Lowering::LowerScatter(const Equation& scatter) {
   f.nest().stores = {{buffer, f.Offset(target.index, DimsOf(in[0])), f.At(in[2], index),
                       attrs.combiner == Combiner::kSet ? Store::kPlain : Store::kUpdate,
                       attrs.combiner, target.fits}};
+  f.nest().stores[0].overwrites = true;
   Emit(f.nest());
 }
 

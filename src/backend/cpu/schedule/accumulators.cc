@@ -4,6 +4,9 @@
 // Each task combines its own rows into its own accumulators in memory. One step before the kernel
 // clears those, and one after it combines them in the order of the tasks, so that the result does
 // not depend on which thread ran what.
+//
+// There is an accumulator for each result of the nest, which may be only a part of a buffer: the
+// last panel of a product, say, or one operand of a concatenation.
 
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/schedule/cost_model.h"
@@ -13,10 +16,6 @@
 
 namespace tenzr::backend::cpu {
 namespace {
-
-bool IsSingleSum(const Store& store, DType dtype) {
-  return dtype == DType::kFloat32 && store.combiner == Combiner::kAdd;
-}
 
 // Whether the nest reduces only over its rows, which are long and lie in order, if perhaps
 // interleaved.
@@ -43,17 +42,8 @@ class Splitter {
       if (!nest.IsInner(0)) continue;
       const bool is_product = nest.role == Role::kProduct;
       const bool sums_columns = !is_product && SumsLongColumns(nest);
-      std::unordered_map<BufferId, BufferId> replacements;
-      for (Store& store : nest.stores) {
-        if (store.mode != Store::kReduce) continue;
-        if (sums_columns) {
-          AddToRow(nest, store);
-          continue;
-        }
-        const auto [entry, is_new] = replacements.try_emplace(store.buffer);
-        if (is_new) entry->second = AddAccumulators(store, nest.exprs[store.value].dtype);
-        store.buffer = entry->second;
-        store.mode = Store::kPartial;
+      for (const Store& store : nest.stores) {
+        if (store.mode == Store::kReduce) Redirect(nest, store.buffer, sums_columns);
       }
       const int64_t last = nest.rank() - 1;
       const bool sums_long_rows =
@@ -77,45 +67,52 @@ class Splitter {
     return parts;
   }
 
-  // Finishes a nest whose last axis is the tasks, and whose one store has its place but no value.
-  void Combine(Nest combine, BufferId accumulators) {
+  // Has the nest's reductions to `result` go to accumulators instead. Those of one store lie
+  // densely, and then come those of the next. With `by_rows`, each row adds its terms to memory.
+  void Redirect(Nest& nest, BufferId result, bool by_rows) {
+    Nest reductions = nest;
+    std::erase_if(reductions.stores, [&](const Store& store) { return store.buffer != result; });
+    Ints kept = Range(nest.rank());
+    std::erase_if(kept, [&](int64_t axis) { return nest.IsInner(axis); });
+    const Ints dims = Pick(nest.extents, kept);
+    const int64_t size = Product(dims) * std::ssize(reductions.stores);
+    const Combiner combiner = reductions.stores[0].combiner;
+    const DType dtype = nest.exprs[reductions.stores[0].value].dtype;
+    const bool widens = dtype == DType::kFloat32 && combiner == Combiner::kAdd;
+    const BufferId accumulators = AddParts(widens ? DType::kFloat64 : dtype, size, combiner);
+    Combine(std::move(reductions), kept, accumulators);
+
+    const BufferId target = by_rows && widens ? AddSingleRow(accumulators, size) : accumulators;
+    int64_t start = 0;
+    for (Store& store : nest.stores) {
+      if (store.buffer != result) continue;
+      store.buffer = target;
+      store.offset = nest.exprs.Sum(Pick(AxesOf(nest), kept), DenseStrides(dims), start);
+      store.mode = by_rows ? Store::kTerm : Store::kPartial;
+      start += Product(dims);
+    }
+  }
+
+  // Adds the step that reduces the accumulators over the tasks, and stores just where `reductions`
+  // would have. `kept` are the axes that those do not reduce.
+  void Combine(Nest reductions, const Ints& kept, BufferId accumulators) {
+    const Ints dims = Pick(reductions.extents, kept);
+    Nest combine = {Join(dims, Ints{kernel_.tasks}), AxisBit(std::ssize(dims))};
+    const ExprIds own = AxesOf(combine);
+    ExprIds axes(reductions.rank(), combine.exprs.Index(0));
+    for (size_t i = 0; i < kept.size(); ++i) axes[kept[i]] = own[i];
+    for (Store& store : reductions.stores) store.value = store.offset;  // Only places are wanted.
+    Import(reductions, axes, combine);
+
     const Buffer& buffer = plan_.buffers[accumulators];
-    const Ints strides = Join(DenseStrides(Part(combine.extents, 0, combine.rank() - 1)),
-                              Ints{buffer.size / kernel_.tasks});
-    combine.inner = AxisBit(combine.rank() - 1);
-    combine.stores[0].value = combine.exprs.Load(accumulators, buffer.dtype, buffer.size,
-                                                 combine.exprs.Sum(AxesOf(combine), strides));
-    combining_.push_back(StepOf(std::move(combine)));
-  }
-
-  // Accumulators that lie as the result does.
-  BufferId AddAccumulators(const Store& store, DType dtype) {
-    const int64_t size = plan_.buffers[store.buffer].size;
-    const BufferId accumulators =
-        AddParts(IsSingleSum(store, dtype) ? DType::kFloat64 : dtype, size, store.combiner);
-    Nest combine = {{size, kernel_.tasks}};
-    combine.stores = {{store.buffer, AxesOf(combine)[0], kNone, Store::kReduce, store.combiner}};
-    Combine(std::move(combine), accumulators);
-    return accumulators;
-  }
-
-  // Has each row of the nest add its terms to a dense row of accumulators in memory.
-  void AddToRow(Nest& nest, Store& store) {
-    const Ints columns = Part(nest.extents, 1);
-    const int64_t size = Product(columns);
-    const DType dtype = nest.exprs[store.value].dtype;
-    const bool widens = IsSingleSum(store, dtype);
-    const BufferId accumulators = AddParts(widens ? DType::kFloat64 : dtype, size, store.combiner);
-
-    Nest place = nest;
-    place.stores = {{store.buffer, store.offset, store.offset, Store::kReduce, store.combiner}};
-    Nest combine = {Join(columns, Ints{kernel_.tasks})};
-    Import(place, Join(ExprIds{combine.exprs.Index(0)}, AxesOf(combine)), combine);
-    Combine(std::move(combine), accumulators);
-
-    store.buffer = widens ? AddSingleRow(accumulators, size) : accumulators;
-    store.offset = nest.exprs.Sum(Part(AxesOf(nest), 1), DenseStrides(columns));
-    store.mode = Store::kTerm;
+    const Ints strides = Join(DenseStrides(dims), Ints{buffer.size / kernel_.tasks});
+    int64_t start = 0;
+    for (Store& store : combine.stores) {
+      store.value = combine.exprs.Load(accumulators, buffer.dtype, buffer.size,
+                                       combine.exprs.Sum(own, strides, start));
+      start += Product(dims);
+    }
+    combining_.push_back(StepOf(SimplifyAxes(std::move(combine), 0)));
   }
 
   // A float32 row that is moved into `accumulators` before it has taken too many terms.

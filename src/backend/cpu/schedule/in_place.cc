@@ -106,6 +106,7 @@ class RegionCopies {
   void Unite(BufferId buffer, BufferId into) {
     names_.Replace(buffer, into);
     liveness_.Unite(buffer, into);
+    plan_.buffers[into].starts_undefined |= plan_.buffers[buffer].starts_undefined;
   }
 
   bool TryToWriteInto(BufferId result, BufferId target) {
@@ -167,6 +168,7 @@ void PlaceWithin(Plan& plan, Names& names, Region& region, Step* loop) {
 }  // namespace
 
 void PlaceCopies(Plan& plan) {
+  plan.reuses_buffers = true;
   Names names;
   PlaceWithin(plan, names, plan.main, nullptr);
   ForEachRegion(plan.main, [&](Region& region) {
