@@ -42,10 +42,13 @@ std::optional<Array> BiasOf(const Call& call, int64_t queries, int64_t keys, DTy
   if (call.Has(kMask)) {
     const Array& mask = call[kMask];
     bias = Astype(mask.dtype() == DType::kBool ? Where(mask, 0, kMasked) : mask, dtype);
-    // A mask may leave out the last keys.
-    const int64_t rank = bias->shape().Rank(), missing = keys - bias->shape().Dim(-1);
-    bias = plax::Pad(*bias, plax::Full({{}, dtype}, kMasked), Ints(rank),
-                     Replaced(Ints(rank), rank - 1, std::max<int64_t>(missing, 0)));
+    // From opset 24 a mask may leave out the last keys. Before that it can only broadcast.
+    if (call.opset() >= 24) {
+      const int64_t rank = mask.shape().Rank();
+      const int64_t missing = std::max<int64_t>(keys - mask.shape().Dim(-1), 0);
+      bias = plax::Pad(*bias, plax::Full({{}, dtype}, kMasked), Ints(rank),
+                       Replaced(Ints(rank), rank - 1, missing));
+    }
   }
   const Array key = plax::Iota({1, keys}, 1, DType::kInt64);
   Array query = plax::Iota({queries, 1}, 0, DType::kInt64);
@@ -87,14 +90,20 @@ Arrays AttentionRule(const Call& call) {
   const Array capped = cap > 0 ? cap * Tanh(products / cap) : products;
   const std::optional<Array> bias =
       BiasOf(call, query.shape().Dim(2), key.shape().Dim(2), capped.dtype());
-  const Array scores = bias ? capped + BroadcastTo(*bias, capped.shape()) : capped;
+  // A cache may hold anything beyond its length, and a weight of 0 would not hide a NaN.
+  const auto held = [&](const Array& x, int64_t axis) {
+    if (!call.Has(kKeyLengths)) return x;
+    const Array position = plax::Iota(x.shape(), axis, DType::kInt64);
+    return Where(position < Reshape(call[kKeyLengths], {-1, 1, 1, 1}), x, 0);
+  };
+  const Array scores = bias ? held(capped, 3) + BroadcastTo(*bias, capped.shape()) : capped;
   const Array is_blind = bias ? All(*bias == kMasked, -1, {.keepdims = true}) : Array(false);
   const int64_t precision = call.Integer("softmax_precision", 0);
   const DType dtype =
       precision == 0 ? scores.dtype() : PromoteTypes(scores.dtype(), ElementType(precision));
   const auto unless_blind = [&](const Array& x) { return bias ? Where(is_blind, 0, x) : x; };
   const Array weights = Astype(nn::Softmax(Astype(unless_blind(scores), dtype)), scores.dtype());
-  const Array y = unless_blind(Matmul(weights, for_each_head(value)));
+  const Array y = unless_blind(Matmul(weights, for_each_head(held(value, 2))));
 
   Arrays results = {LikeInput(call, Astype(y, query.dtype())), key, value};
   if (call.num_outputs() < 4) return results;

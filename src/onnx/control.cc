@@ -84,9 +84,19 @@ class Loop {
 
   bool NeverBreaks() const { return !call_.Has(1) || body_.keeps_condition; }
 
+  // The body may declare the step's number and the condition as scalars, or with axes of size 1.
+  Data RunBody(Data inputs) const {
+    for (size_t i = 0; i < std::min<size_t>(2, body_.input_ranks.size()); ++i) {
+      const Array scalar = std::get<Array>(inputs[i]);
+      const auto reshape = [&] { return Data{Reshape(scalar, Ints(body_.input_ranks[i], 1))}; };
+      inputs[i] = (scalar.IsSymbolic() ? reshape() : OutsideTrace(reshape))[0];
+    }
+    return call_.Run(body_, inputs);
+  }
+
   // From the step's number, the condition and the carried values to the next of each, and the rest.
   Arrays Step(const Arrays& state) const {
-    Arrays next = Join(Arrays{state[0] + 1}, Tensors(call_.Run(body_, AsData(state))));
+    Arrays next = Join(Arrays{state[0] + 1}, Tensors(RunBody(AsData(state))));
     next[1] = NeverBreaks() ? state[1] : AsCondition(next[1]);
     for (size_t i = 0; i < state.size(); ++i) {
       if (next[i].type() != state[i].type()) throw TypesChange();
@@ -129,7 +139,7 @@ class Loop {
       if (!condition.Item<bool>()) break;
       if (step == limit)
         Fail("its shapes change from step to step, and it has over {} steps to unroll", limit);
-      const Data results = call_.Run(body_, Join(Data{Array(step), condition}, carried));
+      const Data results = RunBody(Join(Data{Array(step), condition}, carried));
       if (!NeverBreaks()) condition = AsCondition(Tensors({results[0]})[0]);
       carried = Part(results, 1, 1 + carried.size());
       const Arrays rows = Tensors(Part(results, 1 + carried.size()));

@@ -113,15 +113,17 @@ Array GeluRule(const Call& call) {
   return is_exact ? nn::GeluExact(call[0]) : nn::Gelu(call[0]);
 }
 
+// The sign of x chooses the side, and not that of x / alpha, since alpha may be negative.
 Array CeluRule(const Call& call) {
+  const Array& x = call[0];
   const double alpha = call.Real("alpha", 1);
-  return Astype(alpha * nn::Elu(AtLeastFloat32(call[0]) / alpha), call[0].dtype());
+  return Where(x > 0, x, alpha * Expm1(Where(x > 0, 0, x) / alpha));
 }
 
 Array ShrinkRule(const Call& call) {
   const Array& x = call[0];
-  return Astype(Where(Abs(x) > call.Real("lambd", 0.5F), x - Sign(x) * call.Real("bias", 0), 0),
-                x.dtype());
+  const double limit = call.Real("lambd", 0.5F), bias = call.Real("bias", 0);
+  return Astype(Where(x < -limit, x + bias, Where(x > limit, x - bias, 0)), x.dtype());
 }
 
 Array SwishRule(const Call& call) { return call[0] * Sigmoid(call.Real("alpha", 1) * call[0]); }
@@ -193,15 +195,17 @@ Rules ElementwiseRules() {
       Variadic("Min", plax::Min),
       Variadic("Sum", plax::Add),
       // `saturate` and `round_mode` concern only 8-bit floats, which are refused as types.
-      {"Cast", {1, 1}, CastRule, {"to", "saturate", "round_mode"}},
+      With(Halves::kCast, {"Cast", {1, 1}, CastRule, {"to", "saturate", "round_mode"}}),
       {.op = "CastLike",
        .operands = {2, 2},
        .apply = CastLikeRule,
        .attributes = {"saturate", "round_mode"},
-       .type_operands = {1}},
+       .type_operands = {1},
+       .halves = Halves::kCast},
       {"BitShift", {2, 2}, BitShiftRule, {"direction"}},
       {"Celu", {1, 1}, CeluRule, {"alpha"}},
-      {"Identity", {1, 1}, [](const Call& call) { return Data{call.Any(0)}; }},
+      With(Halves::kMoved,
+           {"Identity", {1, 1}, [](const Call& call) { return Data{call.Any(0)}; }}),
       {"Shrink", {1, 1}, ShrinkRule, {"bias", "lambd"}},
       {"Swish", {1, 1}, SwishRule, {"alpha"}},
       {"ThresholdedRelu", {1, 1}, ThresholdedReluRule, {"alpha"}},
@@ -210,11 +214,11 @@ Rules ElementwiseRules() {
       {"Elu", {1, 1}, EluRule, {"alpha"}},
       {"Gelu", {1, 1}, GeluRule, {"approximate"}},
       {"HardSigmoid", {1, 1}, HardSigmoidRule, {"alpha", "beta"}},
-      {"IsInf", {1, 1}, IsInfRule, {"detect_negative", "detect_positive"}},
+      With(Halves::kRounded, {"IsInf", {1, 1}, IsInfRule, {"detect_negative", "detect_positive"}}),
       {"LeakyRelu", {1, 1}, LeakyReluRule, {"alpha"}},
       {"Mean", {1, kAnyNumber}, MeanRule},
       {"Mod", {2, 2}, ModRule, {"fmod"}},
-      {"Pow", {2, 2}, PowRule},
+      With(Halves::kLikeFirst, {"Pow", {2, 2}, PowRule}),
       {"Selu", {1, 1}, SeluRule, {"alpha", "gamma"}},
       {"Where", {3, 3}, WhereRule},
   };

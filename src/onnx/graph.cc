@@ -3,6 +3,7 @@
 
 #include "onnx/graph.h"
 
+#include "onnx/halves.h"
 #include "onnx/rules.h"
 #include "tenzr/frontend/untraced.h"
 #include "tenzr/txpr/scope.h"
@@ -56,11 +57,12 @@ Array CheckedOutput(const Graph& graph, const Port& port, const Datum& datum) {
   return *array;
 }
 
-Data Apply(const Call& call, const Node& node, bool decides_shape) {
+Data Apply(const Graph& graph, const Node& node, const Data& values, Unrounded& unrounded) {
   const Scope scope(node.name);
-  const auto apply = [&] { return node.rule->apply(call).data; };
+  const auto apply = [&] { return unrounded.Apply(graph, node, values); };
   try {
-    return decides_shape && call.IsAllKnown() ? OutsideTrace(apply) : apply();
+    return DecidesShape(graph, node) && ReadsOnlyKnown(node, values) ? OutsideTrace(apply)
+                                                                     : apply();
   } catch (const Error& error) {
     Fail("{} node '{}': {}", node.rule->op, node.name, error.what());
   }
@@ -72,6 +74,12 @@ bool IsKnown(const Datum& datum) {
   if (const auto* array = std::get_if<Array>(&datum)) return !array->IsSymbolic();
   const auto* sequence = std::get_if<Arrays>(&datum);
   return sequence == nullptr || std::ranges::none_of(*sequence, &Array::IsSymbolic);
+}
+
+bool ReadsOnlyKnown(const Node& node, const Data& values) {
+  return std::ranges::all_of(Join(node.inputs, node.captured), [&](int64_t value) {
+    return value == kAbsent || IsKnown(values[value]);
+  });
 }
 
 Data OutsideTrace(const std::function<Data()>& f) {
@@ -97,10 +105,13 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
   }
   for (const int64_t value : body.outputs) ++uses_left[value];
 
+  Unrounded unrounded;
   for (const Node& node : body.nodes) {
-    const Data results = Apply({graph, node, values}, node, DecidesShape(graph, node));
+    const Data results = Apply(graph, node, values, unrounded);
     for (const int64_t value : Join(node.inputs, node.captured)) {
-      if (value != kAbsent && --uses_left[value] == 0) values[value] = {};
+      if (value == kAbsent || --uses_left[value] > 0) continue;
+      values[value] = {};
+      unrounded.Forget(value);
     }
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i] == kAbsent) continue;

@@ -44,6 +44,7 @@ struct Node {
 struct Body {
   std::vector<Node> nodes;  // Each comes after those that it reads from.
   Ints inputs, outputs;
+  Ints input_ranks;  // As declared, or else 0.
   // Whether its first output, which in a Loop is the condition, is true or else its second input.
   bool keeps_condition = false;
 };
@@ -99,5 +100,7 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
 
 // Whether none of its arrays is traced.
 bool IsKnown(const Datum& datum);
+// Whether that holds of the node's operands, and of all that its subgraphs capture.
+bool ReadsOnlyKnown(const Node& node, const Data& values);
 
 }  // namespace tenzr::onnx

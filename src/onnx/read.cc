@@ -149,6 +149,7 @@ class GraphReader {
       if (found != levels_.back().numbers.end() && graph_.values[found->second].initializer)
         continue;
       body.inputs.push_back(In("the input", input.name(), [&] { return Define(input.name()); }));
+      body.input_ranks.push_back(input.type().tensor_type().shape().dim_size());
     }
     for (const proto::NodeProto& node : graph.node()) {
       body.nodes.push_back(

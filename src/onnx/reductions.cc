@@ -4,6 +4,7 @@
 #include "tenzr/ops/reductions.h"
 
 #include "onnx/rules.h"
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -37,7 +38,7 @@ Array InFloats(const Array& x) { return IsInteger(x.dtype()) ? Astype(x, DType::
 
 Array MeanOver(const Array& x, const Ints& axes) { return Mean(InFloats(x), axes); }
 
-Array NormOver(const Array& x, const Ints& axes) { return Sqrt(Sum(Square(InFloats(x)), axes)); }
+Array NormOver(const Array& x, const Ints& axes) { return linalg::Norm(InFloats(x), axes); }
 
 Rule ArgReduction(std::string_view op, Array (*find)(const Array&, Int, DType)) {
   const auto apply = [find](const Call& call) {

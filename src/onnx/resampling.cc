@@ -4,6 +4,9 @@
 // Resizing is separable. Along each axis in turn, an element of the result is a weighted sum of a
 // few of the operand's, its taps. The positions and weights are worked out here, while tracing, so
 // the program holds only gathers and products.
+//
+// Sizes and positions are computed in float32, in ONNX Runtime's order of operations. A scale is
+// stored as a float32, and only such rounding brings 10 times 0.7 back to 7.
 
 #include <cmath>
 
@@ -17,23 +20,26 @@ namespace {
 
 // Bounds the tables of taps for one axis.
 constexpr double kMaxTaps = 1 << 28;
+// A position this near a half counts as one, since the division that gave it may just miss.
+constexpr double kTie = 1e-6;
 
 struct Stretch {
   int64_t axis, from, to;
-  double scale;
-  double start = 0, end = 1;  // The region of interest.
+  float scale;
+  float start = 0, end = 1;  // The region of interest.
 };
 
 std::vector<Stretch> StretchesOf(const Call& call) {
   const Shape& shape = call[0].shape();
   const Ints axes = AxesIn(shape.Rank(), call.Find<Ints>("axes").value_or(Range(shape.Rank())));
-  const std::vector<double> region = call.KnownReals(1), sizes = call.KnownReals(3);
-  std::vector<double> scales = call.KnownReals(2);
+  const std::vector<float> region = call.KnownReals(1);
+  std::vector<float> scales = call.KnownReals(2);
+  const Ints sizes = call.Has(3) ? call.KnownInts(3) : Ints();
   if (scales.size() + sizes.size() != axes.size() || (!scales.empty() && !sizes.empty())) {
     Fail("expected either scales or sizes, for {} axes", axes.size());
   }
   for (size_t i = 0; i < sizes.size(); ++i)
-    scales.push_back(sizes[i] / static_cast<double>(shape.Dim(axes[i])));
+    scales.push_back(static_cast<float>(sizes[i]) / static_cast<float>(shape.Dim(axes[i])));
   const std::string policy =
       call.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   if (!sizes.empty() && policy != "stretch") {
@@ -44,32 +50,40 @@ std::vector<Stretch> StretchesOf(const Call& call) {
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t from = shape.Dim(axes[i]);
     if (from == 0) continue;
-    const double exact = scales[i] * static_cast<double>(from);
-    if (!(scales[i] > 0 && exact < kMaxTaps))
+    const float product = scales[i] * static_cast<float>(from);
+    if (!(scales[i] > 0 && product < kMaxTaps))
       Fail("cannot scale a size of {} by {}", from, scales[i]);
-    Stretch& stretch = stretches.emplace_back(Stretch{
-        axes[i], from, static_cast<int64_t>(sizes.empty() ? exact : exact + 0.5), scales[i]});
+    int64_t to = sizes.empty() ? static_cast<int64_t>(product) : std::llround(product);
+    if (!sizes.empty() && policy == "stretch") to = sizes[i];
+    if (scales[i] == 1) to = from;  // It may have more digits than a float32.
+    Stretch& stretch = stretches.emplace_back(Stretch{axes[i], from, to, scales[i]});
     if (region.size() == 2 * axes.size())
       std::tie(stretch.start, stretch.end) = std::pair{region[i], region[i + axes.size()]};
   }
   return stretches;
 }
 
-// Where each element of the result lies in the operand.
+// Where element `y` of the result lies in the operand.
+float SourceOf(const std::string& mode, const Stretch& s, float y) {
+  const auto from = static_cast<float>(s.from), to = static_cast<float>(s.to);
+  if (mode == "asymmetric") return y / s.scale;
+  if (mode == "tf_half_pixel_for_nn") return (y + 0.5F) / s.scale;
+  if (mode == "align_corners") return s.to == 1 ? 0 : y * (from - 1) / (to - 1);
+  if (mode == "tf_crop_and_resize") {
+    if (s.to == 1) return 0.5F * (s.start + s.end) * (from - 1);
+    return s.start * (from - 1) + y * (s.end - s.start) * (from - 1) / (to - 1);
+  }
+  if (mode == "half_pixel_symmetric") {
+    const double offset = from / 2 * (1 - to / (s.scale * from));
+    return static_cast<float>(offset + (y + 0.5) / s.scale - 0.5);
+  }
+  return mode == "pytorch_half_pixel" && s.to == 1 ? 0 : (y + 0.5F) / s.scale - 0.5F;
+}
+
 std::vector<double> SourcePositions(const std::string& mode, const Stretch& s) {
-  const auto from = static_cast<double>(s.from), to = static_cast<double>(s.to);
   std::vector<double> sources;
   for (const int64_t i : Range(s.to)) {
-    const auto y = static_cast<double>(i);
-    double x = (y + 0.5) / s.scale - 0.5;
-    if (mode == "half_pixel_symmetric") x += from / 2 * (1 - to / (s.scale * from));
-    if (mode == "pytorch_half_pixel" && s.to == 1) x = 0;
-    if (mode == "align_corners") x = s.to == 1 ? 0 : y * (from - 1) / (to - 1);
-    if (mode == "asymmetric") x = y / s.scale;
-    if (mode == "tf_half_pixel_for_nn") x = (y + 0.5) / s.scale;
-    if (mode == "tf_crop_and_resize") {
-      x = (s.start + (s.end - s.start) * (s.to == 1 ? 0.5 : y / (to - 1))) * (from - 1);
-    }
+    const double x = SourceOf(mode, s, static_cast<float>(i));
     if (!std::isfinite(x)) Fail("the region of interest is not finite");
     sources.push_back(std::clamp(x, -kMaxTaps, kMaxTaps));
   }
@@ -83,13 +97,10 @@ Array Nearest(const Call& call, const Array& x, const Stretch& s,
   Ints positions;
   bool repeats = s.to % s.from == 0;
   for (const double source : sources) {
-    // A division that should give a whole number or a half may just miss it.
-    const double half = std::round(2 * source) / 2,
-                 at = std::abs(source - half) < 1e-9 ? half : source;
-    const double rounded = mode == "floor"               ? std::floor(at)
-                           : mode == "ceil"              ? std::ceil(at)
-                           : mode == "round_prefer_ceil" ? std::floor(at + 0.5)
-                                                         : std::ceil(at - 0.5);
+    const double rounded = mode == "floor"               ? std::floor(source)
+                           : mode == "ceil"              ? std::ceil(source)
+                           : mode == "round_prefer_ceil" ? std::floor(source + 0.5 + kTie)
+                                                         : std::ceil(source - 0.5 - kTie);
     const int64_t position = std::clamp<int64_t>(static_cast<int64_t>(rounded), 0, s.from - 1);
     repeats = repeats && position == std::ssize(positions) * s.from / s.to;
     positions.push_back(position);
@@ -114,7 +125,7 @@ Array AlongAxis(const Array& vector, const Array& x, int64_t axis) {
 // With `antialias`, the filter widens by as much as the axis shrinks.
 Array Interpolated(const Call& call, const Array& x, const Stretch& s,
                    const std::vector<double>& sources, bool is_cubic) {
-  const double shrink = call.Flag("antialias") ? std::min(s.scale, 1.0) : 1,
+  const double shrink = call.Flag("antialias") ? std::min<double>(s.scale, 1) : 1,
                a = call.Real("cubic_coeff_a", -0.75F);
   const double radius = std::ceil((is_cubic ? 2 : 1) / shrink);
   if (radius * static_cast<double>(s.to + 1) > kMaxTaps)
@@ -156,9 +167,13 @@ Array ResizeRule(const Call& call) {
   const bool crops = mapping == "tf_crop_and_resize";
   if (mode != "nearest" && !IsFloating(call[0].dtype()))
     Fail("mode '{}' is not supported for {}", mode, call[0].type());
+  const std::vector<Stretch> stretches = StretchesOf(call);
+  // As in ONNX Runtime and PyTorch, a scale that changes no size changes nothing.
+  if (!crops && std::ranges::all_of(stretches, [](const Stretch& s) { return s.to == s.from; }))
+    return call[0];
   Array x = mode == "nearest" ? call[0] : AtLeastFloat32(call[0]);
   Array is_outside(false);
-  for (const Stretch& stretch : StretchesOf(call)) {
+  for (const Stretch& stretch : stretches) {
     if (stretch.scale == 1 && (!crops || (stretch.start == 0 && stretch.end == 1))) continue;
     const std::vector<double> sources = SourcePositions(mapping, stretch);
     x = mode == "nearest" ? Nearest(call, x, stretch, sources)
@@ -174,6 +189,7 @@ Array ResizeRule(const Call& call) {
 // One element that GridSample reads along one axis, for each point of the grid.
 struct Tap {
   Array position, weight;
+  Array is_padding;  // Then the element counts as 0, even if the one at `position` is NaN.
 };
 
 // `coordinate` runs from -1 to 1 over an axis of `size`.
@@ -188,12 +204,12 @@ std::vector<Tap> GridTaps(const Call& call, const Array& coordinate, double size
                 size - 1);
   };
   const auto tap = [&](const Array& at, const Array& weight) {
-    return Tap{Astype(inside(at), DType::kInt64),
-               padding == "zeros" ? Where(inside(at) == at, weight, 0) : weight};
+    const Array is_padding = padding == "zeros" ? (at < 0) | (at > size - 1) : Array(false);
+    return Tap{Astype(inside(at), DType::kInt64), Where(is_padding, 0, weight), is_padding};
   };
   Array at = low + (coordinate + 1) * (span / 2);
   if (padding != "zeros" && !mode.ends_with("cubic")) at = inside(at);
-  if (mode == "nearest") return {tap(Round(at), OnesLike(at))};
+  if (mode == "nearest") return {tap(Round(at), Where(IsNan(at), at, 1))};
   const Array left = Floor(at), d = at - left;
   if (mode.ends_with("linear")) return {tap(left, 1 - d), tap(left + 1, d)};
   constexpr double kA = -0.75;
@@ -211,20 +227,23 @@ Array GridSampleRule(const Call& call) {
   }
   const Ints batch = Part(x.shape().Dims(), 0, 2), points = Part(grid.shape().Dims(), 1, rank - 1);
   const Arrays coordinates = Unstack(Reshape(grid, {batch[0], 1, Product(points), axes}), -1);
-  std::vector<Tap> corners = {{Array(int64_t{0}), Array::Ones({}, grid.dtype())}};
+  std::vector<Tap> corners = {{Array(int64_t{0}), Array::Ones({}, grid.dtype()), Array(false)}};
   for (int64_t axis = 0; axis < axes; ++axis) {
     const int64_t size = x.shape().Dim(axis + 2);
     std::vector<Tap> more;
     for (const Tap& tap : GridTaps(call, coordinates[axes - 1 - axis], static_cast<double>(size))) {
-      for (const Tap& corner : corners)
-        more.push_back({corner.position * size + tap.position, corner.weight * tap.weight});
+      for (const Tap& corner : corners) {
+        more.push_back({corner.position * size + tap.position, corner.weight * tap.weight,
+                        corner.is_padding | tap.is_padding});
+      }
     }
     corners = std::move(more);
   }
   const Array flat = Reshape(x, Join(batch, Ints{Product(Part(x.shape().Dims(), 2))}));
   Array sum = Array::Zeros({}, x.dtype());
   for (const Tap& corner : corners)
-    sum = sum + TakeAlongAxis(flat, corner.position, 2) * corner.weight;
+    sum =
+        sum + Where(corner.is_padding, 0, TakeAlongAxis(flat, corner.position, 2)) * corner.weight;
   return Astype(Reshape(sum, Join(batch, points)), call[0].dtype());
 }
 
@@ -232,7 +251,8 @@ Array GridSampleRule(const Call& call) {
 
 Rules ResamplingRules() {
   return {
-      {"GridSample", {2, 2}, GridSampleRule, {"align_corners", "mode", "padding_mode"}},
+      With(Halves::kLikeFirst,
+           {"GridSample", {2, 2}, GridSampleRule, {"align_corners", "mode", "padding_mode"}}),
       {"Resize",
        {1, 4},
        ResizeRule,

@@ -10,7 +10,7 @@ namespace tenzr::onnx {
 
 const Datum& Call::Any(size_t operand) const {
   if (!Has(operand)) Fail("input {} is missing", operand);
-  return values_[node_.inputs[operand]];
+  return operands_[operand];
 }
 
 const Array& Call::operator[](size_t operand) const {
@@ -21,12 +21,6 @@ const Array& Call::operator[](size_t operand) const {
 const Arrays& Call::Sequence(size_t operand) const {
   if (const auto* sequence = std::get_if<Arrays>(&Any(operand))) return *sequence;
   Fail("input {} must be a sequence, got a tensor", operand);
-}
-
-bool Call::IsAllKnown() const {
-  return std::ranges::all_of(Join(node_.inputs, node_.captured), [&](int64_t value) {
-    return value == kAbsent || IsKnown(values_[value]);
-  });
 }
 
 Arrays Call::OfOneType(size_t first) const {
@@ -72,8 +66,8 @@ int64_t Call::KnownInt(size_t operand) const {
   return list[0];
 }
 
-std::vector<double> Call::KnownReals(size_t operand) const {
-  return Has(operand) ? Known(operand).ToVector<double>() : std::vector<double>();
+std::vector<float> Call::KnownReals(size_t operand) const {
+  return Has(operand) ? Known(operand).ToVector<float>() : std::vector<float>();
 }
 
 int64_t Call::Integer(std::string_view name, int64_t fallback) const {
@@ -98,12 +92,22 @@ std::optional<Ints> Call::ListAt(std::string_view name, size_t operand) const {
   return Has(operand) ? KnownInts(operand) : Find<Ints>(name);
 }
 
+Rule With(Halves halves, Rule rule) {
+  rule.halves = halves;
+  return rule;
+}
+
 const Rule* FindRule(std::string_view op) {
+  const auto all = [](Halves halves, Rules family) {
+    for (Rule& rule : family) rule.halves = halves;
+    return family;
+  };
   // It is never destroyed, since a model in a static variable may outlive it.
   static const Rules& rules = *new Rules(
-      Join(AttentionRules(), ControlRules(), ElementwiseRules(), IndexingRules(), NormRules(),
-           ProductRules(), QuantizedRules(), RecurrentRules(), ReductionRules(), ResamplingRules(),
-           SequenceRules(), ShapeRules(), WindowRules()));
+      Join(AttentionRules(), ElementwiseRules(), NormRules(), ProductRules(), RecurrentRules(),
+           ReductionRules(), ResamplingRules(), WindowRules(),
+           all(Halves::kMoved, Join(IndexingRules(), ShapeRules())),
+           all(Halves::kRounded, Join(ControlRules(), QuantizedRules(), SequenceRules()))));
   const auto found = std::ranges::find(rules, op, &Rule::op);
   return found == rules.end() ? nullptr : &*found;
 }

@@ -14,9 +14,9 @@ namespace tenzr::onnx {
 // A node with its operands.
 class Call {
  public:
-  // `values` is by position in Graph::values.
-  Call(const Graph& graph, const Node& node, const Data& values)
-      : graph_(graph), node_(node), values_(values) {}
+  // `values` is by position in Graph::values, and serves the node's subgraphs.
+  Call(const Graph& graph, const Node& node, const Data& operands, const Data& values)
+      : graph_(graph), node_(node), operands_(operands), values_(values) {}
 
   size_t num_operands() const { return node_.inputs.size(); }
   int64_t opset() const { return graph_.opset; }
@@ -29,8 +29,7 @@ class Call {
   const Datum& Any(size_t operand) const;
   const Array& operator[](size_t operand) const;
   const Arrays& Sequence(size_t operand) const;
-  // Whether no operand is traced, and nothing that the node's subgraphs capture.
-  bool IsAllKnown() const;
+  bool IsAllKnown() const { return ReadsOnlyKnown(node_, values_); }
   // Evaluates one of the node's subgraphs.
   Data Run(const Body& body, const Data& inputs) const {
     return EvaluateBody(graph_, body, values_, inputs);
@@ -46,7 +45,7 @@ class Call {
   Ints KnownInts(size_t operand) const;
   int64_t KnownInt(size_t operand) const;
   // Empty if the node leaves it out.
-  std::vector<double> KnownReals(size_t operand) const;
+  std::vector<float> KnownReals(size_t operand) const;
 
   // T is one of Attribute's alternatives. These throw if the attribute has another type.
   template <class T>
@@ -72,6 +71,7 @@ class Call {
  private:
   const Graph& graph_;
   const Node& node_;
+  const Data& operands_;
   const Data& values_;
 };
 
@@ -85,6 +85,15 @@ struct Results {
 };
 
 inline constexpr int64_t kAnyNumber = INT32_MAX;
+
+// What an op does with 16-bit floats, which are kept in float32 from one node to the next.
+enum class Halves : uint8_t {
+  kWidened,    // Its floating operands and results have one type, and it computes in float32.
+  kLikeFirst,  // The same, but only its first operand and first result need have that type.
+  kMoved,      // It only moves elements, so it is widened only if an operand already is.
+  kCast,       // It reads the float32 value, and rounds if it changes the type.
+  kRounded,    // It reads and gives the declared types.
+};
 
 // How an op is computed, in every opset from 11 on. Where an op changed, the rule asks the call for
 // its opset.
@@ -105,9 +114,12 @@ struct Rule {
   Ints type_operands = {};
   // The operands that the rule reads if it can, and otherwise traces.
   Ints preferably_known = {};
+  Halves halves = Halves::kWidened;
 };
 
 using Rules = std::vector<Rule>;
+
+Rule With(Halves halves, Rule rule);
 
 // Null if the op is not supported.
 const Rule* FindRule(std::string_view op);

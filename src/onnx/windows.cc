@@ -2,6 +2,7 @@
 // Rules for convolution and pooling, over x[batch, channels, spatial...].
 
 #include "onnx/rules.h"
+#include "tenzr/linalg/linalg.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -173,11 +174,24 @@ Array AveragePoolRule(const Call& call) {
   return Astype(sums / Pool(ones, Combiner::kAdd, sweep), call[0].dtype());
 }
 
+// The norm of a window is that of the norms of its rows, so the axes are taken one at a time. Norm
+// scales each row, whose powers might otherwise leave the type's range.
 Array LpPoolRule(const Call& call) {
   const int64_t p = call.Integer("p", 2);
-  const Array sums = Pool(Pow(Abs(AtLeastFloat32(call[0])), p), Combiner::kAdd,
-                          SweepOf(call, call.Required<Ints>("kernel_shape")));
-  return Astype(Pow(sums, 1.0 / static_cast<double>(p)), call[0].dtype());
+  if (p < 1) Fail("p must be positive, got {}", p);
+  const Sweep sweep = SweepOf(call, call.Required<Ints>("kernel_shape"));
+  Array x = AtLeastFloat32(call[0]);
+  const Ints none(x.shape().Rank());
+  for (int64_t i = 0; i < std::ssize(sweep.window); ++i) {
+    const int64_t axis = i + 2, reach = (sweep.window[i] - 1) * sweep.dilations[i];
+    x = plax::Pad(x, Array::Zeros({}, x.dtype()), Replaced(none, axis, sweep.low[i]),
+                  Replaced(none, axis, sweep.high[i] + sweep.overhang[i]));
+    const Shape taps = {(x.shape().Dim(axis) - reach - 1) / sweep.strides[i] + 1, sweep.window[i]};
+    const Array positions = plax::Iota(taps, 0, DType::kInt64) * sweep.strides[i] +
+                            plax::Iota(taps, 1, DType::kInt64) * sweep.dilations[i];
+    x = linalg::Norm(Take(x, positions, axis), axis + 1, {.ord = static_cast<double>(p)});
+  }
+  return Astype(x, call[0].dtype());
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ endif()
 find_package(Protobuf REQUIRED)
 find_package(ONNX CONFIG QUIET)
 if(ONNX_FOUND)
-  tenzr_add_test(onnx_model model_test.cc)
+  tenzr_add_test(onnx_model corners_test.cc model_test.cc)
   target_link_libraries(onnx_model_test PRIVATE Tenzr::onnx onnx)
 endif()
 

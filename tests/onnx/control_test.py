@@ -38,6 +38,9 @@ GRAPHS = {
         y = Loop(n, yes, x) <{BODY.format("")} {{
         on = Identity(go) from = Unsqueeze(i, axes) to = Add(from, one)
         part = Slice(x, from, to) b = Add(a, part) }}>""",
+    "a loop whose counter is a vector": """last, y = Loop(three, yes, x)
+        <body = step (int64[1] i, bool go, float[?,3] a) => (bool on, float[?,3] b, float[?,1] c) {
+            on = Identity(go) b = Neg(a) c = Gather<axis=1>(a, i) }>""",
     "a loop that ends on its shapes": f"""y = Loop("", yes, x) <{BODY.format("")} {{
         b = Concat<axis=0>(a, x) s = Shape(b) n = Gather(s, zero) on = Less(n, three) }}>""",
     "a loop that stacks until it breaks": f"""last, y = Loop("", yes, x)

@@ -2,14 +2,8 @@
 // A model as an ordinary function: under each transformation, and with other weights.
 
 #include <gmock/gmock.h>
-#include <onnx/defs/parser.h>
-#include <unistd.h>
 
-#include <filesystem>
-#include <fstream>
-
-#include "support/expect.h"
-#include "tenzr/onnx/onnx.h"
+#include "model_of.h"
 #include "tenzr/tenzr.h"
 
 namespace tenzr::test {
@@ -17,19 +11,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Key;
-
-// From a graph in ONNX's text format.
-onnx::Model ModelOf(const std::string& graph) {
-  const std::string text = R"(<ir_version: 8, opset_import: ["": 17]> test )" + graph;
-  ::onnx::ModelProto proto;
-  const auto status = ::onnx::OnnxParser::Parse(proto, text.c_str());
-  EXPECT_TRUE(status.IsOK()) << status.ErrorMessage();
-  const std::string path = testing::TempDir() + "model" + std::to_string(getpid()) + ".onnx";
-  std::ofstream(path, std::ios::binary) << proto.SerializeAsString();
-  onnx::Model model = onnx::Model::Load(path);
-  std::filesystem::remove(path);
-  return model;
-}
 
 // It reshapes x to [n, 2 m / 2] through a shape subgraph, which the floats `half` take part in.
 onnx::Model Scaling() {

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from graphs import run
+from graphs import parse, run
 from onnx import helper, numpy_helper
 
 RNG = np.random.default_rng(0)
@@ -134,6 +134,7 @@ def test_windows(spatial, tmp_path):
         graph.add("Conv", x, floats(6, 2, *window), floats(6), group=2, **sweep)
         for ceil_mode in (0, 1):
             graph.add("MaxPool", x, ceil_mode=ceil_mode, **sweep)
+            graph.add("LpPool", x, p=2 + ceil_mode, ceil_mode=ceil_mode, **sweep)
             for counts in (0,) if ceil_mode and dilations.max() > 1 else (0, 1):
                 graph.add("AveragePool", x, ceil_mode=ceil_mode, count_include_pad=counts, **sweep)
     for mode in ("VALID", "SAME_UPPER", "SAME_LOWER"):
@@ -157,6 +158,46 @@ def test_resize(opset, tmp_path):
         graph.add("Resize", floats(1, 2, 4, 5), none, np.float32([1, 1, 2, 2]), **attributes)
         graph.add("Resize", floats(1, 2, 4, 5), none, none, ints(1, 2, 7, 3), **attributes)
     graph.check()
+
+
+@pytest.mark.parametrize(
+    "mapping", ["half_pixel", "half_pixel_symmetric", "align_corners", "asymmetric"]
+)
+def test_resize_rounds_sizes_and_positions_alike(mapping, tmp_path):
+    graph = Graph(19, tmp_path)
+    roundings = itertools.cycle(["floor", "ceil", "round_prefer_floor", "round_prefer_ceil"])
+    for size, scale in itertools.product(
+        [10, 26, 60], [0.7, 1 / 3, 0.3, 0.9, 1.05, 2 / 3, 1.2, 64 / 26, 10 / 3]
+    ):
+        x = np.arange(size, dtype=np.float32)
+        for operands in ([np.float32([scale])], [None, ints(round(size * scale))]):
+            attributes = {"coordinate_transformation_mode": mapping}
+            graph.add("Resize", x, None, *operands, nearest_mode=next(roundings), **attributes)
+        graph.add("Resize", x[None], None, np.float32([1, scale]), mode="linear", **attributes)
+        next(roundings)
+    graph.check()
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Div(a, x)",
+        "b = Transpose(a) y = Sqrt(b)",
+        "b = Concat<axis=0>(a, x) y = Sqrt(b)",
+        "b = Cast<to=1>(a) c = Sqrt(b) y = Cast<to=10>(c)",
+        "b = Greater(a, x) c = Where(b, a, x) y = Sqrt(c)",
+        "b = IsInf(a) y = Cast<to=10>(b)",
+        "b = MatMul(a, x) y = Div(b, a)",
+        "b, mean = LayerNormalization(x, x) c = Add(mean, wide) y = Cast<to=10>(c)",
+    ],
+)
+def test_float16_between_nodes(nodes, tmp_path):
+    model = parse(
+        f"(float16[3] x) => (float16[] y) {{ a = Mul(x, x) {nodes} }}", 20, wide=np.float32(1)
+    )
+    x = np.float16([400, 300.5, -270])
+    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
+    np.testing.assert_allclose(run(tmp_path, model, [x])[0], expected, 1e-3, strict=True)
 
 
 def test_transposed_convolutions(tmp_path):
