@@ -46,11 +46,12 @@ struct Attention {
     // Heads are split into groups g and the members m of a group.
     const Array grouped =
         ToWideInexact(ReshapeLast(query, 2, {groups, heads / groups, query.shape().Dim(-1)}));
-    const Array scores = Einsum("...qgms,...kgs->...gmqk", grouped, key) * scale;
+    const Array scores =
+        Einsum("...qgms,...kgs->...gmqk", grouped, visibility.OnlyHeld(key)) * scale;
     const Array weights = visibility.Weights(ReshapeLast(scores, 4, {heads, queries, keys}));
-    const Array mixed =
-        Einsum("...gmqk,...kgo->...qgmo",
-               ReshapeLast(weights, 3, {groups, heads / groups, queries, keys}), value);
+    const Array mixed = Einsum("...gmqk,...kgo->...qgmo",
+                               ReshapeLast(weights, 3, {groups, heads / groups, queries, keys}),
+                               visibility.OnlyHeld(value));
     return ReshapeLast(mixed, 3, {heads, value.shape().Dim(-1)});
   }
 

@@ -64,14 +64,21 @@ KvCache KvCache::Append(const Array& key, const Array& value) const {
         "tokens",
         key.type(), value.type(), keys.type(), values.type());
   }
-  if (const int64_t held = length.IsSymbolic() ? 0 : length.Item<int64_t>();
-      held + count > capacity) {
+  const int64_t held = length.IsSymbolic() ? 0 : length.Item<int64_t>();
+  if (held < 0) Fail("KvCache: its length must not be negative, got {}", held);
+  if (held + count > capacity)
     Fail("KvCache: {} tokens do not fit its capacity of {}", held + count, capacity);
-  }
-  std::vector<Array> starts(keys.shape().Rank(), ZerosLike(length));
-  starts[axis] = length;
-  return {plax::DynamicUpdateSlice(keys, Astype(key, keys.dtype()), starts),
-          plax::DynamicUpdateSlice(values, Astype(value, values.dtype()), starts), length + count};
+  // A scatter drops the tokens that do not fit, where an updated slice would move back over others.
+  const Array positions = ExpandDims(length + Array::Arange(count), 1);
+  const ScatterAttrs attrs = {.dims = {.window_dims = OtherAxes(keys.shape().Rank(), {axis}),
+                                       .collapsed_dims = {axis},
+                                       .index_map = {axis}},
+                              .unique_indices = true};
+  const auto with = [&](const Array& old, const Array& fresh) {
+    return plax::Scatter(old, positions, Astype(fresh, old.dtype()), attrs);
+  };
+  // A negative length stays so, and Attend keeps giving NaN.
+  return {with(keys, key), with(values, value), Where(length < 0, length, length + count)};
 }
 
 Array KvCache::Attend(const Array& query, AttentionOptions options) const {

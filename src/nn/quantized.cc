@@ -8,6 +8,7 @@
 #include "tenzr/ops/products.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
+#include "tenzr/plax/plax.h"
 
 namespace tenzr::nn {
 namespace {
@@ -33,8 +34,12 @@ QuantizedLinear QuantizedLinear::From(const Linear& linear, const QuantizeOption
   const int largest = bits == 8 ? 127 : 7;
   const Array groups =
       Reshape(Transpose(Widened(linear.weight)), {shape.Dim(1), shape.Dim(0) / group, group});
-  const Array scale =
-      Astype(Max(Abs(groups), -1, {.keepdims = true}) / largest, linear.weight.dtype());
+  const Array top = Max(Abs(groups), -1, {.keepdims = true});
+  const Array nearest = Astype(top / largest, linear.weight.dtype());
+  // A subnormal scale has few digits or none. If the nearest would clip the weights, the next is
+  // taken.
+  const Array scale = Where(top > (largest + 0.5) * Widened(nearest),
+                            plax::NextAfter(nearest, FullLike(nearest, INFINITY)), nearest);
   const Array steps =
       Astype(Clip(Round(groups / Where(scale == 0, 1, scale)), -largest, largest), DType::kInt8);
   if (bits == 8) return {steps, scale, linear.bias, bits};

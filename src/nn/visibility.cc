@@ -35,6 +35,15 @@ Array CheckedMask(const Array& mask, const Shape& scores) {
         "every axis of {}, with size 1 where it is shared",
         mask.type(), scores);
   }
+  if (mask.shape().Rank() == 2 && scores.Rank() > 3 && mask.shape().Dim(0) > 1 &&
+      mask.shape().Dim(0) == scores.Dim(-2) && mask.shape().Dim(0) == scores.Dim(-4)) {
+    Fail(
+        "DotProductAttention: the mask {} could be [batch, keys] or [queries, keys], since both "
+        "are "
+        "{} long; pass the first as key_mask, and give the second every axis of {}, as "
+        "ExpandDims(mask, {{0, 1}}) does for four axes",
+        mask.type(), scores.Dim(-2), scores);
+  }
   return FitToScores("mask", mask, scores);
 }
 
@@ -62,9 +71,9 @@ Array CheckedCount(const char* name, const Array& count, const Shape& scores) {
 // Applies f to each array that differs along this axis of the scores.
 template <class F>
 Visibility WithParts(Visibility visibility, int64_t axis, const F& f) {
-  const auto cut = [&](Array& x) { x = x.shape().Dim(axis) > 1 ? f(x) : x; };
-  std::ranges::for_each(visibility.masks, cut);
-  if (visibility.bias) cut(*visibility.bias);
+  for (std::optional<Array>* x : {&visibility.mask, &visibility.is_held, &visibility.bias}) {
+    if (*x && (*x)->shape().Dim(axis) > 1) *x = f(**x);
+  }
   return visibility;
 }
 
@@ -78,11 +87,12 @@ Visibility Visibility::Of(const AttentionOptions& options, const Shape& scores) 
     }
     visibility.bias = FitToScores("bias", *options.bias, scores);
   }
-  if (options.mask) visibility.masks.push_back(CheckedMask(*options.mask, scores));
-  if (options.key_mask) visibility.masks.push_back(CheckedKeyMask(*options.key_mask, scores));
+  if (options.mask) visibility.mask = CheckedMask(*options.mask, scores);
+  if (options.key_mask) visibility.is_held = CheckedKeyMask(*options.key_mask, scores);
   if (options.key_length) {
-    visibility.masks.push_back(Array::Arange(scores.Dim(-1)) <
-                               CheckedCount("key_length", *options.key_length, scores));
+    const Array is_early =
+        Array::Arange(scores.Dim(-1)) < CheckedCount("key_length", *options.key_length, scores);
+    visibility.is_held = visibility.is_held ? *visibility.is_held & is_early : is_early;
   }
   if (options.query_offset) {
     if (!options.causal)
@@ -107,6 +117,10 @@ Visibility Visibility::OfQueries(const Array& first, int64_t count) const {
   return part;
 }
 
+Array Visibility::OnlyHeld(const Array& x) const {
+  return is_held ? Where(SwapAxes(*is_held, -1, -3), x, Array::Zeros({}, x.dtype())) : x;
+}
+
 Array Visibility::Weights(Array scores) const {
   const int64_t queries = scores.shape().Dim(-2), keys = scores.shape().Dim(-1);
   Array visible(true);
@@ -115,14 +129,15 @@ Array Visibility::Weights(Array scores) const {
                   ? Array::Arange(keys) <= ExpandDims(Array::Arange(queries), 1) + *first_query
                   : Tril(Array::Ones({queries, keys}, DType::kBool));
   }
-  if (masks.empty() && !bias && !(causal && first_query)) {
+  if (!mask && !is_held && !bias && !(causal && first_query)) {
     return Softmax(causal ? Where(visible, scores, kMinusInfinity) : scores);
   }
   if (bias) {
     scores += *bias;
     visible &= *bias != kMinusInfinity;
   }
-  for (const Array& mask : masks) visible &= mask;
+  if (mask) visible &= *mask;
+  if (is_held) visible &= *is_held;
   // A row of nothing but -inf would make NaN, in the gradient too.
   const Array sees_any = Any(visible, -1, {.keepdims = true});
   const Array hidden = Where(sees_any, Array::Full({}, kMinusInfinity, scores.dtype()), 0);

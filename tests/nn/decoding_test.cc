@@ -34,6 +34,56 @@ TEST_P(Decoding, AKeyMaskBelongsToItsExampleEvenWithAsManyQueries) {
   for (int i = 0; i < 3; ++i) EXPECT_SAME(got[i], PlainAttention(q[i], k[i], k[i], mask[i]), 1e-13);
 }
 
+TEST_P(Decoding, AMaskOfTwoAxesIsRefusedOnlyWhereItIsAmbiguous) {
+  const auto attend = [&](const Array& q, const Array& mask) {
+    return Run(
+        [](const Array& x, const Array& m) { return DotProductAttention(x, x, x, {.mask = m}); }, q,
+        mask);
+  };
+  const Array x = Draws({3, 3, 2, 4}), mask = Draws({3, 3}) > -0.3;
+  EXPECT_ERROR(attend(x, mask), "key_mask");
+  EXPECT_ERROR(attend(x, mask), "ExpandDims(mask, {0, 1})");
+  const Array expected = PlainAttention(x[1], x[1], x[1], mask);
+  EXPECT_SAME(attend(x, ExpandDims(mask, {0, 1}))[1], expected, 1e-13);
+  EXPECT_SAME(attend(x(Slice{0, 2}), mask)[1], expected, 1e-13);
+  EXPECT_SAME(attend(x[1], mask), expected, 1e-13);
+  EXPECT_SAME(attend(x, mask(Slice{0, 1}))[1], PlainAttention(x[1], x[1], x[1], mask[0]), 1e-13);
+}
+
+TEST_P(Decoding, KeysThatAreNotHeldMayBeAnything) {
+  for (const int capacity : {8, 300}) {
+    const Array q = Draws({2, 2, 4}), k = Draws({capacity, 2, 4});
+    const Array spoilt = k.At(5).Set(kNan).At(6).Set(kInf);
+    const auto f = [](const Array& query, const Array& held, const Array& length) {
+      const auto loss = [&](const Array& x, const Array& y) {
+        const Array is_real = Array::Arange(y.shape().Dim(0)) < length;
+        return Sum(Sin(nn::KvCache{y, y, length}.Attend(x) +
+                       DotProductAttention(x, y, y, {.key_mask = is_real})));
+      };
+      return TreeLeaves(ValueAndGrad<0, 1>(loss)(query, held));
+    };
+    EXPECT_SAME(Run(f, q, spoilt, Array(5)), f(q, k, Array(5)), 1e-12);
+  }
+}
+
+TEST_P(Decoding, ACacheThatOverflowedKeepsTheTokensThatFitted) {
+  const Array x = Draws({7, 1, 2});
+  const auto rewound = [](const nn::KvCache& cache, const Array& tokens) {
+    nn::KvCache full = cache.Append(tokens, tokens).Append(tokens, tokens);
+    const Array past_the_end = full.Attend(tokens(Slice{0, 1}));
+    full.length = Array(4);
+    return Arrays{past_the_end, full.Attend(tokens(Slice{0, 1}))};
+  };
+  const Array first = x(Slice{0, 3}), kept = x(Slice{0, 4});
+  const nn::KvCache cache = nn::KvCache::Init({4, 1, 2}, x.dtype()).Append(first, first);
+  if (GetParam() == "eager") {
+    EXPECT_ERROR(rewound(cache, x(Slice{3})), "do not fit its capacity");
+    return;
+  }
+  const Array expected = PlainAttention(x(Slice{3, 4}), kept, kept, Array(true));
+  EXPECT_SAME(Run(rewound, cache, x(Slice{3})), (Arrays{expected * kNan, expected}), 1e-13);
+}
+
 TEST_P(Decoding, LengthsAndOffsetsMayDifferByExample) {
   const Array q = Draws({2, 3, 2, 4}), k = Draws({2, 300, 2, 4});
   const auto f = [](const Array& x, const Array& y, const Array& lengths) {
@@ -97,6 +147,10 @@ TEST(KvCache, PassingItsCapacityIsAnErrorOrNan) {
   const nn::KvCache cache = nn::KvCache::Init({4, 1, 2}, x.dtype()).Append(x, x);
   EXPECT_ERROR((void)cache.Append(x, x), "6 tokens do not fit its capacity of 4");
   EXPECT_ERROR((void)cache.Append(x[0], x), "only in their number of tokens");
+  const nn::KvCache negative = {cache.keys, cache.values, Array(-1)};
+  EXPECT_ERROR((void)negative.Append(x, x), "must not be negative");
+  EXPECT_TRUE(All(IsNan(Jit(
+      [&](const nn::KvCache& held) { return held.Append(x, x).Attend(x(Slice{2})); })(negative))));
   EXPECT_ERROR(cache.Attend(Draws({4, 1, 2})), "Append their keys first");
   EXPECT_TRUE(
       All(IsNan(Jit([&](const nn::KvCache& held) { return held.Append(x, x).Attend(x); })(cache)))

@@ -25,6 +25,22 @@ TEST_P(Quantized, EachWeightIsWithinHalfAStepOfItsGroup) {
   }
 }
 
+TEST_P(Quantized, TinyFloat16WeightsKeepTheirScale) {
+  std::mt19937_64 engine(7);
+  const Array sizes = Pow(10, Array::Linspace(-7.2, -2, 40));
+  const Array weight =
+      Astype(RandomArray(engine, {32, 40}, DType::kFloat32) * sizes, DType::kFloat16);
+  const Array wide = Astype(weight, DType::kFloat32);
+  for (const auto& [bits, steps] : {std::pair{8, 127}, {4, 7}}) {
+    const auto layer =
+        Run([&](const Array& w) { return nn::QuantizedLinear::From({w}, {.bits = bits}); }, weight);
+    EXPECT_EQ(layer.scale.dtype(), DType::kFloat16);
+    // Half a step, and half of the weights' own spacing.
+    const Array bound = 0.501 * Max(Abs(wide), 0) / steps + 0x1p-25;
+    EXPECT_TRUE(All(Abs(Run(layer, Array::Eye(32)) - wide) <= bound)) << bits;
+  }
+}
+
 TEST_P(Quantized, AFewRowsGiveWhatManyGive) {
   std::mt19937_64 engine(6);
   const nn::Linear linear = {RandomArray(engine, {64, 600}, DType::kFloat32)};

@@ -9,7 +9,7 @@
 namespace tenzr::nn {
 
 // The mask and bias broadcast to [..., heads, queries, keys]. The mask has at most two of those
-// axes, or all.
+// axes, or all. One of two axes is an error if it could as well be [batch, keys].
 struct AttentionOptions {
   // Booleans: true where a query may see a key. A query that sees none gives zeros.
   std::optional<Array> mask = std::nullopt;
@@ -17,10 +17,10 @@ struct AttentionOptions {
   bool causal = false;                         // Whether query i sees only keys 0 to i.
   std::optional<double> scale = std::nullopt;  // The default is 1 / sqrt(size).
   // Booleans [..., keys]: true for the keys that any query may see, such as those that are not
-  // padding.
+  // padding. The other keys and values are ignored, even if they are not finite.
   std::optional<Array> key_mask = std::nullopt;
   // The next two are integers, of rank 0 or with the batch's axes. Only this many leading keys are
-  // seen, and the time goes with that number. The other keys and values must still be finite.
+  // seen, as with `key_mask`, and the time goes with that number.
   std::optional<Array> key_length = std::nullopt;
   // With `causal`, query i sees keys 0 to i + query_offset.
   std::optional<Array> query_offset = std::nullopt;

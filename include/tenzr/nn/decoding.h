@@ -22,15 +22,15 @@ Array Rope(const Array& x, const Operand& positions = 0, const RopeOptions& opti
 // The keys and values of the tokens so far, in arrays of a fixed capacity.
 struct KvCache {
   Array keys, values;  // [..., capacity, groups, size]
-  Array length;        // i32[]: how many are held.
+  Array length;        // i32[]: how many are held. Lower it to rewind; the rest is ignored.
   TENZR_FIELDS(keys, values, length);
 
   // An empty one, whose keys and values have this shape.
   static KvCache Init(const Shape& shape, DType dtype = detail::FloatByDefault());
 
   // With key[..., count, groups, size] and its value added, in the cache's type. Under Jit, a
-  // donated cache is updated in place. Passing the capacity throws if the length is known, and
-  // otherwise makes Attend give NaN.
+  // donated cache is updated in place. Passing the capacity throws if the length is known.
+  // Otherwise the tokens that do not fit are dropped, and Attend gives NaN until they are rewound.
   [[nodiscard]] KvCache Append(const Array& key, const Array& value) const;
 
   // Causal attention for query[..., count, heads, size], the queries of the tokens appended last.

@@ -24,7 +24,7 @@ struct QuantizedLinear {
   TENZR_FIELDS(weight, scale, bias, bits);
 
   // Rounds each weight to the nearest multiple of its group's scale, which makes the largest one
-  // 127 or 7 in size.
+  // 127 or 7 in size. A scale too small for its type to hold closely is rounded up.
   static QuantizedLinear From(const Linear& linear, const QuantizeOptions& options = {});
   Array operator()(const Array& x) const;
 };
