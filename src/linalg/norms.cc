@@ -4,6 +4,7 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "linalg/operands.h"
+#include "ops/kinks.h"
 #include "ops/moments.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/reductions.h"
@@ -33,12 +34,18 @@ Array PowerNorm(const Array& sizes, int64_t axis, double order) {
   const Array ratios = sizes / Where(is_ordinary, unit, 1);
   const Array counts = is_ordinary & (ratios != 0);
   const Array sum = Sum(Where(counts, Pow(Where(counts, ratios, 1), order), 0), axis, kKeep);
-  return unit * Pow(Where(is_ordinary, sum, 1), 1 / order);
+  return Where(extreme == 0, Extreme(sizes, axis, order > 0),
+               unit * Pow(Where(is_ordinary, sum, 1), 1 / order));
+}
+
+// Every norm has a kink at 0.
+Array WithKink(const Array& x, const Ints& axes) {
+  return WithNanCurvature(x, All(x == 0, axes, kKeep));
 }
 
 Array VectorNorm(const Array& x, const Ints& axes, double order) {
   if (order == 2) return RootOfSquares(x, axes);
-  const Array sizes = Abs(x);
+  const Array sizes = Abs(WithKink(x, axes));
   if (std::isinf(order)) return Extreme(sizes, axes[0], order > 0);
   if (order == 0) return Sum(Astype(x != 0, sizes.dtype()), axes, kKeep);
   if (order == 1) return Sum(sizes, axes, kKeep);
@@ -73,7 +80,7 @@ Array Norm(const Array& x, const Axes& axes, const NormOptions& options) {
   }
   const Array norm = is_plain || along.size() == 1
                          ? VectorNorm(ToWideInexact(x), along, options.ord.value_or(2))
-                         : MatrixNorm(ToWideInexact(x), along, options);
+                         : MatrixNorm(WithKink(ToWideInexact(x), along), along, options);
   return Astype(options.keepdims ? norm : Squeeze(norm, along),
                 detail::RealOf(InexactOf(x.dtype())));
 }

@@ -1,3 +1,3 @@
 target_sources(tenzr PRIVATE
-  axes.cc creation.cc einsum.cc elementwise.cc indexing.cc joining.cc maths.cc moments.cc
-  operators.cc products.cc promotion.cc ravel.cc reductions.cc shape.cc sorting.cc)
+  axes.cc creation.cc einsum.cc elementwise.cc indexing.cc joining.cc kinks.cc maths.cc
+  moments.cc operators.cc products.cc promotion.cc ravel.cc reductions.cc shape.cc sorting.cc)

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/lists.h"
+#include "ops/kinks.h"
 #include "ops/promotion.h"
 #include "tenzr/frontend/flat.h"
 #include "tenzr/ops/elementwise.h"
@@ -69,7 +70,7 @@ Array RootOfSquares(const Array& x, const Ints& axes, double divisor) {
   };
   const auto rule = [axes, divisor](const Arrays& in, const Arrays& d) {
     const ScaledRoot y(in[0], axes, divisor);
-    const Array slope = y.scaled * Where(y.is_zero, 0, 1 / divisor / y.root);
+    const Array slope = WithNanSlope(y.scaled * (1 / divisor / y.root), y.is_zero);
     return std::pair{Arrays{y.value},
                      Arrays{Sum(Real(Conj(slope) * d[0]), axes, {.keepdims = true})}};
   };

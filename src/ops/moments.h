@@ -13,8 +13,8 @@ struct Centred {
 };
 Centred Centre(const Array& x, const Ints& axes);
 
-// The root of the sum of |x|^2 / divisor, even where the squares overflow or underflow. Its
-// derivatives at 0 are 0.
+// The root of the sum of |x|^2 / divisor, even where the squares overflow or underflow. At 0 its
+// gradient is 0, and its higher derivatives are NaN.
 Array RootOfSquares(const Array& x, const Ints& axes, double divisor = 1);
 // The same of the deviations from the mean.
 Array StandardDeviation(const Array& x, const Ints& axes, double divisor);
