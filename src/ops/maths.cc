@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "frontend/bind.h"
+#include "ops/kinks.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/plax/plax.h"
@@ -56,7 +57,9 @@ Array Atan2(const Operand& y, const Operand& x) {
 }
 
 Array Hypot(const Operand& x, const Operand& y) {
-  const auto [a, b] = Unify("Hypot", x, y, Widen::kToInexact);
+  const auto [first, second] = Unify("Hypot", x, y, Widen::kToInexact);
+  const Array is_origin = (first == 0) & (second == 0);
+  const Array a = WithNanCurvature(first, is_origin), b = WithNanCurvature(second, is_origin);
   // With r = small / large, the result is large + small r / (1 + sqrt(1 + r^2)). Neither that nor
   // its derivative has a step that leaves the range where the result does not.
   const Array is_infinite = IsInf(a) | IsInf(b), is_first = Abs(a) >= Abs(b);

@@ -7,6 +7,7 @@
 
 #include <numbers>
 
+#include "ops/kinks.h"
 #include "ops/promotion.h"
 #include "transforms/autodiff/jvp.h"
 
@@ -19,7 +20,9 @@ using A = const Array&;
 constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;
 
 Array OneWhereZero(A x) { return Where(x == 0, 1, x); }
-Array Direction(A x, A length) { return IsComplex(x.dtype()) ? x / OneWhereZero(length) : Sign(x); }
+Array Direction(A x, A length) {
+  return IsComplex(x.dtype()) ? WithNanSlope(x / OneWhereZero(length), length == 0) : Sign(x);
+}
 
 // All of `d` where `x` alone gave the extreme `y`, and a half at a tie. The rest is dropped by
 // selection, since a factor of 0 would turn an infinite `d` into NaN.
