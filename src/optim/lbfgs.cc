@@ -175,10 +175,9 @@ Arrays Lbfgs::Advance(detail::TreeRef params, const detail::FlatFn& loss, State&
     return (!now.stalled) & !All(Abs(now.gradient) <= tolerance);
   };
   const auto run = [&] {
-    const auto reuse = [&](const Array&) { return std::pair{state.loss, state.gradient}; };
+    // The state's own loss and gradient may be those of another function, such as the last batch's.
     State start = state;
-    std::tie(start.loss, start.gradient) =
-        Cond((state.step > 0) & All(position == state.position), reuse, objective, position);
+    std::tie(start.loss, start.gradient) = objective(position);
     start.position = position;
     const auto goes_on = [&](const State& now) {
       return (now.step < max_steps) & is_unfinished(now);

@@ -79,6 +79,16 @@ TEST(Lbfgs, ACompiledStepResumesExactly) {
   EXPECT_TRUE((moved.second.loss < Rosenbrock(kStart * 2)) & (moved.second.loss > 1));
 }
 
+TEST_P(LbfgsOn, AStepFollowsALossThatHasChanged) {
+  const auto two_batches = [](A start) {
+    const Lbfgs lbfgs;
+    const auto [x, state] = lbfgs.Minimize(start, [](A p) { return Sum(Square(p - 1)); });
+    const auto [moved, next] = lbfgs.Update(x, [](A p) { return Sum(Square(p - 3)) + 5; }, state);
+    return Arrays{moved, next.loss};
+  };
+  EXPECT_SAME(Run(two_batches, F64({0})), (Arrays{F64({3}), Array(5.0)}), 1e-9);
+}
+
 TEST(Lbfgs, TreesOfMixedTypesAndAwkwardLosses) {
   using Pair = std::pair<Array, Array>;
   const auto bowl = [](const Pair& p) { return Sum(Square(p.first - 3)) + Cosh(p.second + 1); };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Limited-memory BFGS with a line search, for smooth losses that are the same at every step.
+// Limited-memory BFGS with a line search, for smooth losses.
 #pragma once
 
 #include "tenzr/transforms/autodiff.h"
@@ -20,12 +20,10 @@ struct Lbfgs {
 
   // Vectors hold all the leaves, in the order of Ravel.
   struct State {
-    Array step;  // i32[]: the updates so far.
-    // The parameters last returned, with their loss and gradient, which the next step reuses if it
-    // starts there. So a changed loss needs a new state.
-    Array position, loss, gradient;
-    Array moves, gradient_changes;  // A row for each remembered step, the newest last.
-    Array stalled;                  // bool[]: even the gradient's direction led nowhere lower.
+    Array step;                      // i32[]: the updates so far.
+    Array position, loss, gradient;  // Of the parameters last returned.
+    Array moves, gradient_changes;   // A row for each remembered step, the newest last.
+    Array stalled;                   // bool[]: even the gradient's direction led nowhere lower.
     TENZR_FIELDS(step, position, loss, gradient, moves, gradient_changes, stalled);
   };
 
