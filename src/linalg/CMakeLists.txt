@@ -1,1 +1,3 @@
-target_sources(tenzr PRIVATE decompositions.cc norms.cc operands.cc solve.cc exponential.cc tridiagonal.cc)
+target_sources(tenzr PRIVATE
+  adjugate.cc decompositions.cc determinant.cc exponential.cc norms.cc operands.cc scaling.cc
+  solve.cc tridiagonal.cc)

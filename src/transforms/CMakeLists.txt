@@ -2,7 +2,7 @@ target_sources(tenzr PRIVATE
   check_grads.cc control_flow.cc custom.cc debug_print.cc derived.cc jacobian.cc jit.cc windows.cc
   autodiff/backward.cc autodiff/jvp.cc autodiff/jvp_control.cc autodiff/jvp_elementwise.cc
   autodiff/jvp_indexing.cc autodiff/jvp_linalg.cc autodiff/jvp_reduction.cc autodiff/linearize.cc
-  autodiff/checkpointed_loop.cc autodiff/checkpoints.cc autodiff/cotangent.cc autodiff/jvp_decompositions.cc
+  autodiff/checkpointed_loop.cc autodiff/checkpoints.cc autodiff/cotangent.cc autodiff/gaps.cc autodiff/jvp_decompositions.cc
   autodiff/partial.cc autodiff/partial_control.cc autodiff/transpose_control.cc
   autodiff/transpose_indexing.cc autodiff/transpose_linalg.cc autodiff/transpose_simple.cc
   batching/batch.cc batching/batch_control.cc batching/batch_indexing.cc batching/batch_linalg.cc

@@ -44,7 +44,7 @@ Array Expm(const Array& a);
 
 Array Inv(const Array& a);
 
-// Its gradient is finite at singular matrices too.
+// Its products are scaled to stay in range. It has two derivatives at singular matrices too.
 Array Det(const Array& a);
 
 struct SlogdetResult {
@@ -63,7 +63,7 @@ struct QrResult {
   Array r;  // k by n, upper triangular.
   TENZR_FIELDS(q, r);
 };
-// a = q r, with LAPACK's signs. The derivative needs the first k columns to be independent.
+// a = q r, with LAPACK's signs. The derivative is NaN unless the first k columns are independent.
 QrResult Qr(const Array& a, const QrOptions& options = {});
 
 struct EighOptions {
@@ -75,7 +75,8 @@ struct EighResult {
   Array eigenvectors;  // As columns. The first large element of each is real and positive.
   TENZR_FIELDS(eigenvalues, eigenvectors);
 };
-// Of a symmetric or Hermitian matrix. The vectors' derivative needs distinct values.
+// Of a symmetric or Hermitian matrix. A vector's derivative is NaN if its value is repeated, to
+// within rounding.
 EighResult Eigh(const Array& a, const EighOptions& options = {});
 // The values alone, which is faster.
 Array Eigvalsh(const Array& a, const EighOptions& options = {});
@@ -89,8 +90,9 @@ struct SvdResult {
   Array vh;
   TENZR_FIELDS(u, s, vh);
 };
-// a = u diag(s) vh. The vectors' derivative needs distinct values that are not 0. Vectors past the
-// first k are any basis of what is left, so only a function of their span has a derivative.
+// a = u diag(s) vh. A vector's derivative is NaN if its value is repeated, to within rounding, and
+// may be if it is 0. Vectors past the first k are any basis of what is left, so only a function of
+// their span has a derivative.
 SvdResult Svd(const Array& a, const SvdOptions& options = {});
 // The values alone, which is faster.
 Array Svdvals(const Array& a);
@@ -120,8 +122,8 @@ struct NormOptions {
   bool nuclear = false;  // For matrices: the sum of the singular values, NumPy's "nuc".
   bool keepdims = false;
 };
-// Of vectors along one axis, or of matrices along two. It is real, keeps a 16-bit type, and has the
-// gradient 0 at 0.
+// Of vectors along one axis, or of matrices along two. It is real, and keeps a 16-bit type. At 0
+// its gradient is 0, and its higher derivatives are NaN.
 Array Norm(const Array& x, const Axes& axes = kAll, const NormOptions& options = {});
 
 // The sum of diagonal `k`, which lies above the main one if positive. Types are as for Sum.

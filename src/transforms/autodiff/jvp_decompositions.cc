@@ -3,6 +3,7 @@
 
 #include "ops/matrices.h"
 #include "tenzr/ops/products.h"
+#include "transforms/autodiff/gaps.h"
 #include "transforms/autodiff/jvp.h"
 
 namespace tenzr {
@@ -48,9 +49,11 @@ Duals LuJvp(const Primitive&, const Arrays& x, const Arrays& dx) {
 
 // From A = Q R: Q^H dA R^-1 = Q^H dQ + dR R^-1, a skew-Hermitian matrix plus an upper triangle with
 // a real diagonal. Returns dQ and dR.
-std::pair<Array, Array> ReducedQrTangents(const Array& q, const Array& r, const Array& da) {
+std::pair<Array, Array> ReducedQrTangents(const Array& a, const Array& q, const Array& r,
+                                          const Array& da) {
   const int64_t k = NumRows(r);
-  const Array over_r = OverUpper(Columns(da, 0, k), Columns(r, 0, k));
+  const Array over_r = NanUnlessResolved(OverUpper(Columns(da, 0, k), Columns(r, 0, k)),
+                                         MarginsOfQr(Columns(a, 0, k), q, MainDiagonal(r)));
   const Array both = Matmul(Adjoint(q), over_r);
   const Array half = 0.5 * (Tril(both) + Tril(both, -1));
   const Array skew = half - Adjoint(half);
@@ -91,7 +94,7 @@ Duals QrJvp(const Primitive& primitive, const Arrays& x, const Arrays& dx) {
   const Arrays y = Bind(primitive, x);
   const Arrays factors = mode == QrMode::kRaw ? plax::Qr(x[0]) : y;
   const Array q = Columns(factors[0], 0, k);
-  const auto [dq, dr] = ReducedQrTangents(q, Rows(factors[1], 0, k), dx[0]);
+  const auto [dq, dr] = ReducedQrTangents(x[0], q, Rows(factors[1], 0, k), dx[0]);
   if (mode == QrMode::kRaw) {
     const auto [dv, dscales] = ReflectionTangents(y, q, dq);
     return {y, {Packed(dv, dr), dscales}};
@@ -107,29 +110,42 @@ Array InverseGaps(const Array& values) {
   return Where(OnDiagonal(gaps), 0, 1 / Where(OnDiagonal(gaps), 1, gaps));
 }
 
+// The Hermitian matrix that one triangle stands for.
+Array Mirrored(const Array& a, bool lower) {
+  const Array read = lower ? a : Adjoint(a);
+  const Array half = 0.5 * Tril(read) + 0.5 * Tril(read, -1);
+  return half + Adjoint(half);
+}
+
 // From A V = V W: V^H dA V is dW on the diagonal, and off it V^H dV times the gaps. The vectors'
 // phases are free, and are held still.
 Duals EighJvp(const Primitive& primitive, const Arrays& x, const Arrays& dx) {
   const auto [lower, compute_vectors] = primitive.As<EighAttrs>();
   const Arrays y = plax::Eigh(x[0], {lower});
-  const Array read = lower ? dx[0] : Adjoint(dx[0]);
-  const Array half = 0.5 * (Tril(read) + Tril(read, -1));
-  const Array moved = Matmul(half + Adjoint(half), y[1]);
+  const Array moved = Matmul(Mirrored(dx[0], lower), y[1]);
   const Array dvalues = Real(Sum(Conj(y[1]) * moved, -2));
   if (!compute_vectors) return {{y[0]}, {dvalues}};
-  return {y, {dvalues, Matmul(y[1], InverseGaps(y[0]) * Matmul(Adjoint(y[1]), moved))}};
+  const Array dvectors = Matmul(y[1], InverseGaps(y[0]) * Matmul(Adjoint(y[1]), moved));
+  const SpectralMargins margins(Mirrored(x[0], lower), y[1], y[0], y[1]);
+  return {y, {dvalues, NanUnlessResolved(dvectors, margins.from_others)}};
 }
 
 // The tangent of U or V, from its part within the span of the first columns. `moved` is dA V for U,
-// and dA^H U for V.
-Array SideTangent(const Array& side, const Array& within, const Array& moved, const Array& s) {
+// and dA^H U for V. The relative phase of two complex vectors is lost as their value nears 0.
+Array SideTangent(const Array& side, const Array& within, const Array& moved, const Array& s,
+                  const SpectralMargins& margins) {
   const int64_t k = s.shape().Dim(-1);
   const Array basis = Columns(side, 0, k);
-  Array change = Matmul(basis, within);
-  if (NumRows(side) == k) return change;
-  change += (moved - Matmul(basis, Matmul(Adjoint(basis), moved))) / AsRow(s);
-  if (NumColumns(side) == k) return change;
-  return Concatenate({change, Following(Columns(side, k, NumColumns(side)), basis, change)}, -1);
+  const Array inside =
+      NanUnlessResolved(Matmul(basis, within), IsComplex(side.dtype())
+                                                   ? Minimum(margins.from_others, margins.from_zero)
+                                                   : margins.from_others);
+  if (NumRows(side) == k) return inside;
+  const Array outside = NanUnlessResolved(
+      (moved - Matmul(basis, Matmul(Adjoint(basis), moved))) / AsRow(s), margins.from_zero);
+  if (NumColumns(side) == k) return inside + outside;
+  const Array rest = Columns(side, k, NumColumns(side));
+  return Concatenate({inside + outside, Following(rest, basis, outside)}, -1);
 }
 
 // From A = U S V^H: U^H dA V = U^H dU S + dS - S V^H dV. Its Hermitian part gives the sum of the
@@ -139,15 +155,18 @@ Duals SvdJvp(const Primitive& primitive, const Arrays& x, const Arrays& dx) {
   const Arrays y = plax::Svd(x[0], {full && compute_vectors});
   const Array& s = y[0];
   const Array u = Columns(y[1], 0, s.shape().Dim(-1));
-  const Array moved = Matmul(dx[0], Adjoint(Rows(y[2], 0, s.shape().Dim(-1))));
+  const Array v = Adjoint(Rows(y[2], 0, s.shape().Dim(-1)));
+  const Array moved = Matmul(dx[0], v);
   const Array ds = Real(Sum(Conj(u) * moved, -2));
   if (!compute_vectors) return {{s}, {ds}};
   const Array both = 0.5 * Matmul(Adjoint(u), moved);
   const Array sums = AsRow(s) + AsColumn(s);
   const Array together = (both + Adjoint(both)) * InverseGaps(s);
   const Array apart = (both - Adjoint(both)) / Where(OnDiagonal(sums) & (sums == 0), 1, sums);
-  const Array dv = SideTangent(Adjoint(y[2]), together - apart, Matmul(Adjoint(dx[0]), u), s);
-  return {y, {ds, SideTangent(y[1], together + apart, moved, s), Adjoint(dv)}};
+  const SpectralMargins margins(x[0], u, s, v);
+  const Array dv =
+      SideTangent(Adjoint(y[2]), together - apart, Matmul(Adjoint(dx[0]), u), s, margins);
+  return {y, {ds, SideTangent(y[1], together + apart, moved, s, margins), Adjoint(dv)}};
 }
 
 }  // namespace
