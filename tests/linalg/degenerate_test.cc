@@ -71,6 +71,17 @@ TEST_P(Degenerate, CloseAndGradedValuesKeepTheirGradients) {
   EXPECT_SAME(Run(Gradients(ByEigh), graded), Stack({half, half}), 1e-4);
 }
 
+TEST(DenseSpectrum, KeepsItsGradientInFloat32BesideOneLargeValue) {
+  std::mt19937_64 engine(2);
+  const Array x = RandomArray(engine, {128, 256}, kFloat64, 0.5, 1.5);
+  const auto logarithm = Grad([](const Array& a) {
+    const auto [w, v] = linalg::Eigh(a);
+    return Matmul(v * Log(w), Transpose(v))(0, 1);
+  });
+  const Array a = Matmul(x, Transpose(x)) / 16;
+  EXPECT_SAME(logarithm(Astype(a, kFloat32)), Astype(logarithm(a), kFloat32), 1e-3);
+}
+
 TEST_P(Degenerate, WhatIsWellDefinedBesideRepeatedValuesKeepsItsGradient) {
   // The last eigenvector is stationary to first order along itself, and moves by 1 / gap across.
   const Array a = WithSpectra(Reshape(F64({1, 1 + 1e-13, 4}), {1, 3}), kFloat64)[0];

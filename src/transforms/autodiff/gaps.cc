@@ -14,14 +14,13 @@ namespace {
 
 Array SizesOf(const Array& x) { return Abs(plax::StopGradient(x)); }
 
-// The least gap that can be trusted, for a value that is a sum of terms whose sizes add up to
-// `terms`. Going by those, and not by the largest value, keeps the small values of a graded matrix
-// apart. At that gap about 5 bits of a float32 derivative are right, and 16 of a float64 one; to
+// The least gap that can be trusted beside a value, where rounding errors are in proportion to
+// `size`. At that gap about 5 bits of a float32 derivative are right, and 16 of a float64 one. To
 // ask more of float32 would reject the ordinary gaps of large matrices.
-Array LeastGap(const Array& terms, const Array& largest) {
-  const double fraction = terms.dtype() == DType::kFloat32 ? 0x1p-18 : 0x1p-36;
+Array LeastGap(const Array& size, const Array& largest) {
+  const double fraction = size.dtype() == DType::kFloat32 ? 0x1p-18 : 0x1p-36;
   const Array lapack_error = 16 * Epsilon(DType::kFloat64) * largest;
-  return fraction * Minimum(terms, largest) + lapack_error + SmallestNormal(terms.dtype());
+  return fraction * size + lapack_error + SmallestNormal(size.dtype());
 }
 
 Array Margin(const Array& gap, const Array& least) { return Minimum(gap, least) / least; }
@@ -39,8 +38,13 @@ SpectralMargins::SpectralMargins(const Array& a, const Array& left, const Array&
     : from_others(OnesLike(values)), from_zero(from_others) {
   if (values.shape().NumElements() == 0) return;
   const Array held = plax::StopGradient(values);
-  const Array least = LeastGap(Sum(SizesOf(left) * Matmul(SizesOf(a), SizesOf(right)), -2),
-                               Max(Abs(held), -1, {.keepdims = true}));
+  // A value is the sum of the terms left_i a_ij right_j, whose rounding errors add up like a random
+  // walk. Going by that, and not by the largest value, keeps small values apart where they are
+  // exact.
+  const Array largest = Max(Abs(held), -1, {.keepdims = true});
+  const Array relative = SizesOf(a) / AsRow(Where(largest == 0, 1, largest));
+  const Array squares = Square(SizesOf(left)) * Matmul(Square(relative), Square(SizesOf(right)));
+  const Array least = LeastGap(Maximum(Abs(held), largest * Sqrt(Sum(squares, -2))), largest);
   const Array pairs =
       Margin(Abs(AsRow(held) - AsColumn(held)), Maximum(AsRow(least), AsColumn(least)));
   from_others = Min(Where(OnDiagonal(pairs), 1, pairs), -1);
