@@ -51,7 +51,7 @@ Array Attend(const Model& model, const Block& block, nn::KvCache& cache, const A
 Model LoadModel(const std::filesystem::path& folder, Format format) {
   const nlohmann::json config = ReadConfig(folder / "config.json");
   const std::string path = folder / "model.safetensors";
-  const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path);
+  const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path, {.map = true});
   const auto weight = [&](const std::string& name) {
     if (!arrays.contains(name + ".weight")) throw tz::Error(path + " has no " + name + ".weight");
     return arrays.at(name + ".weight");

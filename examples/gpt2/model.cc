@@ -43,7 +43,7 @@ nlohmann::json ReadConfig(const std::filesystem::path& path) {
 Model LoadModel(const std::filesystem::path& folder) {
   const nlohmann::json config = ReadConfig(folder / "config.json");
   const std::string path = folder / "model.safetensors";
-  const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path);
+  const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path, {.map = true});
   const std::string prefix = arrays.contains("wte.weight") ? "" : "transformer.";
   const auto array = [&](const std::string& name) {
     if (!arrays.contains(prefix + name)) throw tz::Error(path + " has no " + name);

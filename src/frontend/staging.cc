@@ -8,12 +8,6 @@
 #include "txpr/builder.h"
 
 namespace tenzr {
-namespace {
-
-// Anything larger may be weights, which must not turn into literals.
-constexpr int64_t kMaxLiteralElements = 16;
-
-}  // namespace
 
 Array StagingTracer::AddInput(const ArrayType& type) {
   return MakeValue(type, inputs_.emplace_back(txpr_.AddVar(type)));

@@ -13,6 +13,9 @@ namespace tenzr {
 
 using detail::FlatFn;
 
+// Anything larger may be weights, which must not turn into literals.
+inline constexpr int64_t kMaxLiteralElements = 16;
+
 // A traced function. The program takes `captured`, then the function's own inputs.
 struct Staged {
   Program program;

@@ -73,9 +73,14 @@ detail::Buffer CopyOut(const Bytes& file, std::string_view part) {
     // The mapping is never written to, so a page is just read again if it is needed.
     if (file.is_mapped) DropPages(part.data() + done, count);
   }
-  // The allocator would keep the pages for an array of the same size, which seldom comes.
-  const auto drop = [copy, size = part.size()](const char* start) { DropPages(start, size); };
-  return detail::Buffer::Wrap(out, std::shared_ptr<const void>(out, drop));
+  return copy;
+}
+
+// The allocator would keep the pages for an array of the same size, which seldom comes.
+detail::Buffer AsIfMapped(const detail::Buffer& copy, size_t size) {
+  const auto drop = [copy, size](const char* start) { DropPages(start, size); };
+  const char* data = reinterpret_cast<const char*>(copy.data());
+  return detail::Buffer::Wrap(data, std::shared_ptr<const void>(data, drop));
 }
 
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write) {

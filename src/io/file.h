@@ -20,9 +20,10 @@ struct Bytes {
 };
 
 Bytes MapFile(const std::string& path);
-// An aligned copy of a part of `file` that takes no more memory than mapping it would: the file's
-// pages are let go on the way, and the copy's when it is dropped.
+// An aligned copy of a part of `file`, whose own pages are let go on the way.
 detail::Buffer CopyOut(const Bytes& file, std::string_view part);
+// The same memory, which goes back to the system when it is dropped, as a mapping's would.
+detail::Buffer AsIfMapped(const detail::Buffer& copy, size_t size);
 
 // Calls `write` with the name of an empty file beside `path`, then renames that to `path`.
 void ReplaceFile(const std::string& path, const std::function<void(const std::string&)>& write);

@@ -41,7 +41,7 @@ Tensor TensorAt(std::string_view bytes, const ArrayType& type, const Bytes& file
   if (maps && is_usable) return {type, detail::Buffer::Wrap(bytes.data(), file.owner)};
   const Tensor copy{type, CopyOut(file, bytes)};
   NormalizeBooleans(copy);
-  return copy;
+  return {type, maps ? AsIfMapped(copy.buffer, bytes.size()) : copy.buffer};
 }
 
 // A tensor, and where the header says that its bytes are.

@@ -61,7 +61,8 @@ Array Solve(const Array& a, const Array& b) {
     const Array y = lu.Solve(x[1]);
     return std::pair{Arrays{y}, Arrays{lu.Solve(dx[1] - Matmul(dx[0], y))}};
   };
-  return system.LikeB(detail::CallWithRule("Solve", value, rule, {system.a, system.b})[0]);
+  return system.LikeB(
+      detail::CallWithRule("Solve", value, rule, {system.a, system.b}, /*is_shortcut=*/true)[0]);
 }
 
 Array SolveTriangular(const Array& a, const Array& b, const SolveTriangularOptions& options) {
@@ -86,7 +87,8 @@ Array Inv(const Array& a) {
     const Array y = Inv(x[0]);
     return std::pair{Arrays{y}, Arrays{-Matmul(Matmul(y, dx[0]), y)}};
   };
-  return detail::CallWithRule("Inv", value, rule, {SquareMatrices("Inv", a)})[0];
+  return detail::CallWithRule("Inv", value, rule, {SquareMatrices("Inv", a)},
+                              /*is_shortcut=*/true)[0];
 }
 
 }  // namespace tenzr::linalg

@@ -5,6 +5,7 @@
 
 #include "onnx/rules.h"
 #include "onnx/tensors.h"
+#include "ops/range_check.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
@@ -120,7 +121,13 @@ Array RotaryEmbeddingRule(const Call& call) {
   const int64_t given = call.Integer("rotary_embedding_dim", 0),
                 width = given == 0 ? x.shape().Dim(3) : given;
   const auto table = [&](size_t operand) {
-    return ExpandDims(call.Has(3) ? Take(call[operand], call[3], 0) : call[operand], 1);
+    const Array& cache = call[operand];
+    if (!call.Has(3)) return ExpandDims(cache, 1);
+    const int64_t count = cache.shape().Dim(0);
+    const Array in_range =
+        CheckRange(call[3], {-count, count - 1, "RotaryEmbedding: the position ",
+                             Format(" is out of range for a cache of {}", count)});
+    return ExpandDims(NanUnless(in_range, Take(cache, call[3], 0)), 1);
   };
   const Array cos = table(1), sin = table(2);
   const Arrays parts = Split(x, {width}, 3);

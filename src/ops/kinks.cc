@@ -20,7 +20,8 @@ Array WithNanSlope(const Array& x, const Array& is_kink) {
     const Array slope = Where(in[1], NAN, Array::Ones({}, detail::RealOf(in[0].dtype())));
     return std::pair{FirstOperand(in), detail::Arrays{d[0] * slope}};
   };
-  return detail::CallWithRule("WithNanSlope", FirstOperand, rule, {x, is_kink})[0];
+  return detail::CallWithRule("WithNanSlope", FirstOperand, rule, {x, is_kink},
+                              /*is_shortcut=*/true)[0];
 }
 
 Array WithNanCurvature(const Array& x, const Array& is_kink) {
@@ -28,7 +29,8 @@ Array WithNanCurvature(const Array& x, const Array& is_kink) {
     const Array one = Where(in[1], Real(in[0]) + Imag(in[0]) + 1, 1);
     return std::pair{FirstOperand(in), detail::Arrays{d[0] * WithNanSlope(one, in[1])}};
   };
-  return detail::CallWithRule("WithNanCurvature", FirstOperand, rule, {x, is_kink})[0];
+  return detail::CallWithRule("WithNanCurvature", FirstOperand, rule, {x, is_kink},
+                              /*is_shortcut=*/true)[0];
 }
 
 }  // namespace tenzr

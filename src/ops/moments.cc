@@ -74,7 +74,7 @@ Array RootOfSquares(const Array& x, const Ints& axes, double divisor) {
     return std::pair{Arrays{y.value},
                      Arrays{Sum(Real(Conj(slope) * d[0]), axes, {.keepdims = true})}};
   };
-  return detail::CallWithRule("RootOfSquares", value, rule, {x})[0];
+  return detail::CallWithRule("RootOfSquares", value, rule, {x}, /*is_shortcut=*/true)[0];
 }
 
 }  // namespace tenzr

@@ -126,9 +126,20 @@ bool DecidesDerivative(const Equation& equation) {
           !equation.As<CustomDerivativeAttrs>().is_shortcut);
 }
 
+VarIds AsLabelledCall(Txpr& out, const Equation& equation) {
+  Txpr alone;
+  for (const ArrayType& type : out.TypesOf(equation.inputs)) alone.AddInput(type);
+  for (const VarId var : alone.Append(equation, alone.InBinders())) alone.MarkOutput(var);
+  return out.Append(
+      {OpCode::kCustomDerivative, CustomDerivativeAttrs{LabelOf(equation)}, {std::move(alone)}},
+      equation.inputs);
+}
+
 Txpr Expanded(const Txpr& txpr, bool is_for_export) {
   return Rewriter::Run(txpr, nullptr, [&](Rewriter& rewriter, Equation equation) {
     if (IsSubroutine(equation)) return std::optional<VarIds>();
+    if (is_for_export && HasTrait(equation.op, kDecomposition))
+      return std::optional(AsLabelledCall(rewriter.out(), equation));
     const bool is_kept = is_for_export && DecidesDerivative(equation);
     // The transpose of a custom_linear is dropped, and may hold what cannot be run.
     const size_t first = equation.op == OpCode::kCustomLinear ? 1 : 0;
@@ -142,6 +153,10 @@ Txpr Expanded(const Txpr& txpr, bool is_for_export) {
 }
 
 }  // namespace
+
+std::string LabelOf(const Primitive& decomposition) {
+  return Format("{}[{}]", InfoOf(decomposition.op).name, decomposition.attributes.ToString());
+}
 
 Txpr Expand(const Txpr& txpr) { return Expanded(txpr, false); }
 

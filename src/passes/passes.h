@@ -13,8 +13,11 @@ namespace tenzr::passes {
 // what cannot be run: captured, and a custom_linear that has only a transpose.
 Txpr Expand(const Txpr& txpr);
 // The same for text that may be imported and differentiated. It keeps stop_gradient, and each
-// custom derivative that is no mere shortcut.
+// custom derivative that is no mere shortcut. A decomposition becomes one too, under its label,
+// since the loops that StableHLO gets for it have wrong derivatives.
 Txpr ExpandForExport(const Txpr& txpr);
+// As in "eigh[lower=true vectors=true]".
+std::string LabelOf(const Primitive& decomposition);
 
 // Whether it is a check_range, or holds one.
 bool MayFailCheck(const Equation& equation);

@@ -33,3 +33,11 @@ def test_an_index_must_be_in_range(tmp_path, node, backend):
             continue
         with pytest.raises(Refused, match=f"the index {index} is out of range for axis 0"):
             result(tmp_path, node, index, backend)
+
+
+def test_a_rotary_position_must_be_in_the_cache(tmp_path):
+    graph = "(float[1,1,1,4] x, int64[1,1] i) => (float[] y) { y = RotaryEmbedding(x, t, t, i) }"
+    model, x = parse(graph, opset=23, t=X), np.ones((1, 1, 1, 4), np.float32)
+    assert run(tmp_path, model, [x, np.array([[2]])])[0].ravel().tolist() == [0, 0, 8, 10]
+    with pytest.raises(Refused, match="the position 3 is out of range"):
+        run(tmp_path, model, [x, np.array([[3]])])

@@ -48,6 +48,11 @@ TEST_P(StructuralZeros, TheSideNotTakenAddsNothingAtAnyOrder) {
   ExpectSlopes(nested, F32({0, 4, -4}), F32({3, 0.25, -0.25}));
 }
 
+TEST_P(StructuralZeros, AGuardedNormHasAHessian) {
+  const auto f = [](A v) { return Where(Any(v != 0), Cos(linalg::Norm(v)), 1 - Sum(v * v) / 2); };
+  ExpectHessian(f, F32({0, 0}), -Array::Eye(2));
+}
+
 TEST_P(StructuralZeros, AnArithmeticZeroIsNotOne) {
   const auto f = [](A x) { return Square(Sqrt(x)); };
   EXPECT_SAME(Run(Grad(f), Array(0.0F)), Array(kNan));

@@ -121,6 +121,15 @@ TEST_P(Settings, ALostRuleIsAnError) {
   }
 }
 
+TEST(Reimport, AnImportedDecompositionHasItsOwnDerivative) {
+  const auto f = [](A a) {
+    return TreeLeaves(linalg::Eigh(a))[1](1, 0) + TreeLeaves(linalg::Qr(a))[0](1, 0) +
+           Abs(TreeLeaves(linalg::Svd(a))[0](1, 0) + 2);
+  };
+  const Array a = Diag(F64({1, 2, 4}));
+  EXPECT_SAME(Grad([&](A x) { return Reimported(f, x); })(a), Grad(f)(a), 1e-12);
+}
+
 TEST_P(Settings, TheLibrarysShortcutsNeedNoRule) {
   const auto f = [](A a) {
     return Sum(linalg::Solve(a, F32({1, 2}))) + Sum(linalg::Inv(a)) + linalg::Norm(a);

@@ -63,12 +63,11 @@ TEST_P(Types, SomeFunctionsChangeKind) {
 }
 
 TEST_P(Types, AGradientHasItsArgumentsShapeAndType) {
-  const auto f = [](A half, A wide, A count) { return Sum(half * wide * count); };
-  const auto [d_half, d_wide, d_count] =
-      Run(Grad<0, 1, 2>(f), Array::Ones({1}, kFloat16), F64({1, 2, 3}), Array(2));
+  const auto f = [](A half, const Arrays& rest) { return Sum(half * rest[0] * rest[1]); };
+  const auto [d_half, d_rest] =
+      Run(Grad<0, 1>(f), Array::Ones({1}, kFloat16), Arrays{F64({1, 2, 3}), Array(2)});
   EXPECT_SAME(d_half, Array::Full({1}, 12, kFloat16));
-  EXPECT_SAME(d_wide, F64({2, 2, 2}));
-  EXPECT_SAME(d_count, Array(0));
+  EXPECT_SAME(d_rest, Arrays{F64({2, 2, 2}), Array(0)});
 }
 
 TEST_P(Types, IndexArithmeticIsNotDoneInTheIndexType) {

@@ -179,20 +179,16 @@ TEST(CheckReports, SeePastANanThatIsMeantAndIntoSmallCaptures) {
                "a captured array, f32[2], already held a NaN");
 }
 
-TEST(CheckReports, AllowADiscardedNanUnlessItReachesAGradient) {
-  const auto careless = [](const Array& x) {
+TEST(CheckReports, AllowADiscardedNanAndNameOneOfTheBackwardPass) {
+  const auto discards = [](const Array& x) { return Sum(Where(x > 0, Sqrt(x), 0)); };
+  EXPECT_SAME(Jit(discards, {.checks = true})(F32({-1, 4})), Array(2.0F));
+  EXPECT_SAME(Jit(Grad(discards), {.checks = true})(F32({-1, 0, 4})), F32({0, 0, 0.25}));
+  const auto cancels = [](const Array& x) {
     const Scope scope("root");
-    return Sum(Where(x > 0, Sqrt(x), 0));
+    return Sum(Square(Sqrt(x)));
   };
-  const auto guarded = [](const Array& x) {
-    return Sum(Where(x > 0, Sqrt(Where(x > 0, x, 1)), 0));
-  };
-  EXPECT_SAME(Jit(careless, {.checks = true})(F32({-1, 4})), Array(2.0F));
-  EXPECT_ERROR(Jit(Grad(careless), {.checks = true})(F32({-1, 4})),
-               "Where(ok, Sqrt(Where(ok, x, 1)), 0)");
-  EXPECT_ERROR(Jit(Grad(careless), {.checks = true})(F32({0, 4})),
+  EXPECT_ERROR(Jit(Grad(cancels), {.checks = true})(F32({0, 4})),
                "in root (backward pass) made a NaN");
-  EXPECT_SAME(Jit(Grad(guarded), {.checks = true})(F32({-1, 4})), F32({0, 0.25}));
 }
 
 }  // namespace

@@ -78,8 +78,9 @@ void NanTracker::Track(const Tensor& tensor, const Source& source) {
 }
 
 std::optional<NanTracker::Source> NanTracker::Blame(const Primitive& primitive,
-                                                    const Tensors& operands, const Tensor& result,
-                                                    int64_t& position) const {
+                                                    const Tensors& operands,
+                                                    const Tensor& result) const {
+  int64_t position = 0;
   const bool is_elementwise = IsElementwise(primitive.op);
   std::vector<const Source*> sources;
   Tensors dense;
@@ -116,7 +117,6 @@ void NanTracker::NoteConstant(const Tensor& value) {
 
 void NanTracker::Note(const Primitive& primitive, const Tensors& operands, const Tensors& results) {
   const OpCode op = primitive.op;
-  has_selected_ |= op == OpCode::kSelect;
   const bool gives_integers = op == OpCode::kArgMax || op == OpCode::kArgMin ||
                               (op == OpCode::kConvert && IsInteger(results[0].type.dtype));
   if (const Source* source = gives_integers ? SourceOf(operands[0]) : nullptr;
@@ -125,20 +125,13 @@ void NanTracker::Note(const Primitive& primitive, const Tensors& operands, const
   }
   for (const Tensor& result : results) {
     if (!HasNan(result)) continue;
-    int64_t position = 0;
-    const std::optional<Source> found = Blame(primitive, operands, result, position);
+    const std::optional<Source> found = Blame(primitive, operands, result);
     if (!found) continue;
     Source source = *found;
     if (!HasTrait(op, kRearranging)) {
       if (std::exchange(source.awaits_reader, false))
         source.text += Format(" when {} read it", DescribeOp(primitive));
       source.is_missing_value &= IsElementwise(op);
-    }
-    if ((op == OpCode::kMul || op == OpCode::kDiv) && has_selected_ &&
-        ScopePath::Current().IsBackward()) {
-      source.needs_guard |= std::ranges::any_of(operands, [&](const Tensor& operand) {
-        return ElementOf(kernels::Dense(operand), position) == 0.0;
-      });
     }
     Track(result, source);
   }
@@ -157,12 +150,7 @@ void NanTracker::CheckResults(const Tensors& results) const {
 }
 
 void NanTracker::Report(const Source& source, std::string_view outcome) {
-  Fail("checks: {}, and {}{}", source.text, outcome,
-       source.needs_guard
-           ? ". A Where may discard that value, but the backward pass multiplies its derivative by "
-             "0, which "
-             "leaves NaN. Guard the operand too, as in Where(ok, Sqrt(Where(ok, x, 1)), 0)"
-           : "");
+  Fail("checks: {}, and {}", source.text, outcome);
 }
 
 void CheckNoNewNan(const Primitive& primitive, const Tensors& operands, const Tensors& results) {

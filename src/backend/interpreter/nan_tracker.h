@@ -39,8 +39,6 @@ class NanTracker {
     std::string text;
     bool is_missing_value = false;
     bool awaits_reader = false;  // Whether it is an input that no op has read yet.
-    bool needs_guard =
-        false;  // Whether the backward pass multiplied it by a discarded branch's zero.
   };
   struct Entry {
     detail::Buffer buffer;  // Held, so that its address is not used again.
@@ -49,15 +47,14 @@ class NanTracker {
 
   // Null unless the tensor has a NaN from a known source.
   const Source* SourceOf(const kernels::Tensor& tensor) const;
-  // The source of the first NaN of the result that is not meant, and its position.
+  // The source of the first NaN of the result that is not meant.
   std::optional<Source> Blame(const Primitive& primitive, const kernels::Tensors& operands,
-                              const kernels::Tensor& result, int64_t& position) const;
+                              const kernels::Tensor& result) const;
   void Track(const kernels::Tensor& tensor, const Source& source);
   [[noreturn]] static void Report(const Source& source, std::string_view outcome);
 
   std::unordered_map<const std::byte*, Entry> entries_;
   size_t next_sweep_ = 0;
-  bool has_selected_ = false;
   bool allows_missing_;
   NanTracker* outer_;
 };

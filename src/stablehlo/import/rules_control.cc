@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Import of calls, branches and loops.
 
+#include "passes/passes.h"
 #include "stablehlo/import/loops.h"
 #include "stablehlo/import/rules.h"
 #include "stablehlo/locations.h"
@@ -11,12 +12,29 @@ namespace {
 
 using enum OpCode;
 
-// A function that has lost its rule stays whole, so that differentiating it is an error.
+std::optional<Primitive> DecompositionLabelled(const std::string& label) {
+  std::vector<Primitive> all = {{kLu}};
+  for (const QrMode mode : {QrMode::kReduced, QrMode::kComplete, QrMode::kRaw})
+    all.push_back({kQr, QrAttrs{mode}});
+  for (const bool flag : {false, true}) {
+    for (const bool vectors : {false, true}) {
+      all.push_back({kEigh, EighAttrs{flag, vectors}});
+      all.push_back({kSvd, SvdAttrs{flag, vectors}});
+    }
+  }
+  const auto found = std::ranges::find(all, label, passes::LabelOf);
+  return found == all.end() ? std::nullopt : std::optional(*found);
+}
+
+// A function that has lost its rule stays whole, so that differentiating it is an error. A
+// decomposition gets its rule back, by becoming the primitive again.
 VarIds Call(Site& s) {
-  const std::optional<std::string_view> name = s.attributes().Find(kCustomRuleAttribute);
-  if (!name) return s.Call();
-  return s.Append(
-      {kCustomDerivative, CustomDerivativeAttrs{Unescaped(Unquoted(*name))}, {s.Callee()}}, s.in());
+  const std::optional<std::string_view> quoted = s.attributes().Find(kCustomRuleAttribute);
+  if (!quoted) return s.Call();
+  const std::string name = Unescaped(Unquoted(*quoted));
+  if (const std::optional<Primitive> primitive = DecompositionLabelled(name))
+    return s.Append(*primitive, s.in());
+  return s.Append({kCustomDerivative, CustomDerivativeAttrs{name}, {s.Callee()}}, s.in());
 }
 
 // Serializing wraps a CHLO op in a composite. The primitive is faster than its decomposition, and

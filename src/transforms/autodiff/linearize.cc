@@ -58,13 +58,13 @@ Arrays LinearMap::RunBackward(const Arrays& cotangents) const {
 }
 
 void CheckDifferentiable(const char* op, TreeRef argument) {
-  const Types types = TypesOf(CheckedLeaves(op, argument));
-  const auto is_inexact = [](const ArrayType& type) { return IsInexact(type.dtype); };
-  if (types.empty() || std::ranges::any_of(types, is_inexact)) return;
+  const Arrays leaves = Leaves(argument);
+  const auto is_exact = [](const Array& leaf) { return !IsNull(leaf) && !IsInexact(leaf.dtype()); };
+  if (leaves.empty() || !std::ranges::all_of(leaves, is_exact)) return;
   Fail(
       "{}: the argument has only integers or booleans, {}, which have no derivative; pass floats, "
       "as in Array(100.0f), or convert it with Astype",
-      op, types);
+      op, TypesOf(leaves));
 }
 
 std::pair<Arrays, Arrays> ValueAndGradFlat(const FlatFn& f, const Arrays& primals) {

@@ -3,6 +3,8 @@
 
 #include "transforms/autodiff/support_tracer.h"
 
+#include <cstring>
+
 namespace tenzr {
 namespace {
 
@@ -250,10 +252,16 @@ std::optional<std::complex<double>> SupportTracer::SplatOf(const Array& array) c
     return found == splats_.end() ? std::nullopt : std::optional(found->second.second);
   }
   const auto& [tensor, device] = ContentsOf(array);
-  const bool is_broadcast =
-      !tensor.IsDense() && std::ranges::count(tensor.strides, 0) == tensor.type.shape.Rank();
-  if (device || tensor.size() == 0 || (!is_broadcast && tensor.size() > 1)) return std::nullopt;
-  return Scalar::Load(tensor.type.dtype, tensor.data()).AsComplex();
+  if (device || tensor.size() == 0) return std::nullopt;
+  const int64_t step = SizeOf(array.dtype());
+  // A program holds a small broadcast as a dense constant.
+  const bool is_splat =
+      tensor.IsDense()
+          ? tensor.size() <= kMaxLiteralElements &&
+                std::memcmp(tensor.data(), tensor.data() + step, tensor.type.NumBytes() - step) == 0
+          : std::ranges::count(tensor.strides, 0) == array.shape().Rank();
+  return is_splat ? std::optional(Scalar::Load(array.dtype(), tensor.data()).AsComplex())
+                  : std::nullopt;
 }
 
 void SupportTracer::NoteSplat(const Array& array, std::complex<double> number) {
