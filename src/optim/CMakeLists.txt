@@ -1,1 +1,1 @@
-target_sources(tenzr PRIVATE lbfgs.cc optimizers.cc schedules.cc)
+target_sources(tenzr PRIVATE lbfgs.cc optimizers.cc rounding.cc schedules.cc)

@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "ops/promotion.h"
+#include "optim/rounding.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
@@ -74,7 +75,9 @@ void Descend(const char* op, const optim::Schedule& learning_rate, TreeRef param
     if (!rates.contains(dtype)) rates[dtype] = learning_rate(Astype(step, dtype));
     Leaf leaf{i, Astype(values[i], dtype), Astype(gradients[i], dtype), Astype(next_step, dtype)};
     for (const Arrays& moment : moments) leaf.moments.push_back(moment[i]);
-    values[i] = Astype(leaf.value - rates[dtype] * rule(leaf), values[i].dtype());
+    const Array moved = leaf.value - rates[dtype] * rule(leaf);
+    const DType stored = values[i].dtype();
+    values[i] = stored == dtype ? moved : RoundStochastically(moved, stored, step, i);
     for (size_t k = 0; k < moments.size(); ++k) moments[k][i] = leaf.moments[k];
   }
   step = next_step;
@@ -97,11 +100,17 @@ Array Root(const Array& x) {
   return Where(is_zero, 0, Sqrt(Where(is_zero, 1, x)));
 }
 
+// A mean square that has overflowed stays infinite. Dividing by it would silently stop the
+// parameter for good.
+Array NanIfInfinite(const Array& mean_square) {
+  return Where(mean_square == INFINITY, NAN, mean_square);
+}
+
 Array AdamDirection(Leaf& leaf, double b1, double b2, double epsilon) {
   const Array mean = Blend(leaf.moments[0], leaf.gradient, b1) * BiasCorrection(b1, leaf.count);
   const Array mean_square =
       Blend(leaf.moments[1], Square(leaf.gradient), b2) * BiasCorrection(b2, leaf.count);
-  return mean / (Root(mean_square) + epsilon);
+  return mean / (Root(NanIfInfinite(mean_square)) + epsilon);
 }
 
 // A factor that brings the largest element to where sums of squares stay in the type's range.
@@ -148,7 +157,8 @@ void optim::RmsProp::Advance(TreeRef params, TreeRef grads, Array& step,
                              TreeRef mean_square) const {
   ExpectDecay("RmsProp", "decay", decay);
   Descend("RmsProp", learning_rate, params, grads, step, {mean_square}, [&](Leaf& leaf) {
-    return leaf.gradient * Rsqrt(Blend(leaf.moments[0], Square(leaf.gradient), decay) + epsilon);
+    const Array& mean = Blend(leaf.moments[0], Square(leaf.gradient), decay);
+    return leaf.gradient * Rsqrt(NanIfInfinite(mean) + epsilon);
   });
 }
 

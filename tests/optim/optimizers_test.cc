@@ -16,7 +16,7 @@ class Optimizers : public test::EveryMode {
  protected:
   template <class Optimizer>
   void ExpectExactResume(const Optimizer& optimizer) {
-    const Arrays params = {F32({1, -2, 3}), Array(0.5)};
+    const Arrays params = {F32({1, -2, 3}), Array(0.5), Array::Ones({40}, DType::kBFloat16)};
     const std::pair start{params, optimizer.Init(params)};
     const auto step = [&](const std::remove_const_t<decltype(start)>& now) {
       return optimizer.Update(now.first, TreeMap(Sin, now.first), now.second);
@@ -44,6 +44,64 @@ TEST_P(Optimizers, ResumeBitForBit) {
   ExpectExactResume(RmsProp{rate});
   ExpectExactResume(Adam{rate});
   ExpectExactResume(AdamW{rate});
+}
+
+TEST_P(Optimizers, StepsBelowThePrecisionOf16BitsAddUp) {
+  const auto expect_mean = [&](const auto& optimizer, DType dtype, double start, double mean) {
+    const auto train = [&](const Arrays& params) {
+      const auto step = [&](const Array&, const auto& now) {
+        return optimizer.Update(now.first, TreeMap(OnesLike, now.first), now.second);
+      };
+      return For(0, 100, step, std::pair{params, optimizer.Init(params)}).first;
+    };
+    const Arrays params(2, Array::Full({40, 50}, start, dtype)), trained = Run(train, params);
+    EXPECT_EQ(trained[0].dtype(), dtype);
+    EXPECT_NEAR(Mean(Astype(trained[0], DType::kFloat64)).Item<double>(), mean,
+                0.02 * std::abs(start - mean));
+    EXPECT_FALSE(ArrayEqual(trained[0], trained[1]));
+    EXPECT_SAME(Run(train, params), trained);
+  };
+  expect_mean(Sgd{1e-3}, DType::kBFloat16, 1, 0.9);
+  expect_mean(Adam{}, DType::kBFloat16, 1, 0.9);
+  expect_mean(AdamW{}, DType::kBFloat16, 1, 0.9);
+  expect_mean(Sgd{1e-4}, DType::kFloat16, -1, -1.01);
+  expect_mean(Sgd{1e-8}, DType::kFloat16, 0, -1e-6);  // Among the subnormals.
+  // The mean square starts at 0, so step k is 1 / sqrt(1 - 0.9^k) times the rate.
+  double rates = 0;
+  for (int k = 1; k <= 100; ++k) rates += 1 / std::sqrt(1 - std::pow(0.9, k));
+  expect_mean(RmsProp{}, DType::kBFloat16, 1, 1 - 1e-3 * rates);
+}
+
+TEST_P(Optimizers, RoundingLeavesAloneWhatDoesNotMove) {
+  const Sgd sgd;
+  const auto step = [&](const Array& p) { return sgd.Update(p, ZerosLike(p), sgd.Init(p)).first; };
+  std::vector<uint16_t> patterns(1 << 16);
+  std::iota(patterns.begin(), patterns.end(), 0);
+  for (const DType dtype : {DType::kFloat16, DType::kBFloat16}) {
+    const Array all = plax::BitcastConvert(Array::From(patterns), dtype);
+    const Array params = Where(Abs(all) < 0x1p-126, 0, all);  // XLA flushes these.
+    EXPECT_SAME(Run(step, params), params);
+  }
+}
+
+TEST_P(Optimizers, RoundingPassesDerivativesOn) {
+  const auto after = [](const Array& rate) {
+    const Sgd sgd{rate};
+    const Array p = Array::Ones({8}, DType::kBFloat16);
+    return Sum(Astype(sgd.Update(p, 2 * p, sgd.Init(p)).first, DType::kFloat32));
+  };
+  EXPECT_SAME(Run(Vmap(Grad(after)), F32({1e-3, 1e-4})), F32({-16, -16}));
+}
+
+TEST_P(Optimizers, AMeanSquareThatOverflowsDoesNotStopTheParameterSilently) {
+  const auto expect_nan = [&](const auto& optimizer) {
+    const auto step = [&](const Array& p, const Array& g) {
+      return IsNan(optimizer.Update(p, g, optimizer.Init(p)).first);
+    };
+    EXPECT_SAME(Run(step, F32({1, 1}), F32({1e25, 1e15})), Array::From<bool>({true, false}));
+  };
+  expect_nan(Adam{});
+  expect_nan(RmsProp{});
 }
 
 TEST_P(Optimizers, KeepTypesAndLeaveIntegersAlone) {

@@ -24,8 +24,11 @@ Arrays WithFrozen(TreeRef tree, const PathTest& is_frozen, const TreeRef* frozen
 // first state, and Update(params, grads, state) gives pair{params, state}. Both are pure, and a
 // state is a tree that holds all there is to resume from.
 //
-// Parameters keep their types. Integer and boolean leaves stay as they are, 16-bit floats have
-// their state in float32, and complex leaves are an error.
+// Parameters keep their types. Integer and boolean leaves stay as they are, and complex leaves are
+// an error. 16-bit floats have their state and their update in float32, and are then rounded up or
+// down at random, so that steps below their precision count in full on average. The choices follow
+// from the step and the leaf's position, so runs repeat. A gradient whose square overflows makes
+// its parameter NaN under RmsProp, Adam and AdamW.
 namespace optim {
 
 // velocity = momentum * velocity + g; p -= learning_rate * velocity.
