@@ -11,6 +11,7 @@
 #include "ops/axes.h"
 #include "ops/moments.h"
 #include "ops/promotion.h"
+#include "ops/sum_type.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -35,9 +36,9 @@ int64_t CountAlong(const Array& x, const Ints& axes) {
 
 Array Accumulate(const char* op, Combiner combiner, const Array& x, const Axes& axes,
                  bool keepdims) {
-  const DType dtype = !IsInexact(x.dtype()) && SizeOf(x.dtype()) < 4 ? DType::kInt32 : x.dtype();
-  return Astype(Reduce(combiner, Widened(Astype(x, dtype)), ResolveAxes(op, axes, x), keepdims),
-                dtype);
+  const Ints resolved = ResolveAxes(op, axes, x);
+  const DType dtype = AccumulatedDType(combiner, x.dtype(), CountAlong(x, resolved));
+  return Astype(Reduce(combiner, Widened(Astype(x, dtype)), resolved, keepdims), dtype);
 }
 
 Array Extreme(const char* op, Combiner combiner, const Array& x, const Axes& axes, bool keepdims) {
@@ -91,9 +92,11 @@ Array Running(const char* op, Combiner combiner, const Array& x, const Axes& axe
     return options.keepdims ? plax::Reshape(flat, x.shape()) : flat;
   }
   const bool is_arithmetic = combiner == Combiner::kAdd || combiner == Combiner::kMul;
-  const DType dtype = is_arithmetic && x.dtype() == DType::kBool ? DType::kInt32 : x.dtype();
+  const Ints resolved = ResolveAxes(op, axes, x);
+  const DType dtype =
+      is_arithmetic ? AccumulatedDType(combiner, x.dtype(), CountAlong(x, resolved)) : x.dtype();
   Array values = is_arithmetic ? Widened(Astype(x, dtype)) : x;
-  for (const int64_t axis : ResolveAxes(op, axes, x)) {
+  for (const int64_t axis : resolved) {
     values = plax::Cumulative(values, {combiner, axis, options.reverse});
   }
   return Astype(values, dtype);

@@ -38,9 +38,13 @@ def narrow(x):
     return x.astype(np.int32) if x.dtype == np.uint32 else x
 
 
+def widen(x):
+    return x.astype(np.int32) if x.dtype == np.uint8 else x
+
+
 NAMES = vars(jnp) | {"lax": jax.lax, "nn": jax.nn, "random": jax.random, "odd": odd}
 NAMES |= {"special": jax.scipy.special, "ravel_pytree": jax.flatten_util.ravel_pytree}
-NAMES |= {"narrow": narrow, "__builtins__": {"bool": bool}}
+NAMES |= {"narrow": narrow, "widen": widen, "__builtins__": {"bool": bool}}
 
 
 def in_jax(case, i, j):

@@ -71,7 +71,7 @@ std::vector<Case> AllCases() {
       CASE("count_nonzero(a, 1).astype(int32)", CountNonzero(a, 1)), CASE("mean(c, -1)", Mean(c, -1)),
       CASE("var(a, 0, ddof=1)", Var(a, 0, {.ddof = 1})), CASE("std(c)", Std(c)), REAL("nn.logsumexp(a, 1)", LogSumExp(a, 1)),
       REAL("argmax(a, keepdims=True).astype(int32)", ArgMax(a, kAll, {true})), REAL("argmin(c, 1).astype(int32)", ArgMin(c, 1)),
-      CASE("cumsum(a)", CumSum(a)), CASE("cumprod(a, 1)", CumProd(a, 1)), REAL("median(c, (0, 1))", Median(c, {0, 1})),
+      CASE("cumsum(widen(a))", CumSum(a)), CASE("cumprod(widen(a), 1)", CumProd(a, 1)), REAL("median(c, (0, 1))", Median(c, {0, 1})),
       REAL("lax.cummax(c, 2, reverse=True)", CumMax(c, 2, {.reverse = true})), REAL("lax.cummin(a, 0)", CumMin(a, 0)),
 
       // Making and rearranging.

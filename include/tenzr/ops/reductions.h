@@ -22,7 +22,9 @@ struct CumulativeOptions {
   bool keepdims = false;  // With kAll, the result has the shape of x instead of one axis.
 };
 
-// Booleans and integers narrower than 32 bits give int32. 16-bit floats accumulate in float32.
+// Booleans and integers narrower than 32 bits give int32. Their sum is int64 if there are so many
+// that it could pass the range of int32. Wider integers keep their type, and wrap as in any
+// arithmetic. 16-bit floats accumulate in float32.
 Array Sum(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 Array Prod(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 // NaN wins, ties share the gradient, and an empty axis is an error.
@@ -43,8 +45,8 @@ Array LogSumExp(const Array& x, const Axes& axes = kAll, const ReduceOptions& op
 Array ArgMax(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 Array ArgMin(const Array& x, const Axes& axes = kAll, const ReduceOptions& options = {});
 
-// Along each of the axes in turn, or for kAll along the flattened array. These keep the type,
-// except that sums and products of booleans are int32.
+// Along each of the axes in turn, or for kAll along the flattened array. The first two give the
+// types of Sum and Prod, and the others keep the type.
 Array CumSum(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
 Array CumProd(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
 Array CumMax(const Array& x, const Axes& axes = kAll, const CumulativeOptions& options = {});
