@@ -4,6 +4,7 @@
 #include "tenzr/transforms/collectives.h"
 
 #include "ops/axes.h"
+#include "ops/sum_type.h"
 #include "transforms/derived.h"
 #include "txpr/collectives.h"
 
@@ -28,7 +29,9 @@ CollectiveAttrs Over(const char* op, const std::string& name, const ReplicaGroup
   return {.axis_name = axis.name(), .axis_size = axis.size(), .groups = groups};
 }
 
-Array Summable(const Array& x) { return x.dtype() == DType::kBool ? Astype(x, DType::kInt32) : x; }
+Array Summable(const Array& x, const CollectiveAttrs& attrs, Combiner combiner = Combiner::kAdd) {
+  return Astype(x, AccumulatedDType(combiner, x.dtype(), GroupSize(attrs)));
+}
 
 void ExpectOneEach(const char* op, const Array& x, const CollectiveAttrs& attrs) {
   if (x.shape().Dim(attrs.split_axis) == GroupSize(attrs)) return;
@@ -47,8 +50,9 @@ Array detail::AllReduceLeaf(const Array& x, const std::string& name,
   };
   if (options.op == Reduction::kMin) return reduce(Combiner::kMin, x);
   if (options.op == Reduction::kMax) return reduce(Combiner::kMax, x);
-  if (options.op == Reduction::kProd) return reduce(Combiner::kMul, Summable(x));
-  if (options.op == Reduction::kSum) return reduce(Combiner::kAdd, Summable(x));
+  if (options.op == Reduction::kProd)
+    return reduce(Combiner::kMul, Summable(x, attrs, Combiner::kMul));
+  if (options.op == Reduction::kSum) return reduce(Combiner::kAdd, Summable(x, attrs));
   // The sum of integers or of 16-bit floats could overflow where their mean does not.
   const bool is_wide_integer = IsInteger(x.dtype()) && SizeOf(x.dtype()) == 8;
   const DType wide = is_wide_integer ? DType::kFloat64 : PromoteTypes(x.dtype(), DType::kFloat32);
@@ -70,7 +74,7 @@ Array detail::ReduceScatterLeaf(const Array& x, const std::string& name,
   CollectiveAttrs attrs = Over("ReduceScatter", name, options.groups);
   attrs.split_axis = ResolveAxis("ReduceScatter", options.axis, x);
   if (!options.tiled) ExpectOneEach("ReduceScatter", x, attrs);
-  const Array part = BindOne(OpCode::kReduceScatter, {Summable(x)}, attrs);
+  const Array part = BindOne(OpCode::kReduceScatter, {Summable(x, attrs)}, attrs);
   return options.tiled ? part : Squeeze(part, attrs.split_axis);
 }
 

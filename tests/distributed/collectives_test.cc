@@ -76,6 +76,10 @@ TEST(Collectives, HaveTheirPlainMeaning) {
   EXPECT_SAME(Mapped(Total)(x), Array::From<float>({4, 6, 4, 6}, {2, 2}));
   const auto count = [](const Array& flag) { return AllReduce(flag > 1, "i")[0]; };
   EXPECT_SAME(Mapped(count)(x), I32({1, 1}));
+  const Array bytes = Array::Full({2, 2}, 200, DType::kUInt8);
+  EXPECT_SAME(Mapped(Total)(bytes), Array::Full({2, 2}, 400));
+  EXPECT_SAME(Mapped([](const Array& a) { return ReduceScatter(a, "i")[0]; })(bytes),
+              I32({400, 400}));
   const auto mean = [](const Array& a) { return AllReduce(a, "i", {Reduction::kMean}); };
   EXPECT_SAME(Mapped(mean)(I32({2'000'000'000, 2'000'000'000})), F32({2e9, 2e9}));
   const Array large = Array::Full({2}, 60000, DType::kFloat16);

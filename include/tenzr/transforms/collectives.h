@@ -65,8 +65,8 @@ Array PermuteLeaf(const Array& x, const std::string& name, const ReplicaPairs& p
 
 // Each collective takes an array or a tree, and throws if no enclosing axis has the name.
 
-// x combined over the replicas, for all of them. Sums and products of bool are int32, and means of
-// integers are floats.
+// x combined over the replicas, for all of them. Sums and products have the types of Sum and Prod,
+// so narrow integers widen. Means of integers are floats.
 template <class Tree>
 Tree AllReduce(const Tree& x, const std::string& axis_name, const AllReduceOptions& options = {}) {
   return TreeMap([&](const Array& a) { return detail::AllReduceLeaf(a, axis_name, options); }, x);
