@@ -3,6 +3,7 @@
 
 #include "frontend/staging.h"
 
+#include "common/float_mode.h"
 #include "common/lists.h"
 #include "tenzr/frontend/trace.h"
 #include "txpr/builder.h"
@@ -74,6 +75,7 @@ Arrays StagingTracer::Record(const Primitive& primitive, const Arrays& operands)
 }
 
 Arrays StagingTracer::Run(const FlatFn& f, const Types& types) {
+  const FloatModeScope default_mode;  // Bare numbers are converted now, and the trace may be kept.
   Arrays inputs;
   for (const ArrayType& type : types) inputs.push_back(AddInput(type));
   return Call(f, inputs);

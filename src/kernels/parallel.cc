@@ -93,6 +93,7 @@ int GrantedThreads() {
   const int wanted = StartableThreads();
   if (wanted == 1) return 1;
   if (std::exchange(asked, wanted) != wanted) {
+    const FloatModeScope default_mode;  // A new thread inherits the mode, and keeps it.
     int size = 1;
 #pragma omp parallel num_threads(wanted)
     if (omp_get_thread_num() == 0) size = omp_get_num_threads();
@@ -148,8 +149,10 @@ void RunOnThreads(int64_t count, RangeFunction function, const void* context) {
   }
   Clock::duration time_alone = {};  // Estimated from the first thread's share.
   std::exception_ptr failure;
+  const FloatModeScope default_mode;  // For any thread that starts now.
 #pragma omp parallel num_threads(wanted)
   {
+    const FloatModeScope callers_mode(default_mode.previous());
     const int64_t threads = omp_get_num_threads();
     const int64_t begin = StartOfRun(count, threads, omp_get_thread_num());
     const int64_t end = StartOfRun(count, threads, omp_get_thread_num() + 1);

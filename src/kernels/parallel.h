@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "common/float_mode.h"
+
 namespace tenzr::kernels {
 
 // The work, in elements touched, from which a second thread pays.
@@ -38,7 +40,8 @@ class ThreadLimit {
 
 // While it lives, each parallel region that this thread starts gets exactly the number of threads
 // that omp_get_max_threads() reports. oneDNN relies on that: it divides its work by that number,
-// and leaves undone, or waits for, the share of any thread that does not come.
+// and leaves undone, or waits for, the share of any thread that does not come. The thread is also
+// in the default floating-point mode, as the others are, since nothing can hand them its own.
 class FixedTeam {
  public:
   FixedTeam();
@@ -49,6 +52,7 @@ class FixedTeam {
   int size() const { return size_; }
 
  private:
+  FloatModeScope default_mode_;
   [[maybe_unused]] int was_dynamic_ = 0, previous_ = 1;
   int size_ = 1;
 };
@@ -58,8 +62,8 @@ using RangeFunction = void (*)(const void* context, int64_t begin, int64_t end);
 // Starts the threads of the team that a parallel loop would get, unless this thread did so last.
 void StartTeam();
 
-// Gives each thread one run of [0, count); results must not depend on where the runs end. Rethrows
-// the first exception once all have finished.
+// Gives each thread one run of [0, count), and the caller's floating-point mode. Results must not
+// depend on where the runs end. Rethrows the first exception once all have finished.
 void RunOnThreads(int64_t count, RangeFunction function, const void* context);
 
 constexpr bool RepaysThreads(int64_t count, int64_t work_per_item) {

@@ -3,6 +3,7 @@
 
 #include "txpr/program.h"
 
+#include "common/float_mode.h"
 #include "common/format.h"
 #include "common/resources.h"
 
@@ -43,7 +44,10 @@ const void* Memoize(const Program& program, const std::string& key,
   ProgramImpl::Entry& entry = impl.memo[key];
   table_lock.unlock();
   const std::lock_guard entry_lock(entry.mutex);
-  if (!entry.value) entry.value = make();
+  if (!entry.value) {
+    const FloatModeScope default_mode;
+    entry.value = make();
+  }
   return entry.value.get();
 }
 

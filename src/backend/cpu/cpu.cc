@@ -11,6 +11,7 @@
 #include "backend/cpu/runtime/program.h"
 #include "backend/interpreter/checks.h"
 #include "backend/interpreter/interpreter.h"
+#include "common/float_mode.h"
 #include "common/format.h"
 #include "kernels/parallel.h"
 #include "passes/constants.h"
@@ -21,6 +22,7 @@ namespace tenzr::backend::cpu {
 namespace {
 
 Image Compiled(const Txpr& txpr, const Options& options) {
+  const FloatModeScope default_mode;
   return ThroughCache(txpr, options, [&] { return ImageOf(MakePlan(txpr, options)); });
 }
 
@@ -81,6 +83,7 @@ StaticLibrary CompileLibrary(std::span<const LibraryEntry> entries, const std::s
   options.target.is_standalone = true;
   // The last bits of what is computed from constants must not depend on the number of cores.
   const kernels::ThreadLimit limit(1);
+  const FloatModeScope default_mode;
   std::vector<cpu::Plan> plans;
   for (const LibraryEntry& entry : entries) {
     for (const Equation* collective : CollectivesOf(*entry.program)) cpu::FailToExport(*collective);
