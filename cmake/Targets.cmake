@@ -49,13 +49,18 @@ function(tenzr_build_by_folder target)
   endforeach()
 endfunction()
 
+# Sends the calls of operator new in a library through out_of_memory.cc.
+set(TENZR_WRAP_NEW LINKER:--wrap=_Znwm,--wrap=_Znam)
+
 # Gives a shared library its version, hides all but its public API, and installs it.
 function(tenzr_publish_library name)
+  target_sources(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/common/out_of_memory.cc)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                                            CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map
-                                      LINKER:-Bsymbolic-functions)
+                                      LINKER:-Bsymbolic-functions ${TENZR_WRAP_NEW})
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/exports.map)
   install(TARGETS ${name} EXPORT Tenzr)
 endfunction()

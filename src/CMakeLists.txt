@@ -56,3 +56,4 @@ target_include_directories(tenzr_internal
 target_include_directories(tenzr_internal SYSTEM INTERFACE ${TENZR_FMT_INCLUDE_DIR})
 get_target_property(dependencies tenzr LINK_LIBRARIES)
 target_link_libraries(tenzr_internal PRIVATE ${dependencies})
+target_link_options(tenzr_internal INTERFACE ${TENZR_WRAP_NEW})

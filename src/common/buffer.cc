@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "common/format.h"
+#include "common/out_of_memory.h"
 #include "common/resources.h"
 
 namespace tenzr {
@@ -41,10 +42,14 @@ class BlockPool {
       auto* pool = new BlockPool;  // Never destroyed: static arrays may outlive it.
       pthread_atfork([] { Instance().mutex_.lock(); }, [] { Instance().mutex_.unlock(); },
                      [] { Instance().mutex_.unlock(); });
+      exists_ = true;
       return pool;
     }();
     return *kPool;
   }
+
+  // Making the pool allocates, so what is done when memory has run out must ask this first.
+  static bool Exists() { return exists_; }
 
   void* Take(int64_t capacity) {
     const std::lock_guard lock(mutex_);
@@ -91,6 +96,7 @@ class BlockPool {
     return block.memory;
   }
 
+  static inline std::atomic<bool> exists_ = false;
   std::mutex mutex_;
   std::vector<Idle> idle_;  // Oldest first.
   int64_t idle_bytes_ = 0;
@@ -127,7 +133,7 @@ MemoryUse HostMemoryUse() { return {live_bytes.load(), peak_bytes.load()}; }
 void ResetPeakMemory() { peak_bytes = live_bytes.load(); }
 
 void TrimHostMemory() {
-  BlockPool::Instance().ShrinkTo(0);
+  if (BlockPool::Exists()) BlockPool::Instance().ShrinkTo(0);
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
@@ -146,10 +152,10 @@ Buffer Buffer::Allocate(int64_t bytes) {
     memory = Obtain(bytes, sizeof(Block) + alignment + bytes, held + bytes);
   }
   if (memory == nullptr) {
-    Fail(
+    FailWithoutMemory(Format(
         "out of memory: cannot allocate {} bytes; arrays hold {} of the {} that this process may "
         "use",
-        bytes, held, MemoryLimit());
+        bytes, held, MemoryLimit()));
   }
   const int64_t live = live_bytes.fetch_add(bytes, std::memory_order_relaxed) + bytes;
   if (live > peak_bytes.load(std::memory_order_relaxed)) peak_bytes = live;

@@ -13,6 +13,7 @@
 
 #include "common/control_groups.h"
 #include "common/format.h"
+#include "common/out_of_memory.h"
 #include "tenzr/common/buffer.h"
 
 namespace tenzr {
@@ -67,13 +68,14 @@ void ExpectMemory(const char* purpose, int64_t bytes) {
     std::free(trial);
     if (fits) return;
   }
-  Fail("out of memory: {} needs about {} MB, and arrays hold {} MB", purpose, bytes >> 20,
-       held >> 20);
+  FailWithoutMemory(Format("out of memory: {} needs about {} MB, and arrays hold {} MB", purpose,
+                           bytes >> 20, held >> 20));
 }
 
 void FailForMemory(const char* purpose) {
   TrimHostMemory();
-  Fail("out of memory in {}; arrays hold {} MB", purpose, HostMemoryUse().live_bytes >> 20);
+  FailWithoutMemory(
+      Format("out of memory in {}; arrays hold {} MB", purpose, HostMemoryUse().live_bytes >> 20));
 }
 
 void ExpectStack(const char* purpose, int64_t bytes) {

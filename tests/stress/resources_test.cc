@@ -55,6 +55,28 @@ TEST(Exhaustion, FreeingEveryArrayLetsTheNextCompilationRun) {
   EXPECT_ALONE(recovers());
 }
 
+// Each of these runs out in lists, shapes and handles rather than in the elements of an array.
+TEST(Exhaustion, AnySmallAllocationFailsWithAnError) {
+  const auto fails_and_recovers = [](const std::function<void(const Array&)>& work, int megabytes) {
+    const Array x = BroadcastTo(Array(1.0F), {1 << 23, 2});
+    AllowOnly(megabytes << 20);
+    return ThrowsWith([&] { work(x); }, "out of memory") && Unstack(Array::Eye(99)).size() == 99;
+  };
+  const auto long_chain = [](Array y) {
+    for (int i = 0; i < 1 << 22; ++i) y = Sin(y);
+    return y;
+  };
+  for (const std::function<void(const Array&)>& work :
+       std::vector<std::function<void(const Array&)>>{
+           [](const Array& x) { Unstack(x); }, [](const Array& x) { Split(x, 1 << 23); },
+           [&](const Array& x) { Trace(long_chain, x); },
+           [&](const Array& x) { Grad(long_chain)(x(0, 0)); }}) {
+    for (const int megabytes : {3, 20}) {
+      EXPECT_ALONE(fails_and_recovers(work, megabytes));
+    }
+  }
+}
+
 TEST(Exhaustion, CompilingWithLittleMemoryIsAnErrorOrWorks) {
   const auto survives = [](int megabytes) {
     AllowOnly(megabytes << 20);

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+// Makes a failure of `new` within Tenzr's own code an Error.
+//
+// Any list, shape or string may be the allocation that fails, so no one place could catch them all.
+// Instead the linker's --wrap sends each call of operator new in Tenzr's libraries here, and from
+// here to the process's own. The rest of the process is not affected.
+
+#include "common/out_of_memory.h"
+
+#include <cstddef>
+#include <new>
+
+#include "tenzr/common/buffer.h"
+#include "tenzr/common/error.h"
+
+namespace tenzr {
+namespace {
+
+// Making an Error allocates, and copying one does not. It is never destroyed, since a static
+// object's destructor may allocate.
+const Error* const kOutOfMemory = new Error(
+    "out of memory: there is no room for a list or another small object; free some arrays");
+
+void* AllocateOrFail(void* (*allocate)(size_t), size_t bytes) {
+  try {
+    return allocate(bytes);
+  } catch (const std::bad_alloc&) {
+    TrimHostMemory();
+  }
+  try {
+    return allocate(bytes);
+  } catch (const std::bad_alloc&) {
+    if (kOutOfMemory == nullptr) throw;  // The library is still being loaded.
+    throw Error(*kOutOfMemory);
+  }
+}
+
+}  // namespace
+
+void FailWithoutMemory(const std::string& message) {
+  try {
+    throw Error(message);
+  } catch (const std::bad_alloc&) {
+    throw Error(*kOutOfMemory);
+  }
+}
+
+// _Znwm and _Znam are the symbols of operator new and operator new[].
+void* RealNew(size_t bytes) asm("__real__Znwm");
+void* RealNewArray(size_t bytes) asm("__real__Znam");
+void* WrappedNew(size_t bytes) asm("__wrap__Znwm");
+void* WrappedNewArray(size_t bytes) asm("__wrap__Znam");
+
+void* WrappedNew(size_t bytes) { return AllocateOrFail(RealNew, bytes); }
+void* WrappedNewArray(size_t bytes) { return AllocateOrFail(RealNewArray, bytes); }
+
+}  // namespace tenzr
