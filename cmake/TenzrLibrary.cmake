@@ -21,6 +21,30 @@ function(tenzr_default_target result)
   set(${result} ${target} PARENT_SCOPE)
 endfunction()
 
+# The Cortex-M core that the project is being compiled for. Code for one may fault on another, so
+# this never guesses.
+function(tenzr_default_core result)
+  get_directory_property(options COMPILE_OPTIONS)
+  string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_C_FLAGS} ${CMAKE_CXX_FLAGS} ${options}" flags)
+  if(flags MATCHES ".*-mcpu=([a-z0-9-]+)")
+    set(core ${CMAKE_MATCH_1})
+  elseif(flags MATCHES "^cortex-m[0-9]+(plus|p)?")
+    set(core ${CMAKE_MATCH_0})
+  else()
+    message(FATAL_ERROR "tenzr_add_library: neither CMAKE_SYSTEM_PROCESSOR nor -mcpu in the flags "
+                        "names the core; name it with CPU, as in CPU cortex-m4")
+  endif()
+  if(NOT core MATCHES "^cortex-m" OR core MATCHES "^cortex-m(0|0plus|1|3|23)$")
+    message(FATAL_ERROR "tenzr_add_library: Tenzr has no target for ${core}; a microcontroller "
+                        "must be a Cortex-M with a floating-point unit")
+  endif()
+  # An M7 may have only single precision, and then runs the code of an M4.
+  if(core STREQUAL cortex-m7 AND flags MATCHES "-mfpu=fpv[45]-sp-|[+]nofp[.]dp")
+    set(core cortex-m4)
+  endif()
+  set(${result} ${core} PARENT_SCOPE)
+endfunction()
+
 # Builds a generator for the machine that runs the build. Sets its path and its target.
 function(tenzr_build_generator name sources path_result target_result)
   set(target ${name}_generator)
@@ -73,6 +97,11 @@ function(tenzr_add_library name)
   endif()
   if(NOT arg_TARGET)
     tenzr_default_target(arg_TARGET)
+  endif()
+  string(TOLOWER "${CMAKE_SYSTEM_PROCESSOR}" processor)
+  if(NOT arg_CPU AND CMAKE_CROSSCOMPILING AND arg_TARGET MATCHES "^thumb"
+     AND processor MATCHES "^(arm|cortex-m)")
+    tenzr_default_core(arg_CPU)
   endif()
 
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}_library)

@@ -40,6 +40,7 @@ struct StaticLibrary {
 
   std::string archive;
   std::string triple, cpu;
+  std::string requirement;   // For a microcontroller: what C's preprocessor must find true.
   std::vector<Needs> needs;  // Of each entry.
 };
 

@@ -63,6 +63,16 @@ std::string Declarations(const LibraryEntry& entry, const backend::StaticLibrary
                     typed, in.names, out.names, entry.listed);
 }
 
+// The linker accepts code for a larger core than the program's, which then faults as it runs.
+std::string ProcessorCheck(const std::string& name, const backend::StaticLibrary& library) {
+  if (library.requirement.empty()) return "";
+  return Format(
+      "\n#if defined(__arm__) && !({})\n"
+      "#error \"lib{}.a needs a {} and -mfloat-abi=hard; export it for this program's processor\"\n"
+      "#endif\n",
+      library.requirement, name, library.cpu);
+}
+
 }  // namespace
 
 std::string HeaderOf(const std::string& name, std::span<const LibraryEntry> entries,
@@ -91,6 +101,7 @@ extern "C" {{
 )",
       name, library.triple, library.cpu, math == Math::kFast ? "fast" : "strict",
       backend::kWorkAlignment, backend::kBadPointer, backend::kOverlap);
+  text += ProcessorCheck(name, library);
   for (size_t i = 0; i < entries.size(); ++i) {
     if (NameOf(entries[i]).empty()) continue;
     text += "\n" + Declarations(entries[i], library.needs[i]);

@@ -25,6 +25,23 @@ Txpr Busy() {
   return Trace(f, weights);
 }
 
+TEST(Targets, UseNoExtensionThatTheKernelHides) {
+  namespace cpu = backend::cpu;
+  const Array x = Array::Zeros({64}, DType::kInt64);
+  const Txpr product = Trace([](const Array& a) { return a * a; }, x);
+  const auto uses_sve = [&](const char* core, uint64_t hwcap, uint64_t hwcap2) {
+    const cpu::Target named = cpu::NamedTarget("aarch64-linux-gnu", core);
+    const cpu::Plan plan = cpu::MakePlan(product, {WithinCapabilities(named, hwcap, hwcap2)});
+    return CompileToAssembly(plan).find("z0.d") != std::string::npos;
+  };
+  constexpr uint64_t kAll = UINT64_MAX, kSve = 1 << 22;
+  for (const char* core : {"neoverse-v1", "neoverse-v2", "cortex-x2"}) {
+    EXPECT_TRUE(uses_sve(core, kAll, kAll)) << core;
+    EXPECT_FALSE(uses_sve(core, kAll - kSve, kAll)) << core;
+    EXPECT_FALSE(uses_sve(core, 0, 0)) << core;
+  }
+}
+
 TEST(Library, TwoLinkIntoOneProgramAndCheckTheirPointers) {
   const ScratchFolder folder;
   ExportLibrary(folder, "first", {{"", Doubling()}});
@@ -72,6 +89,8 @@ TEST(Library, StaysWithinItsStackAndWorkArea) {
   const std::string source = R"(#include <stdio.h>
 #include <string.h>
 #include "f.h"
+#include "backend/cpu/pipeline.h"
+#include "backend/cpu/codegen/codegen.h"
 static struct { char work[F_WORK_BYTES], after[256]; } area __attribute__((aligned(64)));
 static float x[F_IN0_SIZE], y[F_OUT0_SIZE];
 static volatile unsigned char* top;

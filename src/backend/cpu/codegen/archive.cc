@@ -63,7 +63,7 @@ StaticLibrary CompileToLibrary(std::span<const LibraryEntry> entries, std::span<
   Module module(target);
   BlockEmitter blocks(module);
   ConstantPool constants;
-  StaticLibrary library = {{}, target.triple, target.cpu};
+  StaticLibrary library = {{}, target.triple, target.cpu, RequirementOf(target)};
   std::vector<Exports> exports;
   for (size_t i = 0; i < entries.size(); ++i) {
     const LibraryEntry& entry = entries[i];

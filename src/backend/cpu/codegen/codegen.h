@@ -13,6 +13,13 @@ namespace tenzr::backend::cpu {
 const Target& HostTarget();
 // By the names of LibraryOptions. Throws for one that is unknown.
 Target NamedTarget(const std::string& triple, const std::string& cpu);
+// An Arm target without the extensions that Linux leaves out of these two words, AT_HWCAP and
+// AT_HWCAP2. A processor's name implies all that it has, but a kernel or a hypervisor may hide
+// some.
+Target WithinCapabilities(Target target, uint64_t hwcap, uint64_t hwcap2);
+// For a microcontroller, a condition for C's preprocessor that holds where its code can run.
+// Otherwise empty.
+std::string RequirementOf(const Target& target);
 
 // Relocatable code for the plan's target. It holds no address of this process.
 using ObjectCode = std::string;

@@ -5,6 +5,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/TargetParser/Triple.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -26,8 +27,16 @@ struct Family {
 constexpr Family kFamilies[] = {
     {"x86_64-linux-gnu", "X86", "x86-64", "+64bit", "x86-64, x86-64-v2, x86-64-v3 or x86-64-v4"},
     {"aarch64-linux-gnu", "AArch64", "generic", "+neon", "generic, cortex-a76 or neoverse-n1"},
-    {"thumbv7em-none-eabihf", "ARM", "cortex-m7", "+mclass,+vfp4d16sp", "cortex-m7 or cortex-m4"},
+    {"thumbv7em-none-eabihf", "ARM", "cortex-m7", "+mclass,+vfp4d16sp",
+     "cortex-m7, cortex-m4 or cortex-m33"},
 };
+
+// The optional extensions of 64-bit Arm that LLVM uses unasked, with their bits in Linux's
+// asm/hwcap.h. Those of AT_HWCAP2 count from 64.
+constexpr std::pair<const char*, int> kArmCapabilities[] = {
+    {"fullfp16", 10},  {"rdm", 12},      {"complxnum", 14}, {"sha3", 17},        {"dotprod", 20},
+    {"sve", 22},       {"fp16fml", 23},  {"sve2", 64 + 1},  {"fptoint", 64 + 8}, {"i8mm", 64 + 13},
+    {"bf16", 64 + 14}, {"sme", 64 + 23}, {"cssc", 64 + 34}, {"mops", 64 + 43}};
 
 llvm::Triple Parsed(const std::string& triple) {
   return llvm::Triple(llvm::Triple::normalize(triple));
@@ -106,8 +115,12 @@ Target DescribeHost() {
   const std::string triple = TakeMessage(LLVMGetDefaultTargetTriple());
   const Family* family = FamilyOf(Parsed(triple));
   if (family == nullptr) FailInLlvm("start", Format("Tenzr has no target for {}", triple));
-  Target host = Described(
-      *family, {triple, TakeMessage(LLVMGetHostCPUName()), TakeMessage(LLVMGetHostCPUFeatures())});
+  Target host = {triple, TakeMessage(LLVMGetHostCPUName()), TakeMessage(LLVMGetHostCPUFeatures())};
+  // On x86, LLVM itself turns off each feature that CPUID lacks or whose registers are not saved.
+  if (family->backend == "AArch64") {
+    host = WithinCapabilities(std::move(host), getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+  }
+  host = Described(*family, std::move(host));
 #ifdef _SC_LEVEL3_CACHE_SIZE
   // Virtual machines report small caches or none, so the usual sizes are a floor.
   host.second_cache_bytes =
@@ -122,6 +135,29 @@ Target DescribeHost() {
 const Target& HostTarget() {
   static const Target kHost = DescribeHost();
   return kHost;
+}
+
+Target WithinCapabilities(Target target, uint64_t hwcap, uint64_t hwcap2) {
+  for (const auto& [feature, bit] : kArmCapabilities) {
+    if (((bit < 64 ? hwcap : hwcap2) >> bit % 64 & 1) != 0) continue;
+    target.features += Format("{}-{}", target.features.empty() ? "" : ",", feature);
+  }
+  return target;
+}
+
+std::string RequirementOf(const Target& target) {
+  if (!target.is_microcontroller) return "";
+  // The macros are those of the Arm C Language Extensions.
+  constexpr std::pair<const char*, const char*> kTests[] = {{"+fp64", "(__ARM_FP & 8)"},
+                                                            {"+dsp", "defined(__ARM_FEATURE_DSP)"},
+                                                            {"+v8m.main", "__ARM_ARCH >= 8"},
+                                                            {"+mve", "defined(__ARM_FEATURE_MVE)"}};
+  const Subtarget subtarget = SubtargetOf(*FamilyOf(Parsed(target.triple)), target);
+  std::string condition = "defined(__ARM_PCS_VFP)";
+  for (const auto& [feature, test] : kTests) {
+    if (subtarget->checkFeatures(feature)) condition += Format(" && {}", test);
+  }
+  return condition;
 }
 
 Target NamedTarget(const std::string& triple, const std::string& cpu) {
