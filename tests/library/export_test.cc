@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "backend/cpu/codegen/codegen.h"
+#include "backend/cpu/pipeline.h"
 #include "common/format.h"
 #include "library/machines.h"
 #include "support/expect.h"
@@ -89,8 +91,6 @@ TEST(Library, StaysWithinItsStackAndWorkArea) {
   const std::string source = R"(#include <stdio.h>
 #include <string.h>
 #include "f.h"
-#include "backend/cpu/pipeline.h"
-#include "backend/cpu/codegen/codegen.h"
 static struct { char work[F_WORK_BYTES], after[256]; } area __attribute__((aligned(64)));
 static float x[F_IN0_SIZE], y[F_OUT0_SIZE];
 static volatile unsigned char* top;
