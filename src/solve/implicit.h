@@ -10,7 +10,11 @@ enum class Jacobian : uint8_t {
   kDense,     // It is formed and factorised.
   kGeneral,   // The same if it is small, and otherwise GMRES solves with it.
   kPositive,  // The same, with conjugate gradients.
+  kDiagonal,  // The function is elementwise, on an array of any shape.
 };
+
+// The x of a x = b. The rows are scaled first, so that their units do not choose the pivots.
+Array SolveBalanced(const Array& a, const Array& b);
 
 // `root`, with the derivatives that keep f(root) at zero as the arrays that `f` captured change.
 Array AsRootOf(const Closure& f, const Array& root, Jacobian jacobian);

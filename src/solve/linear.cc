@@ -17,11 +17,31 @@ Closure TransposeOf(const Closure& map, const ArrayType& vector) {
   return Closure::Of(transposed, {vector});
 }
 
-// For Cg, the transpose is the conjugate.
-LinearSystem Transposed(const LinearSystem& system, const ArrayType& vector) {
-  if (system.is_cg && !IsComplex(vector.dtype)) return system;
-  return {system.is_cg, TransposeOf(system.apply, vector),
-          TransposeOf(system.preconditioner, vector), system.limits};
+// `map` if it is symmetric to within rounding, on two vectors, and otherwise one that gives NaN.
+Closure IfSymmetric(const Closure& map, const ArrayType& vector, const Replicas& all) {
+  const auto any = [&](double seed) {
+    return Irregular(vector.shape.Dim(0), vector.dtype, Astype(all.Index(), vector.dtype) + seed);
+  };
+  const Array u = any(0), v = any(0.5);
+  const Array one_way = u * map.Frozen()(v), other_way = v * map.Frozen()(u);
+  const Array is_symmetric = Abs(all.Sum(one_way - other_way)) <=
+                             100 * Epsilon(vector.dtype) * all.Sum(Abs(one_way) + Abs(other_way));
+  return Closure::Of([&](const Arrays& x) { return Where(is_symmetric, map(x[0]), NAN); },
+                     {vector});
+}
+
+// Cg does not take its user's word that `apply` is symmetric. With the true transpose, the check of
+// the true residual holds for a gradient as it does for the value.
+LinearSystem Transposed(LinearSystem system, const ArrayType& vector) {
+  const bool is_real_cg = system.is_cg && !IsComplex(vector.dtype);
+  if (!is_real_cg) system.preconditioner = TransposeOf(system.preconditioner, vector);
+  try {
+    system.apply = TransposeOf(system.apply, vector);
+  } catch (const Error&) {
+    if (!is_real_cg) throw;
+    system.apply = IfSymmetric(system.apply, vector, system.replicas);
+  }
+  return system;
 }
 
 // Gives the value, whether it converged, and the steps. If `is_strict`, a failure gives NaN.
@@ -32,14 +52,15 @@ Arrays Iterate(const LinearSystem& system, const Array& b, bool is_strict) {
   const auto with = [hollow](const Arrays& operands) {
     return LinearSystem{hollow.is_cg, hollow.apply.With(operands),
                         hollow.preconditioner.With(Part(operands, hollow.apply.captured.size())),
-                        hollow.limits};
+                        hollow.limits, hollow.replicas};
   };
   const auto run = [=](const Arrays& operands) {
     const LinearSystem own = with(operands);
-    const Array length = Length(operands.back()), scale = Where(length > 0, length, 1);
-    const auto [x, converged, steps] = (own.is_cg ? ConjugateGradients : RestartedGmres)(
-        own.apply, own.preconditioner, operands.back() / scale, own.limits);
-    return Arrays{is_strict ? Where(converged, x * scale, NAN) : x * scale, converged, steps};
+    const Array scale = PositiveOrOne(own.replicas.Length(operands.back()));
+    const auto [unit, is_close, steps] =
+        (own.is_cg ? ConjugateGradients : RestartedGmres)(own, operands.back() / scale);
+    const Array x = unit * scale, converged = is_close & own.replicas.All(IsFinite(x));
+    return Arrays{is_strict ? Where(converged, x, NAN) : x, converged, steps};
   };
   const auto rule = [=](const Arrays& operands, const Arrays& tangents) {
     const LinearSystem own = with(operands);
@@ -99,16 +120,19 @@ detail::FlatResult detail::LinearSolveFlat(bool is_cg, const FlatFn& apply, cons
     };
     return solve::Closure::Of(on_vector, {layout.type()});
   };
-  const solve::LinearSystem system = {
-      is_cg,
-      closure(apply),
-      preconditioner ? closure(preconditioner).Frozen() : solve::NoPreconditioner(layout.type()),
-      {op, options, layout.type().dtype, solve::UsualLinearSteps(layout.size())}};
+  const solve::Closure map = closure(apply);
+  const solve::Closure inverse =
+      preconditioner ? closure(preconditioner).Frozen() : solve::NoPreconditioner(layout.type());
+  const solve::Replicas coupled(map.program);
+  const solve::Replicas all = coupled.empty() ? solve::Replicas(inverse.program) : coupled;
+  const solve::Limits limits(op, options, layout.type().dtype,
+                             solve::UsualLinearSteps(layout.size() * all.size()));
+  const solve::LinearSystem system = {is_cg, map, inverse, limits, all};
   // The iterations would find a wrong answer for a function that is not linear, such as A x - b.
   const solve::Closure frozen = system.apply.Frozen();
   const Array ones = Array::Ones(layout.type().shape, layout.type().dtype), image = frozen(ones);
-  const Array is_linear = !(solve::Length(frozen(2 * ones) - 2 * image) >
-                            system.limits.tolerance * solve::Length(image));
+  const Array is_linear =
+      !(all.Length(frozen(2 * ones) - 2 * image) > limits.tolerance * all.Length(image));
   const Array side = layout.Vector(b) * Where(is_linear, Array::Ones({}, ones.dtype()), NAN);
   const auto [x, converged, steps] = system.Solve(side);
   return {layout.Leaves(x), converged, steps};

@@ -6,14 +6,6 @@
 
 namespace tenzr::solve {
 
-using VectorMap = std::function<Array(const Array&)>;
-
-// krylov.cc: the iterations themselves, from zero. `b` has length 1, or is 0.
-Result<Array> ConjugateGradients(const VectorMap& apply, const VectorMap& precondition,
-                                 const Array& b, const Limits& limits);
-Result<Array> RestartedGmres(const VectorMap& apply, const VectorMap& precondition, const Array& b,
-                             const Limits& limits);
-
 struct LinearSystem {
   // A linear function of b, with derivatives of any order in both modes.
   Result<Array> Solve(const Array& b) const;
@@ -23,7 +15,13 @@ struct LinearSystem {
   bool is_cg;
   Closure apply, preconditioner;
   Limits limits;
+  Replicas replicas;
 };
+
+// krylov.cc: the iterations themselves, from zero. `b` has length 1, or is 0. They converge only if
+// the true residual b - apply(x) is within the tolerance.
+Result<Array> ConjugateGradients(const LinearSystem& system, const Array& b);
+Result<Array> RestartedGmres(const LinearSystem& system, const Array& b);
 
 Closure NoPreconditioner(const ArrayType& vector);
 inline int64_t UsualLinearSteps(int64_t unknowns) { return 10 * unknowns + 20; }

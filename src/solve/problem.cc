@@ -3,7 +3,6 @@
 
 #include "solve/problem.h"
 
-#include "common/precision.h"
 #include "ops/axes.h"
 #include "tenzr/transforms/jacobian.h"
 
@@ -116,9 +115,15 @@ Limits::Limits(const char* op, const Options& options, DType dtype, int64_t usua
   if (max_steps < 0) Fail("{}: max_steps must not be negative, got {}", op, max_steps);
 }
 
+Array Irregular(int64_t count, DType dtype, const Operand& seed) {
+  const Array place = Array::Arange(1, count + 1, dtype);
+  const Array wave = Sin(place * (2.4 + 0.7 * Sqrt(place) + seed));
+  return (wave + Where(wave < 0, -OnesLike(wave), 1)) / 2;
+}
+
 Array Length(const Array& x, const Axes& axis) {
   const Array sizes = Abs(x), largest = Max(sizes, axis, {.keepdims = true});
-  const Array scale = Where(largest > 0, largest, 1);
+  const Array scale = PositiveOrOne(largest);
   return Squeeze(scale, axis) * Sqrt(Sum(Square(sizes / scale), axis));
 }
 

@@ -2,6 +2,8 @@
 // What the solvers share: a user's function of trees as a traced function of one vector.
 #pragma once
 
+#include "common/precision.h"
+#include "solve/replicas.h"
 #include "tenzr/ops/products.h"
 #include "tenzr/solve/solve.h"
 #include "tenzr/transforms/autodiff.h"
@@ -76,6 +78,15 @@ struct Limits {
 
 // The Euclidean length, which neither overflows nor underflows on the way.
 Array Length(const Array& x, const Axes& axis = kAll);
+
+// x, with 0 for each element that is not finite.
+inline Array FiniteOrZero(const Array& x) { return Where(IsFinite(x), x, 0); }
+// A size to divide by.
+inline Array PositiveOrOne(const Array& size) { return Where(size > 0, size, 1); }
+
+// Numbers with either sign and a size from 1/2 to 1, in no pattern that a problem is likely to
+// share. Each real `seed` gives others.
+Array Irregular(int64_t count, DType dtype, const Operand& seed = 0);
 
 template <class Tree>
 Tree Choose(const Array& condition, const Tree& on_true, const Tree& on_false) {

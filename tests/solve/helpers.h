@@ -23,6 +23,17 @@ inline void ExpectTwoOrdersEverywhere(const std::function<Array(const Array&)>& 
     EXPECT_SAME(RunIn(backend, all, {x}), expected, 1e-7) << backend;
 }
 
+// Each element of `got` is within `tolerance` of its own expected size, however small that is.
+inline void ExpectRelative(const Array& got, const Array& expected, double tolerance) {
+  EXPECT_TRUE(AllClose(got, expected, {.rtol = tolerance, .atol = 0}))
+      << got << " for " << expected;
+}
+
+template <class Tree>
+bool Converged(const Tree& result) {
+  return All(result.converged).template Item<bool>();
+}
+
 inline bool IsAllNan(const Array& x) { return All(IsNan(x)).Item<bool>(); }
 
 }  // namespace tenzr::test

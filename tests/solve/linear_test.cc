@@ -70,6 +70,30 @@ TEST(LinearSolves, FailForAFunctionThatIsNotLinear) {
       solve::Cg([](const Array& x) { return x * x * x; }, F64({5})).converged.Item<bool>());
 }
 
+TEST(Cg, ChecksTheTrueResidual) {
+  const auto second_difference = [](const Array& x) { return -Diff(Pad(x, 1), 2); };
+  for (const DType dtype : {DType::kFloat32, DType::kFloat64}) {
+    for (const int n : {10, 300, 700}) {
+      const Array b = Sin(Array::Linspace(0.3, 3, n, dtype));
+      const auto result = solve::Cg(second_difference, b);
+      const Array miss = linalg::Norm(second_difference(result.value) - b) / linalg::Norm(b);
+      const bool is_single = dtype == DType::kFloat32;
+      EXPECT_EQ(Converged(result), !is_single || n == 10) << n;
+      EXPECT_EQ(Converged(result), miss.Item<double>() <= (is_single ? 1e-5 : 1e-10)) << miss;
+    }
+  }
+}
+
+TEST(Cg, HasTheRightGradientOrNoneForAnUnsymmetricFunction) {
+  for (const double skew : {1e-6, 1e-2, 0.1, 3.0}) {
+    const Array a = Reshape(F64({4, 1 + skew, 0, 1, 3, 1, skew, 1, 2}), {3, 3}), b = F64({1, 2, 3});
+    const Array slope = Grad([&](const Array& side) { return SolveBy(true, a, side).value[0]; })(b);
+    if (skew < 1e-3 || !IsAllNan(slope)) {
+      EXPECT_SAME(slope, linalg::Inv(a)[0], 1e-9) << skew;
+    }
+  }
+}
+
 TEST(Expm, KeepsItsDigitsBesideALargeEntry) {
   EXPECT_SAME(linalg::Expm(Reshape(F32({1, 1e8, 0, -1}), {2, 2}))(0, 0), Exp(Array(1.0F)), 1e-6);
 }

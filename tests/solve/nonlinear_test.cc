@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Roots, fits and minima, and the derivatives of their implicit functions.
 
+#include <numbers>
+
 #include "solve/helpers.h"
 #include "tenzr/optim/lbfgs.h"
 
@@ -69,6 +71,88 @@ TEST(CustomRoot, DoesNotDifferentiateTheSolver) {
   };
   EXPECT_SAME(Grad(Grad(root))(Array(4.0)), Array(-1.0 / 32), 1e-12);
   ExpectTwoOrdersEverywhere(root, Array(2.0));
+}
+
+TEST(CustomRoot, HasNoDerivativeWhereItsSolverMissed) {
+  const auto slopes = [](double found, const CustomRootOptions& options) {
+    const auto root = [&](const Array& a) {
+      return CustomRoot([&](const Array& x) { return x * x - a; }, Array(1.0),
+                        [&](const auto&, const Array&) { return Array(found); }, options);
+    };
+    return Stack({Grad(root)(Array(4.0)), Jit(JacFwd(root))(Array(4.0))});
+  };
+  EXPECT_SAME(slopes(2.001, {}), F64({0.25, 0.25}), 1e-3);
+  EXPECT_TRUE(IsAllNan(slopes(2.003, {})));
+  EXPECT_TRUE(IsAllNan(slopes(2.001, {.tolerance = 1e-4})));
+  EXPECT_SAME(slopes(2.5, {.tolerance = INFINITY}), F64({0.2, 0.2}), 1e-15);
+  EXPECT_ERROR(slopes(2, {.tolerance = -1}), "must not be negative");
+}
+
+TEST(CustomRoot, KnowsARootAtZeroFromAPole) {
+  const auto slope = [](double found) {
+    return Grad([&](const Array& a) {
+      return CustomRoot([&](const Array& x) { return Tan(x) - a; }, Array(1.0),
+                        [&](const auto&, const Array&) { return Array(found); });
+    })(Array(0.0));
+  };
+  for (const double found : {0.0, 1e-18, -1e-9}) EXPECT_SAME(slope(found), Array(1.0), 1e-12);
+  EXPECT_TRUE(IsAllNan(slope(std::numbers::pi / 2)));
+}
+
+class Bounded : public EveryMode {};
+RUN_IN_EVERY_MODE(Bounded);
+
+// The rate is held at its upper bound, and the height is the best for that rate.
+TEST_P(Bounded, HasDerivativesForTheDataAndTheBounds) {
+  const Array t = F64({0, 1, 2});
+  const auto fit = [&](const Array& p) {
+    const auto residuals = [&](const Array& x) { return x[0] * Exp(x[1] * t) - p[Slice{1}]; };
+    return solve::LeastSquaresWithin(residuals, F64({1, 5}), Array(-kInf),
+                                     Stack({Array(kInf), p[0]}))
+        .value;
+  };
+  const auto exact = [&](const Array& p) {
+    const Array shape = Exp(p[0] * t);
+    return Stack({Sum(shape * p[Slice{1}]) / Sum(shape * shape), p[0]});
+  };
+  const Array p = F64({0.3, 1, 2, 4.5}), both = Stack({p, F64({-0.2, 2, 2, 3})});
+  const auto all = [](const auto& f) -> Function {
+    return [=](const Arrays& x) {
+      return Arrays{Vmap(f)(x[0]), JacFwd(f)(x[0][0]), JacRev(f)(x[0][1])};
+    };
+  };
+  EXPECT_SAME(RunIn(GetParam(), all(fit), {both}), all(exact)({both}), 1e-9);
+  EXPECT_SAME(Hessian(fit)(p), Hessian(exact)(p), 1e-8);
+}
+
+// At the minimum of a convex problem, each slope vanishes or points out of the box.
+TEST(LeastSquaresWithin, MeetsTheConditionsOfOptimalityAndStaysInside) {
+  const auto fit = Jit([](const Array& a, const Array& b, const Array& lower, const Array& upper) {
+    const auto residuals = [&](const Array& x) {
+      return Where(All((x >= lower) & (x <= upper)), Matmul(a, x) - b, kNan);
+    };
+    return solve::LeastSquaresWithin(residuals, ZerosLike(lower), lower, upper);
+  });
+  std::mt19937_64 engine(3);
+  const auto any = [&](const Shape& shape) { return RandomArray(engine, shape, DType::kFloat64); };
+  for (int i = 0; i < 200; ++i) {
+    const Array a = any({8, 5}) + (i % 4) * 30 * any({8, 1}), b = 3 * any({8}), lower = any({5});
+    const Array upper = lower + Relu(any({5}) + 0.8);
+    const auto [x, converged, steps] = fit(a, b, lower, upper);
+    const Array slope = Matmul(Matmul(a, x) - b, a);
+    ASSERT_TRUE(converged.Item<bool>()) << i;
+    EXPECT_SAME(Clip(x - slope, lower, upper), x, 1e-7) << i;
+  }
+}
+
+TEST(LeastSquaresWithin, NamesWhatIsWrong) {
+  const auto fit = [](const Array& lower) {
+    return solve::LeastSquaresWithin([](const Array& x) { return x; }, F64({1, 2}), lower,
+                                     Array(3.0));
+  };
+  EXPECT_ERROR(fit(F64({0, 4})), "at most its upper bound");
+  EXPECT_ERROR(fit(Array::Zeros({2, 2})), "does not fit its unknown");
+  EXPECT_FALSE(Converged(Jit(fit)(F64({0, 4}))));
 }
 
 TEST(Minimize, PassesTwoOrdersEverywhere) {

@@ -12,8 +12,31 @@
 namespace tz = tenzr;
 using tz::Array;
 
-// Takes the solver's name, the function's StableHLO, and an .npy file of the start. For an ODE,
-// another file has the times, and then come rtol and atol.
+void Print(const tz::solve::Result<Array>& result) {
+  std::cout << result.converged.Item<int>() << ' ' << result.steps.Item<int>()
+            << std::setprecision(17);
+  for (const double number : result.value.ToVector<double>()) std::cout << ' ' << number;
+  std::cout << '\n';
+}
+
+// Each row of `cases` has a start, then a scale and a shift for each unknown, then a weight and an
+// offset for each residual, and last a constant residual for a fit. rescaled_problems.py makes
+// them.
+void SolveRescaled(bool is_fit, const tz::Txpr& program, const Array& cases) {
+  const int64_t n = program.InputTypes()[0].shape.Dim(0), m = program.OutputTypes()[0].shape.Dim(0);
+  const auto solve = tz::Jit([&](const Array& row) {
+    const std::vector<Array> parts = tz::Split(row, {n, 2 * n, 3 * n, 3 * n + m, 3 * n + 2 * m});
+    const auto f = [&](const Array& x) {
+      return parts[3] * (tz::Eval(program, {(x - parts[2]) / parts[1]})[0] + parts[4] - parts[4]);
+    };
+    const auto with_constant = [&](const Array& x) { return std::pair{f(x), parts[5]}; };
+    return is_fit ? tz::solve::LeastSquares(with_constant, parts[0]) : tz::solve::Root(f, parts[0]);
+  });
+  for (const Array& row : tz::Unstack(cases)) Print(solve(row));
+}
+
+// Takes the solver's name, the function's StableHLO, and an .npy file of the start or of cases. For
+// an ODE, another file has the times, and then come rtol and atol.
 int main(int argc, char** argv) try {
   const std::vector<std::string> words(argv + 1, argv + argc);
   const std::string text = (std::ostringstream() << std::ifstream(words.at(1)).rdbuf()).str();
@@ -28,9 +51,12 @@ int main(int argc, char** argv) try {
                            .atol = std::stod(words.at(5)),
                            .stiff = words[0] == "stiff"});
   };
-  const auto [value, converged, steps] = tz::Jit(solve)(tz::io::LoadNpy(words.at(2)));
-  std::cout << converged.Item<int>() << ' ' << steps.Item<int>() << std::setprecision(17);
-  for (const double number : value.ToVector<double>()) std::cout << ' ' << number;
+  const Array input = tz::io::LoadNpy(words.at(2));
+  if (input.shape().Rank() == 2) {
+    SolveRescaled(words[0] == "fit", program, input);
+  } else {
+    Print(tz::Jit(solve)(input));
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << "\n";
   return 1;

@@ -51,6 +51,12 @@ struct LinearOptions {
 
 }  // namespace solve
 
+struct CustomRootOptions {
+  // The derivatives are NaN if one step of Newton's method would move the result by more than this
+  // share of its size. Infinity turns the check off.
+  double tolerance = 1e-3;
+};
+
 namespace detail {
 
 using FlatResult = solve::Result<Arrays>;
@@ -59,10 +65,13 @@ using FlatResult = solve::Result<Arrays>;
 FlatResult OdeFlat(const FlatFn& f, const Arrays& y0, const Array& times,
                    const solve::OdeOptions& options);
 FlatResult RootFlat(const FlatFn& f, const Arrays& guess, const solve::Options& options);
-FlatResult LeastSquaresFlat(const FlatFn& f, const Arrays& guess, const solve::Options& options);
+// Without bounds, `lower` and `upper` are empty.
+FlatResult LeastSquaresFlat(const FlatFn& f, const Arrays& guess, const Arrays& lower,
+                            const Arrays& upper, const solve::Options& options);
 FlatResult LinearSolveFlat(bool is_cg, const FlatFn& apply, const Arrays& b,
                            const FlatFn& preconditioner, const solve::Options& options);
-Arrays CustomRootFlat(const FlatFn& f, const FlatFn& solver, const Arrays& guess);
+Arrays CustomRootFlat(const FlatFn& f, const FlatFn& solver, const Arrays& guess,
+                      const CustomRootOptions& options);
 
 // `f`, which maps a tree to another with the same structure, as a function of their leaves.
 template <class F, class Tree>
@@ -107,7 +116,8 @@ Result<Tree> Ode(F&& f, const Tree& y0, const Array& times, const OdeOptions& op
 }
 
 // An x with f(x) = 0, by Newton's method with a line search. f(x) is any tree with as many elements
-// as x. At the end, no element of f(x) is above `tolerance`, apart from its rounding error.
+// as x. It converges where f(x) is within its rounding error, or Newton's step is below `tolerance`
+// of x.
 template <class F, class Tree>
 Result<Tree> Root(F&& f, const Tree& guess, const Options& options = {}) {
   auto call = detail::Flatten("Root", f, guess);
@@ -115,12 +125,30 @@ Result<Tree> Root(F&& f, const Tree& guess, const Options& options = {}) {
 }
 
 // A local minimum of the sum of the squares of residuals(x), which is any tree, by the method of
-// Levenberg and Marquardt. It ends when a step moves x by less than `tolerance` of its size.
+// Levenberg and Marquardt. It converges where the gradient vanishes and no direction curves
+// downward.
 template <class F, class Tree>
 Result<Tree> LeastSquares(F&& residuals, const Tree& guess, const Options& options = {}) {
   auto call = detail::Flatten("LeastSquares", residuals, guess);
-  return detail::ResultLike(guess,
-                            detail::LeastSquaresFlat(call.Function(), call.Inputs(), options));
+  return detail::ResultLike(
+      guess, detail::LeastSquaresFlat(call.Function(), call.Inputs(), {}, {}, options));
+}
+
+// The same with lower <= x <= upper, where `residuals` is never called outside the bounds. Each
+// leaf of a bound broadcasts to that of `guess`, and may be infinite.
+template <class F, class Tree>
+Result<Tree> LeastSquaresWithin(F&& residuals, const Tree& guess,
+                                const std::type_identity_t<Tree>& lower,
+                                const std::type_identity_t<Tree>& upper,
+                                const Options& options = {}) {
+  constexpr const char* kOp = "LeastSquaresWithin";
+  detail::CheckAlike(kOp, "the lower bound", guess, lower, detail::Likeness::kStructure);
+  detail::CheckAlike(kOp, "the upper bound", guess, upper, detail::Likeness::kStructure);
+  auto call = detail::Flatten(kOp, residuals, guess);
+  return detail::ResultLike(
+      guess,
+      detail::LeastSquaresFlat(call.Function(), call.Inputs(), detail::CheckedLeaves(kOp, lower),
+                               detail::CheckedLeaves(kOp, upper), options));
 }
 
 // The x with apply(x) = b, where `apply` is linear, and symmetric or Hermitian, and positive
@@ -143,12 +171,12 @@ Result<Tree> Gmres(F&& apply, const Tree& b,
 // solver(f, guess), which must be a root of `f`. Its derivatives are those of the implicit
 // function, for the arrays that `f` captures. Nothing that the solver does is differentiated.
 template <class F, class Tree, class Solver>
-Tree CustomRoot(F&& f, const Tree& guess, Solver&& solver) {
+Tree CustomRoot(F&& f, const Tree& guess, Solver&& solver, const CustomRootOptions& options = {}) {
   auto call = detail::Flatten("CustomRoot", f, guess);
   const auto solve = [&](const Tree& start) -> Tree { return std::invoke(solver, f, start); };
   return detail::Rebuild(
       guess, detail::CustomRootFlat(call.Function(), detail::WithinTree("CustomRoot", solve, guess),
-                                    call.Inputs()));
+                                    call.Inputs(), options));
 }
 
 }  // namespace tenzr
