@@ -96,8 +96,6 @@ Curvature Holding(const Model& model, const Array& second, const Array& is_held)
   const Array clear = clear_slopes(u, share);
 
   const Array rank = Sum((s > 0) | (own_bend > std::sqrt(epsilon)));
-  const Array downhill = -clear_slopes(model.jacobian, std::sqrt(share));
-  const Array would_leave = is_held & (downhill != 0) & !model.search.box.Blocks(x, downhill);
   const Array seen = Length(ExpandDims(s / scales, 1) * eigen.eigenvectors, 0);
   const Array is_doubtful = (curvatures < 0.1) | (seen < 0.1);
   return {.step = step,
@@ -107,7 +105,7 @@ Curvature Holding(const Model& model, const Array& second, const Array& is_held)
           .is_held = is_held,
           .is_level = is_level(share),
           .is_nearly_level = is_level(std::sqrt(share)),
-          .is_trusted = (RankWithEqualRows(jacobian, epsilon) <= rank) & !Any(would_leave),
+          .is_trusted = RankWithEqualRows(jacobian, epsilon) <= rank,
           .doubtful = Where(is_doubtful, directions / ExpandDims(units, 1), 0),
           .is_saddle = Any(curvatures < -std::cbrt(epsilon) * Square(Length(directions, 0))),
           .is_idle = is_free & (sizes == 0) & All(second == 0, 1)};
@@ -116,24 +114,39 @@ Curvature Holding(const Model& model, const Array& second, const Array& is_held)
 }  // namespace
 
 // An unknown on a bound is held if its slope clearly points outward. Where rounding hides the sign
-// of the slope, or the others pull it outward, Newton's step shows that, and it is held in turn.
+// of the slope, or the others pull it outward, Newton's step shows that, and it is held in turn. So
+// is one whose step is too short for its digits, since the others' steps count on it to move.
 Curvature Curvature::Of(const Model& model) {
   const Box& box = model.search.box;
   const Array& x = model.now.x;
   const Array second = SecondOrderTerm(model), no(false), zeros = ZerosLike(x);
-  const Array downhill = -Matmul(model.residuals / model.unit, model.jacobian);
-  const Array is_clear = Abs(downhill) > Matmul(model.rounding / model.unit, Abs(model.jacobian));
-  const Array is_held = box.Blocks(x, Where(is_clear, downhill, 0));
-  if (box.empty()) return Holding(model, second, is_held);
-  using State = std::pair<Curvature, Array>;  // With whether to hold more.
-  const auto hold_more = [&](const State& last) {
-    const Curvature next =
-        Holding(model, second, last.first.is_held | box.Blocks(x, last.first.step));
-    return State{next, Any(box.Blocks(x, next.step))};
+  const Array direction = model.residuals / model.unit, slopes = -Matmul(direction, model.jacobian);
+  const auto clear_beyond = [&](double share) {
+    const Array noise =
+        Matmul(model.rounding / model.unit + share * Abs(direction), Abs(model.jacobian));
+    return Where(Abs(slopes) > noise, slopes, 0);
   };
-  const Curvature none = {zeros, zeros, Sum(zeros),        zeros, is_held, no,
+  using State = std::pair<Curvature, Array>;  // With the unknowns to hold next.
+  const auto hold_more = [&](const State& last) {
+    Curvature next = Holding(model, second, last.second);
+    // What is held for its digits may still be part of a saddle.
+    const Array keeps = last.first.is_trusted & !Any(box.Blocks(x, last.first.step));
+    next.doubtful = Where(keeps, last.first.doubtful, next.doubtful);
+    next.is_saddle = next.is_saddle | (keeps & last.first.is_saddle);
+    const Array blocked = box.Blocks(x, next.step);
+    const Array is_coarse =
+        (x + next.step == x) & (next.step != 0) & next.is_trusted & !(next.is_level | Any(blocked));
+    return State{next, next.is_held | blocked | is_coarse};
+  };
+  const Array is_held = box.Blocks(x, clear_beyond(0));
+  const Curvature none = {zeros, zeros, Sum(zeros),        zeros, !is_held, no,
                           no,    no,    ZerosLike(second), no,    is_held};
-  return While([](const State& last) { return last.second; }, hold_more, State{none, !no}).first;
+  const auto has_more = [](const State& last) { return Any(last.first.is_held != last.second); };
+  Curvature result = While(has_more, hold_more, State{none, is_held}).first;
+  const Array downhill = clear_beyond(std::sqrt(model.search.limits.tolerance));
+  result.is_trusted = result.is_trusted &
+                      !Any(result.is_held & box.Blocks(x, -downhill) & !box.Blocks(x, downhill));
+  return result;
 }
 
 }  // namespace tenzr::solve

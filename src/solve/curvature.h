@@ -12,7 +12,7 @@
 namespace tenzr::solve {
 
 struct Curvature {
-  // With the unknowns held fixed that a bound keeps from going downhill.
+  // With the unknowns held fixed that a bound, or a lack of digits, keeps from going downhill.
   static Curvature Of(const Model& model);
 
   // Newton's step, turned downhill where the curvature is negative. The second leaves out the

@@ -120,8 +120,12 @@ Estimate Examined(const Model& model, const Trial& damped) {
   const Array is_short = model.IsSettled(longer) | (is_stalled & model.IsWithinNoise(longer));
   const Trial none = {model.now.x, ZerosLike(model.unit), Array(false)};
   const auto verify = [&] {
-    const Model::Survey survey = model.Surveyed(Where(is_short, step, 0));
-    const Array is_stationary = (is_level & survey.is_resolved) |
+    const Model::Survey survey = model.Surveyed(Where(model.is_rounding, 0, step));
+    // The rounding error may excuse a long step, but not one over which a residual bends.
+    const Array sizes = Abs(model.residuals);
+    const Array is_straight =
+        All((survey.misfit <= survey.reach / 4 + sizes / 100) | (sizes <= model.rounding));
+    const Array is_stationary = (is_level & survey.is_resolved & is_straight) |
                                 (is_short & (Length(survey.misfit) <= Length(survey.change) / 4));
     const auto [escape, is_plateau] = Cond(
         model.is_rounding, [&] { return std::pair{none, Array(false)}; },
@@ -147,8 +151,10 @@ Estimate FitStep(const Search& search, const Estimate& now) {
   const Model model(search, now);
   const std::pair<Trial, Array> damped = model.DampedStep();
   const Trial snapped = model.Snapped(), trial = Choose(snapped.is_accepted, snapped, damped.first);
-  const Array is_brisk =
-      (trial.fall > std::cbrt(model.epsilon)) & !model.IsSettled(trial.x - now.x);
+  // With little damping left, a slow gain may be the fault of squaring the condition number.
+  const Array enough = Where(now.damping < 1e3 * model.epsilon, FullLike(now.damping, 0.5),
+                             std::cbrt(model.epsilon));
+  const Array is_brisk = (trial.fall > enough) & !model.IsSettled(trial.x - now.x);
   const auto go_on = [&] {
     Estimate next = model.MovedTo(trial.x);
     next.decrement = FullLike(now.decrement, INFINITY);

@@ -4,6 +4,8 @@
 
 #include "solve/ode_methods.h"
 
+#include <map>
+
 #include "tenzr/linalg/linalg.h"
 
 namespace tenzr::solve {
@@ -19,10 +21,45 @@ Array Combined(const Weights& weights, const Arrays& stages) {
   return sum;
 }
 
+Sample SampleAt(const Span& span, double share, const Array& y) {
+  const Array t = span.time(share);
+  return {FullLike(t, share), {t, y}};
+}
+
+constexpr double kGamma = 0.25;
+
+Array RodasMatrix(const Field& f, const Span& span, const Array& y) {
+  const Array t = span.time(0);
+  const Array jacobian = WithJacobian([&](const Array& at) { return f(t, at); }, y).second;
+  return Array::Eye(y.shape().Dim(0), y.dtype()) - kGamma * span.h * jacobian;
+}
+
 }  // namespace
 
-OdeStep DormandPrince(const Closure& f, const Array& t, const Array& y, const Array& slope,
-                      const Array& h) {
+Array Curve::At(const Array& u) const {
+  const Array v = 1 - u;
+  return y0 + u * (c[0] + v * (c[1] + u * (c[2] + v * c[3])));
+}
+
+Array Curve::RiseAt(const Array& u) const {
+  return c[0] + (1 - 2 * u) * (c[1] + 2 * u * (1 - u) * c[3]) + u * (2 - 3 * u) * c[2];
+}
+
+Array DefectOf(const Field& f, const Span& span, const Curve& curve, const Array& u) {
+  const Array share = Astype(u, span.h.dtype());
+  return span.h * f(span.time(u), curve.At(share)) - curve.RiseAt(share);
+}
+
+std::function<Array(const Array&)> StiffFilter(const Field& f, const Span& span, const Array& y) {
+  return [lu = plax::Lu(RodasMatrix(f, span, y))](const Array& defects) {
+    const Array columns = Take(Transpose(defects), lu[2], 0);
+    const Array half =
+        linalg::SolveTriangular(lu[0], columns, {.lower = true, .unit_diagonal = true});
+    return Transpose(linalg::SolveTriangular(lu[0], half));
+  };
+}
+
+OdeStep DormandPrince(const Field& f, const Span& span, const Array& y, const Array& slope) {
   const std::pair<double, Weights> tableau[] = {
       {1.0 / 5, {1.0 / 5}},
       {3.0 / 10, {3.0 / 40, 9.0 / 40}},
@@ -36,22 +73,24 @@ OdeStep DormandPrince(const Closure& f, const Array& t, const Array& y, const Ar
                         87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
                         701980252875.0 / 199316789632, -1453857185.0 / 822651844,
                         69997945.0 / 29380423};
+  const Array& h = span.h;
   Arrays k = {slope};
+  std::vector<Sample> samples;
   Array change;
   for (const auto& [share, weights] : tableau) {
     change = h * Combined(weights, k);
-    k.push_back(f(t + share * h, y + change));
+    const Point& point = samples.emplace_back(SampleAt(span, share, y + change)).point;
+    k.push_back(f(point.t, point.y));
   }
   const Array lead = h * slope - change;
-  return {y + change,
+  return {samples.back().point.y,
           k.back(),
-          h * Combined(error, k),
-          {change, lead, change - h * k.back() - lead, h * Combined(bend, k)}};
+          {h * Combined(error, k)},
+          {y, {change, lead, change - h * k.back() - lead, h * Combined(bend, k)}},
+          samples};
 }
 
-OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slope,
-              const Array& h) {
-  constexpr double kGamma = 0.25;
+OdeStep Rodas(const Field& f, const Span& span, const Array& y, const Array& slope) {
   struct Stage {
     double share, of_time;
     Weights to_state, to_side;
@@ -78,29 +117,32 @@ OdeStep Rodas(const Closure& f, const Array& t, const Array& y, const Array& slo
                         -7.992771707568823, 1.025137723295662};
   const Weights bend = {-0.6762803392801253, 6.087714651680015, 16.43084320892478,
                         24.76722511418386, -6.594389125716872};
-  const Array jacobian = WithJacobian([&](const Array& at) { return f(t, at); }, y).second;
+  const Array &h = span.h, t = span.time(0), matrix = RodasMatrix(f, span, y);
   const Array drift = h * Jvp([&](const Array& when) { return f(when, y); }, t, OnesLike(t)).second;
-  const Array matrix = Array::Eye(y.shape().Dim(0), y.dtype()) - kGamma * h * jacobian;
-  // A compiler merges the six factorisations.
+  // A compiler merges the factorisations.
   const auto solved = [&](const Array& side) { return linalg::Solve(matrix, kGamma * side); };
   Arrays k = {solved(h * (slope + kGamma * drift))};
+  std::multimap<double, Array> states;
   Array change;
   for (const auto& [share, of_time, to_state, to_side] : stages) {
     change = Combined(to_state, k);
-    k.push_back(
-        solved(h * (f(t + share * h, y + change) + of_time * drift) + Combined(to_side, k)));
+    const Array at = states.emplace(share, y + change)->second;
+    k.push_back(solved(h * (f(span.time(share), at) + of_time * drift) + Combined(to_side, k)));
   }
   change += k.back();
-  const std::array curve = {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)};
+  const Array end = states.emplace(1, y + change)->second;
+  OdeStep step = {end,
+                  f(span.time(1), end),
+                  {k.back()},
+                  {y, {change, Combined(lead, k), Combined(bend, k), ZerosLike(y)}}};
   // A very stiff component ends right after a step of any size, so the estimate there says nothing
   // of the output in between. That is checked by how well the curve obeys f at two inner points.
-  Array error = Abs(k.back());
   for (const double u : {0.25, 0.75}) {
-    const Array value = y + u * (curve[0] + (1 - u) * (curve[1] + u * curve[2]));
-    const Array rise = curve[0] + (1 - 2 * u) * curve[1] + u * (2 - 3 * u) * curve[2];
-    error = Maximum(error, Abs(solved(h * f(t + u * h, value) - rise)));
+    states.emplace(u, step.curve.At(FullLike(h, u)));
+    step.errors.push_back(solved(DefectOf(f, span, step.curve, FullLike(t, u))));
   }
-  return {y + change, f(t + h, y + change), error, curve};
+  for (const auto& [share, state] : states) step.samples.push_back(SampleAt(span, share, state));
+  return step;
 }
 
 }  // namespace tenzr::solve

@@ -4,6 +4,7 @@
 #include "solve/problem.h"
 
 #include "ops/axes.h"
+#include "ops/promotion.h"
 #include "tenzr/transforms/jacobian.h"
 
 namespace tenzr::solve {
@@ -73,6 +74,12 @@ void ExpectSquare(const char* op, const Closure& equations, const Layout& unknow
     Fail("{}: the function gives {} equations for {} unknowns; use LeastSquares if they differ", op,
          count, unknowns.size());
   }
+}
+
+void ExpectRealScalar(const char* op, const char* what, const Operand& value) {
+  const ArrayType type = {ShapeOf(value), ResultDType(value, value)};
+  if (type.shape.Rank() != 0 || IsComplex(type.dtype))
+    Fail("{}: {} must be real scalars, got {}; use Vmap for several", op, what, type);
 }
 
 Array ChangeOf(const Closure& f, const Array& x, const Arrays& tangents) {

@@ -60,6 +60,9 @@ struct Closure {
 // Throws unless there are as many equations as unknowns.
 void ExpectSquare(const char* op, const Closure& equations, const Layout& unknowns);
 
+// Throws, naming `op` and `what`, unless it is a real number or such an array of rank 0.
+void ExpectRealScalar(const char* op, const char* what, const Operand& value);
+
 // The change of f(x) when what it captured changes by the first of these, or Array() for none.
 Array ChangeOf(const Closure& f, const Array& x, const Arrays& tangents);
 // f(x) and its Jacobian.

@@ -1,5 +1,10 @@
 if(TENZR_HAS_PJRT)
   tenzr_add_test(collectives cases.cc collectives_test.cc)
+  # XLA takes half a minute to compile the solvers.
+  set(costly CoupledSolvers.*OnDevices)
+  set_property(TEST collectives APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-${costly})
+  add_test(NAME collectives_solvers COMMAND collectives_test --gtest_filter=${costly})
+  set_tests_properties(collectives_solvers PROPERTIES LABELS slow)
 endif()
 if(TENZR_HAS_MPI)
   tenzr_add_test_program(ranks Tenzr::mpi cases.cc ranks.cc)

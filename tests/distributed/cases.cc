@@ -3,6 +3,8 @@
 
 #include "distributed/cases.h"
 
+#include "tenzr/solve/solve.h"
+
 namespace tenzr::test {
 namespace {
 
@@ -76,7 +78,62 @@ std::map<std::string, Case> Cases() {
   return cases;
 }
 
+// Each solver, as a function of this replica's number of the input.
+std::map<std::string, Case> Solvers() {
+  const auto apply = [](const Array& x) { return 3 * x + Ring(x); };
+  const auto ode = [](const Case& f, const Array& y0) {
+    return solve::Ode([&](const Array&, const Array& y) { return f(y); }, y0, F64({0, 0.5, 1}),
+                      {.rtol = 1e-8})
+        .value[-1];
+  };
+  return {
+      {"cg", [=](auto x) { return solve::Cg(apply, 2 * x - 3).value; }},
+      {"gmres", [=](auto x) { return solve::Gmres(apply, 2 * x - 3).value; }},
+      {"root",
+       [=](auto x) {
+         return solve::Root([&](auto& u) { return apply(u) - (2 * x - 3); }, x).value;
+       }},
+      {"custom root",
+       [=](auto x) {
+         const auto by_cg = [&](const auto&, const Array&) {
+           return solve::Cg(apply, 2 * x - 3).value;
+         };
+         return CustomRoot([&](auto& u) { return apply(u) - (2 * x - 3); }, x, by_cg);
+       }},
+      {"ode", [=](auto x) { return ode([](auto y) { return AllReduce(y, "i") - 3 * y; }, x); }},
+      {"jump",
+       [=](auto x) { return ode([](auto y) { return Ring(Where(y < 5.5, 2, OnesLike(y))); }, x); }},
+  };
+}
+
 }  // namespace
+
+Array SolverInput() { return F64({4, 5}); }
+
+Named EverySolver(const Array& x) {
+  Named results;
+  for (const auto& [name, f] : Solvers()) {
+    const auto [y, pullback] = Vjp(f, x);
+    results[name] = y;
+    results["d " + name] = pullback(Astype(AxisIndex("i") == 0, y.dtype()));
+  }
+  return results;
+}
+
+// The gradients are those of the first replica's result. The second's state of "jump" is 5.5 at
+// t = 1/4, which slows the first, and that is at 5.25 by the end.
+Named SolverAnswers() {
+  const double slow = std::exp(-1), fast = std::exp(-3);
+  Named answers = {{"ode", 4.5 * slow + F64({-0.5, 0.5}) * fast},
+                   {"d ode", (slow + F64({1, -1}) * fast) / 2},
+                   {"jump", F64({5.25, 7})},
+                   {"d jump", F64({1, -0.5})}};
+  for (const std::string name : {"cg", "gmres", "root", "custom root"}) {
+    answers[name] = F64({1, 2});
+    answers["d " + name] = F64({0.75, -0.25});
+  }
+  return answers;
+}
 
 Array CaseInput(int replicas) {
   return random::Normal(random::Key(replicas), {replicas, 4, 8}, DType::kFloat64);
@@ -110,10 +167,10 @@ Named EveryType(const Array& x) {
   return results;
 }
 
-std::string Difference(const Named& got, const Named& expected) {
+std::string Difference(const Named& got, const Named& expected, double tolerance) {
   std::string all = got.size() == expected.size() ? "" : "the names differ";
   for (const auto& [name, array] : expected) {
-    const std::string one = Difference(got.at(name), array, 1e-11);
+    const std::string one = Difference(got.at(name), array, tolerance);
     if (!one.empty()) all += name + ": " + one.substr(0, 200) + "\n";
   }
   return all;

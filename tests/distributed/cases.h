@@ -19,7 +19,13 @@ Named EveryCase(const Array& x);
 // Collectives in each element type, with NaN and sums that overflow.
 Named EveryType(const Array& x);
 
+// Solvers whose functions couple two replicas, with gradients, from a slice of SolverInput.
+Named EverySolver(const Array& x);
+Array SolverInput();
+// What those must give, with the replicas along the first axis.
+Named SolverAnswers();
+
 // Empty if the two have the same names, types and values.
-std::string Difference(const Named& got, const Named& expected);
+std::string Difference(const Named& got, const Named& expected, double tolerance = 1e-11);
 
 }  // namespace tenzr::test

@@ -5,6 +5,7 @@
 
 #include "distributed/cases.h"
 #include "support/expect.h"
+#include "tenzr/solve/solve.h"
 #include "tenzr/transforms/pmap.h"
 
 namespace tenzr::test {
@@ -25,6 +26,34 @@ class Replicas : public testing::TestWithParam<int> {
   const Array x = CaseInput(GetParam());
 };
 INSTANTIATE_TEST_SUITE_P(, Replicas, testing::Values(2, 4));
+
+TEST(CoupledSolvers, AreOneProblemUnderVmap) {
+  EXPECT_SAME(Mapped(EverySolver)(SolverInput()), SolverAnswers(), 1e-7);
+  const auto ode = [](const Array& y0) {
+    return solve::Ode([](const Array&, const Array& y) { return Total(y) - 3 * y; }, y0,
+                      F64({0, 1}))
+        .value[1];
+  };
+  EXPECT_SAME(JacRev(Mapped(ode))(SolverInput())[0], SolverAnswers()["d ode"], 1e-5);
+}
+
+TEST(CoupledSolvers, AreOneProblemOnDevices) {
+  EXPECT_SAME(OnDevices(EverySolver)(SolverInput()), SolverAnswers(), 1e-7);
+}
+
+TEST(CoupledSolvers, ThatCannotBeSharedAreErrors) {
+  const auto rate = [](const Array&, const Array& y) { return Total(y); };
+  const std::vector<std::function<Array(const Array&)>> solvers = {
+      [](auto x) { return solve::LeastSquares(Total, x).value; },
+      [](auto x) { return solve::Quad(Total, 0, x).value; },
+      [&](auto x) { return solve::Ode(rate, x, F64({0, 1}), {.stiff = true}).value; }};
+  for (const auto& solver : solvers)
+    EXPECT_ERROR(Mapped(solver)(SolverInput()), "has a collective over \"i\"");
+  const auto own_times = [&](const Array& x) {
+    return solve::Ode(rate, x, x * F64({0, 1})).converged;
+  };
+  EXPECT_FALSE(Any(Mapped(own_times)(SolverInput())).Item<bool>());
+}
 
 TEST_P(Replicas, PmapEqualsVmap) {
   EXPECT_SAME(OnDevices(EveryCase)(x), Mapped(EveryCase)(x));

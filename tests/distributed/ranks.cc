@@ -106,6 +106,10 @@ void Main(const std::string& job, const std::string& path) {
   const int rank = distributed::Rank();
   if (job == "agree") {
     Agree(path);
+  } else if (job == "solve") {
+    const auto own = [&](const Array& all) { return all[rank]; };
+    Expect(Difference(OverRanks(EverySolver)(own(SolverInput())), TreeMap(own, SolverAnswers()),
+                      1e-7));
   } else if (job == "count") {
     CountMessages();
   } else if (job == "other_shapes") {

@@ -78,6 +78,11 @@ def test_ranks_agree_with_vmap_and_vmap_with_jax(ranks, tmp_path):
         np.testing.assert_allclose(ours[name], value, atol=1e-11, err_msg=name, strict=True)
 
 
+def test_solvers_share_a_problem():
+    result = run(2, "ranks", "solve")
+    assert result.returncode == 0, result.stderr
+
+
 def test_small_sums_travel_together():
     assert run(2, "ranks", "count").stdout == "sums sent: 1\n" * 2
 

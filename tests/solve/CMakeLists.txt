@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-tenzr_add_test(solve linear_test.cc nonlinear_test.cc ode_test.cc stopping_test.cc)
+tenzr_add_test(solve bracket_test.cc linear_test.cc nonlinear_test.cc ode_test.cc quad_test.cc
+               stopping_test.cc switch_test.cc)
 # XLA takes seconds to compile a solver, and more for two orders of its derivatives.
 set(costly *Everywhere*:*/xla)
 set_tests_properties(solve PROPERTIES ENVIRONMENT GTEST_FILTER=-${costly})

@@ -126,9 +126,81 @@ TEST(Ode, HasTheRightDerivativesAtAnEquilibrium) {
   EXPECT_SAME(Grad(swing)(F64({0, 0})), F64({std::cos(12), std::sin(12) / 3}), 1e-5);
 }
 
+TEST_P(OdeTest, ControlsTheErrorOfADerivative) {
+  const auto swing = [](const Array& p) {
+    const auto f = [&](const Array& t, const Array&) { return p[0] * Cos(t) + 1e6 * p[1]; };
+    return solve::Ode(f, Array(0.0), F64({0, 20}), {.stiff = GetParam()}).value[1];
+  };
+  for (const Array& p : {F64({0, 0}), F64({0, 1}), F64({1e-12, 0})}) {
+    EXPECT_SAME(Grad(swing)(p), F64({std::sin(20), 2e7}), 2e-5);
+    EXPECT_SAME(JacFwd(swing)(p), F64({std::sin(20), 2e7}), 2e-5);
+  }
+  const auto pendulum = [](const Array& angle) {
+    const auto f = [](const Array&, const Array& y) {
+      return Stack({y[1], -9.81 * Sin(y[0]), Array(1.0)});
+    };
+    return solve::Ode(f, angle * F64({1, 0, 0}), F64({0, 10}), {.stiff = GetParam()}).value(1, 0);
+  };
+  EXPECT_SAME(Jit(Grad(pendulum))(Array(0.0)), Array(std::cos(10 * std::sqrt(9.81))), 2e-5);
+}
+
+TEST(Ode, ControlsTheErrorOfADerivativeThroughABackwardRule) {
+  const auto same = CustomVjp(
+      "same", [](const Array& x) { return x; },
+      [](const Array& x) { return std::pair{x, std::tuple{}}; },
+      [](std::tuple<>, const Array& g) { return g; });
+  const auto swing = [&](const Array& a) {
+    return solve::Ode([&](const Array& t, const Array&) { return same(a * Cos(t)); }, Array(0.0),
+                      F64({0, 20}))
+        .value[1];
+  };
+  EXPECT_SAME(Grad(swing)(Array(0.0)), Array(std::sin(20)), 2e-5);
+}
+
+TEST_P(OdeTest, SeesAFeatureAtTheOutputTimes) {
+  const auto area = [](const Array& height) {
+    const auto f = [&](const Array& t, const Array&) { return height * Exp(-Square(t - 50)); };
+    return solve::Ode(f, Array(0.0), Array::Linspace(0, 100, 201, DType::kFloat64),
+                      {.stiff = GetParam()})
+        .value[-1];
+  };
+  const Array root_of_pi = Sqrt(Acos(Array(-1.0)));
+  EXPECT_SAME(area(Array(1.0)), root_of_pi, 1e-5);
+  EXPECT_SAME(Grad(area)(Array(0.0)), root_of_pi, 1e-5);
+}
+
+TEST(Ode, TakesTheSameStepsForMoreTimesIfItMissesNothing) {
+  const auto steps = [](int count) {
+    const auto f = [](const Array&, const Array& y) { return Stack({y[1], -Sin(y[0])}); };
+    return solve::Ode(f, F64({2, 0}), Array::Linspace(0, 30, count, DType::kFloat64)).steps;
+  };
+  EXPECT_SAME(steps(2), steps(500));
+}
+
+TEST_P(OdeTest, KeepsTheTypeOfTimeAndStaysWithinIt) {
+  const auto wave = [](const Array& t, const Array&) { return Cos(t - 1.7e9); };
+  for (const Array& times : {F64({1.7e9, 1.7e9 + 2}), I32({1'700'000'000, 1'700'000'002})})
+    EXPECT_SAME(solve::Ode(wave, Array(0.0F), times, {.stiff = GetParam()}).value[1],
+                Sin(Array(2.0F)), 1e-5);
+  const auto root = [](const Array& t, const Array&) { return Sqrt(0.9 - t); };
+  EXPECT_SAME(solve::Ode(root, Array(0.0), F64({0.3, 0.9}), {.stiff = GetParam()}).value[1],
+              Array(std::pow(0.6, 1.5) / 1.5), 1e-5);
+}
+
+TEST(Ode, IdleStatesDoNotDiluteTheError) {
+  const auto solved = [](int idle) {
+    const auto f = [&](const Array&, const Array& y) {
+      return Pad(Stack({y[1], -y[0]}), {{0, idle}});
+    };
+    return solve::Ode(f, Pad(F64({1, 0}), {{0, idle}}), F64({0, 20})).value(1, Slice{.stop = 2});
+  };
+  EXPECT_SAME(solved(10'000), solved(0), 1e-14);
+  EXPECT_SAME(solved(10'000), F64({std::cos(20), -std::sin(20)}), 1e-5);
+}
+
 TEST(Ode, MeetsAPulseWithAMaximumStepAndTakesTimesFarFromZero) {
   const auto pulse = [](const Array& t, const Array&) {
-    return Astype((t > 5) & (t < 6), t.dtype());
+    return Exp(-Square(8 * (t - 5.5))) * 8 / Sqrt(Acos(Array(-1.0)));
   };
   EXPECT_SAME(solve::Ode(pulse, Array(0.0), F64({0, 20}), {.max_step = 0.5}).value[1], Array(1.0),
               1e-4);

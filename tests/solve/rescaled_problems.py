@@ -104,7 +104,11 @@ class Problem:
         )
         # Only what is above the noise counts, so that heavy residuals do not excuse light ones.
         ours = np.sum((weights * np.maximum(abs(r) - noise, 0)) ** 2)
-        return ours <= 2 * best.cost * (1 + 1e-6)
+        # Finely resolved unknowns rightly make up for a coarse one that is off by an ulp.
+        is_near = abs(u - best.x).max() <= 10 * resolution.max()
+        nearest = self.f(case.plain(case.origin + case.unit * best.x))
+        is_as_low = np.sum((weights * r) ** 2) <= np.sum((weights * nearest) ** 2)
+        return is_near or is_as_low or ours <= 2 * best.cost * (1 + 1e-6)
 
 
 def main(programs, count=10_000):
@@ -123,7 +127,9 @@ def main(programs, count=10_000):
         for who, results in answers.items():
             for i, (case, (converged, x)) in enumerate(zip(cases, results, strict=True)):
                 is_right = converged and problem.is_right(solver, case, x)
-                tally[solver, who, "solved" if is_right else "wrong" if converged else "failed"] += 1
+                tally[
+                    solver, who, "solved" if is_right else "wrong" if converged else "failed"
+                ] += 1
                 if who == "Tenzr" and converged and not is_right:
                     print(f"wrong: {solver} of {name}, case {i}, at {case.plain(x)}", flush=True)
     for solver in ("root", "fit"):

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: Apache-2.0
+// Choosing the probes, and carrying them through a function.
+
+#include "solve/probes.h"
+
+#include "transforms/autodiff/transpose.h"
+#include "transforms/batching/batch.h"
+
+namespace tenzr::solve {
+namespace {
+
+constexpr int64_t kMostProbes = 8, kMostProbedNumbers = 1024;
+// Beyond so many varied numbers, a few more probes would not tell them apart.
+constexpr int64_t kMostToTellApart = 64;
+
+bool LacksForwardMode(const Txpr& txpr) {
+  return std::ranges::any_of(txpr.Equations(), [](const Equation& equation) {
+    return IsOnlyTransposable(equation) || std::ranges::any_of(equation.programs, [](auto& inner) {
+             return LacksForwardMode(*inner);
+           });
+  });
+}
+
+// Forward mode as the transpose of reverse mode, for a function with a CustomVjp.
+Duals JvpByTransposing(const FlatFn& f, const Arrays& x, const Arrays& dx) {
+  const Mask varied = NonNull(dx);
+  const auto of_varied = [&](const Arrays& some) {
+    return f(Merge(varied, some, Keep(x, Inverted(varied))));
+  };
+  const auto linearized = detail::LinearMap::Of(of_varied, Keep(x, varied));
+  const Arrays& y = linearized.first;
+  const auto pullback = [&](const Arrays& cotangents) {
+    return linearized.second.ApplyTransposed(cotangents);
+  };
+  const Arrays zeros = Instantiated(Arrays(y.size()), TypesOf(y));
+  return {y, detail::LinearMap::Of(pullback, zeros).second.ApplyTransposed(Keep(dx, varied))};
+}
+
+}  // namespace
+
+// The varied numbers are dealt to the probes in turn. Each is moved by about its own size, or by 1
+// if that is more, so that `atol` means for a derivative what it does for a value.
+Probes::Probes(const Closure& f, const Arrays& operands, const Mask& varied, int64_t width)
+    : seeds_(operands.size()) {
+  int64_t numbers = 0;
+  for (const Array& operand : Keep(operands, varied)) numbers += operand.shape().NumElements();
+  if (numbers == 0) return;
+  const int64_t room = std::clamp<int64_t>(kMostProbedNumbers / width, 1, kMostProbes);
+  count_ = numbers > kMostToTellApart ? 1 : std::min(numbers, room);
+
+  Mask inputs = Part(varied, 0, f.captured.size());
+  const Types types = f.program->InputTypes();
+  inputs.resize(types.size() - 1);
+  inputs.push_back(true);
+  const auto carry_through_f = [&](const Arrays& x) {
+    Arrays tangents(x.size());
+    for (size_t i = 0; i < x.size(); ++i) {
+      if (inputs[i]) tangents[i] = BroadcastTo(x[i], Inserted(x[i].shape().Dims(), 0, count_));
+    }
+    return ThroughFlat(AsFunction(f.program), x, tangents).tangents;
+  };
+  try {
+    is_reverse_only_ = LacksForwardMode(*StageClosed(carry_through_f, types));
+    if (is_reverse_only_ && LacksForwardMode(*StageClosed(carry_through_f, types))) count_ = 0;
+  } catch (const Error&) {
+    count_ = 0;  // A user's op has a backward rule that cannot be transposed in turn.
+  }
+  if (empty()) return;
+
+  const Array replica = Replicas(f.program).Index();
+  int64_t first = 0;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!varied[i]) continue;
+    const auto& [shape, dtype] = operands[i].type();
+    const int64_t size = shape.NumElements();
+    const DType real = Widened(detail::RealOf(dtype));
+    const auto any = [&](double seed) {
+      return Irregular(size, real, Astype(replica, real) + seed);
+    };
+    const Array weights =
+        IsComplex(dtype) ? plax::Complex(any(first), any(first + 0.5)) : any(first);
+    const Array sizes = Maximum(FiniteOrZero(Abs(Flatten(StopGradient(operands[i])))), 1);
+    const Array is_own = Remainder(Array::Arange(first, first + size), count_) ==
+                         ExpandDims(Array::Arange(count_), 1);
+    seeds_[i] = plax::Reshape(Astype(Where(is_own, weights * sizes, 0), dtype),
+                              Inserted(shape.Dims(), 0, count_));
+    first += size;
+  }
+}
+
+Duals Probes::ThroughFlat(const FlatFn& f, const Arrays& x, const Arrays& tangents) const {
+  if (empty()) return {f(x), {}};
+  const Mask varied = NonNull(tangents);
+  Arrays y;
+  const auto one = [&](const Arrays& dx) {
+    const Duals out = (is_reverse_only_ ? JvpByTransposing : RunJvp)(f, x, Merge(varied, dx));
+    y = out.primals;
+    return Instantiated(out.tangents, TypesOf(y));
+  };
+  Arrays given = Keep(tangents, varied);
+  if (count_ > 1) {
+    const Arrays changes = RunBatched(one, {given, Mask(given.size(), true), count_}).AllBatched();
+    return {y, changes};
+  }
+  for (Array& tangent : given) tangent = Squeeze(tangent, 0);
+  Arrays changes = one(given);
+  for (Array& change : changes) change = ExpandDims(change, 0);
+  return {y, changes};
+}
+
+Arrays CallKnowingVaried(const std::string& name,
+                         const std::function<Arrays(const Arrays&, const Mask&)>& run,
+                         const Arrays& operands) {
+  const auto rule = [run](const Arrays& x, const Arrays& dx) {
+    const Duals out = RunJvp([&](const Arrays& in) { return run(in, NonNull(dx)); }, x, dx);
+    return std::pair{out.primals, out.tangents};
+  };
+  return CallWithLazyRule(
+      name, [&](const Arrays& x) { return run(x, Mask(x.size())); }, rule, operands);
+}
+
+}  // namespace tenzr::solve
