@@ -29,7 +29,7 @@ Array MiddleByCount(const Array& a, const Array& b) {
 class BracketSearch {
  public:
   BracketSearch(const Closure& f, const Array& lower, const Array& upper, const Limits& limits)
-      : f_(f), lower_(lower), upper_(upper), limits_(limits), epsilon_(Epsilon(lower.dtype())) {}
+      : f_(f), lower_(lower), upper_(upper), width_(Abs(upper - lower)), limits_(limits), epsilon_(Epsilon(lower.dtype())) {}
 
   Result<Array> Run() const {
     const Array f_lower = f_(lower_), f_upper = f_(upper_), middle = lower_ / 2 + upper_ / 2;
@@ -38,13 +38,22 @@ class BracketSearch {
                        Where(IsFinite(middle), middle, MiddleByCount(lower_, upper_)), lower_);
     const Replicas all(f_.program);
     using State = std::pair<Bracket, Array>;  // With the steps.
-    const auto goes_on = [&](const State& now) {
-      return all.Any(Abs(now.first.next - now.first.a) > 0) & (now.second < limits_.max_steps);
+    const auto narrow = [&](const State& start, int64_t most_steps, bool is_wary) {
+      const auto goes_on = [&](const State& now) {
+        return all.Any(Abs(now.first.next - now.first.a) > 0) & (now.second < most_steps);
+      };
+      const auto step = [&](const State& now) {
+        Bracket next = Narrowed(now.first);
+        if (is_wary) next.next = ByCountIfWide(next, now.second);
+        return State{next, now.second + 1};
+      };
+      return While(goes_on, step, start);
     };
-    const auto step = [&](const State& now) {
-      return State{Narrowed(now.first, now.second), now.second + 1};
-    };
-    const auto [last, steps] = While(goes_on, step, State{first, Array(0)});
+    // Most roots are found by then. The rest may be far smaller than their brackets, or 0.
+    constexpr int64_t kUsualSteps = 24;
+    State usual = narrow({first, Array(0)}, std::min(kUsualSteps, limits_.max_steps), false);
+    usual.first.next = ByCountIfWide(usual.first, usual.second);
+    const auto [last, steps] = narrow(usual, limits_.max_steps, true);
     const Array is_a = Abs(last.fa) <= Abs(last.fb),
                 x = Where(is_a | IsNan(last.fb), last.a, last.b);
     const Array is_zero = (last.fa == 0) | (last.fb == 0);
@@ -59,40 +68,39 @@ class BracketSearch {
 
   // The tolerance is a share of the root, or of the first bracket if that is narrower.
   Array ToleranceAt(const Array& x) const {
-    return Maximum(limits_.tolerance * Minimum(Abs(x), Abs(upper_ - lower_)),
-                   4 * epsilon_ * Abs(x)) +
-           4 * SmallestNormal(x.dtype());
+    const Array size = Abs(x);
+    const Array wanted = limits_.tolerance * Where(size < width_, size, width_);
+    return wanted + 2 * epsilon_ * size + 4 * SmallestNormal(x.dtype());
   }
 
   Array IsOpen(const Bracket& bracket) const {
-    return HasSignChange(bracket) &
-           (Abs(bracket.b - bracket.a) >
-            ToleranceAt(FiniteOrZero(Minimum(Abs(bracket.a), Abs(bracket.b)))));
+    return HasSignChange(bracket) & !(Abs(bracket.b - bracket.a) < ToleranceAt(bracket.a));
   }
 
-  Bracket Narrowed(const Bracket& last, const Array& steps) const {
-    // By then the root is probably far smaller than the bracket, or is 0.
-    constexpr int kStepsBeforeCounting = 16;
+  // In coordinates in which b is (0, 0) and the dropped end c is (1, 1), a is at (phi, xi). The
+  // parabola x = f + k f (f - 1) through them is monotonic, and so worth trusting, if |k| < 1.
+  Bracket Narrowed(const Bracket& last) const {
     const Array &a = last.next, fa = f_(a), keeps_b = (fa < 0) == (last.fa < 0);
     const Array b = Where(keeps_b, last.b, last.a), fb = Where(keeps_b, last.fb, last.fa);
     const Array c = Where(keeps_b, last.a, last.b), fc = Where(keeps_b, last.fa, last.fb);
-    const Array xi = (a - b) / (c - b), phi = (fa - fb) / (fc - fb);
-    const Array is_smooth = (phi * phi < xi) & ((1 - phi) * (1 - phi) < 1 - xi);
-    const Array share = fa / (fc - fb) * (fc / (fa - fb) + (c - a) / (b - a) * (fb / (fc - fa)));
+    const Array unit = 1 / (fc - fb), phi = (fa - fb) * unit;
+    const Array bend = ((a - b) - phi * (c - b)) / (phi * (phi - 1));  // k (c - b).
+    const Array move = -fa * unit * ((c - b) + bend * (phi - fb * unit - 1));
     // A point keeps its distance from both ends, so that the last one closes the bracket.
-    const Array low = Minimum(a, b), high = Maximum(a, b);
-    const Array inverse =
-        Clip(a + share * (b - a), low + ToleranceAt(low) / 2, high - ToleranceAt(high) / 2);
-    const Array middle = a / 2 + b / 2;
-    const Array counts =
-        (!IsFinite(middle)) | ((steps >= kStepsBeforeCounting) & (Remainder(steps, 2) == 0) &
-                               (high - low > 2 * Minimum(Abs(a), Abs(b))));
-    const Array next =
-        Where(counts, MiddleByCount(a, b),
-              Where(is_smooth & (inverse > low) & (inverse < high), inverse, middle));
+    const Array margin = ToleranceAt(a) / 2, room = Abs(b - a) - margin, size = Abs(move);
+    const Array length = Where(size < margin, margin, Where(size > room, room, size));
+    const Array is_smooth = Abs(bend) < Abs(c - b);
     Bracket bracket = {a, fa, b, fb};
-    bracket.next = Where(IsOpen(bracket), next, a);
+    bracket.next = Where(IsOpen(bracket), Where(is_smooth, a + Where(a < b, length, -length), a / 2 + b / 2), a);
+    // An infinite end waits for ByCountIfWide.
+    bracket.next = Where(IsFinite(bracket.next), bracket.next, a);
     return bracket;
+  }
+
+  Array ByCountIfWide(const Bracket& bracket, const Array& steps) const {
+    const Array width = Abs(bracket.b - bracket.a);
+    const Array is_wide = ((steps & 1) == 0) & (width > 2 * Minimum(Abs(bracket.a), Abs(bracket.b)));
+    return Where(IsOpen(bracket) & (is_wide | IsInf(width)), MiddleByCount(bracket.a, bracket.b), bracket.next);
   }
 
   // A bracket also closes on a pole or a jump. Only at a root does f grow on the way out from it.
@@ -108,7 +116,7 @@ class BracketSearch {
   }
 
   Closure f_;
-  Array lower_, upper_;
+  Array lower_, upper_, width_;
   Limits limits_;
   double epsilon_;
 };

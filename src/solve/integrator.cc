@@ -13,6 +13,22 @@ constexpr int kOdeCheckpoints = 32;
 
 double ExponentOf(const OdeOptions& options) { return options.stiff ? -1.0 / 4 : -1.0 / 5; }
 
+// The size of each element over a step. One that is passing through 0 counts with the size that it
+// has a few steps away. Otherwise, among many oscillators, there would always be one to cut the step.
+Array MagnitudeOver(const Array& before, const Array& after) {
+  return Maximum(Maximum(Abs(before), Abs(after)), 4 * Abs(after - before));
+}
+
+// `values`, with the derivatives of their equals `twins`. A pass that needs only values, as two of
+// the three in reverse mode do, then computes no twin.
+Arrays WithDerivativesOf(const Arrays& values, const Arrays& twins) {
+  const size_t count = values.size();
+  const auto rule = [count](const Arrays& x, const Arrays& dx) {
+    return std::pair{WithDerivativesOf(Part(x, 0, count), Part(x, count)), Part(dx, count)};
+  };
+  return CallWithLazyRule("Ode", [&](const Arrays& x) { return Part(x, 0, count); }, rule, Join(values, twins));
+}
+
 }  // namespace
 
 Integrator::Integrator(const Field& f, const OdeOptions& options, const Arrays& operands,
@@ -58,13 +74,13 @@ Array Integrator::ErrorOf(const Progress& now, const OdeStep& step,
     for (const Array& error : Part(errors, 1)) most = Maximum(most, Abs(error));
     return most;
   };
-  const Array magnitude = Maximum(Abs(StopGradient(now.motion.y)), Abs(step.y));
+  const Array magnitude = MagnitudeOver(StopGradient(now.motion.y), step.y);
   Array error = Where(IsFinite(Abs(step.y) + Abs(step.slope)),
                       InTolerances(largest(step.errors), magnitude), NAN);
   if (probed && now.probes) {
     // An element of a probe may be nothing but the rounding error of its largest. One that is not
     // finite stands for a derivative that will not be either, and must not stop the rest.
-    const Array sizes = Maximum(Abs(now.probes->y), Abs(probed->y));
+    const Array sizes = MagnitudeOver(now.probes->y, probed->y);
     const double share = 10 * Epsilon(sizes.dtype()) / options_.rtol;
     const Array floor = share * Max(FiniteOrZero(sizes), 1, {.keepdims = true});
     error =
@@ -149,11 +165,13 @@ Progress Integrator::Moved(const Progress& now, const Array& end, const Array& i
   next.clock = end;
   next.motion = {step.y, step.slope};
   if (probed) next.probes = {FiniteOrZero(probed->y), FiniteOrZero(probed->slope)};
+  next.steps += 1;
+  next = Choose(is_accepted, next, now);
+  // The curve of a rejected move is never read, since the loop does not end on one unless it fails.
   next.last_start = now.clock;
   next.last_size = end - now.clock;
   next.curve = step.curve;
-  next.steps += 1;
-  return Choose(is_accepted, next, now);
+  return next;
 }
 
 Progress Integrator::Step(const Progress& now) const {
@@ -176,8 +194,12 @@ Progress Integrator::Step(const Progress& now) const {
   Array output;
   std::tie(error, output) = WithDefects(now, end, step, probed, error);
   const Array is_accepted = all_.All(error <= 1);
-  const OdeStep taken =
-      is_differentiated_ ? step_to(Where(is_accepted, end, now.clock))(f_, now.motion) : step;
+  OdeStep taken = {step.y, step.slope, {}, step.curve};
+  if (is_differentiated_) {
+    const OdeStep twin = step_to(Where(is_accepted, end, now.clock))(f_, now.motion);
+    const Arrays twins = TreeLeaves(OdeStep{twin.y, twin.slope, {}, twin.curve});
+    taken = detail::Rebuild(taken, WithDerivativesOf(TreeLeaves(taken), twins));
+  }
   Progress next = Moved(now, end, is_accepted, taken, probed);
   const Array factor = Where(IsNan(error), 0, 0.9 * Pow(error, ExponentOf(options_)));
   next.size = (end - now.clock) * Clip(factor, 0.2, Where(now.may_grow, FullLike(factor, 10), 1));

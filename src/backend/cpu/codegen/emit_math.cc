@@ -21,6 +21,10 @@ constexpr float kErfcTerms[] = {-0.000401943107F, -0.00123581558F, 0.00130902533
                                 -0.008054832F,    -0.0542052016F,  0.164053813F,   -0.166031435F,
                                 -0.0927638486F,   0.276978403F};
 
+// Chebyshev fits for float64: the same in (x - 4) / (x + 4), up to 27.3; and erf(x) / x - 1 in x^2, up to 1.
+constexpr double kDoubleErfcTerms[] = {-1.907388627007971e-09, -1.3952812123042382e-08, -7.796210935750394e-09, 1.1597564919712835e-07, 6.326381936013846e-08, -8.356886054802244e-07, 3.006053020270926e-07, 5.718067004785881e-06, -1.1224293594679385e-05, -2.4403160497192634e-05, 0.0001506220523230599, -0.00019925553476007838, -0.0007577732963739462, 0.005031969765051122, -0.016197734065502876, 0.03716751556105671, -0.0663303658110103, 0.09373283499690535, -0.10103906603637362, 0.0680970542547336, 0.015379652102621091, -0.13962111684056286, 0.2329951186255525};
+constexpr double kDoubleErfTerms[] = {5.957176147748911e-11, -1.1372848856791674e-09, 1.4659775274047436e-08, -1.6350312701054695e-07, 1.6461000484121368e-06, -1.4925595266831182e-05, 0.0001205533111164271, -0.000854832698083379, 0.0052239776248180145, -0.026866170645076792, 0.11283791670954879, -0.3761263890318375, 0.1283791670955126};
+
 template <class T>
 class IrOps {
  public:
@@ -95,8 +99,11 @@ class Functions : public kernels::PolynomialMath<IrOps<T>> {
     if constexpr (kType == DType::kFloat32) {
       if (op == kErf) return this->Erf(x);
       if (op == kErfInv) return SingleErfInv(x);
-      return op == kErfc && has_fma ? SingleErfc(x) : nullptr;
+      return op == kErfc && has_fma ? Erfc(x) : nullptr;
     } else {
+      // For one number, libm's branches are quicker than both of these polynomials.
+      if ((op == kErf || op == kErfc) && has_fma && Ir::LanesOf(x) != kScalar)
+        return op == kErf ? DoubleErf(x) : Erfc(x);
       if (op != kErfInv || !has_fma) return nullptr;
       return Within(
           Terms::kErfInvLimit, x, [&] { return this->CentralErfInv(x); },
@@ -212,16 +219,27 @@ class Functions : public kernels::PolynomialMath<IrOps<T>> {
   }
 
   // Needs FMA, which recovers the rounding of x^2 that exp would magnify.
-  Val SingleErfc(Val x) {
-    const Val a = AtMost(Abs(x), 10.1);
+  Val Erfc(Val x) {
+    constexpr bool kIsSingle = kType == DType::kFloat32;
+    const Val a = AtMost(Abs(x), kIsSingle ? 10.1 : 27.3);
     const Val square = Mul(a, a);
     const Val lost = MulAdd(Negate(a), a, square);
-    // (a - 2) / (a + 2), in the form that is accurate where erfc is most sensitive to it.
-    const Val q = MulAdd(Div(a, Add(a, K(2))), K(2), K(-1));
-    const Val p = Polynomial(q, kErfcTerms);
+    // (a - k) / (a + k), in the form that is accurate where erfc is most sensitive to it.
+    const Val q = MulAdd(Div(a, Add(a, K(kIsSingle ? 2 : 4))), K(2), K(-1));
+    Val p = nullptr;
+    if constexpr (kIsSingle) {
+      p = Polynomial(q, kErfcTerms);
+    } else {
+      p = this->LongPolynomial(q, kDoubleErfcTerms);
+    }
     const Val e = this->Exp(Negate(square));
     const Val y = Div(MulAdd(e, MulAdd(p, lost, Add(p, lost)), e), MulAdd(a, K(2), K(1)));
     return Select(Less(x, K(0)), Sub(K(2), y), y);
+  }
+
+  Val DoubleErf(Val x) {
+    const Val a = Abs(x), near = MulAdd(Polynomial(Mul(a, a), kDoubleErfTerms), a, a);
+    return WithSignOf(x, Select(Less(a, K(1)), near, Sub(K(1), Erfc(a))));
   }
 
   // Step for step as the kernel does it, so that random numbers keep their bits under Jit. A
