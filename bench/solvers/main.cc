@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Times sparse derivatives, ODEs, roots, loops under reverse mode, and Number. Prints one JSON object.
+// Times sparse derivatives, ODEs, roots, loops under reverse mode, and Number. Prints one JSON
+// object.
 
 #include <chrono>
 #include <iostream>
@@ -126,24 +127,32 @@ json Odes() {
 // The value alone of smooth equations, at so many times.
 json OdeValues() {
   using Rates = std::function<Array(const Array&, const Array&)>;
-  const auto micros = [](const Rates& f, const Array& start, double end, int64_t count, bool stiff = false) {
+  const auto micros = [](const Rates& f, const Array& start, double end, int64_t count,
+                         bool stiff = false) {
     const tz::solve::OdeOptions options = {.rtol = 1e-8, .atol = 1e-10, .stiff = stiff};
     const auto solved = [&](const Array& y0) {
       return tz::solve::Ode(f, y0, Array::Linspace(0, end, count), options).value;
     };
     return Timed(solved, start)["us"];
   };
-  const Rates lotka = [](const Array&, const Array& y) { return tz::Stack(Lotka(y, Array::From(kLotka))); };
-  const Rates robertson = [](const Array&, const Array& y) { return tz::Stack(Robertson(y, Array::From(kRobertson))); };
-  const Rates pendulums = [](const Array&, const Array& y) { return tz::Stack({y[1], -tz::Sin(y[0])}); };
+  const Rates lotka = [](const Array&, const Array& y) {
+    return tz::Stack(Lotka(y, Array::From(kLotka)));
+  };
+  const Rates robertson = [](const Array&, const Array& y) {
+    return tz::Stack(Robertson(y, Array::From(kRobertson)));
+  };
+  const Rates pendulums = [](const Array&, const Array& y) {
+    return tz::Stack({y[1], -tz::Sin(y[0])});
+  };
   const Rates orbit = [](const Array&, const Array& y) {
     return tz::Stack({y[1], -y[0] / tz::Pow(tz::linalg::Norm(y[0]), 3)});
   };
-  return {{"lotka_volterra", micros(lotka, Array::From<double>({10, 5}), 15, 11)},
-          {"lotka_volterra_1000_times", micros(lotka, Array::From<double>({10, 5}), 15, 1000)},
-          {"orbit", micros(orbit, tz::Reshape(Array::From<double>({1, 0, 0, 1.2}), {2, 2}), 50, 11)},
-          {"pendulums_500", micros(pendulums, tz::Reshape(Wave(1000), {2, 500}), 15, 11)},
-          {"robertson", micros(robertson, Array::From<double>({1, 0, 0}), 100, 11, true)}};
+  return {
+      {"lotka_volterra", micros(lotka, Array::From<double>({10, 5}), 15, 11)},
+      {"lotka_volterra_1000_times", micros(lotka, Array::From<double>({10, 5}), 15, 1000)},
+      {"orbit", micros(orbit, tz::Reshape(Array::From<double>({1, 0, 0, 1.2}), {2, 2}), 50, 11)},
+      {"pendulums_500", micros(pendulums, tz::Reshape(Wave(1000), {2, 500}), 15, 11)},
+      {"robertson", micros(robertson, Array::From<double>({1, 0, 0}), 100, 11, true)}};
 }
 
 // The volatilities of 100,000 calls on a price of 100. solver_peers.py has the twin.
@@ -157,13 +166,16 @@ json ImpliedVolatilities() {
     return 100 * normal(above) - strike * tz::Exp(-0.02 * time) * normal(above - spread);
   };
   const auto implied = [&](const Array& price, const Array& strike, const Array& time) {
-    const auto excess = [&](const Array& volatility) { return call(volatility, strike, time) - price; };
+    const auto excess = [&](const Array& volatility) {
+      return call(volatility, strike, time) - price;
+    };
     const auto [value, converged, steps] = tz::solve::RootBetween(excess, 0.001, 5.0);
     return tz::Where(converged, value, NAN);
   };
   const Array truth = 0.35 + 0.25 * tz::Sin(3.7 * count);
   json row = Timed(implied, call(truth, strikes, years), strikes, years);
-  row["error"] = tz::Max(tz::Abs(Array::From(row["values"].get<std::vector<double>>()) - truth)).Item<double>();
+  row["error"] = tz::Max(tz::Abs(Array::From(row["values"].get<std::vector<double>>()) - truth))
+                     .Item<double>();
   row.erase("values");
   return row;
 }
@@ -192,11 +204,13 @@ json Numbers() {
 
 }  // namespace
 
-// Takes the folder where solver_peers.py has written CasADi's libraries, or one part that needs none.
+// Takes the folder where solver_peers.py has written CasADi's libraries, or one part that needs
+// none.
 int main(int argc, char** argv) try {
   if (argc != 2) throw tz::Error("usage: solvers FOLDER | odes | ode_values | volatilities");
   const tz::DefaultFloat precise(tz::DType::kFloat64);
-  const std::map<std::string, json (*)()> parts = {{"odes", Odes}, {"ode_values", OdeValues}, {"volatilities", ImpliedVolatilities}};
+  const std::map<std::string, json (*)()> parts = {
+      {"odes", Odes}, {"ode_values", OdeValues}, {"volatilities", ImpliedVolatilities}};
   if (parts.contains(argv[1])) {
     std::cout << parts.at(argv[1])() << "\n";
     return 0;

@@ -29,7 +29,12 @@ Array MiddleByCount(const Array& a, const Array& b) {
 class BracketSearch {
  public:
   BracketSearch(const Closure& f, const Array& lower, const Array& upper, const Limits& limits)
-      : f_(f), lower_(lower), upper_(upper), width_(Abs(upper - lower)), limits_(limits), epsilon_(Epsilon(lower.dtype())) {}
+      : f_(f),
+        lower_(lower),
+        upper_(upper),
+        width_(Abs(upper - lower)),
+        limits_(limits),
+        epsilon_(Epsilon(lower.dtype())) {}
 
   Result<Array> Run() const {
     const Array f_lower = f_(lower_), f_upper = f_(upper_), middle = lower_ / 2 + upper_ / 2;
@@ -91,7 +96,8 @@ class BracketSearch {
     const Array length = Where(size < margin, margin, Where(size > room, room, size));
     const Array is_smooth = Abs(bend) < Abs(c - b);
     Bracket bracket = {a, fa, b, fb};
-    bracket.next = Where(IsOpen(bracket), Where(is_smooth, a + Where(a < b, length, -length), a / 2 + b / 2), a);
+    bracket.next = Where(IsOpen(bracket),
+                         Where(is_smooth, a + Where(a < b, length, -length), a / 2 + b / 2), a);
     // An infinite end waits for ByCountIfWide.
     bracket.next = Where(IsFinite(bracket.next), bracket.next, a);
     return bracket;
@@ -99,8 +105,10 @@ class BracketSearch {
 
   Array ByCountIfWide(const Bracket& bracket, const Array& steps) const {
     const Array width = Abs(bracket.b - bracket.a);
-    const Array is_wide = ((steps & 1) == 0) & (width > 2 * Minimum(Abs(bracket.a), Abs(bracket.b)));
-    return Where(IsOpen(bracket) & (is_wide | IsInf(width)), MiddleByCount(bracket.a, bracket.b), bracket.next);
+    const Array is_wide =
+        ((steps & 1) == 0) & (width > 2 * Minimum(Abs(bracket.a), Abs(bracket.b)));
+    return Where(IsOpen(bracket) & (is_wide | IsInf(width)), MiddleByCount(bracket.a, bracket.b),
+                 bracket.next);
   }
 
   // A bracket also closes on a pole or a jump. Only at a root does f grow on the way out from it.

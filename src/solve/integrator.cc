@@ -14,7 +14,8 @@ constexpr int kOdeCheckpoints = 32;
 double ExponentOf(const OdeOptions& options) { return options.stiff ? -1.0 / 4 : -1.0 / 5; }
 
 // The size of each element over a step. One that is passing through 0 counts with the size that it
-// has a few steps away. Otherwise, among many oscillators, there would always be one to cut the step.
+// has a few steps away. Otherwise, among many oscillators, there would always be one to cut the
+// step.
 Array MagnitudeOver(const Array& before, const Array& after) {
   return Maximum(Maximum(Abs(before), Abs(after)), 4 * Abs(after - before));
 }
@@ -26,7 +27,8 @@ Arrays WithDerivativesOf(const Arrays& values, const Arrays& twins) {
   const auto rule = [count](const Arrays& x, const Arrays& dx) {
     return std::pair{WithDerivativesOf(Part(x, 0, count), Part(x, count)), Part(dx, count)};
   };
-  return CallWithLazyRule("Ode", [&](const Arrays& x) { return Part(x, 0, count); }, rule, Join(values, twins));
+  return CallWithLazyRule(
+      "Ode", [&](const Arrays& x) { return Part(x, 0, count); }, rule, Join(values, twins));
 }
 
 }  // namespace
