@@ -14,7 +14,7 @@
 #include "ops/axes.h"
 #include "ops/piecewise.h"
 #include "ops/promotion.h"
-#include "ops/range_check.h"
+#include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -118,7 +118,7 @@ Array CrossEntropy(const Array& logits, const Array& labels) {
          logits.type(), labels.type());
   }
   const int64_t classes = logits.shape().Dim(-1);
-  const Array in_range = CheckRange(
+  const Array in_range = detail::CheckRange(
       labels, {INT64_MIN, classes - 1, "CrossEntropy: the label ",
                Format(" is out of range for {} classes; to mask its row, make it -1", classes)});
   // Selecting, not multiplying, keeps a masked logit of -inf from making NaN.
@@ -126,7 +126,7 @@ Array CrossEntropy(const Array& logits, const Array& labels) {
   const Array losses = Sum(Kink(is_label, -LogSoftmax(logits), 0), -1);
   if (IsNull(in_range)) return losses;
   // A row without its label has no term that could carry the NaN to the gradient.
-  return Kink(in_range, losses, NanUnless(in_range, Sum(logits * 1.0, -1)));
+  return Kink(in_range, losses, detail::NanUnless(in_range, Sum(logits * 1.0, -1)));
 }
 
 Array SoftCrossEntropy(const Array& logits, const Array& targets) {

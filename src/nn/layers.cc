@@ -6,8 +6,8 @@
 #include "common/lists.h"
 #include "nn/support.h"
 #include "ops/moments.h"
-#include "ops/range_check.h"
 #include "tenzr/ops/products.h"
+#include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -111,9 +111,9 @@ Array Embedding::operator()(const Array& ids) const {
   ExpectMatrix("Embedding", weight);
   if (!IsInteger(ids.dtype())) Fail("Embedding: ids must be integers, got {}", ids.type());
   const int64_t count = weight.shape().Dim(0);
-  const Array in_range = CheckRange(ids, {-count, count - 1, "Embedding: the id ",
-                                          Format(" is out of range for {} rows", count)});
-  return NanUnless(in_range, Take(weight, ids, 0));
+  const Array in_range = detail::CheckRange(ids, {-count, count - 1, "Embedding: the id ",
+                                                  Format(" is out of range for {} rows", count)});
+  return detail::NanUnless(in_range, Take(weight, ids, 0));
 }
 
 Array Embedding::Attend(const Array& x) const {

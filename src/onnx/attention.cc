@@ -5,10 +5,10 @@
 
 #include "onnx/rules.h"
 #include "onnx/tensors.h"
-#include "ops/range_check.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
+#include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -125,9 +125,9 @@ Array RotaryEmbeddingRule(const Call& call) {
     if (!call.Has(3)) return ExpandDims(cache, 1);
     const int64_t count = cache.shape().Dim(0);
     const Array in_range =
-        CheckRange(call[3], {-count, count - 1, "RotaryEmbedding: the position ",
-                             Format(" is out of range for a cache of {}", count)});
-    return ExpandDims(NanUnless(in_range, Take(cache, call[3], 0)), 1);
+        detail::CheckRange(call[3], {-count, count - 1, "RotaryEmbedding: the position ",
+                                     Format(" is out of range for a cache of {}", count)});
+    return ExpandDims(detail::NanUnless(in_range, Take(cache, call[3], 0)), 1);
   };
   const Array cos = table(1), sin = table(2);
   const Arrays parts = Split(x, {width}, 3);

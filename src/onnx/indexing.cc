@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 // Rules that slice, gather and scatter.
 
+#include "frontend/array_impl.h"
 #include "onnx/rules.h"
-#include "ops/range_check.h"
 #include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
@@ -55,9 +56,9 @@ const Array& IndicesOf(const Call& call) {
 // ONNX makes an index out of range an error, where Tenzr's own reads clamp it.
 Array CheckIndices(const Call& call, const Array& indices, int64_t axis) {
   const int64_t size = call[0].shape().Dim(axis);
-  return CheckRange(indices, {-size, size - 1, "the index ",
-                              Format(" is out of range for axis {} of {} in '{}'", axis,
-                                     call[0].type(), ScopePath::Current().text())});
+  return detail::CheckRange(indices, {-size, size - 1, "the index ",
+                                      Format(" is out of range for axis {} of {} in '{}'", axis,
+                                             call[0].type(), ScopePath::Current().text())});
 }
 
 // For indices whose last axis addresses the data's axes from `first` on.
@@ -73,7 +74,7 @@ Array CheckCoordinates(const Call& call, const Array& indices, int64_t first) {
 Array GatherRule(const Call& call) {
   const int64_t axis = AxisIn(call[0].shape().Rank(), call.Integer("axis", 0));
   const Array in_range = CheckIndices(call, IndicesOf(call), axis);
-  return NanUnless(in_range, Take(call[0], call[1], axis), axis);
+  return detail::NanUnless(in_range, Take(call[0], call[1], axis), axis);
 }
 
 // Along the other axes the indices may be shorter than the data, and do not broadcast.
@@ -85,7 +86,8 @@ Array GatherElementsRule(const Call& call) {
   }
   const Ints limits = Replaced(indices.shape().Dims(), axis, x.shape().Dim(axis));
   const Array in_range = CheckIndices(call, indices, axis);
-  return NanUnless(in_range, TakeAlongAxis(plax::Slice(x, Ints(rank), limits), indices, axis));
+  return detail::NanUnless(in_range,
+                           TakeAlongAxis(plax::Slice(x, Ints(rank), limits), indices, axis));
 }
 
 // The last axis of the indices addresses the axes of the data that follow the batch.
@@ -107,7 +109,7 @@ Array GatherNdRule(const Call& call) {
                                     .operand_batch_dims = Range(batch),
                                     .indices_batch_dims = Range(batch)},
                                    Join(Ints(batch + depth, 1), window)});
-  return NanUnless(in_range, read);
+  return detail::NanUnless(in_range, read);
 }
 
 // Writes `updates` where the last axis of `indices` addresses the leading axes of the data.
@@ -129,7 +131,7 @@ Array Scattered(const Call& call, const Array& indices, const Array& updates) {
                                         .collapsed_dims = Range(depth),
                                         .index_map = Range(depth)},
                                        combiner});
-  return IsNull(in_range) ? written : NanUnless(All(in_range), written);
+  return IsNull(in_range) ? written : detail::NanUnless(All(in_range), written);
 }
 
 Array ScatterNdRule(const Call& call) { return Scattered(call, IndicesOf(call), call[2]); }

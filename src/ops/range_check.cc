@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Binds check_range, and marks the results where it cannot fail.
 
-#include "ops/range_check.h"
+#include "tenzr/ops/range_check.h"
 
 #include <cmath>
 
@@ -13,7 +13,7 @@
 
 namespace tenzr {
 
-Array CheckRange(const Array& ids, RangeAttrs range) {
+Array detail::CheckRange(const Array& ids, RangeAttrs range) {
   const bool may_wrap = ids.dtype() == DType::kUInt64;
   const auto fits = [&](int64_t id) {
     return id >= (may_wrap ? std::max<int64_t>(range.low, 0) : range.low) && id <= range.high;
@@ -24,7 +24,7 @@ Array CheckRange(const Array& ids, RangeAttrs range) {
   return BindOne(OpCode::kCheckRange, {wide}, std::move(range));
 }
 
-Array NanUnless(const Array& in_range, const Array& read, int64_t first_axis) {
+Array detail::NanUnless(const Array& in_range, const Array& read, int64_t first_axis) {
   if (IsNull(in_range)) return read;
   const auto spread = [&](const Array& by_id) {
     return plax::Broadcast(by_id, read.shape(),

@@ -4,7 +4,7 @@
 #include "tenzr/transforms/control_flow.h"
 
 #include "ops/promotion.h"
-#include "ops/range_check.h"
+#include "tenzr/ops/range_check.h"
 #include "transforms/derived.h"
 
 namespace tenzr::detail {
@@ -61,9 +61,10 @@ Counting::Counting(const Operand& begin, const Operand& end) {
   const Array has_steps = first < last;
   // StableHLO has no way to fail, so there the loop takes its steps with a counter that wraps.
   for (const Array& bound : {first, last}) {
-    CheckRange(Where(has_steps, bound, 0),
-               {INT32_MIN, INT32_MAX, "For: the range does not fit int32, since it has the bound ",
-                "; count from 0, and add the start in the body"});
+    detail::CheckRange(
+        Where(has_steps, bound, 0),
+        {INT32_MIN, INT32_MAX, "For: the range does not fit int32, since it has the bound ",
+         "; count from 0, and add the start in the body"});
   }
   stop = Where(has_steps, stop, start);
 }

@@ -2,9 +2,12 @@
 // Refusing ids that are out of range, where a read would clamp them.
 #pragma once
 
-#include "frontend/array_impl.h"
+#include "tenzr/frontend/array.h"
+#include "tenzr/txpr/attributes.h"
 
-namespace tenzr {
+#pragma GCC visibility push(default)
+
+namespace tenzr::detail {
 
 // Throws, now or when the program runs, if an id is out of range. XLA cannot fail, so the result
 // says which ids are in range. It is Array() if all are known to be.
@@ -15,4 +18,6 @@ Array CheckRange(const Array& ids, RangeAttrs range);
 // at `first_axis`.
 Array NanUnless(const Array& in_range, const Array& read, int64_t first_axis = 0);
 
-}  // namespace tenzr
+}  // namespace tenzr::detail
+
+#pragma GCC visibility pop
