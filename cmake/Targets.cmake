@@ -16,7 +16,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND TENZR_UNITY_BUILD)
   # It takes a source that a unity build includes for a header.
-  add_compile_options(-Wno-subobject-linkage)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 # Contraction would make eager and compiled arithmetic differ in the last bit.
 add_compile_options(-ffp-contract=off -fno-math-errno)

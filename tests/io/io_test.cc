@@ -142,7 +142,7 @@ TEST_F(Io, ListsThePathsThatDiffer) {
 TEST_F(Io, MapsSafetensorsAndOutlivesTheirReplacement) {
   io::SaveSafetensors(file, {{"a", Array(true)}, {"w", Array::From(std::vector(100000, 1.0))}});
   const int64_t before = HostMemoryUse().live_bytes;
-  const io::NamedArrays mapped = io::LoadSafetensors(file);
+  const io::NamedArrays mapped = io::LoadSafetensors(file, {.map = true});
   EXPECT_EQ(HostMemoryUse().live_bytes, before);
   io::SaveSafetensors(file, mapped);
   io::SaveSafetensors(file, {});

@@ -87,7 +87,7 @@ int main(void) {
   for (int32_t id = -4; id <= 3; ++id) {
     float y = 0;
     const int status = row(&id, &y, work);
-    printf("%d:%g ", status, y);
+    printf("%d:%g ", status, status == 0 ? y : 0);
   }
   return 0;
 })";

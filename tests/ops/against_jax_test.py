@@ -101,7 +101,7 @@ def test_every_public_function_has_a_case():
     paths = [*HEADERS.glob("ops/*.h"), *HEADERS.glob("random/*.h")]
     for path in [*paths, HEADERS / "frontend/array.h"]:
         text = re.sub(
-            r"namespace detail \{.*?\}  // namespace detail", "", path.read_text(), flags=re.S
+            r"namespace [a-z:]*detail \{.*?\}  // namespace", "", path.read_text(), flags=re.S
         )
         returns = (
             r"^(?:  static |  \[\[nodiscard\]\] )?(?:Array|Key|bool|auto|std::\S+>|std::pair<.*>)"

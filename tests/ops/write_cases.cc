@@ -35,11 +35,12 @@ Json ResultsOf(const Case& one, const Inputs& inputs) {
   const auto f = [&](const Inputs& in) { return one.f(in.a, in.b, in.c, in.i, in.j); };
   Json entry = {{"jax", one.jax}, {"code", one.code}};
   try {
-    const auto [value, pullback] = Vjp(f, inputs);
+    const Array value = f(inputs);
     entry["value"] = Encoded(value);
     if (IsInexact(inputs.a.dtype()) && IsInexact(value.dtype())) {
       const Array weights = (Array::Arange(value.shape().NumElements()) * 5 % 7 - 2.5) / 4;
-      const Inputs g = pullback(Reshape(Astype(weights, value.dtype()), value.shape()));
+      const Inputs g =
+          Vjp(f, inputs).second(Reshape(Astype(weights, value.dtype()), value.shape()));
       entry["gradients"] = {Encoded(g.a), Encoded(g.b), Encoded(g.c)};
     }
   } catch (const Error& error) {

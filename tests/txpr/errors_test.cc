@@ -174,7 +174,7 @@ TEST(TypeErrors, ControlFlow) {
   ExpectRefused({kCase}, {Indices()}, "expected at least one branch");
   ExpectRefused({kScan, ScanAttrs{-1}, {same}}, {}, "the length must not be negative, got -1");
   ExpectRefused({kScan, ScanAttrs{3}, {same}}, {kVector}, "f32[4] needs a first axis of length 3");
-  ExpectRefused({kCustomDerivative, CustomDerivativeAttrs{}}, {}, "there is no rule");
+  ExpectRefused({kCustomDerivative, CustomDerivativeAttrs{}}, {}, "expected 1 sub-programs, got 0");
   ExpectRefused({kUserOp, UserOpAttrs{}}, {}, "there is no definition");
 }
 

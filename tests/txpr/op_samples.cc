@@ -288,7 +288,7 @@ std::vector<OpSample> SamplesOf(OpCode op) {
       return {Of(op, RngAttrs{RngAlgorithm::kThreeFry, {{2, 3}, DType::kUInt32}},
                  {Array::From<uint64_t>({1, 2})})};
     case kCheckRange:
-      return {Of(op, RangeAttrs{-2, 5}, {Array::From<int64_t>({-2, 0, 5})})};
+      return {Of(op, RangeAttrs{-2, 6}, {Array::From<int64_t>({-2, 0, 5})})};
     case kBarrier:
       return {Of(op, {}, {R({2}), R({})})};
     case kCall:

@@ -182,6 +182,9 @@ std::optional<Support> SupportTracer::OfResult(const Primitive& primitive, const
     is_moved.push_back(IsInexact(operand.dtype()));
     if (is_moved.back()) parts.push_back(SupportOf(operand));
   }
+  // A mask for the whole array would cost a loop's step far more than its update does.
+  const bool updates = primitive.op == kScatter || primitive.op == kDynamicUpdateSlice;
+  if (updates && parts[0].IsWhole() && parts[1].guard() != Guard::kAll) return std::nullopt;
   const auto move = [on_masks, is_moved](const Arrays& masks, const Arrays& others) {
     return Bind(*on_masks, Merge(is_moved, masks, others))[0];
   };
