@@ -15,7 +15,7 @@
 
 namespace tenzr::detail {
 
-class CaptureWatch {
+class [[gnu::visibility("hidden")]] CaptureWatch {
  public:
   // The worst that has happened to a watched object. A container that is replaced destroys its own.
   enum class Change : uint8_t { kNone, kAssigned, kDestroyed };

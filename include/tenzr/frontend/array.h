@@ -34,7 +34,7 @@ namespace detail {
 
 struct ArrayImpl;
 struct Index;
-class CaptureWatch;
+class [[gnu::visibility("hidden")]] CaptureWatch;
 enum class AllTag : uint8_t { kValue };
 enum class NewAxisTag : uint8_t { kValue };
 enum class EllipsisTag : uint8_t { kValue };
