@@ -9,8 +9,8 @@
 #include <iterator>
 #include <ranges>
 
-#include "common/foreign_models.h"
 #include "common/format.h"
+#include "io/foreign_models.h"
 #include "load_onnx.h"
 #include "stablehlo/import/import.h"
 #include "tenzr/io/io.h"

@@ -18,9 +18,7 @@ file(GLOB common CONFIGURE_DEPENDS ../src/common/*.cc)
 add_library(common STATIC ${common})
 
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/stablehlo/*.cc
-                                             ../src/passes/expansions/*.cc)
-# Only cpu uses these two expansions, which need the kernels.
-list(FILTER programs EXCLUDE REGEX "expansions/(fft|random_bits).cc")
+                                             ../src/txpr/expansions/*.cc)
 add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/passes/calls.cc
                ../src/passes/dead_code.cc ../src/passes/expand.cc ../src/passes/rewriter.cc)
 target_link_libraries(stablehlo_fuzzer PRIVATE common)
@@ -33,7 +31,7 @@ target_link_libraries(files_fuzzer PRIVATE common nlohmann_json::nlohmann_json P
 # The reader makes arrays and looks up rules, so it links the library of an ordinary build.
 find_package(Protobuf REQUIRED)
 file(GLOB onnx CONFIGURE_DEPENDS ../src/onnx/*.cc)
-add_executable(onnx_fuzzer onnx_fuzzer.cc ${onnx} ../src/common/foreign_models.cc
+add_executable(onnx_fuzzer onnx_fuzzer.cc ${onnx} ../src/io/foreign_models.cc
                            ../src/common/format.cc ${TENZR_BUILD}/src/onnx/onnx_schema.pb.cc)
 target_include_directories(onnx_fuzzer SYSTEM PRIVATE ${TENZR_BUILD}/src/onnx)
 target_link_libraries(onnx_fuzzer PRIVATE ${TENZR_BUILD}/lib/libtenzr.so protobuf::libprotobuf-lite)

@@ -1,2 +1,2 @@
 target_sources(tenzr PRIVATE
-  buffer.cc control_groups.cc dtype.cc foreign_models.cc format.cc print.cc resources.cc scalar.cc shape.cc view.cc)
+  buffer.cc control_groups.cc dtype.cc format.cc print.cc resources.cc scalar.cc shape.cc view.cc)

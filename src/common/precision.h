@@ -11,6 +11,11 @@ constexpr bool IsHalf(DType dtype) { return IsFloating(dtype) && SizeOf(dtype) =
 // The type that arithmetic happens in.
 constexpr DType Widened(DType dtype) { return IsHalf(dtype) ? DType::kFloat32 : dtype; }
 
+// Those that a floating type stores.
+constexpr int MantissaBits(DType dtype) {
+  return IsHalf(dtype) ? (dtype == DType::kBFloat16 ? 7 : 10) : dtype == DType::kFloat32 ? 23 : 52;
+}
+
 // The gap between 1 and the next number, in an inexact type of at least 32 bits.
 constexpr double Epsilon(DType dtype) {
   return detail::RealOf(dtype) == DType::kFloat32 ? 0x1p-23 : 0x1p-52;

@@ -20,10 +20,10 @@ struct ArgumentNames::Table {
   std::vector<std::string> paths;
 };
 
-ArgumentNames::ArgumentNames(std::string_view op, TreeRef passed, TreeRef given)
+ArgumentNames::ArgumentNames(TreeRef passed, TreeRef given, bool is_reused)
     : passed_(passed),
       given_(given),
-      is_reused_(op == "Jit"),
+      is_reused_(is_reused),
       outer_(std::exchange(innermost_names, this)) {}
 
 ArgumentNames::~ArgumentNames() { innermost_names = outer_; }

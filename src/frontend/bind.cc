@@ -7,6 +7,7 @@
 #include "backend/interpreter/interpreter.h"
 #include "common/format.h"
 #include "common/resources.h"
+#include "frontend/defined_op.h"
 #include "frontend/tracer.h"
 #include "kernels/parallel.h"
 #include "tenzr/backend/transport.h"
@@ -31,10 +32,22 @@ Arrays RunEagerly(const Primitive& primitive, Arrays arrays) {
   return arrays;
 }
 
+// Whether a user's op is just a function here. Then tracers need no rules for it.
+bool IsComposite(const OpDef& def, bool is_traced) {
+  return def.expand && (is_traced ? !def.HasDerivativeRule() && !def.HasStablehlo() : !def.compute);
+}
+
 }  // namespace
 
 Arrays Bind(const Primitive& primitive, Arrays operands) {
   Tracer* tracer = Tracer::Current();
+  if (primitive.op == OpCode::kUserOp) {
+    const OpDef* def = primitive.As<UserOpAttrs>().def.get();
+    // A program that is built by hand may hold an OpDef that was never registered.
+    if (def != nullptr && !def->expansion && (def->expand || def->HasStablehlo()))
+      return Bind(PrimitiveOf(*def), std::move(operands));
+    if (def != nullptr && IsComposite(*def, tracer != nullptr)) return {def->expand(operands)};
+  }
   if (tracer == nullptr) return RunEagerly(primitive, std::move(operands));
   const TracerScope scope(tracer->parent());
   return tracer->Process(primitive, std::move(operands));

@@ -6,14 +6,14 @@
 #include <mutex>
 
 #include "common/format.h"
-#include "frontend/bind.h"
+#include "frontend/defined_op.h"
 
 namespace tenzr {
 namespace {
 
 struct Entry {
   std::shared_ptr<const OpDef> def;
-  OpCode op;
+  Primitive primitive;
 };
 
 OpDef DescribeBuiltIn(const OpInfo& info) {
@@ -37,8 +37,8 @@ struct Table {
 
   Table() {
     for (const OpInfo& info : OpTable()) {
-      if (info.op == OpCode::kUserOp) continue;
-      entries[std::string(info.name)] = {std::make_shared<OpDef>(DescribeBuiltIn(info)), info.op};
+      if (HasTrait(info.op, kUnlisted)) continue;
+      entries[std::string(info.name)] = {std::make_shared<OpDef>(DescribeBuiltIn(info)), {info.op}};
     }
   }
 
@@ -67,7 +67,8 @@ void OpRegistry::RegisterOp(OpDef def) {
   Table& table = Table::Instance();
   const std::lock_guard lock(table.mutex);
   if (table.entries.contains(name)) Fail("RegisterOp: \"{}\" is already registered", name);
-  table.entries[name] = {std::make_shared<OpDef>(std::move(def)), OpCode::kUserOp};
+  const Primitive primitive = PrimitiveOf(std::move(def));
+  table.entries[name] = {primitive.As<UserOpAttrs>().def, primitive};
 }
 
 const OpDef& OpRegistry::Lookup(const std::string& name) const {
@@ -89,8 +90,7 @@ std::vector<std::string> OpRegistry::RegisteredOps() const {
 }
 
 Array CustomOp(const std::string& name, const ArrayList& operands) {
-  const auto& [def, op] = Table::Instance().Find("CustomOp", name);
-  Arrays results = Bind({op, op == OpCode::kUserOp ? UserOpAttrs{def} : Attributes()}, operands);
+  Arrays results = Bind(Table::Instance().Find("CustomOp", name).primitive, operands);
   if (results.size() != 1) Fail("CustomOp: {} gives {} results, not one", name, results.size());
   return results[0];
 }

@@ -3,10 +3,10 @@
 
 #include "tenzr/io/io.h"
 
-#include "common/foreign_models.h"
 #include "common/format.h"
 #include "common/lists.h"
 #include "frontend/array_impl.h"
+#include "io/foreign_models.h"
 #include "io/matching.h"
 #include "io/npz.h"
 #include "io/settings.h"

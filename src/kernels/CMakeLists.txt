@@ -1,8 +1,8 @@
-set(loops arithmetic_loops.cc convert_loops.cc erf_inv.cc math_loops.cc gemm_block.cc
-          reduce.cc rng.cc rows.cc sort.cc strided.cc)
+set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc
+          reduce.cc rows.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
-  ${loops} complex_loops.cc convolution.cc dot.cc elementwise.cc fft.cc indexing.cc
-  gemm.cc kernels.cc parallel.cc rearrange.cc regions.cc window.cc)
+  ${loops} complex_loops.cc convolution.cc dot.cc element_code.cc elementwise.cc fft.cc indexing.cc
+  gemm.cc kernels.cc parallel.cc rearrange.cc window.cc)
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
@@ -29,7 +29,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(full_vectors -mavx2 -mfma)
 endif()
 target_sources(tenzr PRIVATE polynomial_loops.cc)
-tenzr_source_options(polynomial_loops.cc ${full_vectors} -ffp-contract=fast)
+tenzr_source_options(polynomial_loops.cc ${full_vectors})
 if(TENZR_HAS_SLEEF)
   target_sources(tenzr PRIVATE sleef_loops.cc)
   tenzr_source_options(sleef_loops.cc ${full_vectors} -Wno-psabi)

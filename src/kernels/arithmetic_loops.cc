@@ -7,7 +7,6 @@
 #include "kernels/scalar_loop.h"
 #include "kernels/scalar_ops.h"
 #include "kernels/vectorize.h"
-#include "tenzr/txpr/attributes.h"
 
 namespace tenzr::kernels {
 namespace {
@@ -67,19 +66,6 @@ T IntegerRem(T a, T b) {
   return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
 }
 
-template <class T>
-T IntegerPow(T base, T exponent) {
-  if constexpr (std::is_signed_v<T>) {
-    if (exponent < 0 && base != 1 && base != -1) return 0;
-  }
-  T result = 1;
-  for (auto rest = static_cast<BitsOf<T>>(exponent); rest != 0; rest >>= 1) {
-    if ((rest & 1) != 0) result = Mul(result, base);
-    base = Mul(base, base);
-  }
-  return result;
-}
-
 // Greater and greater-or-equal are their mirror images.
 template <auto kCompare>
 Loop Swapped() {
@@ -136,7 +122,6 @@ Loop IntegerLoop(OpCode op) {
     case kCountLeadingZeros: return ScalarLoop<U, U, U>([](U a) { return std::countl_zero(a); });
     case kDiv: return ScalarLoop<T, T, T>([](T a, T b) { return IntegerDiv(a, b); });
     case kRem: return ScalarLoop<T, T, T>([](T a, T b) { return IntegerRem(a, b); });
-    case kPow: return ScalarLoop<T, T, T>([](T a, T b) { return IntegerPow(a, b); });
     default: return RingLoop<U>(op);
   }
 }
@@ -155,57 +140,11 @@ Loop FloatLoop(OpCode op) {
     case kRsqrt: return VectorLoop<Rsqrt<T>>();
     case kDiv: return VectorLoop<FloatDiv<T>>();
     case kFma: return VectorLoop<Fma<T>>();
+    case kMulAdd: return HasFullVectors() ? VectorLoop<Fma<T>>() : nullptr;
     default: return RingLoop<T>(op);
   }
 }
 // clang-format on
-
-// The layout of a floating type T in its bits.
-template <class T>
-struct Layout {
-  using Bits = BitsOf<T>;
-  static constexpr int kMantissa = std::is_same_v<T, Float16> ? 10
-                                   : std::is_same_v<T, BFloat16>
-                                       ? 7
-                                       : std::numeric_limits<T>::digits - 1;
-  static constexpr int kExponent = kBits<T> - 1 - kMantissa;
-  static constexpr uint64_t kSignBit = uint64_t{1} << (kBits<T> - 1);
-  static constexpr uint64_t kInfinity = kSignBit - (uint64_t{1} << kMantissa);
-
-  static uint64_t Magnitude(uint64_t x) { return x & (kSignBit - 1); }
-  static bool IsNan(uint64_t x) { return Magnitude(x) > kInfinity; }
-
-  static uint64_t NextAfter(uint64_t x, uint64_t towards) {
-    if (IsNan(x)) return x;
-    if (IsNan(towards) || x == towards || Magnitude(x | towards) == 0) return towards;
-    if (Magnitude(x) == 0) return (towards & kSignBit) | 1;
-    const bool shrinks = ((x ^ towards) & kSignBit) != 0 || Magnitude(x) > Magnitude(towards);
-    return shrinks ? x - 1 : x + 1;
-  }
-
-  static uint64_t Reduce(uint64_t x, const ReducePrecisionAttrs& attrs) {
-    if (IsNan(x)) return x;
-    if (attrs.mantissa_bits < kMantissa) {
-      const int64_t dropped = kMantissa - attrs.mantissa_bits;
-      const uint64_t last = uint64_t{1} << dropped;
-      x = (x + (last / 2 - 1) + ((x >> dropped) & 1)) & ~(last - 1);
-    }
-    if (attrs.exponent_bits >= kExponent) return x;
-    const int64_t bias = (int64_t{1} << (attrs.exponent_bits - 1)) - 1;
-    const int64_t exponent =
-        static_cast<int64_t>(Magnitude(x) >> kMantissa) - ((1 << (kExponent - 1)) - 1);
-    if (exponent > bias) return (x & kSignBit) | kInfinity;
-    return exponent <= -bias ? x & kSignBit : x;
-  }
-
-  // The attributes come as a second operand.
-  static void ReduceLoop(const void* const* in, void* out, int64_t count) {
-    const ReducePrecisionAttrs attrs = *static_cast<const ReducePrecisionAttrs*>(in[1]);
-    for (int64_t i = 0; i < count; ++i) {
-      static_cast<Bits*>(out)[i] = Reduce(static_cast<const Bits*>(in[0])[i], attrs);
-    }
-  }
-};
 
 template <class T>
 void SelectWideLoop(const void* const* in, void* out, int64_t count) {
@@ -217,18 +156,9 @@ void SelectWideLoop(const void* const* in, void* out, int64_t count) {
 
 }  // namespace
 
-Loop BitLoop(OpCode op, DType dtype) {
-  return Dispatch(dtype, [&]<class T>(T) -> Loop {
-    using Bits = BitsOf<T>;
-    if (op == kSelect) return sizeof(T) > 8 ? SelectWideLoop<T> : VectorLoop<Select<Bits>>();
-    if constexpr (IsFloating(DTypeOf<T>())) {
-      if (op == kReducePrecision) return Layout<T>::ReduceLoop;
-      if (op == kNextAfter) {
-        return ScalarLoop<Bits, Bits, Bits>(
-            [](Bits x, Bits towards) { return Layout<T>::NextAfter(x, towards); });
-      }
-    }
-    return nullptr;
+Loop SelectLoop(DType dtype) {
+  return Dispatch(dtype, []<class T>(T) {
+    return sizeof(T) > 8 ? SelectWideLoop<T> : VectorLoop<Select<BitsOf<T>>>();
   });
 }
 

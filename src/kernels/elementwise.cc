@@ -7,8 +7,9 @@
 
 #include "common/dispatch.h"
 #include "common/lists.h"
+#include "kernels/element_code.h"
 #include "kernels/parallel.h"
-#include "txpr/op_table.h"
+#include "txpr/program.h"
 
 namespace tenzr::kernels {
 namespace {
@@ -24,7 +25,7 @@ struct TableEntry {
 };
 
 TableEntry FindLoop(OpCode op, DType dtype) {
-  if (const Loop loop = BitLoop(op, dtype)) return {loop};
+  if (op == OpCode::kSelect) return {SelectLoop(dtype)};
   if (const Loop loop = ArithmeticLoop(op, Widened(dtype))) return {loop, IsHalf(dtype)};
   const Loop loop = MathLoop(op, Widened(dtype));
   return {loop != nullptr ? loop : ComplexLoop(op, dtype), IsHalf(dtype), 8};
@@ -106,6 +107,37 @@ void MapFlat(const ElementFunction& function, std::span<const Tensor> in, std::b
   });
 }
 
+// Calls `loop` for blocks of at most `block` elements. `operands` has room for an address in each
+// view.
+template <class F>
+void Feed(F& loop, int64_t block, std::span<const View> in, const Tensor& out, int64_t begin,
+          int64_t end, Reader* readers, const void** operands) {
+  for (size_t i = 0; i < in.size(); ++i) readers[i].Open(in[i]);
+  for (int64_t at = begin; at < end;) {
+    int64_t count = std::min(block, end - at);
+    for (size_t i = 0; i < in.size(); ++i) count = std::min(count, readers[i].RunLeft(at));
+    for (size_t i = 0; i < in.size(); ++i) operands[i] = readers[i].Read(at, count);
+    loop(operands, out.data() + at * SizeOf(out.type.dtype), count);
+    at += count;
+  }
+}
+
+void MapByExpansion(const Primitive& primitive, std::span<const Tensor> operands,
+                    const Tensor& out) {
+  Types types;
+  for (const Tensor& operand : operands) types.push_back(operand.type);
+  const auto element = ElementProgramOf(primitive, std::move(types));
+  const auto& code =
+      Memo<ElementCode>(element->program, "code", [&] { return ElementCode(*element->program); });
+  const std::vector<View> in(operands.begin(), operands.end());
+  ParallelFor(out.size(), element->cost, [&](int64_t begin, int64_t end) {
+    ElementCode::Machine machine(code);
+    Feed(machine, ElementCode::kBlock, in, out, begin, end,
+         std::make_unique_for_overwrite<Reader[]>(in.size()).get(),
+         std::vector<const void*>(in.size()).data());
+  });
+}
+
 }  // namespace
 
 Loop LoopOf(OpCode op, DType dtype) {
@@ -130,7 +162,6 @@ ElementFunction::ElementFunction(const Primitive& primitive, DType operand, DTyp
   }
   if (widens && IsHalf(operand)) widen_ = ConvertLoop(operand, DType::kFloat32);
   if (widens && IsHalf(result)) narrow_ = ConvertLoop(DType::kFloat32, result);
-  if (primitive.op == OpCode::kReducePrecision) precision_ = &primitive.As<ReducePrecisionAttrs>();
 }
 
 ElementFunction::ElementFunction(Combiner combiner, DType dtype)
@@ -138,9 +169,7 @@ ElementFunction::ElementFunction(Combiner combiner, DType dtype)
 
 void ElementFunction::operator()(const void* const* in, void* out, int64_t count) const {
   if (widen_ != nullptr || narrow_ != nullptr) return RunWidened(in, out, count);
-  if (precision_ == nullptr) return loop_(in, out, count);
-  const void* const operands[] = {in[0], precision_};
-  loop_(operands, out, count);
+  loop_(in, out, count);
 }
 
 void ElementFunction::RunWidened(const void* const* in, void* out, int64_t count) const {
@@ -164,15 +193,8 @@ void ElementFunction::RunWidened(const void* const* in, void* out, int64_t count
 void Map(const ElementFunction& function, std::span<const View> in, const Tensor& out) {
   ParallelFor(out.size(), function.cost(), [&](int64_t begin, int64_t end) {
     Reader readers[kMaxArity];
-    for (size_t i = 0; i < in.size(); ++i) readers[i].Open(in[i]);
-    for (int64_t at = begin; at < end;) {
-      int64_t count = std::min(kBlock, end - at);
-      for (size_t i = 0; i < in.size(); ++i) count = std::min(count, readers[i].RunLeft(at));
-      const void* operands[kMaxArity];
-      for (size_t i = 0; i < in.size(); ++i) operands[i] = readers[i].Read(at, count);
-      function(operands, out.data() + at * SizeOf(out.type.dtype), count);
-      at += count;
-    }
+    const void* operands[kMaxArity];
+    Feed(function, kBlock, in, out, begin, end, readers, operands);
   });
 }
 
@@ -188,7 +210,10 @@ Tensor Elementwise(const Primitive& primitive, std::span<Tensor> operands, const
   });
   Tensor fresh = spare == operands.end() ? Tensor::Allocate(type) : Tensor();
   Tensor& result = spare == operands.end() ? fresh : *spare;
-  if (std::ranges::all_of(operands, [](const Tensor& x) { return x.IsDense() || IsSplat(x); })) {
+  if (!function.HasLoop()) {
+    MapByExpansion(primitive, operands, result);
+  } else if (std::ranges::all_of(operands,
+                                 [](const Tensor& x) { return x.IsDense() || IsSplat(x); })) {
     MapFlat(function, operands, result.data(), type);
   } else {
     Map(function, std::vector<View>(operands.begin(), operands.end()), result);

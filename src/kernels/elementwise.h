@@ -13,10 +13,12 @@ class ElementFunction {
  public:
   static constexpr int kMaxArity = 3;
 
-  // `operand` is the type of the last operand. For reduce_precision, the primitive must outlive it.
+  // `operand` is the type of the last operand.
   ElementFunction(const Primitive& primitive, DType operand, DType result);
   ElementFunction(Combiner combiner, DType dtype);
 
+  // Otherwise it may not be called, and the op's expansion must serve.
+  bool HasLoop() const { return loop_ != nullptr; }
   void operator()(const void* const* in, void* out, int64_t count) const;
 
   // A rough time per element, in additions.
@@ -28,7 +30,6 @@ class ElementFunction {
   Loop loop_ = nullptr;
   Loop widen_ = nullptr;
   Loop narrow_ = nullptr;
-  const ReducePrecisionAttrs* precision_ = nullptr;
   int arity_;
   int64_t operand_size_;
   int64_t result_size_;

@@ -94,32 +94,6 @@ Ints PointsFirst(const IndexingDims& dims, int64_t rank) {
   return Join(OtherAxes(rank, dims.window_dims), dims.window_dims);
 }
 
-void ScatterByRegion(const Program& region, const Windows& windows, const Tensors& arrays,
-                     const Tensors& updates, const RegionRunner& run) {
-  windows.ForEachRun(0, windows.starts.size(), [&](int64_t to, int64_t from) {
-    for (int64_t i = 0; i < windows.run_length; ++i) {
-      Tensors arguments;
-      for (const Tensor& array : arrays) arguments.push_back(ElementAt(array, to + i));
-      for (const Tensor& update : updates) arguments.push_back(ElementAt(update, from + i));
-      const Tensors results = run(region, std::move(arguments));
-      for (size_t j = 0; j < arrays.size(); ++j) SetElement(arrays[j], to + i, results[j]);
-    }
-  });
-}
-
-void ScatterByCombiner(Combiner combiner, const Windows& windows, const Tensor& array,
-                       const Tensor& updates) {
-  const int64_t size = SizeOf(array.type.dtype);
-  std::optional<ElementFunction> combine;
-  if (combiner != Combiner::kSet) combine.emplace(combiner, array.type.dtype);
-  windows.ForEachRun(0, windows.starts.size(), [&](int64_t to, int64_t from) {
-    std::byte* target = array.data() + to * size;
-    const void* const operands[] = {target, updates.data() + from * size};
-    if (combine) return (*combine)(operands, target, windows.run_length);
-    std::memcpy(target, operands[1], windows.run_length * size);
-  });
-}
-
 }  // namespace
 
 Tensor DynamicSlice(const Tensors& operands, const Ints& sizes) {
@@ -150,30 +124,27 @@ Tensor Gather(Tensor x, const Tensor& indices, const GatherAttrs& attrs, const A
   return Transposed(gathered, InversePermutation(order));
 }
 
-Tensors Scatter(const Primitive& primitive, Tensors operands, const RegionRunner& run) {
-  const auto& attrs = primitive.As<ScatterAttrs>();
-  if (const DType dtype = operands[0].type.dtype; IsHalf(dtype) && MayAccumulate(attrs)) {
-    for (const int i : {0, 2}) operands[i] = Converted(std::move(operands[i]), Widened(dtype));
-    return {Converted(Scatter(primitive, std::move(operands), run)[0], dtype)};
-  }
-  const size_t count = operands.size() / 2;
-  const Shape update_shape = operands.back().type.shape;
-  Tensors arrays;
-  Tensors updates;
-  for (size_t i = 0; i < count; ++i) {
-    arrays.push_back(Writable(std::move(operands[i])));
-    updates.push_back(
-        Transposed(operands[count + 1 + i], PointsFirst(attrs.dims, update_shape.Rank())));
-  }
-  if (update_shape.NumElements() == 0) return arrays;
-  const Windows windows(arrays[0].dims(), operands[count], attrs.dims,
-                        ScatterWindow(attrs.dims, arrays[0].type.shape, update_shape), false);
-  if (attrs.combiner == Combiner::kRegion) {
-    ScatterByRegion(primitive.programs[0], windows, arrays, updates, run);
-  } else {
-    ScatterByCombiner(attrs.combiner, windows, arrays[0], updates[0]);
-  }
-  return arrays;
+Tensor Scatter(Tensor x, const Tensor& indices, const Tensor& updates, const ScatterAttrs& attrs) {
+  const DType dtype = x.type.dtype;
+  if (const DType wide = Widened(dtype); wide != dtype && MayAccumulate(attrs))
+    return Converted(
+        Scatter(Converted(std::move(x), wide), indices, Converted(updates, wide), attrs), dtype);
+  x = Writable(std::move(x));
+  if (updates.size() == 0) return x;
+  const Shape& shape = updates.type.shape;
+  const Tensor ordered = Transposed(updates, PointsFirst(attrs.dims, shape.Rank()));
+  const Windows windows(x.dims(), indices, attrs.dims,
+                        ScatterWindow(attrs.dims, x.type.shape, shape), false);
+  const int64_t size = SizeOf(dtype);
+  std::optional<ElementFunction> combine;
+  if (attrs.combiner != Combiner::kSet) combine.emplace(attrs.combiner, dtype);
+  windows.ForEachRun(0, windows.starts.size(), [&](int64_t to, int64_t from) {
+    std::byte* target = x.data() + to * size;
+    const void* const operands[] = {target, ordered.data() + from * size};
+    if (combine) return (*combine)(operands, target, windows.run_length);
+    std::memcpy(target, operands[1], windows.run_length * size);
+  });
+  return x;
 }
 
 }  // namespace tenzr::kernels

@@ -7,7 +7,7 @@
 #include "common/resources.h"
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
-#include "kernels/linalg/linalg.h"
+#include "tenzr/common/scalar.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/op_table.h"
 
@@ -17,7 +17,6 @@ namespace {
 using enum OpCode;
 
 Tensor UserOp(const OpDef& def, Tensors& operands, const ArrayType& type) {
-  if (!def.compute) Fail("{}: the op has no host kernel; give it a Compute step", def.name);
   std::vector<InputView> views;
   for (Tensor& operand : operands) {
     operand = Dense(std::move(operand));
@@ -34,15 +33,19 @@ Tensor Bitcast(Tensor x, const ArrayType& type) {
   return {type, (is_aligned ? Dense(std::move(x)) : Copy(x)).buffer};
 }
 
-Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
-                   const RegionRunner& run) {
+bool HasCompute(const Primitive& p) {
+  return (p.op == kMap || p.op == kUserOp) && p.As<UserOpAttrs>().def->compute;
+}
+
+Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type) {
+  if (HasCompute(p)) return UserOp(*p.As<UserOpAttrs>().def, in, type);
   if (IsElementwise(p.op)) return Elementwise(p, in, type);
-  if (p.op == kUserOp) return UserOp(*p.As<UserOpAttrs>().def, in, type);
   if (type.shape.NumElements() == 0) return Tensor::Allocate(type);
   const auto take = [&](int i) { return std::move(in[i]); };
   // clang-format off
   switch (p.op) {
     case kConstant: return p.As<ConstantAttrs>().value;
+    case kUninitialized: return Splat(Scalar(0).ToTensor(type.dtype), type.shape);
     case kIota: return Iota(p.As<IotaAttrs>());
     case kBitcastConvert: return Bitcast(take(0), type);
     case kReshape: return Reshaped(take(0), type.shape);
@@ -55,11 +58,13 @@ Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
     case kDynamicSlice: return DynamicSlice(in, type.shape.Dims());
     case kDynamicUpdateSlice: return DynamicUpdateSlice(std::move(in));
     case kGather: return Gather(take(0), in[1], p.As<GatherAttrs>(), type);
+    case kScatter: return Scatter(take(0), in[1], in[2], p.As<ScatterAttrs>());
+    case kReduceWindow: return ReduceWindow(take(0), p.As<WindowAttrs>(), type.shape);
     case kReduce: return Reduce(take(0), p.As<ReduceAttrs>().combiner, p.As<ReduceAttrs>().axes);
     case kArgMax:
     case kArgMin: return ArgReduce(take(0), p.op == kArgMax, p.As<ArgReduceAttrs>().axis, type);
     case kCumulative: return Cumulative(take(0), p.As<CumulativeAttrs>());
-    case kSelectAndScatter: return SelectAndScatter(p, std::move(in), run);
+    case kSelectAndScatter: return SelectAndScatter(take(0), take(1), p.As<WindowAttrs>());
     case kSelectAndGather: return SelectAndGather(take(0), take(1), p.As<WindowAttrs>(), type);
     case kDotGeneral: return DotGeneral(take(0), take(1), p.As<DotAttrs>(), type);
     case kConvolution: return Convolved(in[0], in[1], p.As<ConvolutionAttrs>(), type.shape.Dims());
@@ -69,35 +74,18 @@ Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type,
   // clang-format on
 }
 
-// For the ops that take any number of arrays of one shape, and return as many.
-Tensors ApplyForSeveral(const Primitive& p, Tensors in, const Types& types,
-                        const RegionRunner& run) {
-  if (types[0].shape.NumElements() == 0) {
-    Tensors results;
-    for (const ArrayType& type : types) results.push_back(Tensor::Allocate(type));
-    return results;
-  }
-  if (p.op == kScatter) return Scatter(p, std::move(in), run);
-  if (p.op == kSort) return Sort(p, std::move(in), run);
-  if (p.op == kReduce) return ReduceRegion(p, std::move(in), run);
-  return ReduceWindow(p, std::move(in), types[0].shape, run);
-}
-
 }  // namespace
 
-Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_types,
-              const RegionRunner& run_region) {
-  ExpectStack("computing", 48 << 10);  // Kernels keep blocks of elements there.
+bool HasKernel(const Primitive& primitive) {
   const OpCode op = primitive.op;
-  if (op == kRngBitGenerator) {
-    return RngBitGenerator(std::move(operands[0]), primitive.As<RngAttrs>());
-  }
-  if (HasTrait(op, kFactorization)) return Factorize(primitive, std::move(operands), result_types);
-  if (op == kScatter || op == kSort || op == kReduceWindow ||
-      (op == kReduce && !primitive.programs.empty())) {
-    return ApplyForSeveral(primitive, std::move(operands), result_types, run_region);
-  }
-  Tensor result = ApplyForOne(primitive, operands, result_types.at(0), run_region);
+  if (op == kUserOp) return HasCompute(primitive);
+  return primitive.programs.empty() && op != kRngBitGenerator && !HasTrait(op, kFactorization);
+}
+
+Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_types) {
+  ExpectStack("computing", 48 << 10);  // Kernels keep blocks of elements there.
+  if (primitive.op == kSort) return Sort(std::move(operands), primitive.As<SortAttrs>());
+  Tensor result = ApplyForOne(primitive, operands, result_types.at(0));
   // Returning the operands' list saves an allocation.
   operands.clear();
   operands.push_back(std::move(result));

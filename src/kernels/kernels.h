@@ -2,7 +2,6 @@
 // The way into the precompiled host kernels.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -13,15 +12,14 @@ namespace tenzr::kernels {
 using detail::Tensor;
 using Tensors = std::vector<Tensor>;
 
-// Runs a region of a general reduce, scatter, sort or window on rank-0 tensors.
-using RegionRunner = std::function<Tensors(const Program& region, Tensors arguments)>;
+// Whether Apply takes it. The rest are control flow, factorisations, or left to their expansions.
+bool HasKernel(const Primitive& primitive);
 
-// Computes any primitive from kNeg to kRngBitGenerator, or a user's op that has a host kernel.
 // `result_types` come from InferTypes. Operands may have strides, and so may the result of a
 // broadcast. A result may share an operand's buffer. The operands are consumed: one whose buffer
 // is exclusive may be overwritten, which makes dynamic updates and scatters work in place.
 Tensors Apply(const Primitive& primitive, Tensors operands,
-              const std::vector<ArrayType>& result_types, const RegionRunner& run_region = nullptr);
+              const std::vector<ArrayType>& result_types);
 
 // A dense copy of a tensor that has strides.
 Tensor WrittenOut(const Tensor& tensor);

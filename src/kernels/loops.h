@@ -20,13 +20,13 @@ inline constexpr int64_t kVectorBytes = 16;
 using Loop = void (*)(const void* const* in, void* out, int64_t count);
 
 // Each returns null for what it does not cover. Only the first knows 16-bit floats.
-Loop BitLoop(OpCode op, DType dtype);  // Select, next_after and reduce_precision.
+Loop SelectLoop(DType dtype);
 Loop ArithmeticLoop(OpCode op, DType dtype);
 Loop MathLoop(OpCode op, DType dtype);
 Loop ComplexLoop(OpCode op, DType dtype);
 // On x86-64 these two need AVX2 and FMA.
 Loop SleefLoop(OpCode op, DType dtype);
-Loop PolynomialLoop(OpCode op);  // For float32.
+Loop PolynomialLoop(OpCode op, DType dtype);
 
 // A 16-bit float converts only to and from f32.
 Loop ConvertLoop(DType from, DType to);

@@ -67,10 +67,11 @@ class PolynomialMath : public Ops {
     return WithSignOf(x, Select(Less(a, K(1)), near, far));
   }
 
-  // For float64, within Terms::kErfInvLimit.
-  Real CentralErfInv(Real x) {
-    const Real t = Sub(K(-3.125), LogOfNormal(Mul(Sub(K(1), x), Add(K(1), x)), K(0)));
-    return Mul(x, LongPolynomial(t, Terms::kErfInvTerms));
+  // What rounding takes from 1 + x comes back as a first-order term.
+  Real Log1p(Real x) {
+    const Real u = Add(x, K(1)), lost = Sub(x, Sub(u, K(1))), log = Log(u);
+    const Real y = Select(Equal(lost, K(0)), log, Add(log, Div(lost, u)));
+    return WithSignOf(x, Select(Equal(x, K(kInfinity)), x, y));
   }
 
  protected:

@@ -20,6 +20,10 @@ struct PolynomialTerms<float> {
   // pi / 2 in three, which serve up to the limit. All are positive, so that -0 stays -0.
   static constexpr double kHalfPiParts[] = {0x1.921fb4p0, 0x1.4442dp-24, 0x1.846988p-48};
   static constexpr double kAngleLimit = 32768;
+  // For a target without FMA: parts so short that their multiples are exact, up to this limit.
+  static constexpr double kShortHalfPiParts[] = {0x1.92p0, 0x1.fbp-12, 0x1.51p-22, 0x1.0bp-34,
+                                                 0x1.184698p-44};
+  static constexpr double kShortAngleLimit = 32768;
 
   // Minimax coefficients from S. Moshier's Cephes.
   static constexpr float kExpTerms[] = {1.9875691500e-4F,
@@ -60,6 +64,9 @@ struct PolynomialTerms<double> {
   static constexpr double kHalfPiParts[] = {0x1.921fb54442d18p0, 0x1.1a62633145c06p-54,
                                             0x1.c1cd129024e08p-107};
   static constexpr double kAngleLimit = 0x1p30;
+  static constexpr double kShortHalfPiParts[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69,
+                                                 0x1.b839a252049c1p-104};
+  static constexpr double kShortAngleLimit = 0x1p20;
 
   // exp(r), for |r| up to log(2) / 2. The fit is of (exp(r) - 1 - r) / r^2.
   static constexpr double kExpTerms[] = {2.5100472505694996e-08,
@@ -99,17 +106,6 @@ struct PolynomialTerms<double> {
       -0.019162068915902577, 0.03921955253255129, -0.05085030492810941, 0.058580687568615106,
       -0.06664502215671447,  0.07692182535116648, -0.09090904549884611, 0.11111111014561013,
       -0.14285714284657894,  0.1999999999999548,  -0.3333333333333333};
-  // erf_inv(x) / x in w - 3.125, for w = -log(1 - x^2) up to 6.25. The variable is M. Giles's.
-  static constexpr double kErfInvTerms[] = {
-      3.240704459379902e-21,   -1.113483769832702e-21, -3.4996044354754177e-19,
-      1.150022252066253e-18,   1.557432024623325e-17,  -1.3016928016796445e-16,
-      -4.0282154327661744e-17, 6.596407712420834e-15,  -4.001237735091896e-14,
-      -8.118399443074353e-14,  2.6304834740560442e-12, -1.2976885526532075e-11,
-      -5.414287198084716e-11,  1.0512181539804126e-09, -4.11266082002324e-09,
-      -2.9070382262927266e-08, 4.234788173782339e-07,  -1.3654691850603575e-06,
-      -1.3882523394405316e-05, 0.00018673420802464837, -0.000740702534154477,
-      -0.00603367087142785,    0.2401581824255883,     1.6536545626831027};
-  static constexpr double kErfInvLimit = 0.999;  // Of |x|, for those terms.
 };
 
 }  // namespace tenzr::kernels

@@ -14,10 +14,6 @@ template <class Word>
 struct Entry {
   Word key;
   Word position;
-
-  bool operator<(const Entry& other) const {
-    return key != other.key ? key < other.key : position < other.position;
-  }
 };
 
 template <class Word>

@@ -209,16 +209,11 @@ void ReduceRows(Combiner combiner, const T* in, int64_t count, int64_t length, T
 template void ReduceRows(Combiner, const float*, int64_t, int64_t, float*);
 template void ReduceRows(Combiner, const double*, int64_t, int64_t, double*);
 
-Tensor SoftmaxOfRows(Tensor x) {
-  x = Dense(std::move(x));
-  Tensor result = Tensor::Allocate(x.type);
-  const int64_t length = x.type.shape.Dim(-1), rows = x.size() / length;
-  if (x.type.dtype == DType::kFloat32) {
-    Softmax(x.data<float>(), rows, length, result.data<float>());
-  } else {
-    Softmax(x.data<double>(), rows, length, result.data<double>());
-  }
-  return result;
+void SoftmaxOfRows(const InputView& x, const OutputView& result) {
+  const int64_t length = x.type.shape.Dim(-1), rows = x.type.shape.NumElements() / length;
+  if (x.type.dtype == DType::kFloat32)
+    return Softmax(x.As<float>().data(), rows, length, result.As<float>().data());
+  Softmax(x.As<double>().data(), rows, length, result.As<double>().data());
 }
 
 }  // namespace tenzr::kernels

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
+#include "tenzr/common/view.h"
 
 namespace tenzr::kernels {
 
@@ -16,6 +17,6 @@ inline constexpr int64_t kMinVectorRow = 16;
 
 // The softmax of each row of a float32 or float64 array that is not empty. It applies the loops of
 // the primitives that define it, but to a few rows at a time, which stay in the cache.
-Tensor SoftmaxOfRows(Tensor x);
+void SoftmaxOfRows(const InputView& x, const OutputView& result);
 
 }  // namespace tenzr::kernels

@@ -19,10 +19,8 @@ Loop ScalarLoop(F) {
       Out& result = static_cast<Out*>(out)[i];
       if constexpr (std::is_invocable_v<F, Wide>) {
         result = static_cast<Out>(F()(load(0, i)));
-      } else if constexpr (std::is_invocable_v<F, Wide, Wide>) {
-        result = static_cast<Out>(F()(load(0, i), load(1, i)));
       } else {
-        result = static_cast<Out>(F()(load(0, i), load(1, i), load(2, i)));
+        result = static_cast<Out>(F()(load(0, i), load(1, i)));
       }
     }
   };

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-// Maths loops on SLEEF's AVX2 or NEON functions.
+// Maths loops on SLEEF's AVX2 or NEON functions, where those are quicker than an op's expansion.
 
 // On x86-64 this file is compiled for AVX2, so it must not instantiate inline functions that others
 // share.
 
-#include <math.h>
 #include <sleef.h>
 
 #include <cstring>
@@ -52,30 +51,6 @@ void Binary(const void* const* in, void* out, int64_t count) {
   });
 }
 
-template <class Mask>
-bool HasAnyLane(Mask mask) {
-#ifdef __x86_64__
-  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask)) != 0;
-#else
-  return vmaxvq_u32(reinterpret_cast<uint32x4_t>(mask)) != 0;
-#endif
-}
-
-// For functions that SLEEF gets right only up to a magnitude of kLimit: libm does the rest.
-template <class T, auto kFunction, double (*kBeyond)(double), int64_t kLimit>
-void Limited(const void* const* in, void* out, int64_t count) {
-  Pack<T>::Fill(out, count, [&](int64_t at, int64_t lanes) {
-    const auto x = Pack<T>::Load(in[0], at, lanes);
-    typename Pack<T>::Vector y = kFunction(x);
-    const auto beyond = (x > static_cast<T>(kLimit)) | (x < static_cast<T>(-kLimit));
-    if (!HasAnyLane(beyond)) return y;
-    for (int64_t i = 0; i < lanes; ++i) {
-      if (beyond[i] != 0) y[i] = static_cast<T>(kBeyond(x[i]));
-    }
-    return y;
-  });
-}
-
 }  // namespace
 
 #ifdef __x86_64__
@@ -85,37 +60,23 @@ void Limited(const void* const* in, void* out, int64_t count) {
 #define TENZR_SINGLE(name, ulp) Sleef_##name##f4_##ulp##advsimd
 #define TENZR_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##advsimd
 #endif
-#define TENZR_PICK(Kind, name, ulp, ...)                                       \
-  (is_single ? Kind<float, TENZR_SINGLE(name, ulp) __VA_OPT__(, ) __VA_ARGS__> \
-             : Kind<double, TENZR_DOUBLE(name, ulp) __VA_OPT__(, ) __VA_ARGS__>)
+#define TENZR_PICK(Kind, name, ulp) \
+  (is_single ? Kind<float, TENZR_SINGLE(name, ulp)> : Kind<double, TENZR_DOUBLE(name, ulp)>)
 
 Loop SleefLoop(OpCode op, DType dtype) {
   using enum OpCode;
   const bool is_single = dtype == DType::kFloat32;
-  constexpr int64_t kHuge = int64_t{1} << 60;
   // clang-format off
   switch (op) {
-    case kExp: return TENZR_PICK(Limited, exp, u10, exp, 700);
-    case kExpm1: return TENZR_PICK(Limited, expm1, u10, expm1, 80);
-    case kLog: return TENZR_PICK(Unary, log, u35);
-    case kLog1p: return TENZR_PICK(Limited, log1p, u10, log1p, kHuge);
     case kLog2: return TENZR_PICK(Unary, log2, u10);
     case kLog10: return TENZR_PICK(Unary, log10, u10);
     case kCbrt: return TENZR_PICK(Unary, cbrt, u35);
     case kSin: return TENZR_PICK(Unary, sin, u35);
     case kCos: return TENZR_PICK(Unary, cos, u35);
     case kTan: return TENZR_PICK(Unary, tan, u35);
-    case kTanh: return TENZR_PICK(Unary, tanh, u35);
     case kAsin: return TENZR_PICK(Unary, asin, u35);
     case kAcos: return TENZR_PICK(Unary, acos, u35);
     case kAtan: return TENZR_PICK(Unary, atan, u35);
-    case kSinh: return TENZR_PICK(Limited, sinh, u35, sinh, 80);
-    case kCosh: return TENZR_PICK(Limited, cosh, u35, cosh, 80);
-    case kAsinh: return TENZR_PICK(Limited, asinh, u10, asinh, kHuge);
-    case kAcosh: return TENZR_PICK(Limited, acosh, u10, acosh, kHuge);
-    case kAtanh: return TENZR_PICK(Unary, atanh, u10);
-    case kErf: return TENZR_PICK(Unary, erf, u10);
-    case kErfc: return TENZR_PICK(Limited, erfc, u15, erfc, 9);
     case kPow: return TENZR_PICK(Binary, pow, u10);
     case kAtan2: return TENZR_PICK(Binary, atan2, u35);
     default: return nullptr;

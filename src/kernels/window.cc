@@ -28,41 +28,12 @@ Ints Stepped(const Ints& dims, const Ints& steps) {
   return strides;
 }
 
-Tensor CombineWindows(Tensor x, const WindowAttrs& window, const Shape& shape) {
-  const DType dtype = x.type.dtype;
-  const int64_t area = Product(window.sizes);
-  const bool is_long_sum = window.combiner == Combiner::kAdd && area > 32 && IsInexact(dtype);
-  const DType wide = is_long_sum ? PromoteTypes(dtype, DType::kFloat64) : Widened(dtype);
-  x = Padded(Converted(std::move(x), wide), IdentityOf(window.combiner, wide).ToTensor(wide),
-             window);
-  const Ints between = Stepped(x.dims(), window.strides);
-  const Ints within = Stepped(x.dims(), window.window_dilation);
-  const int64_t size = SizeOf(wide);
-  if (shape.NumElements() < 64 && area > shape.NumElements()) {
-    const Tensor result = Tensor::Allocate({shape, wide});
-    for (int64_t i = 0; i < result.size(); ++i) {
-      const View one(x.data() + OffsetAt(i, shape.Dims(), between) * size, wide, window.sizes,
-                     within);
-      SetElement(result, i, Reduce(Copy(one), window.combiner, Range(shape.Rank())));
-    }
-    return Converted(result, dtype);
-  }
-  // One pass over the results for each position in the window.
-  Tensor result = Copy(View(x.data(), wide, shape.Dims(), between));
-  View operands[] = {result, {x.data(), wide, shape.Dims(), between}};
-  for (int64_t i = 1; i < area; ++i) {
-    operands[1].data = x.data() + OffsetAt(i, window.sizes, within) * size;
-    Map({window.combiner, wide}, operands, result);
-  }
-  return Converted(std::move(result), dtype);
-}
-
 constexpr int64_t kNothing = -1;
 
 // For each window, the offset in the dense operand of the element that it selects, or kNothing.
 // keeps(choice, next) takes two offsets.
 template <class Keeps>
-Tensor Select(const Ints& dims, const WindowAttrs& window, const Shape& counts, bool threaded,
+Tensor Select(const Ints& dims, const WindowAttrs& window, const Shape& counts,
               const Keeps& keeps) {
   // Padding an array of offsets leaves the search free of bounds checks. Trailing axes that the
   // window does not span stay out of it.
@@ -79,7 +50,7 @@ Tensor Select(const Ints& dims, const WindowAttrs& window, const Shape& counts, 
   const Tensor starts = Offsets(leading(counts.Dims()), Stepped(offsets.dims(), window.strides));
   const Tensor steps = Offsets(leading(window.sizes), DenseStrides(offsets.dims()));
   Tensor choices = Tensor::Allocate({counts, DType::kInt64});
-  ParallelFor(starts.size(), threaded ? steps.size() * inner : -1, [&](int64_t i, int64_t end) {
+  ParallelFor(starts.size(), steps.size() * inner, [&](int64_t i, int64_t end) {
     for (; i < end; ++i) {
       int64_t* chosen = choices.data<int64_t>() + i * inner;
       std::fill_n(chosen, inner, kNothing);
@@ -104,10 +75,9 @@ Tensor SelectExtremes(Tensor x, const WindowAttrs& window, const Shape& counts) 
   const bool largest = window.combiner == Combiner::kMax;
   return Dispatch(dtype, [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T>) {
-      return Select(x.dims(), window, counts, true,
-                    [largest, data = x.data<T>()](int64_t a, int64_t b) {
-                      return largest ? data[a] >= data[b] : data[a] <= data[b];
-                    });
+      return Select(x.dims(), window, counts, [largest, data = x.data<T>()](int64_t a, int64_t b) {
+        return largest ? data[a] >= data[b] : data[a] <= data[b];
+      });
     }
     return Tensor();
   });
@@ -122,49 +92,43 @@ void ForEachChoice(const Tensor& choices, const F& f) {
   }
 }
 
-Tensor SelectAndScatterByRegions(const Primitive& primitive, const Tensor& x, const Tensor& source,
-                                 const Tensor& initial, const RegionRunner& run) {
-  const Tensor choices = Select(
-      x.dims(), primitive.As<WindowAttrs>(), source.type.shape, false, [&](int64_t a, int64_t b) {
-        return *run(primitive.programs[0], {ElementAt(x, a), ElementAt(x, b)})[0].data<bool>();
-      });
-  Tensor result = Copy(Splat(initial, x.type.shape));
-  ForEachChoice(choices, [&](int64_t to, int64_t from) {
-    SetElement(result, to,
-               run(primitive.programs[1], {ElementAt(result, to), ElementAt(source, from)})[0]);
-  });
-  return result;
-}
-
 }  // namespace
 
-Tensors ReduceWindow(const Primitive& primitive, Tensors operands, const Shape& shape,
-                     const RegionRunner& run) {
-  const auto& window = primitive.As<WindowAttrs>();
-  if (window.combiner != Combiner::kRegion) {
-    return {CombineWindows(std::move(operands[0]), window, shape)};
+Tensor ReduceWindow(Tensor x, const WindowAttrs& window, const Shape& shape) {
+  const DType dtype = x.type.dtype;
+  const int64_t area = Product(window.sizes);
+  const bool is_long_sum = window.combiner == Combiner::kAdd && area > 32 && IsInexact(dtype);
+  const DType wide = is_long_sum ? PromoteTypes(dtype, DType::kFloat64) : Widened(dtype);
+  x = Padded(Converted(std::move(x), wide), IdentityOf(window.combiner, wide).ToTensor(wide),
+             window);
+  const Ints between = Stepped(x.dims(), window.strides);
+  const Ints within = Stepped(x.dims(), window.window_dilation);
+  const int64_t size = SizeOf(wide);
+  if (shape.NumElements() < 64 && area > shape.NumElements()) {
+    const Tensor result = Tensor::Allocate({shape, wide});
+    for (int64_t i = 0; i < result.size(); ++i) {
+      const View one(x.data() + OffsetAt(i, shape.Dims(), between) * size, wide, window.sizes,
+                     within);
+      std::copy_n(Reduce(Copy(one), window.combiner, Range(shape.Rank())).data(), size,
+                  result.data() + i * size);
+    }
+    return Converted(result, dtype);
   }
-  const Tensors initial = Part(operands, operands.size() / 2);
-  Tensors arrays;
-  for (size_t i = 0; i < initial.size(); ++i) {
-    arrays.push_back(Padded(std::move(operands[i]), initial[i], window));
+  // One pass over the results for each position in the window.
+  Tensor result = Copy(View(x.data(), wide, shape.Dims(), between));
+  View operands[] = {result, {x.data(), wide, shape.Dims(), between}};
+  for (int64_t i = 1; i < area; ++i) {
+    operands[1].data = x.data() + OffsetAt(i, window.sizes, within) * size;
+    Map({window.combiner, wide}, operands, result);
   }
-  const Ints& dims = arrays[0].dims();
-  return FoldRegion(primitive.programs[0], arrays, initial,
-                    Offsets(shape.Dims(), Stepped(dims, window.strides)),
-                    Offsets(window.sizes, Stepped(dims, window.window_dilation)), run);
+  return Converted(std::move(result), dtype);
 }
 
-Tensor SelectAndScatter(const Primitive& primitive, Tensors operands, const RegionRunner& run) {
-  const auto& window = primitive.As<WindowAttrs>();
-  const ArrayType type = operands[0].type;
-  if (window.combiner == Combiner::kRegion) {
-    return SelectAndScatterByRegions(primitive, Dense(operands[0]), Dense(operands[1]), operands[2],
-                                     run);
-  }
+Tensor SelectAndScatter(Tensor x, Tensor source, const WindowAttrs& window) {
+  const ArrayType type = x.type;
   const DType wide = Widened(type.dtype);
-  const Tensor source = Converted(std::move(operands[1]), wide);
-  const Tensor choices = SelectExtremes(std::move(operands[0]), window, source.type.shape);
+  source = Converted(std::move(source), wide);
+  const Tensor choices = SelectExtremes(std::move(x), window, source.type.shape);
   Tensor result = Copy(Splat(Scalar(0).ToTensor(wide), type.shape));
   Dispatch(wide, [&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T>) {

@@ -5,10 +5,9 @@
 
 #include <numbers>
 
-#include "backend/interpreter/checks.h"
 #include "common/format.h"
 #include "common/lists.h"
-#include "frontend/tracer.h"
+#include "frontend/defined_op.h"
 #include "kernels/parallel.h"
 #include "kernels/rows.h"
 #include "ops/axes.h"
@@ -30,10 +29,14 @@ Array Shifted(const Array& x, const Axes& axes) {
   return wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
 }
 
-// Whether a softmax is eager and along rows, so that one kernel can do it in one pass over memory.
+Array SoftmaxOver(const Array& x, const Axes& axes) {
+  const Array weights = Exp(Shifted(x, axes));
+  return Astype(weights / Sum(weights, axes, {.keepdims = true}), InexactOf(x.dtype()));
+}
+
+// Whether a softmax is along rows, so that one kernel can do it in one pass over memory.
 // A very long row is left to the primitives, whose threads can divide it.
 bool SuitsRowKernel(const Array& x, const Axes& axes) {
-  if (Tracer::Current() != nullptr || backend::interpreter::ChecksEnabled()) return false;
   const Shape& shape = x.shape();
   const bool has_type = x.dtype() == DType::kFloat32 || x.dtype() == DType::kFloat64;
   return has_type && shape.Rank() > 0 && shape.NumElements() > 0 &&
@@ -94,9 +97,12 @@ Array Glu(const Array& x, Axis axis) {
 }
 
 Array Softmax(const Array& x, const Axes& axes) {
-  if (SuitsRowKernel(x, axes)) return Array(kernels::SoftmaxOfRows(backend::ToHost(TakeValue(x))));
-  const Array weights = Exp(Shifted(x, axes));
-  return Astype(weights / Sum(weights, axes, {.keepdims = true}), InexactOf(x.dtype()));
+  static const auto* const kOfRows = new Primitive(PrimitiveOf(
+      {.name = "softmax",
+       .infer = [](const Types& operands) { return operands[0]; },
+       .compute = [](const auto& in, const OutputView& out) { kernels::SoftmaxOfRows(in[0], out); },
+       .expand = [](const Arrays& in) { return SoftmaxOver(in[0], -1); }}));
+  return SuitsRowKernel(x, axes) ? Bind(*kOfRows, {x})[0] : SoftmaxOver(x, axes);
 }
 
 Array LogSoftmax(const Array& x, const Axes& axes) {

@@ -32,7 +32,7 @@ target_link_libraries(tenzr_onnx_objects PUBLIC protobuf::libprotobuf-lite)
 target_compile_options(tenzr_onnx_objects PRIVATE -O1)
 
 # The core hides these helpers, so this has a copy.
-add_library(tenzr_onnx SHARED ../common/foreign_models.cc ../common/format.cc)
+add_library(tenzr_onnx SHARED ../io/foreign_models.cc ../common/format.cc)
 add_library(Tenzr::onnx ALIAS tenzr_onnx)
 tenzr_publish_library(tenzr_onnx)
 set_target_properties(tenzr_onnx PROPERTIES EXPORT_NAME onnx INSTALL_RPATH $ORIGIN)

@@ -10,7 +10,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "common/foreign_models.h"
+#include "io/foreign_models.h"
 #include "onnx/rules.h"
 #include "onnx/tensors.h"
 #include "onnx_schema.pb.h"

@@ -14,7 +14,6 @@ namespace {
 
 using enum OpCode;
 
-constexpr std::string_view kSubroutineBackend = "subroutine";
 // A shorter callee would spend its time in the call.
 constexpr int64_t kMinSubroutineEquations = 32;
 
@@ -54,19 +53,14 @@ template <class Predicate>
 Txpr WithSubroutines(const Txpr& txpr, const Predicate& is_kept) {
   return Rewriter::Run(txpr, nullptr, [&](Rewriter& rewriter, Equation equation) {
     if (equation.op == kCall && is_kept(equation.programs[0])) {
-      equation.attributes = CallAttrs{std::string(kSubroutineBackend)};
-    } else {
-      for (Program& program : equation.programs) program = WithSubroutines(*program, is_kept);
+      return rewriter.out().Append({kSubroutine, {}, equation.programs}, equation.inputs);
     }
+    for (Program& program : equation.programs) program = WithSubroutines(*program, is_kept);
     return rewriter.out().Append(equation, equation.inputs);
   });
 }
 
 }  // namespace
-
-bool IsSubroutine(const Primitive& primitive) {
-  return primitive.op == kCall && primitive.As<CallAttrs>().backend == kSubroutineBackend;
-}
 
 Txpr KeepRepeatedCalls(const Txpr& txpr, int64_t min_equations) {
   const Census census(txpr);

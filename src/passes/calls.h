@@ -8,10 +8,8 @@
 
 namespace tenzr::passes {
 
-// A call that the other passes leave as it is, for the back end to compile once.
-bool IsSubroutine(const Primitive& primitive);
-
-// Turns into subroutines the calls whose copies would add up to at least so many equations.
+// Turns into subroutines, which a back end compiles once, the calls whose copies would add up to at
+// least so many equations.
 Txpr KeepRepeatedCalls(const Txpr& txpr, int64_t min_equations);
 
 // Inlines the calls, and the calls within them, whose callee is called only there. Gives nothing if

@@ -3,8 +3,11 @@
 
 #include "passes/constants.h"
 
+#include <cstring>
+#include <ranges>
+
 #include "common/lists.h"
-#include "kernels/kernels.h"
+#include "kernels/strided.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 #include "txpr/op_table.h"
@@ -19,74 +22,102 @@ using enum OpCode;
 // largest constant that goes into it.
 constexpr int64_t kMaxGrowth = 8;
 
-class Precomputation {
- public:
-  explicit Precomputation(const Txpr& txpr) : txpr_(txpr), facts_(txpr.Variables().size()) {}
+Tensor FirstOf(const Tensor& x) { return {{{}, x.type.dtype}, x.buffer}; }
 
-  // Returns whether there is anything to compute.
-  bool Choose() {
+bool IsUniform(const Tensor& dense) {
+  const int64_t step = SizeOf(dense.type.dtype);
+  return std::memcmp(dense.data(), dense.data() + step, dense.type.NumBytes() - step) == 0;
+}
+
+// A forward pass finds what is known and worth keeping, and a backward pass what must be computed
+// for that. The rewrite then computes it, and lets go of each value after its last reader.
+class Folder {
+ public:
+  Folder(const Txpr& txpr, const Folding& folding)
+      : txpr_(txpr), folding_(folding), facts_(txpr.Variables().size()) {}
+
+  Txpr Run() {
     for (const Equation& equation : txpr_.Equations()) Classify(equation);
     for (const VarId var : txpr_.OutBinders()) facts_[var].is_used = true;
     bool has_work = false;
-    for (size_t i = txpr_.Equations().size(); i-- > 0;) {
-      const Equation& equation = txpr_.Equations()[i];
+    for (const Equation& equation : std::views::reverse(txpr_.Equations())) {
       const bool is_computed = IsComputed(equation), is_replaced = IsReplaced(equation);
-      for (const VarId var : equation.inputs) {
-        facts_[var].readers += is_computed ? 1 : 0;
-        facts_[var].is_used |= !is_replaced && (IsUsed(equation) || !IsFoldable(equation));
+      for (size_t i = 0; i < equation.inputs.size(); ++i) {
+        Facts& operand = facts_[equation.inputs[i]];
+        operand.readers += is_computed || MovesInside(equation, i) ? 1 : 0;
+        operand.is_used |= !is_replaced && (IsUsed(equation) || !IsFoldable(equation));
       }
-      has_work = has_work || is_replaced;
+      has_work = has_work || is_replaced || !equation.programs.empty();
     }
-    return has_work;
-  }
-
-  Txpr Run() {
-    auto original = txpr_.Equations().begin();
-    return Rewriter::Run(txpr_, nullptr, [&](Rewriter& rewriter, const Equation&) {
-      const Equation& equation = *original++;
-      std::optional<VarIds> constants;
-      if (!IsComputed(equation)) return constants;
-      const kernels::Tensors values = Compute(equation);
-      if (!IsReplaced(equation)) return constants;
-      constants.emplace();
-      for (const Tensor& value : values)
-        constants->push_back(rewriter.builder().Constant(kernels::Dense(value)));
-      return constants;
-    });
+    if (!has_work) return txpr_;
+    return Rewriter::Run(txpr_, nullptr,
+                         [&](Rewriter& rewriter, const Equation& copy) -> std::optional<VarIds> {
+                           const Equation& equation = rewriter.original();
+                           if (!equation.programs.empty() && !HasTrait(equation.op, kOpaque))
+                             return rewriter.out().Append(Specialized(equation), copy.inputs);
+                           const kernels::Tensors values =
+                               IsComputed(equation) ? Compute(equation) : kernels::Tensors();
+                           if (!IsReplaced(equation)) return std::nullopt;
+                           VarIds constants;
+                           for (const Tensor& value : values)
+                             constants.push_back(Write(rewriter.builder(), value));
+                           return constants;
+                         });
   }
 
  private:
   struct Facts {
     bool is_known = false;
+    bool is_splat = false;  // One number throughout.
+    bool is_small = false;  // As is all that goes into it.
     bool is_worth_keeping = false;
     bool is_used = false;      // By the program that remains.
     int64_t source_bytes = 0;  // Of the largest constant that goes into it.
     int64_t stored_bytes = 0;  // Of the largest array that a run would read to compute it.
-    int32_t readers = 0;       // The equations that have yet to be computed from it.
+    int32_t readers = 0;       // The equations that have yet to take its value.
     Tensor value;
   };
 
+  bool IsSmall(const ArrayType& type) const {
+    return type.shape.NumElements() > 0 && type.shape.NumElements() <= folding_.max_small_elements;
+  }
+
   void Classify(const Equation& equation) {
     const OpCode op = equation.op;
-    if (!IsFoldable(equation) && op != kConstant && op != kIota) return;
-    Facts result = {.is_known = true};
-    int64_t largest = 0;
+    const auto all = [&](bool Facts::* fact) {
+      return std::ranges::all_of(equation.inputs, [&](VarId var) { return facts_[var].*fact; });
+    };
+    if (!all(&Facts::is_known) || (!IsFoldable(equation) && op != kConstant && op != kIota)) return;
+    const ArrayType& type = txpr_.TypeOf(equation.outputs[0]);
+    const int64_t bytes = type.NumBytes();
+    Facts result = {.is_known = true,
+                    .is_splat = HasTrait(op, kElementwise | kRearranging) && all(&Facts::is_splat)};
+    result.is_small = (result.is_splat || all(&Facts::is_small)) &&
+                      std::ranges::all_of(equation.outputs,
+                                          [&](VarId var) { return IsSmall(txpr_.TypeOf(var)); });
+    int64_t largest = bytes;
     for (const VarId var : equation.inputs) {
-      if (!facts_[var].is_known) return;
       result.source_bytes = std::max(result.source_bytes, facts_[var].source_bytes);
       result.stored_bytes = std::max(result.stored_bytes, facts_[var].stored_bytes);
       largest = std::max(largest, txpr_.TypeOf(var).NumBytes());
     }
-    const ArrayType& type = txpr_.TypeOf(equation.outputs[0]);
-    const int64_t bytes = type.NumBytes();
-    if (op == kConstant) result.source_bytes = result.stored_bytes = bytes;
-    if (op != kConstant && op != kIota && !HasTrait(op, kRearranging)) {
-      if (std::max(largest, bytes) / kMaxGrowth > result.source_bytes) return;
-      // Work on bytes unpacks quantised weights, two from one.
-      const bool is_fused = (IsElementwise(op) || op == kPad) &&
-                            (bytes > result.stored_bytes || SizeOf(type.dtype) == 1);
-      result.is_worth_keeping = !is_fused;
-      if (!is_fused) result.stored_bytes = bytes;
+    if (op == kConstant) {
+      result.is_splat = type.shape.NumElements() == 1 ||
+                        (result.is_small && IsUniform(equation.As<ConstantAttrs>().value));
+      result.is_worth_keeping = result.is_splat && type.shape.NumElements() > 1;
+      result.source_bytes = result.stored_bytes = bytes;
+    } else if (result.is_splat) {
+      result.is_worth_keeping = op != kBroadcast || txpr_.ShapeOf(equation.inputs[0]).Rank() > 0;
+    } else if (result.is_small) {
+      // Broadcasts and iotas stay in the program, where they take no memory.
+      result.is_worth_keeping = op != kBroadcast && op != kIota;
+      if (result.is_worth_keeping) result.source_bytes = result.stored_bytes = bytes;
+    } else if (op != kIota && !HasTrait(op, kRearranging)) {
+      if (!folding_.takes_large || largest / kMaxGrowth > result.source_bytes) return;
+      // Unpacking 4-bit weights doubles their size, so it stays in the product that reads them.
+      if (HasTrait(op, kUnpacking)) result.stored_bytes /= 2;
+      result.is_worth_keeping = !(IsElementwise(op) || op == kPad) || bytes <= result.stored_bytes;
+      if (result.is_worth_keeping) result.stored_bytes = bytes;
     }
     for (const VarId var : equation.outputs) facts_[var] = result;
   }
@@ -102,24 +133,62 @@ class Precomputation {
              return facts_[var].readers > 0;
            });
   }
+  bool MovesInside(const Equation& equation, size_t operand) const {
+    if (!facts_[equation.inputs[operand]].is_small) return false;
+    return equation.op == kCase
+               ? operand > 0
+               : equation.op == kWhile && operand < equation.As<WhileAttrs>().num_captured;
+  }
+
+  Tensor Read(VarId var) {
+    Facts& facts = facts_[var];
+    return --facts.readers > 0 ? facts.value : std::move(facts.value);
+  }
 
   kernels::Tensors Compute(const Equation& equation) {
-    kernels::Tensors operands;
-    for (const VarId var : equation.inputs) {
-      Facts& operand = facts_[var];
-      operands.push_back(--operand.readers > 0 ? operand.value : std::move(operand.value));
+    kernels::Tensors values;
+    for (const VarId var : equation.inputs) values.push_back(Read(var));
+    const Types types = txpr_.TypesOf(equation.outputs);
+    if (equation.op == kConstant) {
+      values = {equation.As<ConstantAttrs>().value};
+    } else if (facts_[equation.outputs[0]].is_splat) {
+      for (Tensor& value : values) value = FirstOf(value);
+      if (IsElementwise(equation.op))
+        values = folding_.compute(equation, std::move(values), {{{}, types[0].dtype}});
+      values = {kernels::Splat(values[0], types[0].shape)};
+    } else {
+      values = folding_.compute(equation, std::move(values), types);
     }
-    const kernels::Tensors values =
-        equation.op == kConstant
-            ? kernels::Tensors{equation.As<ConstantAttrs>().value}
-            : kernels::Apply(equation, std::move(operands), txpr_.TypesOf(equation.outputs));
     for (size_t i = 0; i < values.size(); ++i) {
       if (Facts& result = facts_[equation.outputs[i]]; result.readers > 0) result.value = values[i];
     }
     return values;
   }
 
+  // As a broadcast if all the elements are equal, since other passes know those.
+  VarId Write(Builder& b, Tensor value) const {
+    if (!kernels::IsSplat(value)) value = kernels::Dense(std::move(value));
+    const bool is_uniform = !value.IsDense() || (IsSmall(value.type) && IsUniform(value));
+    return is_uniform ? b.Broadcast(b.Constant(FirstOf(value)), value.type.shape)
+                      : b.Constant(std::move(value));
+  }
+
+  // The sub-programs keep their inputs, and dead-code removal drops those that are now unused.
+  Primitive Specialized(const Equation& equation) {
+    kernels::Tensors fixed;
+    for (size_t i = equation.op == kCase ? 1 : 0; i < equation.inputs.size(); ++i)
+      fixed.push_back(MovesInside(equation, i) ? kernels::Dense(Read(equation.inputs[i]))
+                                               : Tensor());
+    while (!fixed.empty() && !fixed.back().buffer) fixed.pop_back();
+    Primitive primitive = equation;
+    for (Program& program : primitive.programs)
+      program = fixed.empty() ? FoldConstants(*program, folding_)
+                              : FoldConstants(WithInputsFixed(*program, fixed), folding_);
+    return primitive;
+  }
+
   const Txpr& txpr_;
+  const Folding& folding_;
   std::vector<Facts> facts_;  // By variable.
 };
 
@@ -159,9 +228,6 @@ std::vector<bool> ConstantVariables(const Txpr& txpr) {
   return is_constant;
 }
 
-Txpr Precompute(const Txpr& txpr) {
-  Precomputation precomputation(txpr);
-  return precomputation.Choose() ? EliminateDeadCode(precomputation.Run()) : txpr;
-}
+Txpr FoldConstants(const Txpr& txpr, const Folding& folding) { return Folder(txpr, folding).Run(); }
 
 }  // namespace tenzr::passes

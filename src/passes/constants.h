@@ -12,15 +12,11 @@ namespace tenzr::passes {
 // without a buffer leaves its input as it is.
 Txpr WithInputsFixed(const Txpr& txpr, const std::vector<detail::Tensor>& values);
 
-// Whether the eager kernels can compute the equation while compiling.
+// Whether the equation may be computed while compiling.
 bool IsFoldable(const Equation& equation);
 
 // By variable: whether it depends only on constants.
 std::vector<bool> ConstantVariables(const Txpr& txpr);
-
-// Computes now what the program would compute from its constants in every run. It leaves views, and
-// elementwise work that would make an array larger, such as widening quantised weights.
-Txpr Precompute(const Txpr& txpr);
 
 // For Math::kFast: moves a constant factor for each feature from the result of a convolution or
 // product into its constant weights, and adds up the constant offsets. That folds a batch norm.

@@ -5,7 +5,6 @@
 
 #include "common/lists.h"
 #include "common/mask.h"
-#include "passes/calls.h"
 #include "passes/passes.h"
 #include "txpr/op_table.h"
 #include "txpr/program.h"
@@ -43,7 +42,7 @@ Needs NeedsOfLoop(const Program& body, Mask wanted, Mask inputs, size_t first_ca
 Needs NeedsOf(const Equation& equation, const Mask& wanted) {
   const std::vector<Program>& programs = equation.programs;
   const size_t num_inputs = equation.inputs.size();
-  if (IsSubroutine(equation)) return {Mask(num_inputs, true), Mask(wanted.size(), true)};
+  if (HasTrait(equation.op, kOpaque)) return {Mask(num_inputs, true), Mask(wanted.size(), true)};
   switch (equation.op) {
     case kCall:
     case kCheckpoint:
@@ -68,7 +67,7 @@ Needs NeedsOf(const Equation& equation, const Mask& wanted) {
 
 Primitive Pruned(const Equation& equation, const Needs& needs) {
   Primitive pruned = equation;
-  if (IsSubroutine(equation)) return pruned;
+  if (HasTrait(equation.op, kOpaque)) return pruned;
   for (size_t i = 0; i < pruned.programs.size(); ++i) {
     const Txpr& program = *equation.programs[i];
     if (equation.op == kCase) {

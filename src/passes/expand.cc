@@ -3,9 +3,9 @@
 
 #include "common/format.h"
 #include "common/lists.h"
-#include "passes/calls.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
+#include "tenzr/txpr/op_def.h"
 #include "txpr/cannot_run.h"
 
 namespace tenzr::passes {
@@ -126,6 +126,11 @@ bool DecidesDerivative(const Equation& equation) {
           !equation.As<CustomDerivativeAttrs>().is_shortcut);
 }
 
+bool LosesDerivative(const Equation& equation) {
+  if (equation.op == OpCode::kUserOp) return equation.As<UserOpAttrs>().def->HasDerivativeRule();
+  return equation.op == OpCode::kMap || HasTrait(equation.op, kDecomposition);
+}
+
 VarIds AsLabelledCall(Txpr& out, const Equation& equation) {
   Txpr alone;
   for (const ArrayType& type : out.TypesOf(equation.inputs)) alone.AddInput(type);
@@ -137,8 +142,8 @@ VarIds AsLabelledCall(Txpr& out, const Equation& equation) {
 
 Txpr Expanded(const Txpr& txpr, bool is_for_export) {
   return Rewriter::Run(txpr, nullptr, [&](Rewriter& rewriter, Equation equation) {
-    if (IsSubroutine(equation)) return std::optional<VarIds>();
-    if (is_for_export && HasTrait(equation.op, kDecomposition))
+    if (HasTrait(equation.op, kOpaque)) return std::optional<VarIds>();
+    if (is_for_export && LosesDerivative(equation))
       return std::optional(AsLabelledCall(rewriter.out(), equation));
     const bool is_kept = is_for_export && DecidesDerivative(equation);
     // The transpose of a custom_linear is dropped, and may hold what cannot be run.
@@ -154,8 +159,11 @@ Txpr Expanded(const Txpr& txpr, bool is_for_export) {
 
 }  // namespace
 
-std::string LabelOf(const Primitive& decomposition) {
-  return Format("{}[{}]", InfoOf(decomposition.op).name, decomposition.attributes.ToString());
+std::string LabelOf(const Primitive& primitive) {
+  const std::string name(NameOf(primitive));
+  return HasTrait(primitive.op, kDecomposition)
+             ? Format("{}[{}]", name, primitive.attributes.ToString())
+             : name;
 }
 
 Txpr Expand(const Txpr& txpr) { return Expanded(txpr, false); }

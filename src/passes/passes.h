@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "tenzr/txpr/txpr.h"
+#include "kernels/kernels.h"
 
 namespace tenzr::passes {
 
@@ -13,11 +13,11 @@ namespace tenzr::passes {
 // what cannot be run: captured, and a custom_linear that has only a transpose.
 Txpr Expand(const Txpr& txpr);
 // The same for text that may be imported and differentiated. It keeps stop_gradient, and each
-// custom derivative that is no mere shortcut. A decomposition becomes one too, under its label,
-// since the loops that StableHLO gets for it have wrong derivatives.
+// custom derivative that is no mere shortcut. An op whose expansion would not have its derivative,
+// such as a decomposition, becomes one too, under its label.
 Txpr ExpandForExport(const Txpr& txpr);
 // As in "eigh[lower=true vectors=true]".
-std::string LabelOf(const Primitive& decomposition);
+std::string LabelOf(const Primitive& primitive);
 
 // Whether it is a check_range, or holds one.
 bool MayFailCheck(const Equation& equation);
@@ -27,12 +27,21 @@ Txpr ReduceChecks(const Txpr& txpr);
 // Moves the checks, and what they need, before all else, so that a run that fails has done little.
 Txpr PutChecksFirst(const Txpr& txpr);
 
-// Computes equations whose operands are all scalar constants or broadcasts of them.
-Txpr FoldConstants(const Txpr& txpr);
-
-// The same for any constants of at most so many elements, which also move into the loops and
-// branches that use them. It may grow a program.
-Txpr PropagateConstants(const Txpr& txpr, int64_t max_elements);
+// How much FoldConstants computes. By default that is only what is one number throughout, and so
+// never grows a program.
+struct Folding {
+  // Arrays of at most so many elements, such as a Jacobian's seed or a robot's geometry. These also
+  // move into the loops and branches that use them.
+  int64_t max_small_elements = 0;
+  // Larger ones, such as transformed weights. It leaves views, and elementwise work that would make
+  // an array larger, such as widening quantised weights.
+  bool takes_large = false;
+  // Runs an op. Those two need one that takes every foldable op.
+  kernels::Tensors (*compute)(const Primitive&, kernels::Tensors,
+                              const std::vector<ArrayType>&) = kernels::Apply;
+};
+// Computes now what the program would compute from its constants in every run.
+Txpr FoldConstants(const Txpr& txpr, const Folding& folding = {});
 
 // Rewrites that keep every result bit for bit.
 Txpr SimplifyAlgebra(const Txpr& txpr);
@@ -42,8 +51,8 @@ Txpr EliminateCommonSubexpressions(const Txpr& txpr);
 // Also drops the unused results, carries and operands of control flow.
 Txpr EliminateDeadCode(const Txpr& txpr);
 
-// All of the above: what a back end starts from. Constants are propagated only if a size is given.
-Txpr Simplify(const Txpr& txpr, int64_t max_propagated_elements = 0);
+// All of the above: what a back end starts from.
+Txpr Simplify(const Txpr& txpr, const Folding& folding = {});
 
 // Computes once, before a while loop, what its body would compute the same in every step.
 Txpr HoistInvariants(const Txpr& txpr);

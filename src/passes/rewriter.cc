@@ -5,15 +5,13 @@
 
 #include <algorithm>
 
-#include "passes/calls.h"
-
 namespace tenzr::passes {
 
 bool HasOp(const Txpr& txpr, OpCode op) {
   return std::ranges::any_of(txpr.Equations(), [&](const Equation& equation) {
     const auto has = [&](const Program& program) { return HasOp(*program, op); };
     return equation.op == op ||
-           (!IsSubroutine(equation) && std::ranges::any_of(equation.programs, has));
+           (!HasTrait(equation.op, kOpaque) && std::ranges::any_of(equation.programs, has));
   });
 }
 
@@ -27,7 +25,7 @@ Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
     Equation equation = original;
     out.set_scope(equation.scope);
     for (VarId& var : equation.inputs) var = renamed[var];
-    if (inner && !IsSubroutine(equation)) {
+    if (inner && !HasTrait(equation.op, kOpaque)) {
       for (Program& program : equation.programs) program = inner(*program);
     }
     // A kept equation needs no type inference, as its operands' types have not changed.

@@ -20,8 +20,8 @@ class Rewriter {
 
   using Pass = std::function<Txpr(const Txpr&)>;
 
-  // `inner` is the pass to run on sub-programs, or null to leave them as they are. Subroutines
-  // are always left.
+  // `inner` is the pass to run on sub-programs, or null to leave them as they are. Those of
+  // opaque ops are always left.
   static Txpr Run(const Txpr& txpr, const Pass& inner, const Rule& rule);
 
   Builder& builder() { return builder_; }

@@ -5,10 +5,9 @@
 
 namespace tenzr::passes {
 
-Txpr Simplify(const Txpr& txpr, int64_t max_propagated_elements) {
+Txpr Simplify(const Txpr& txpr, const Folding& folding) {
   Txpr result = Expand(txpr);
-  result = FoldConstants(result);
-  if (max_propagated_elements > 0) result = PropagateConstants(result, max_propagated_elements);
+  result = FoldConstants(result, folding);
   result = SimplifyAlgebra(result);
   result = EliminateCommonSubexpressions(result);
   return EliminateDeadCode(result);

@@ -1,1 +1,2 @@
 target_sources(tenzr PRIVATE distributions.cc threefry.cc)
+tenzr_source_options(threefry.cc -fopenmp-simd -Wno-pass-failed)

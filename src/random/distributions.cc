@@ -25,10 +25,7 @@ DType UnsignedLike(DType dtype) { return detail::IntegerOfSize(SizeOf(dtype), fa
 
 int MantissaBits(const char* op, DType dtype) {
   if (!IsFloating(dtype)) Fail("{}: expected a floating type, got {}", op, dtype);
-  return dtype == DType::kBFloat16  ? 7
-         : dtype == DType::kFloat16 ? 10
-         : dtype == DType::kFloat32 ? 23
-                                    : 52;
+  return tenzr::MantissaBits(dtype);
 }
 
 Array Parameter(const char* op, const Operand& value, DType dtype, const Shape& shape) {

@@ -64,8 +64,7 @@ class Detector {
                              !IsCollective(op) && op != kUserOp;
     if (is_computed) {
       for (Fact& fact : in) results.push_back(std::move(fact.tensor));
-      results = op == kUninitialized ? backend::interpreter::Apply(equation, {}, types)
-                                     : kernels::Apply(equation, std::move(results), types);
+      results = backend::interpreter::Compute(equation, std::move(results), types);
     } else {
       results = ApplyRule(sets_, equation, std::move(in), types);
     }

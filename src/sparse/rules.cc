@@ -52,20 +52,11 @@ Tensor ByElement(const Tensor& a, const Tensor& b, const F& f) {
   return result;
 }
 
-// Whether the op gives zero when all its operands are.
-bool KeepsZero(OpCode op) {
-  constexpr OpCode kOps[] = {kNeg,  kAbs,     kSign,    kSqrt,  kCbrt,  kSin,
-                             kTan,  kTanh,    kAsin,    kAtan,  kSinh,  kReal,
-                             kImag, kComplex, kAdd,     kSub,   kMin,   kMax,
-                             kOr,   kNe,      kConvert, kExpm1, kLog1p, kReducePrecision};
-  return std::ranges::count(kOps, op) > 0;
-}
-
 Tensor ElementwiseRule(IndexSets& sets, OpCode op, const Tensors& in) {
   const auto sum = [&](SetId a, SetId b) { return sets.Union(a, b); };
   const auto product = [&](SetId a, SetId b) { return sets.Product(a, b); };
   if (op == kMul || op == kAnd) return ByElement(in[0], in[1], product);
-  if (op == kFma) return ByElement(ByElement(in[0], in[1], product), in[2], sum);
+  if (op == kFma || op == kMulAdd) return ByElement(ByElement(in[0], in[1], product), in[2], sum);
   if (op == kDiv)
     return ByElement(in[0], in[1], [&](SetId a, SetId b) { return a == kZero ? a : sum(a, b); });
   if (op == kSelect) {
@@ -73,8 +64,9 @@ Tensor ElementwiseRule(IndexSets& sets, OpCode op, const Tensors& in) {
         ByElement(in[0], in[1], [](SetId p, SetId a) { return p == kZero ? p : a; });
     return ByElement(chosen, in[2], sum);
   }
-  Tensor result = KeepsZero(op) ? in[0] : Filled(in[0].type.shape, kIndependent);
-  for (const Tensor& operand : Part(in, KeepsZero(op) ? 1 : 0))
+  const bool keeps_zero = HasTrait(op, kKeepsZero);
+  Tensor result = keeps_zero ? in[0] : Filled(in[0].type.shape, kIndependent);
+  for (const Tensor& operand : Part(in, keeps_zero ? 1 : 0))
     result = ByElement(result, operand, sum);
   return result;
 }

@@ -1,7 +1,7 @@
 target_sources(tenzr PRIVATE
   locations.cc spelling.cc user_op.cc
-  export/export.cc export/legalize.cc export/legalize_elementwise.cc export/legalize_indexing.cc
-  export/legalize_reduction.cc export/print_attributes.cc
+  export/export.cc export/legalize.cc export/legalize_indexing.cc
+  export/print_attributes.cc
   parse/dictionary.cc parse/lexer.cc parse/literal.cc parse/locations.cc parse/parser.cc parse/types.cc
   import/call_graph.cc import/definitions.cc import/import.cc import/lapack.cc import/loops.cc
   import/probe.cc import/recognize.cc import/rules.cc import/rules_control.cc import/rules_custom.cc

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <map>
-#include <mutex>
 
 #include "common/format.h"
 #include "stablehlo/import/import.h"
@@ -22,8 +20,8 @@ std::string Body(const OpDef& def, const std::string& result, const std::string&
   if (def.emit) return def.emit(result, result_type, names, types);
   if (def.stablehlo_op.empty()) {
     Fail(
-        "{}: the op has no StableHLO form; give it a StablehloOp or Emit step, or run it on a "
-        "host back end",
+        "{}: the op has no StableHLO form; give it a StablehloOp or Emit step or an Expand step, "
+        "or run it on a host back end",
         def.name);
   }
   const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.'; };
@@ -51,23 +49,10 @@ std::string UserOpFunction(const OpDef& def, std::string_view function, const Ty
                 Body(def, "%result", TypeText(result), names, types));
 }
 
-Program UserOpProgram(const Primitive& user_op, const Types& operands) {
-  constexpr size_t kMaxRemembered = 1024;
-  using Key = std::pair<std::shared_ptr<const OpDef>, std::string>;
-  static std::mutex mutex;
-  static auto* const kPrograms = new std::map<Key, Program>;
-  const Key key{user_op.As<UserOpAttrs>().def, ListText(operands)};
-  std::unique_lock lock(mutex);
-  if (const auto found = kPrograms->find(key); found != kPrograms->end()) return found->second;
-  lock.unlock();  // The user's steps may call back into the library.
-  const OpDef& def = *key.first;
-  const Program program =
-      Import(UserOpFunction(def, "main", operands, InferTypes(user_op, operands)[0]),
-             Format("{}: its StableHLO", def.name))
-          .program;
-  lock.lock();
-  if (kPrograms->size() == kMaxRemembered) kPrograms->clear();
-  return kPrograms->emplace(key, program).first->second;
+Txpr UserOpProgram(const OpDef& def, const Types& operands, const ArrayType& result) {
+  return Import(UserOpFunction(def, "main", operands, result),
+                Format("{}: its StableHLO", def.name))
+      .program;
 }
 
 }  // namespace tenzr::stablehlo

@@ -7,15 +7,12 @@
 
 namespace tenzr::stablehlo {
 
-inline bool HasStablehlo(const OpDef& def) { return def.emit || !def.stablehlo_op.empty(); }
-
 // A private function that applies the op. Being its own function, its names clash with no others.
 // Throws if the op has neither a StablehloOp nor an Emit step.
 std::string UserOpFunction(const OpDef& def, std::string_view function, const Types& operands,
                            const ArrayType& result);
 
 // The same function as a program, so that an op without a host kernel can run on the host.
-// Remembered for each op and operand types.
-Program UserOpProgram(const Primitive& user_op, const Types& operands);
+Txpr UserOpProgram(const OpDef& def, const Types& operands, const ArrayType& result);
 
 }  // namespace tenzr::stablehlo

@@ -9,6 +9,7 @@
 
 namespace tenzr {
 
+using detail::BlockAttrs;
 using detail::CapturedAttrs;
 using detail::CheckpointAttrs;
 using detail::ConstantAttrs;
@@ -40,7 +41,7 @@ constexpr Kinds KindOf(DType dtype) {
 }
 
 // What passes and back ends may assume of an op. Nothing depends on the order of the op codes.
-using Traits = uint16_t;
+using Traits = uint32_t;
 // Each element of the result depends only on that element of each operand.
 inline constexpr Traits kElementwise = 1 << 0;
 inline constexpr Traits kComparison = 1 << 1;
@@ -55,6 +56,24 @@ inline constexpr Traits kCollective = 1 << 8;
 inline constexpr Traits kTakesPrograms = 1 << 9;  // It may have sub-programs.
 // Its last sub-program has an input for each operand and an output for each result.
 inline constexpr Traits kRunsBody = 1 << 10;
+inline constexpr Traits kOpaque = 1 << 11;     // Passes leave its sub-program as it is.
+inline constexpr Traits kKeepsZero = 1 << 12;  // It gives 0 where all its operands are 0.
+inline constexpr Traits kOnBits = 1 << 13;     // It takes a 16-bit float as it is, unwidened.
+// It takes a part of each element's bits, as in unpacking two 4-bit weights from a byte.
+inline constexpr Traits kUnpacking = 1 << 14;
+inline constexpr Traits kInLibm = 1 << 15;  // The C library has it, for real numbers.
+// Only the library makes it, so its name stays free for users' ops.
+inline constexpr Traits kUnlisted = 1 << 16;
+
+namespace expansions {
+class Value;
+}
+// Writes an op in terms of simpler ones: gives its results, whose types are `results`, from its
+// operands. What it gives may have another shape of the same size, or a wider type. It may use ops
+// that need expanding in their turn.
+using Expansion = std::vector<expansions::Value>(const Primitive& primitive,
+                                                 const std::vector<expansions::Value>& in,
+                                                 const Types& results);
 
 struct OpInfo {
   OpCode op;
@@ -62,13 +81,18 @@ struct OpInfo {
   int arity;
   Kinds kinds;  // What the first operand may hold.
   Types (*infer)(const Primitive&, const Types&);
-  // Empty if passes::Expand removes the op, or it has no StableHLO form.
+  // Empty if StableHLO has no such op.
   std::string_view stablehlo;
   Traits traits = 0;
+  // For each consumer that has nothing better. It covers the forms and types of the op that some
+  // consumer lacks. That of an elementwise op is written for one element, and may branch and loop.
+  Expansion* expansion = nullptr;
 };
 
 std::span<const OpInfo> OpTable();
 const OpInfo& InfoOf(OpCode op);
+// The name in its row, or in its OpDef.
+std::string_view NameOf(const Primitive& primitive);
 
 inline bool HasTrait(OpCode op, Traits trait) { return (InfoOf(op).traits & trait) != 0; }
 inline bool IsElementwise(OpCode op) { return HasTrait(op, kElementwise); }

@@ -17,7 +17,7 @@ Rule DynamicSlice, DynamicUpdateSlice, Gather, Scatter, Sort;
 Rule Reduce, ArgReduce, Cumulative, ReduceWindow, SelectAndScatter, SelectAndGather;
 Rule DotGeneral, Convolution, Fft, Cholesky, TriangularSolve, Lu, Qr, Eigh, Svd, RngBitGenerator;
 Rule AllReduce, AllGather, ReduceScatter, AllToAll, CollectivePermute, AxisIndex;
-Rule Call, While, Case, Scan, Checkpoint, CustomDerivative, CustomLinear;
+Rule ResultsOfOnlyProgram, Call, While, Case, Scan, Checkpoint, CustomDerivative, CustomLinear;
 Rule Barrier, Uninitialized, BatchTest, CheckRange, DebugPrint, Captured, UserOp;
 
 void ExpectCount(std::string_view what, size_t got, size_t wanted);

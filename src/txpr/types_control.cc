@@ -7,18 +7,18 @@
 namespace tenzr::types {
 namespace {
 
+void ExpectPrefix(std::string_view what, int64_t count, size_t available) {
+  if (count < 0 || count > available) Fail("{} is {}, of {} values", what, count, available);
+}
+
+}  // namespace
+
 Types ResultsOfOnlyProgram(const Primitive& primitive, const Types& in) {
   ExpectPrograms(primitive, 1);
   Types out = primitive.programs[0]->OutputTypes();
   ExpectSignature("the sub-program", *primitive.programs[0], in, out);
   return out;
 }
-
-void ExpectPrefix(std::string_view what, int64_t count, size_t available) {
-  if (count < 0 || count > available) Fail("{} is {}, of {} values", what, count, available);
-}
-
-}  // namespace
 
 Types Call(const Primitive& primitive, const Types& in) {
   primitive.As<CallAttrs>();
@@ -122,7 +122,9 @@ Types Captured(const Primitive& primitive, const Types&) {
 Types UserOp(const Primitive& primitive, const Types& in) {
   const OpDef* def = primitive.As<UserOpAttrs>().def.get();
   if (def == nullptr) Fail("there is no definition");
-  if (def->category != OpCategory::kOther) {
+  if (def->category == OpCategory::kElementwise) {
+    ExpectAtLeast(in, 1);
+  } else if (def->category != OpCategory::kOther) {
     ExpectCount("operands", in.size(), def->category == OpCategory::kUnaryElementwise ? 1 : 2);
   }
   if (def->infer) return {def->infer(in)};

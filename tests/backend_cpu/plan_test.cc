@@ -199,7 +199,7 @@ TEST(Code, HoldsNoAddressAndCallsTheRuntimeByName) {
   const Function f = [](const Arrays& x) { return Arrays{Sort(Atan(Matmul(x[0], x[0])))}; };
   const Arrays in = {Random({200, 200})};
   const cpu::ObjectCode object = CompileToObject(PlanOf(f, in));
-  for (const char* symbol : {"tenzr_loop_atan_f32", "tenzr_run_tasks", "tenzr_sort_rows"})
+  for (const char* symbol : {"atanf", "tenzr_run_tasks"})
     EXPECT_NE(object.find(symbol), std::string::npos) << symbol;
   EXPECT_TRUE(object == CompileToObject(PlanOf(f, in)));
 }

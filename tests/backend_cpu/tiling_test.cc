@@ -251,14 +251,14 @@ TEST(Targets, ThreadsAndVectorsShapeThePlanButNotItsResults) {
   }
 }
 
-TEST(Targets, WithoutFmaOrHalfConversionsTheLibrarysLoopsStepIn) {
+TEST(Targets, NeedNeitherFmaNorHalfConversions) {
   const Function f = [](const Arrays& x) {
     return Arrays{Sin(x[0]), Astype(x[0], DType::kFloat16) * x[1]};
   };
   const Arrays in = {Random({37}), Whole({37}, DType::kFloat16)};
   cpu::Options options = PlanOptions(1, 16);
   options.target.has_fma = options.target.converts_float16 = false;
-  EXPECT_SAME(RunPlan(Trace(f, in), in, options), f(in));
+  EXPECT_SAME(RunPlan(Trace(f, in), in, options), f(in), 0x1p-23);
 }
 
 }  // namespace

@@ -62,8 +62,8 @@ int main(void) { double x[] = {4, 5, 0}, y[6]; return f(x, y, work) + (int)y[1];
 
 
 def test_a_function_without_a_derivative_says_so(tmp_path):
-    f = external(tmp_path, "f", jax.scipy.special.i1e, np.float64(1))
-    assert float(f(1)) == pytest.approx(0.2079104153497085, rel=1e-14)
+    f = external(tmp_path, "f", lambda s: jax.scipy.special.zeta(s, 1.0), np.float64(2))
+    assert float(f(2)) == pytest.approx(np.pi**2 / 6, rel=1e-14)
     assert "has no jac_f" in (tmp_path / "f.h").read_text()
 
 

@@ -28,7 +28,8 @@ Programs ElementwisePrograms(DType dtype, const std::function<Arrays(OpCode)>& o
   Programs programs;
   for (const OpInfo& info : OpTable()) {
     if (!IsElementwise(info.op) || (info.kinds & KindOf(dtype)) == 0 || info.op == kConvert ||
-        info.op == kReducePrecision || (info.op == kComplex && SizeOf(dtype) == 2)) {
+        info.op == kReducePrecision || info.op == kMap ||
+        (info.op == kComplex && SizeOf(dtype) == 2)) {
       continue;
     }
     programs.push_back({Format("{} of {}", info.name, dtype),

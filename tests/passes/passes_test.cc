@@ -4,8 +4,9 @@
 #include "passes/passes.h"
 
 #include "common/lists.h"
-#include "passes/convolutions.h"
+#include "passes/legalize.h"
 #include "support/expect.h"
+#include "txpr/expansion.h"
 
 namespace tenzr::test {
 namespace {
@@ -49,7 +50,7 @@ TEST(CommonSubexpressions, DoNotUndoACheckpoint) {
   EXPECT_EQ(CountOps(Simplified(both(Checkpoint(loss))), kSin), 2);
 }
 
-TEST(LimitConvolutions, ComputesTheSameInEveryFormAndOnEveryBackEnd) {
+TEST(ConvolutionByGather, ComputesTheSameInEveryFormAndOnEveryBackEnd) {
   std::mt19937_64 engine(4);
   const auto pick = [&](const Ints& choices) { return choices[engine() % choices.size()]; };
   constexpr DType kTypes[] = {DType::kFloat64, DType::kInt8, DType::kComplex128, DType::kInt32,
@@ -76,8 +77,10 @@ TEST(LimitConvolutions, ComputesTheSameInEveryFormAndOnEveryBackEnd) {
     };
     const Arrays inputs = {draw(lhs, c.lhs_layout), draw(rhs, c.rhs_layout)};
     const auto f = [&](const Arrays& x) { return Arrays{plax::Convolution(x[0], x[1], c)}; };
-    const Txpr txpr = passes::LimitConvolutions(
-        Trace(f, inputs), [](const ConvolutionAttrs&, DType) { return false; });
+    const Txpr txpr = passes::Legalize(Trace(f, inputs), [](const passes::Site& site) {
+      return site.equation.op == kConvolution ? ExpansionFor(site.equation, site.operands())
+                                              : nullptr;
+    });
     EXPECT_EQ(CountOps(txpr, kConvolution), 0);
     EXPECT_SAME(Eval(txpr, inputs), f(inputs), 1e-11) << round;
     if (round >= 40) continue;

@@ -137,7 +137,8 @@ Txpr FoldableProgram(DType dtype) {
     for (const OpInfo& info : OpTable()) {
       const bool is_special = info.stablehlo.starts_with("chlo.");
       const bool is_plain = IsElementwise(info.op) && info.arity < 3 && info.op != kConvert &&
-                            info.op != kReducePrecision && info.op != kStopGradient;
+                            info.op != kReducePrecision && info.op != kMap &&
+                            info.op != kStopGradient;
       if (!is_plain || is_special || (info.kinds & KindOf(dtype)) == 0) continue;
       txpr.MarkOutput(b.Op(info.op, {operands.begin(), operands.begin() + info.arity}));
     }

@@ -42,10 +42,11 @@ def test_public_headers_leave_visibility_as_they_found_it():
 def test_the_folders_of_the_compiler_keep_to_their_jobs():
     allowed = {
         "ir": set(),
-        "blocks": {"ir", "schedule/cost_model.h", "options.h"},
-        "schedule": {"ir", "blocks/code_passes.h"},
-        "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "schedule/cost_model.h", "options.h"},
-        "codegen": {"ir", "schedule/cost_model.h"},
+        "blocks": {"ir", "cost", "options.h"},
+        "cost": {"ir"},
+        "schedule": {"ir", "cost", "blocks/code_passes.h"},
+        "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "cost", "options.h"},
+        "codegen": {"ir", "cost"},
         "runtime": {"ir", "codegen/codegen.h"},
         "cache": {"options.h", "codegen/codegen.h", "runtime/image.h"},
     }

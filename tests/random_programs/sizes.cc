@@ -3,7 +3,7 @@
 
 #include "random_programs/sizes.h"
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::test {

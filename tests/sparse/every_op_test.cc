@@ -33,7 +33,7 @@ Array OnVector(const OpSample& sample, const Array& x, const Arrays& rest) {
 
 TEST(SparsePatterns, HoldEveryEntryOfEveryOp) {
   for (const OpInfo& info : OpTable()) {
-    if (info.op == OpCode::kBesselI1e || IsCollective(info.op)) continue;
+    if (IsCollective(info.op)) continue;
     for (const OpSample& sample : SamplesOf(info.op)) {
       SCOPED_TRACE(info.name);
       Arrays parts = {Array::Zeros({0}, DType::kFloat64)};

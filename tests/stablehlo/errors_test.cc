@@ -91,11 +91,6 @@ TEST(ImportErrors, NameWhatAnOpLacks) {
        "'applies' takes one array and its init"},
       {"\"stablehlo.map\"(%x) ({ ^b(%a: tensor<f32>): stablehlo.return %x : tensor<2xf32> })",
        "its region uses an outer value that is not a constant"},
-      {R"("stablehlo.map"(%x) ({ ^b(%a: tensor<f32>):
-            %v = stablehlo.reshape %a : (tensor<f32>) -> tensor<1xf32>
-            %s = stablehlo.dot %v, %v : (tensor<1xf32>, tensor<1xf32>) -> tensor<f32>
-            stablehlo.return %s : tensor<f32> }))",
-       "its region may hold only elementwise ops"},
   };
   for (const auto& [op, message] : cases) {
     EXPECT_THAT(BodyError("%r = " + op + " : (tensor<2xf32>) -> tensor<2xf32>"),

@@ -225,7 +225,7 @@ Arrays ElementwiseOperands(OpCode op, DType dtype) {
 
 std::vector<OpSample> SamplesOf(OpCode op) {
   engine.seed(static_cast<uint64_t>(op));
-  if (IsElementwise(op)) return ElementwiseSamples(op);
+  if (IsElementwise(op) && op != kMap) return ElementwiseSamples(op);
   switch (op) {
     case kConstant:
       return {{[c = R({2})](X x) { return Arrays{x[0] * c}; }, {R({2})}}};
@@ -287,6 +287,19 @@ std::vector<OpSample> SamplesOf(OpCode op) {
     case kRngBitGenerator:
       return {Of(op, RngAttrs{RngAlgorithm::kThreeFry, {{2, 3}, DType::kUInt32}},
                  {Array::From<uint64_t>({1, 2})})};
+    case kMap: {
+      static const bool kIsDefined = [] {
+        const auto halved = [](X x) {
+          const Array y = While([](const Array& v) { return v > 0.01; },
+                                [](const Array& v) { return v / 2; }, x[0]);
+          return Cond(x[1] > 0, [&] { return Exp(y * x[1]); }, [&] { return Sin(y) - x[1]; });
+        };
+        DefineOp("halved").Category(OpCategory::kBinaryElementwise).Expand(halved).Register();
+        return true;
+      }();
+      return {{[](X x) { return Arrays{CustomOp(kIsDefined ? "halved" : "", x)}; },
+               {R({2, 3}), R({2, 3})}}};
+    }
     case kCheckRange:
       return {Of(op, RangeAttrs{-2, 6}, {Array::From<int64_t>({-2, 0, 5})})};
     case kBarrier:

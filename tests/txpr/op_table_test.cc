@@ -17,8 +17,8 @@ std::vector<OpCode> RunnableOps() {
   std::vector<OpCode> ops;
   for (const OpInfo& info : OpTable()) {
     if (info.op != kCustomLinear && info.op != kDebugPrint && info.op != kCaptured &&
-        info.op != kUserOp && info.op != kUninitialized && info.op != kBatchTest &&
-        !IsCollective(info.op))
+        info.op != kUserOp && !HasTrait(info.op, kOpaque) && info.op != kUninitialized &&
+        info.op != kBatchTest && !IsCollective(info.op))
       ops.push_back(info.op);
   }
   return ops;
@@ -51,10 +51,6 @@ TEST_P(EachOp, BackEndsEqualEager) {
 
 TEST_P(EachOp, TwoOrdersOfDerivativesMatchDifferences) {
   ForEachSample([&](const OpSample& sample) {
-    if (GetParam() == kBesselI1e) {
-      EXPECT_ERROR(Jvp(sample.f, sample.inputs, sample.inputs), "bessel_i1e has no derivative");
-      return;
-    }
     // The sine gives a linear op a second derivative to get wrong.
     const auto bent = [&](const Arrays& x) {
       return TreeMap([](const Array& y) { return IsInexact(y.dtype()) ? Sin(y / 4) : y; },
@@ -97,7 +93,8 @@ TEST(ElementwiseOps, BackEndsEqualEagerInEveryType) {
     Arrays inputs;
     for (const OpInfo& info : OpTable()) {
       const bool takes_type = info.op == kSelect || (info.kinds & KindOf(dtype)) != 0;
-      const bool has_attributes = info.op == kConvert || info.op == kReducePrecision;
+      const bool has_attributes =
+          info.op == kConvert || info.op == kReducePrecision || info.op == kMap;
       if (!IsElementwise(info.op) || has_attributes || !takes_type ||
           (info.op == kComplex && SizeOf(dtype) == 2)) {
         continue;

@@ -53,8 +53,8 @@ using Pack = std::tuple<std::decay_t<const std::remove_reference_t<Args>&>...>;
 class ArgumentNames {
  public:
   // `given` is the tuple of arguments that the function gets, and `passed` the same from the
-  // caller.
-  ArgumentNames(std::string_view op, TreeRef passed, TreeRef given);
+  // caller. A trace is reused if it may serve other callers too, whose names for them differ.
+  ArgumentNames(TreeRef passed, TreeRef given, bool is_reused);
   ArgumentNames(const ArgumentNames&) = delete;
   ArgumentNames& operator=(const ArgumentNames&) = delete;
   ~ArgumentNames();
@@ -67,7 +67,6 @@ class ArgumentNames {
   struct Table;
 
   TreeRef passed_, given_;
-  // Whether the trace may serve other callers too, whose names for these arguments differ.
   bool is_reused_;
   ArgumentNames* outer_;
   std::unique_ptr<Table> table_;  // Made for the first layer that asks.
@@ -84,10 +83,10 @@ class FlatCall {
       : op_(op), f_(f), arguments_(std::move(arguments)) {}
 
   Arrays Inputs() const { return CheckedLeaves(op_, arguments_); }
-  FlatFn Function() {
-    return [this](const Arrays& leaves) {
+  FlatFn Function(bool is_reused = false) {
+    return [this, is_reused](const Arrays& leaves) {
       const Arguments given = Rebuild(arguments_, leaves);
-      const ArgumentNames names(op_, arguments_, given);
+      const ArgumentNames names(arguments_, given, is_reused);
       return CheckedLeaves(op_, result_.emplace(InvokeWith(f_, given)));
     };
   }

@@ -36,10 +36,12 @@ class OpBuilder {
 
   OpBuilder& Category(OpCategory category) { return With(def_.category, category); }
   OpBuilder& Infer(decltype(OpDef::infer) step) { return With(def_.infer, step); }
+  OpBuilder& Expand(decltype(OpDef::expand) step) { return With(def_.expand, step); }
   OpBuilder& Compute(decltype(OpDef::compute) step) { return With(def_.compute, step); }
   OpBuilder& StablehloOp(std::string name) { return With(def_.stablehlo_op, name); }
   OpBuilder& Emit(decltype(OpDef::emit) step) { return With(def_.emit, step); }
   OpBuilder& Jvp(decltype(OpDef::jvp) step) { return With(def_.jvp, step); }
+  OpBuilder& Slope(decltype(OpDef::slope) step) { return With(def_.slope, step); }
   OpBuilder& Vjp(decltype(OpDef::vjp) step) { return With(def_.vjp, step); }
   OpBuilder& Batch(decltype(OpDef::batch) step) { return With(def_.batch, step); }
   void Register() const { OpRegistry::Instance().RegisterOp(def_); }

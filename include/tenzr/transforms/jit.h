@@ -76,7 +76,7 @@ class JitCaller final : public JitCache::Caller {
   FlatFn Function(std::shared_ptr<const void>& hollow_result) override {
     return [this, &hollow_result, args = Pack<Args...>(args_)](const Arrays& leaves) {
       FlatCall<F, Pack<Args...>> call("Jit", f_, args);
-      Arrays results = call.Function()(leaves);
+      Arrays results = call.Function(/*is_reused=*/true)(leaves);
       hollow_result = std::make_shared<const Result>(call.Wrap({}));
       return results;
     };

@@ -277,6 +277,10 @@ struct CustomLinearAttrs {
   int64_t num_residuals = 0;
 };
 
+struct BlockAttrs {
+  int64_t index = 0;  // In the compiler's list of blocks.
+};
+
 // A value of an enclosing trace, in a program made by Trace. Only Eval can read it.
 struct CapturedAttrs {
   ArrayType type;
@@ -298,7 +302,7 @@ using AllAttributes =
                  ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs,
                  EighAttrs, SvdAttrs, RngAttrs, CollectiveAttrs, CallAttrs, WhileAttrs, ScanAttrs,
                  CheckpointAttrs, CustomDerivativeAttrs, CustomLinearAttrs, KinkAttrs, RangeAttrs,
-                 DebugPrintAttrs, CapturedAttrs, UserOpAttrs>;
+                 DebugPrintAttrs, BlockAttrs, CapturedAttrs, UserOpAttrs>;
 
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;

@@ -82,6 +82,7 @@ enum class OpCode : uint8_t {
   kSelect,   // (predicate, on_true, on_false)
   kClamp,    // (low, x, high)
   kFma,      // (a, b, c) gives a * b + c, rounded once.
+  kMulAdd,   // The same, rounded once or twice, whichever is quicker.
   kConvert,  // Floats saturate into integers, NaN giving 0; complex loses its imaginary part.
   kReducePrecision,
   kStopGradient,
@@ -149,6 +150,12 @@ enum class OpCode : uint8_t {
   kCheckRange,
   kDebugPrint,
   kCaptured,  // In place of kConstant, for a value of an enclosing trace.
+  // These two come only from `cpu`: a call whose callee is compiled once, and a part of a program
+  // that has become straight-line code.
+  kSubroutine,
+  kCodeBlock,
+  // These two are ops that an OpDef describes. The first is elementwise, and has an expansion.
+  kMap,
   kUserOp,
 };
 

@@ -15,9 +15,10 @@
 namespace tenzr {
 
 class Array;
+class Txpr;
 
-// The elementwise categories supply `infer` and `batch`.
-enum class OpCategory : uint8_t { kOther, kUnaryElementwise, kBinaryElementwise };
+// The elementwise categories supply `infer` and `batch`. The last takes any number of operands.
+enum class OpCategory : uint8_t { kOther, kUnaryElementwise, kBinaryElementwise, kElementwise };
 
 // The axis that Vmap runs over, or kNoAxis for a value that is the same throughout the batch.
 using BatchAxis = std::optional<int64_t>;
@@ -45,6 +46,18 @@ struct OpDef {
   std::function<Arrays(const Arrays&, const Array&)> vjp;
   // Operands and their batch axes to the result and its batch axis.
   std::function<std::pair<Array, BatchAxis>(const Arrays&, const std::vector<BatchAxis>&)> batch;
+  // The op in terms of others, which serves wherever another step is missing. That of an
+  // elementwise op gets scalars, and may branch and loop on them.
+  std::function<Array(const Arrays&)> expand;
+  // For an elementwise op of real numbers: the operands, the result and the position of an operand
+  // to the derivative for that operand.
+  std::function<Array(const Arrays&, const Array&, size_t)> slope;
+  // `expand` as a program, for operands of these types. Registering makes it from `expand`, or else
+  // from the op's StableHLO.
+  std::function<Txpr(const std::vector<ArrayType>&)> expansion;
+
+  bool HasStablehlo() const { return emit || !stablehlo_op.empty(); }
+  bool HasDerivativeRule() const { return jvp || vjp || slope; }
 };
 
 }  // namespace tenzr

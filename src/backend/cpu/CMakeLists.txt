@@ -6,12 +6,13 @@ target_sources(tenzr PRIVATE
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
+  cost/block_costs.cc cost/cost_model.cc cost/product_costs.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc
   lower/factor.cc lower/lower_panels.cc lower/origins.cc lower/treatment.cc
-  schedule/block_costs.cc schedule/blocks.cc schedule/hoist_packing.cc
-  schedule/product_costs.cc schedule/register_tiles.cc
-  schedule/accumulators.cc schedule/buffer_assignment.cc schedule/cost_model.cc
+  schedule/blocks.cc schedule/hoist_packing.cc
+  schedule/register_tiles.cc
+  schedule/accumulators.cc schedule/buffer_assignment.cc
   schedule/dead_stores.cc schedule/divide.cc schedule/group.cc schedule/in_place.cc
   schedule/match_loops.cc schedule/merge.cc schedule/non_temporal.cc schedule/order_loops.cc
   schedule/repack.cc schedule/rewrite.cc schedule/separate_results.cc schedule/tile.cc
@@ -19,13 +20,11 @@ target_sources(tenzr PRIVATE
   codegen/builder.cc codegen/emit_accumulators.cc codegen/emit_kernel.cc codegen/emit_math.cc
   codegen/emit_memory.cc codegen/emit_nest.cc codegen/emit_ops.cc codegen/emit_program.cc
   codegen/emit_product.cc codegen/emit_tile.cc codegen/emit_transposition.cc
-  codegen/emit_block.cc codegen/emit_power.cc codegen/link.cc codegen/module.cc
-  codegen/perf_map.cc codegen/emit_complex.cc codegen/emit_float_bits.cc codegen/identity.cc
+  codegen/emit_block.cc codegen/emit_sort.cc codegen/link.cc codegen/module.cc
+  codegen/perf_map.cc codegen/emit_expansion.cc codegen/emit_float_bits.cc codegen/identity.cc
   codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
-  codegen/standalone_complex.cc codegen/standalone_loops.cc codegen/standalone_sort.cc
-  codegen/standalone_special.cc
   cache/cache.cc cache/folder.cc cache/key.cc
-  runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc runtime/symbols.cc)
+  runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)
 
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_LLVM_INCLUDE_DIR})
 # The shared library's symbols carry its version, so no other LLVM in the process binds to them.

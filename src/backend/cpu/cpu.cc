@@ -15,7 +15,6 @@
 #include "common/format.h"
 #include "kernels/parallel.h"
 #include "passes/constants.h"
-#include "tenzr/txpr/op_def.h"
 #include "txpr/collectives.h"
 
 namespace tenzr::backend::cpu {
@@ -29,9 +28,10 @@ Image Compiled(const Txpr& txpr, const Options& options) {
 [[noreturn]] void FailToExport(const Primitive& primitive) {
   if (primitive.op == OpCode::kUserOp) {
     Fail(
-        "the op {} has no StableHLO, and a library cannot call a Compute step; give it a "
+        "the op {} has no StableHLO, and a library cannot call a Compute step; give it an Expand, "
+        "a "
         "StablehloOp or an Emit step",
-        primitive.As<UserOpAttrs>().def->name);
+        NameOf(primitive));
   }
   if (primitive.op == OpCode::kDebugPrint) Fail("a library cannot hold DebugPrint; remove it");
   Fail("a library runs on one device, and so cannot hold the collective {}",

@@ -4,10 +4,11 @@
 #include "backend/cpu/pipeline.h"
 
 #include "backend/cpu/codegen/codegen.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/verify.h"
 #include "backend/cpu/lower/lower.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
+#include "backend/interpreter/interpreter.h"
 #include "kernels/parallel.h"
 #include "passes/calls.h"
 #include "passes/constants.h"
@@ -17,17 +18,22 @@ namespace tenzr::backend::cpu {
 
 namespace {
 
+Txpr Precompute(const Txpr& txpr) {
+  return passes::EliminateDeadCode(
+      passes::FoldConstants(txpr, {cost::kMaxSmallElements, true, interpreter::Compute}));
+}
+
 Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   Txpr txpr = passes::KeepRepeatedCalls(given, cost::kMinRepeatedEquations);
   const bool has_checks = std::ranges::any_of(txpr.Equations(), passes::MayFailCheck);
   if (has_checks) txpr = passes::ReduceChecks(passes::Expand(txpr));
-  txpr = passes::Simplify(txpr, cost::kMaxSmallElements);
+  txpr = passes::Simplify(txpr, {cost::kMaxSmallElements, false, interpreter::Compute});
   if (has_checks) txpr = passes::PutChecksFirst(txpr);
   if (options.math == Math::kFast) txpr = passes::FoldScales(txpr);
   txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
   txpr = passes::HoistInvariants(txpr);
   // Expansions make more work on constants, such as Winograd's transform of the weights.
-  txpr = passes::Precompute(Legalize(passes::Precompute(txpr), options));
+  txpr = Precompute(Legalize(Precompute(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
   return ExpandFourierTransforms(OutlineBlocks(txpr, options, blocks), options);
 }

@@ -64,8 +64,7 @@ void CheckIndices(const Primitive& primitive, const Tensors& operands) {
 }
 
 std::string DescribeOp(const Primitive& primitive) {
-  std::string text(primitive.op == OpCode::kUserOp ? primitive.As<UserOpAttrs>().def->name
-                                                   : InfoOf(primitive.op).name);
+  const std::string text(NameOf(primitive));
   std::string scope;
   for (const auto part : std::views::split(ScopePath::Current().text(), '/')) {
     const std::string_view name(part.begin(), part.end());

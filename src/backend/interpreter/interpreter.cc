@@ -5,7 +5,6 @@
 
 #include <cstring>
 #include <iostream>
-#include <unordered_map>
 
 #include "backend/interpreter/checks.h"
 #include "backend/interpreter/nan_tracker.h"
@@ -13,13 +12,11 @@
 #include "common/lists.h"
 #include "common/print.h"
 #include "kernels/linalg/linalg.h"
-#include "passes/expansions/expansions.h"
 #include "passes/passes.h"
-#include "stablehlo/user_op.h"
 #include "tenzr/common/scalar.h"
-#include "tenzr/txpr/op_def.h"
 #include "txpr/cannot_run.h"
 #include "txpr/collectives.h"
+#include "txpr/expansion.h"
 #include "txpr/program.h"
 #include "txpr/range_check.h"
 
@@ -126,56 +123,29 @@ Tensors RunRangeCheck(const RangeAttrs& range, const Tensor& operand, const Type
 // An expansion makes NaNs that it then discards, so the checks apply only to the whole of it.
 thread_local bool is_in_expansion = false;
 
-// Writing an expansion takes longer than running a small one, so each thread keeps a few.
-Program ExpansionOf(const Primitive& factorization, const Tensors& operands) {
-  constexpr size_t kMaxKept = 32;
-  thread_local std::unordered_map<std::string, Program> kept;
+Tensors RunExpansion(const Primitive& primitive, Tensors operands) {
+  struct Unchecked {
+    bool before = std::exchange(is_in_expansion, true);
+    ~Unchecked() { is_in_expansion = before; }
+  } const unchecked;
   Types types;
   for (const Tensor& operand : operands) types.push_back(operand.type);
-  std::string key = Format("{} {}", static_cast<int>(factorization.op), types);
-  detail::AppendKey(factorization.attributes, key);
-  if (const auto known = kept.find(key); known != kept.end()) return known->second;
-  if (kept.size() == kMaxKept) kept.clear();
-  namespace expand = passes::expansions;
-  const Txpr txpr = expand::Expanded(expand::FactorizationInDouble, factorization, types);
-  return kept.emplace(std::move(key), passes::HoistInvariants(passes::Simplify(txpr)))
-      .first->second;
-}
-
-Tensors FactorizeByExpansion(const Primitive& factorization, Tensors operands, const Types&) {
-  struct Unchecked {
-    Unchecked() { is_in_expansion = true; }
-    ~Unchecked() { is_in_expansion = false; }
-  } const unchecked;
-  const Program program = ExpansionOf(factorization, operands);
-  Tensors results = Run(program, std::move(operands));
+  const Program written = ProgramFor(primitive, types);
+  const auto simplified = [&] { return passes::HoistInvariants(passes::Simplify(*written)); };
+  Tensors results = Run(Memo<Program>(written, "simplified", simplified), std::move(operands));
   for (Tensor& result : results) result = kernels::Dense(std::move(result));
   return results;
 }
 
-[[maybe_unused]] const bool kHasFallback =
-    (kernels::SetFactorizationFallback(FactorizeByExpansion), true);
-
-Tensors ApplyKernel(const Primitive& primitive, Tensors operands, const Types& result_types) {
-  static const kernels::RegionRunner kRunRegion = Run;
+Tensors ComputeChecked(const Primitive& primitive, Tensors operands, const Types& result_types) {
   NanTracker* tracker = NanTracker::Current();
   if ((tracker == nullptr && !ChecksEnabled()) || is_in_expansion)
-    return kernels::Apply(primitive, std::move(operands), result_types, kRunRegion);
+    return Compute(primitive, std::move(operands), result_types);
   CheckIndices(primitive, operands);
-  Tensors results = kernels::Apply(primitive, operands, result_types, kRunRegion);
+  Tensors results = Compute(primitive, operands, result_types);
   tracker != nullptr ? tracker->Note(primitive, operands, results)
                      : CheckNoNewNan(primitive, operands, results);
   return results;
-}
-
-Tensors RunUserOp(const Primitive& primitive, Tensors operands, const Types& result_types) {
-  const OpDef& def = *primitive.As<UserOpAttrs>().def;
-  if (def.compute || (!def.emit && def.stablehlo_op.empty())) {
-    return ApplyKernel(primitive, std::move(operands), result_types);
-  }
-  Types types;
-  for (const Tensor& operand : operands) types.push_back(operand.type);
-  return Run(stablehlo::UserOpProgram(primitive, types), std::move(operands));
 }
 
 class InterpretedProgram : public Executable {
@@ -243,9 +213,21 @@ class Interpreter : public Backend {
 
 }  // namespace
 
+Tensors Compute(const Primitive& primitive, Tensors operands, const Types& result_types) {
+  if (kernels::HasKernel(primitive))
+    return kernels::Apply(primitive, std::move(operands), result_types);
+  if (HasTrait(primitive.op, kFactorization)) {
+    if (auto results = kernels::Factorize(primitive, operands, result_types))
+      return *std::move(results);
+  }
+  return RunExpansion(primitive, std::move(operands));
+}
+
 Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_types) {
   switch (primitive.op) {
     case OpCode::kCall:
+    case OpCode::kSubroutine:
+    case OpCode::kCodeBlock:
     case OpCode::kCheckpoint:
     case OpCode::kCustomDerivative:
       return Run(primitive.programs[0], std::move(operands));
@@ -267,22 +249,15 @@ Tensors Apply(const Primitive& primitive, Tensors operands, const Types& result_
     case OpCode::kDebugPrint:
       Print(primitive.As<DebugPrintAttrs>(), operands);
       return {};
-    case OpCode::kUserOp:
-      return RunUserOp(primitive, std::move(operands), result_types);
     case OpCode::kCustomLinear:
       return Run(ForwardOf(primitive), std::move(operands));
-    case OpCode::kUninitialized: {
-      const ArrayType& type = result_types[0];
-      return kernels::Apply({OpCode::kBroadcast, BroadcastAttrs{type.shape}},
-                            {Scalar(0).ToTensor(type.dtype)}, result_types);
-    }
     case OpCode::kBatchTest:
       return {operands[0], Scalar(true).ToTensor(DType::kBool)};
     case OpCode::kCaptured:
       FailToRun(primitive);
     default:
       if (IsCollective(primitive.op)) FailOnUnboundAxis(primitive);
-      return ApplyKernel(primitive, std::move(operands), result_types);
+      return ComputeChecked(primitive, std::move(operands), result_types);
   }
 }
 

@@ -13,6 +13,10 @@ using kernels::Tensors;
 Tensors Apply(const Primitive& primitive, Tensors operands,
               const std::vector<ArrayType>& result_types);
 
+// The same without any checks, for what is not control flow: by its kernel, or else its expansion.
+Tensors Compute(const Primitive& primitive, Tensors operands,
+                const std::vector<ArrayType>& result_types);
+
 // Frees each value after its last use. Results may have strides.
 Tensors Run(const Program& program, Tensors inputs);
 

@@ -15,7 +15,6 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "passes/collectives.h"
-#include "passes/convolutions.h"
 #include "passes/passes.h"
 #include "stablehlo/export/export.h"
 
@@ -244,7 +243,7 @@ std::unique_ptr<Executable> Compile(const Client& client, const Txpr& txpr,
         passes::CombineSums(passes::LimitReductions(simplified, options.replicas, PluginReduces));
   }
   if (client.plugin().platform == "cuda") {
-    simplified = passes::LimitConvolutions(simplified, CudnnConvolves);
+    simplified = passes::Legalize(simplified, NeededByCudnn);
   }
   const bool on_host = client.plugin().RunsOnHost();
   if (on_host) ExpectToFit(txpr.OutputTypes(), 0, options.replicas);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "passes/rewriter.h"
+#include "txpr/expansion.h"
 
 namespace tenzr::backend::pjrt {
 namespace {
@@ -87,9 +87,14 @@ bool PluginReduces(Combiner combiner, DType dtype) {
   return IsInteger(dtype) || (IsFloating(dtype) && combiner <= Combiner::kMul);
 }
 
-bool CudnnConvolves(const ConvolutionAttrs& attrs, DType dtype) {
+Expansion* NeededByCudnn(const passes::Site& site) {
+  if (site.equation.op != OpCode::kConvolution) return nullptr;
+  const auto& attrs = site.equation.As<ConvolutionAttrs>();
+  const DType dtype = site.results()[0].dtype;
   const bool is_grouped = attrs.feature_groups > 1 || attrs.batch_groups > 1;
-  return IsInexact(dtype) && !(is_grouped && detail::RealOf(dtype) == DType::kFloat64);
+  const bool convolves =
+      IsInexact(dtype) && !(is_grouped && detail::RealOf(dtype) == DType::kFloat64);
+  return convolves ? nullptr : ExpansionFor(site.equation, site.operands());
 }
 
 Txpr ShieldConstants(const Txpr& txpr, std::vector<Tensor>& hoisted) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "passes/legalize.h"
 
 namespace tenzr::backend::pjrt {
 
@@ -21,8 +22,8 @@ Txpr SeparateUpdates(const Txpr& txpr, bool& has_separated);
 // only adds complex numbers.
 bool PluginReduces(Combiner combiner, DType dtype);
 
-// Whether to leave a convolution to the CUDA plugin's cuDNN. A program with a grouped one of
-// float64 loses digits there, and those of integers can be wrong (openxla/xla#49123).
-bool CudnnConvolves(const ConvolutionAttrs& attrs, DType dtype);
+// Keeps from the CUDA plugin's cuDNN the convolutions that it gets wrong. A program with a grouped
+// one of float64 loses digits there, and those of integers can be wrong (openxla/xla#49123).
+Expansion* NeededByCudnn(const passes::Site& site);
 
 }  // namespace tenzr::backend::pjrt

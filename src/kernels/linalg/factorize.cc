@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// What the factorisations share: widening, and the fallback.
+// What the factorisations share: widening to double precision.
 
+#include "common/resources.h"
 #include "kernels/elementwise.h"
 #include "kernels/linalg/linalg.h"
 #include "kernels/linalg/matrices.h"
@@ -8,13 +9,11 @@
 namespace tenzr::kernels {
 namespace {
 
-Factorizer fallback_factorizer = nullptr;
-
 DType InDouble(DType dtype) {
   return IsInteger(dtype) ? dtype : PromoteTypes(dtype, DType::kFloat64);
 }
 
-bool HasKernel(const Tensor& x) {
+bool SuitsLapack(const Tensor& x) {
   return x.size() > 0 && std::max(RowsOf(x), ColumnsOf(x)) <= kMaxLapackSide;
 }
 
@@ -33,13 +32,10 @@ bool RunKernel(const Primitive& primitive, const Tensors& in, const Tensors& res
 
 }  // namespace
 
-void SetFactorizationFallback(Factorizer fallback) { fallback_factorizer = fallback; }
-
-Tensors Factorize(const Primitive& primitive, Tensors operands,
-                  const std::vector<ArrayType>& types) {
-  if (!std::ranges::all_of(operands, HasKernel)) {
-    return fallback_factorizer(primitive, std::move(operands), types);
-  }
+std::optional<Tensors> Factorize(const Primitive& primitive, const Tensors& operands,
+                                 const std::vector<ArrayType>& types) {
+  ExpectStack("computing", 48 << 10);
+  if (!std::ranges::all_of(operands, SuitsLapack)) return std::nullopt;
   Tensors wide, results;
   wide.reserve(operands.size());
   results.reserve(types.size());
@@ -50,11 +46,7 @@ Tensors Factorize(const Primitive& primitive, Tensors operands,
   for (const auto& [shape, dtype] : types) {
     results.push_back(Tensor::Allocate({shape, InDouble(dtype)}));
   }
-  if (!RunKernel(primitive, wide, results)) {
-    wide.clear();
-    results.clear();
-    return fallback_factorizer(primitive, std::move(operands), types);
-  }
+  if (!RunKernel(primitive, wide, results)) return std::nullopt;
   for (size_t i = 0; i < types.size(); ++i) {
     const DType dtype = types[i].dtype;
     if (results[i].type.dtype != dtype) results[i] = Converted(std::move(results[i]), dtype);

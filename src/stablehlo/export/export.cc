@@ -104,18 +104,16 @@ class Printer {
     return function;
   }
 
-  static std::string RuleAttribute(const std::string& name) {
-    return Format(", {} = \"{}\"", kCustomRuleAttribute, Escaped(name));
-  }
-
   void Operation(const Equation& equation, const Names& results, Names operands, const Txpr& txpr) {
     Types in = txpr.TypesOf(equation.inputs);
     const Types out = txpr.TypesOf(equation.outputs);
     std::string_view name = InfoOf(equation.op).stablehlo;
     std::string attributes = AttributesText(equation, in);
     Names captured;
-    std::span<const Program> regions = equation.programs;
-    if (equation.op == OpCode::kWhile) {
+    std::vector<Program> regions = equation.programs;
+    if (equation.op == OpCode::kAllReduce || equation.op == OpCode::kReduceScatter) {
+      regions = {Legalize(CombinerRegion(equation.As<CollectiveAttrs>().combiner, out[0].dtype))};
+    } else if (equation.op == OpCode::kWhile) {
       captured = Part(operands, 0, equation.As<WhileAttrs>().num_captured);
       operands = Part(operands, captured.size());
       in = Part(in, captured.size());
@@ -123,16 +121,16 @@ class Printer {
       captured = Part(operands, 1);
       operands.resize(1);
       in.resize(1);
-    } else if (equation.op == OpCode::kUserOp) {
+    } else if (equation.op == OpCode::kUserOp || equation.op == OpCode::kMap) {
       const std::string function = Format("user_op_{}", next_name_++);
       const OpDef& def = *equation.As<UserOpAttrs>().def;
       functions_ += UserOpFunction(def, function, in, out[0]);
       name = "func.call";
-      attributes = "callee = @" + function + (def.jvp || def.vjp ? RuleAttribute(def.name) : "");
+      attributes = "callee = @" + function;
     } else if (equation.op == OpCode::kCustomDerivative) {
       name = "func.call";
-      attributes = "callee = @" + Function(*std::exchange(regions, {})[0]) +
-                   RuleAttribute(equation.As<CustomDerivativeAttrs>().name);
+      attributes = Format("callee = @{}, {} = \"{}\"", Function(*std::exchange(regions, {})[0]),
+                          kCustomRuleAttribute, Escaped(equation.As<CustomDerivativeAttrs>().name));
     } else if (equation.op == OpCode::kStopGradient) {
       name = "stablehlo.reshape";
       attributes = Format("{} = true", kStopGradientAttribute);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-// The walk that legalizes a program, and the rules for linear algebra.
+// Says which equations StableHLO lacks or leaves open, and spells those out.
 
 #include "stablehlo/export/legalize.h"
 
 #include "common/lists.h"
-#include "passes/expansions/expansions.h"
+#include "common/precision.h"
+#include "passes/legalize.h"
+#include "tenzr/txpr/op_def.h"
+#include "txpr/expansion.h"
+#include "txpr/expansions/expansions.h"
 #include "txpr/indexing.h"
 #include "txpr/program.h"
 
@@ -12,154 +16,155 @@ namespace tenzr::stablehlo {
 namespace {
 
 using enum OpCode;
+using namespace expansions;  // NOLINT(google-build-using-namespace): all of this file is
+                             // expansions.
 
-VarIds ComputeAs(DType wide, Legalizer& b, const Primitive& primitive, VarIds in) {
-  const DType dtype = b.TypeOf(in[0]).dtype;
-  for (VarId& var : in) {
-    if (b.TypeOf(var).dtype == dtype) var = b.Convert(var, wide);
+// Divides by 1 wherever the quotient would be undefined, which is already right for INT_MIN / -1.
+Values GuardedDivision(const Primitive& primitive, const Values& in, const Types&) {
+  const Value &x = in[0], &y = in[1], by_zero = Equal(y, 0);
+  const Value undefined =
+      IsSignedInteger(x.dtype())
+          ? by_zero | (Equal(x, x.Like(IdentityOf(Combiner::kMax, x.dtype()))) & Equal(y, -1))
+          : by_zero;
+  return {Where(by_zero, primitive.op == kDiv ? x.Like(-1) : x,
+                Apply(primitive.op, {x, Where(undefined, 1, y)}))};
+}
+
+Values SaturatingConversion(const Primitive&, const Values& in, const Types& results) {
+  const Value &x = in[0], y = x.As(results[0].dtype);
+  const Scalar least = IdentityOf(Combiner::kMax, y.dtype()),
+               most = IdentityOf(Combiner::kMin, y.dtype());
+  return {
+      Where(IsNan(x), 0,
+            Where(x >= x.Like(most), y.Like(most), Where(x <= x.Like(least), y.Like(least), y)))};
+}
+
+// XLA's constant folder counts the zeros of a negative number after widening it.
+Values AsUnsigned(const Primitive& primitive, const Values& in, const Types&) {
+  return Apply(primitive, {in[0].As(detail::IntegerOfSize(SizeOf(in[0].dtype()), false))});
+}
+
+Values AsLogic(const Primitive& primitive, const Values& in, const Types&) {
+  return {Apply(primitive.op == kAdd || primitive.op == kMax ? kOr : kAnd, in)};
+}
+
+// StableHLO leaves the other triangle undefined.
+Values CholeskyWithZeros(const Primitive& primitive, const Values& in, const Types&) {
+  const auto position = [&](int64_t axis) {
+    return in[0].Iota(in[0].dims(), in[0].rank() + axis, DType::kInt32);
+  };
+  const Value is_inside =
+      Binary(primitive.As<CholeskyAttrs>().lower ? kGe : kLe, position(-2), position(-1));
+  return {Where(is_inside, Apply(primitive, in)[0], 0)};
+}
+
+template <class Attrs>
+Values WithRegion(const Primitive& primitive, const Values& in, const Types&) {
+  Attrs attrs = primitive.As<Attrs>();
+  const Combiner combiner = std::exchange(attrs.combiner, Combiner::kRegion);
+  const DType dtype = in[0].dtype();
+  return Apply({primitive.op, attrs, {CombinerRegion(combiner, dtype)}},
+               primitive.op == kScatter
+                   ? in
+                   : Values{in[0], in[0].Constant(IdentityOf(combiner, dtype), dtype)});
+}
+
+// The positions of the operands that are indices.
+Ints IndicesAmong(OpCode op, int64_t operands) {
+  if (op == kGather || op == kScatter) return {operands / 2};
+  return op == kDynamicSlice || op == kDynamicUpdateSlice
+             ? Range(op == kDynamicSlice ? 1 : 2, operands)
+             : Ints();
+}
+
+// XLA clamps and bounds-checks in the index's own type, which an axis may outgrow.
+DType WideEnough(DType index, const ArrayType& operand) {
+  return index == DType::kInt32 || SizeOf(index) < 4 ? IndexType(operand.shape.NumElements())
+                                                     : DType::kInt64;
+}
+
+Values WithWideIndices(const Primitive& primitive, const Values& in, const Types&) {
+  Values wide = in;
+  for (const int64_t i : IndicesAmong(primitive.op, std::ssize(in))) {
+    const Value index = in[i].dtype() == DType::kUInt64 ? Min(in[i], in[i].Like(INT64_MAX)) : in[i];
+    wide[i] = index.As(WideEnough(index.dtype(), in[0].type()));
   }
-  return {b.Convert(b.Emit(primitive, in)[0], dtype)};
+  return Apply(primitive, wide);
 }
 
 // Kernels keep 16-bit floats in float32 throughout these; StableHLO would round at each step.
 bool Accumulates(const Primitive& primitive) {
+  // clang-format off
   switch (primitive.op) {
-    case kReduce:
-      return primitive.As<ReduceAttrs>().combiner <= Combiner::kMul;
-    case kCumulative:
-      return primitive.As<CumulativeAttrs>().combiner <= Combiner::kMul;
-    case kReduceWindow:
-      return primitive.As<WindowAttrs>().combiner <= Combiner::kMul;
-    case kScatter:
-      return MayAccumulate(primitive.As<ScatterAttrs>());
-    case kSelectAndScatter:
-      return primitive.programs.empty();
-    case kAllReduce:
-    case kReduceScatter:
-      return primitive.As<CollectiveAttrs>().combiner <= Combiner::kMul;
-    default:
-      return primitive.op == kCholesky || primitive.op == kTriangularSolve;
+    case kReduce: return primitive.As<ReduceAttrs>().combiner <= Combiner::kMul;
+    case kReduceWindow: return primitive.As<WindowAttrs>().combiner <= Combiner::kMul;
+    case kScatter: return MayAccumulate(primitive.As<ScatterAttrs>());
+    case kAllReduce: case kReduceScatter: return primitive.As<CollectiveAttrs>().combiner <= Combiner::kMul;
+    default: return primitive.op == kCholesky || primitive.op == kTriangularSolve;
   }
+  // clang-format on
 }
 
-// StableHLO leaves the other triangle undefined.
-VarIds LegalizeCholesky(Legalizer& b, const Primitive& primitive, const VarIds& in) {
-  const VarId factor = b.Keep(primitive, in)[0];
-  const ArrayType positions{b.TypeOf(factor).shape, DType::kInt32};
-  const VarId row = b(kIota, {}, IotaAttrs{positions, positions.shape.Rank() - 2});
-  const VarId column = b(kIota, {}, IotaAttrs{positions, positions.shape.Rank() - 1});
-  const VarId inside = b(primitive.As<CholeskyAttrs>().lower ? kGe : kLe, {row, column});
-  return {b(kSelect, {inside, factor, b.FullLike(factor, 0)})};
+// The cases that StableHLO leaves open, or that its consumers get wrong. XLA reads only the low six
+// bits of an integer exponent.
+Expansion* ForElementwise(OpCode op, DType from, DType to) {
+  const bool is_extreme = op == kMin || op == kMax;
+  if (op == kConvert && IsComplex(from) != IsComplex(to)) return ByElement;
+  if (op == kConvert) return IsFloating(from) && IsInteger(to) ? SaturatingConversion : nullptr;
+  if (IsComplex(from))
+    return is_extreme || op == kClamp || HasTrait(op, kOrdering) ? ByElement : nullptr;
+  if (from == DType::kBool)
+    return op == kClamp ? ByElement : is_extreme || op == kAdd || op == kMul ? AsLogic : nullptr;
+  if (!IsInteger(from)) return nullptr;
+  if (op == kDiv || op == kRem) return GuardedDivision;
+  return op == kPow                                          ? ByElement
+         : op == kCountLeadingZeros && IsSignedInteger(from) ? AsUnsigned
+                                                             : nullptr;
 }
 
-// For the ops that StableHLO lacks, or gained later than the plugins in use.
-passes::expansions::Expansion* ExpansionOf(OpCode op) {
-  if (op == kLog2 || op == kLog10) return passes::expansions::LogByExponent;
-  if (op == kFma) return passes::expansions::FmaByParts;
-  return HasTrait(op, kDecomposition) ? passes::expansions::Factorization : nullptr;
+Expansion* Needed(const passes::Site& site) {
+  const Equation& equation = site.equation;
+  const OpCode op = equation.op;
+  const Types in = site.operands(), out = site.results();
+  const auto is_empty = [](const ArrayType& type) { return type.shape.NumElements() == 0; };
+  // Consumers disagree on the corner cases of ops with empty results, so none is left to them.
+  if (op != kConstant && !HasEffects(equation) && std::ranges::all_of(out, is_empty)) return Zeros;
+  if (op == kMap || op == kUserOp) {
+    const OpDef& def = *equation.As<UserOpAttrs>().def;
+    if (def.HasStablehlo() || !def.expansion) return nullptr;
+  }
+  if (HasTrait(op, kDecomposition)) return Factorization;
+  const bool is_plain = equation.programs.empty();
+  const bool is_lacking = InfoOf(op).stablehlo.empty() || (op == kSelectAndScatter && is_plain) ||
+                          (op == kScatter && is_empty(in.back()));
+  if (is_lacking) return ExpansionFor(equation, in);
+  if (IsElementwise(op)) return ForElementwise(op, in[0].dtype, out[0].dtype);
+  if (Accumulates(equation) && IsHalf(out[0].dtype)) return InWiderType;
+  for (const int64_t i : IndicesAmong(op, std::ssize(in))) {
+    if (in[i].dtype != WideEnough(in[i].dtype, in[0])) return WithWideIndices;
+  }
+  // clang-format off
+  switch (is_plain ? op : kCall) {
+    case kReduce: return WithRegion<ReduceAttrs>;
+    case kReduceWindow: return WithRegion<WindowAttrs>;
+    case kScatter: return equation.As<ScatterAttrs>().combiner == Combiner::kSet ? ScatterInOrder : WithRegion<ScatterAttrs>;
+    case kSort: return SortByComparator;
+    case kCholesky: return CholeskyWithZeros;
+    case kDotGeneral: case kConvolution:
+      return std::ranges::any_of(in, is_empty) ? Zeros : out[0].dtype == DType::kBool ? InWiderType : nullptr;
+    default: return nullptr;
+  }
+  // clang-format on
 }
-
-bool IsEmpty(const ArrayType& type) { return type.shape.NumElements() == 0; }
 
 }  // namespace
 
-VarIds Legalizer::Emit(const Primitive& primitive, VarIds in) {
-  // Consumers disagree on the corner cases of ops with empty results, so none is left to them.
-  const Types results = InferTypes(primitive, txpr_.TypesOf(in));
-  if (!HasEffects(primitive) && std::all_of(results.begin(), results.end(), IsEmpty)) {
-    VarIds out;
-    for (const ArrayType& type : results) out.push_back(Constant(detail::Tensor::Allocate(type)));
-    return out;
-  }
-  if (passes::expansions::Expansion* expansion = ExpansionOf(primitive.op)) {
-    return Inline(Legalize(passes::expansions::Expanded(expansion, primitive, txpr_.TypesOf(in))),
-                  in);
-  }
-  if (IsElementwise(primitive.op)) return LegalizeElementwise(*this, primitive, in);
-  if (Accumulates(primitive) && IsFloating(results[0].dtype) && SizeOf(results[0].dtype) == 2) {
-    return ComputeAs(DType::kFloat32, *this, primitive, in);
-  }
-  switch (primitive.op) {
-    case kUninitialized:
-      return {Full(results[0], 0)};
-    case kCheckRange: {
-      const auto& range = primitive.As<RangeAttrs>();
-      return {Op(kAnd, {Op(kGe, {in[0], FullLike(in[0], range.low)}),
-                        Op(kLe, {in[0], FullLike(in[0], range.high)})})};
-    }
-    case kDynamicSlice:
-    case kDynamicUpdateSlice:
-      return LegalizeDynamicSlice(*this, primitive, in);
-    case kGather:
-      return LegalizeGather(*this, primitive, in);
-    case kScatter:
-      return LegalizeScatter(*this, primitive, in);
-    case kSort:
-      return LegalizeSort(*this, primitive, in);
-    case kReduce:
-    case kReduceWindow:
-      return LegalizeReduce(*this, primitive, in);
-    case kArgMax:
-    case kArgMin:
-      return LegalizeArgReduce(*this, primitive, in);
-    case kCumulative:
-      return LegalizeCumulative(*this, primitive, in);
-    case kSelectAndScatter:
-      return LegalizeSelectAndScatter(*this, primitive, in);
-    case kSelectAndGather:
-      return LegalizeSelectAndGather(*this, primitive, in);
-    case kCholesky:
-      return LegalizeCholesky(*this, primitive, in);
-    case kAllReduce:
-    case kReduceScatter: {
-      // The op has no region in Txpr, so its types are not checked again.
-      const Combiner combiner = primitive.As<CollectiveAttrs>().combiner;
-      const VarId out = txpr_.AddVar(results[0]);
-      txpr_.AppendMultiOutInstruction(primitive.op, in, {out}, primitive.attributes,
-                                      {CombinerRegion(combiner, results[0].dtype)});
-      return {out};
-    }
-    case kDotGeneral:
-    case kConvolution:
-      if (IsEmpty(TypeOf(in[0])) || IsEmpty(TypeOf(in[1]))) return {Full(results[0], 0)};
-      if (results[0].dtype == DType::kBool) return ComputeAs(DType::kInt32, *this, primitive, in);
-      [[fallthrough]];
-    default:
-      return Keep(primitive, std::move(in));
-  }
-}
-
-Program MakeRegion(const std::vector<DType>& arguments,
-                   const std::function<VarIds(Legalizer&, const VarIds&)>& body) {
-  Txpr region;
-  Legalizer b(region);
-  for (const DType dtype : arguments) region.AddInput({{}, dtype});
-  for (const VarId result : body(b, region.InBinders())) region.MarkOutput(result);
-  return region;
-}
-
-Program CombinerRegion(Combiner combiner, DType dtype) {
-  return MakeRegion({dtype, dtype}, [&](Legalizer& b, const VarIds& in) {
-    return VarIds{combiner == Combiner::kSet ? in[1] : b(OpOf(combiner), in)};
+Txpr CombinerRegion(Combiner combiner, DType dtype) {
+  return Written(Types(2, {{}, dtype}), [&](const Values& in) {
+    return Values{combiner == Combiner::kSet ? in[1] : Apply(OpOf(combiner), in)};
   });
 }
 
-Txpr Legalize(const Txpr& txpr) {
-  Txpr legal;
-  Legalizer b(legal);
-  VarIds renamed(txpr.Variables().size());
-  for (const VarId var : txpr.InBinders()) renamed[var] = legal.AddInput(txpr.TypeOf(var));
-  for (const Equation& equation : txpr.Equations()) {
-    legal.set_scope(equation.scope);
-    Primitive primitive = equation;
-    for (Program& program : primitive.programs) program = Legalize(*program);
-    VarIds in = equation.inputs;
-    for (VarId& var : in) var = renamed[var];
-    const VarIds out = b.Emit(primitive, std::move(in));
-    for (size_t i = 0; i < out.size(); ++i) renamed[equation.outputs[i]] = out[i];
-  }
-  for (const VarId var : txpr.OutBinders()) legal.MarkOutput(renamed[var]);
-  return legal;
-}
+Txpr Legalize(const Txpr& txpr) { return passes::Legalize(txpr, Needed); }
 
 }  // namespace tenzr::stablehlo

@@ -3,7 +3,7 @@
 
 #include "stablehlo/import/lapack.h"
 
-#include "passes/expansions/matrices.h"
+#include "txpr/expansions/matrices.h"
 
 namespace tenzr::stablehlo {
 namespace {
@@ -80,7 +80,7 @@ VarIds Orgqr(Site& s) {
   if (const auto a = FactoredMatrix(s); a && (is_reduced || dims.back() == dims.end()[-2])) {
     return {s.Op(kQr, {*a}, QrAttrs{is_reduced ? QrMode::kReduced : QrMode::kComplete})};
   }
-  using passes::expansions::Value;
+  using expansions::Value;
   const Value q = HouseholderProduct(AsMatrices(Value(s.draft().txpr, s.In(0))),
                                      AsMatrices(Value(s.draft().txpr, s.In(1)), 1), dims.back());
   return {s.Reshape(q.var(), dims)};
@@ -112,7 +112,7 @@ VarIds Gtsv(Site& s) {
   }
   if (b.shape.NumElements() == 0) return {s.In(0), s.In(1), s.In(2), s.In(3), Unset(s, 4)};
   const auto operand = [&](size_t i) {
-    return AsMatrices(passes::expansions::Value(s.draft().txpr, s.In(i)), i < 3 ? 1 : 2);
+    return AsMatrices(expansions::Value(s.draft().txpr, s.In(i)), i < 3 ? 1 : 2);
   };
   const auto solved = SolveTridiagonal(operand(0), operand(1), operand(2), operand(3));
   return {s.In(0), s.In(1), s.In(2), s.Reshape(solved[0].var(), dims),

@@ -7,6 +7,7 @@
 
 #include "common/lists.h"
 #include "stablehlo/import/probe.h"
+#include "txpr/expansions/regions.h"
 
 namespace tenzr::stablehlo {
 namespace {
@@ -133,27 +134,12 @@ VarIds Promoted(Builder& b, VarIds operands, const Txpr& region) {
   return operands;
 }
 
-std::optional<VarIds> MapRegion(Builder& b, const Txpr& region, const VarIds& arrays) {
-  const auto is_scalar = [](const ArrayType& type) { return type.shape.Rank() == 0; };
-  const auto maps = [](const Equation& e) {
-    return IsElementwise(e.op) || e.op == kConstant || e.op == kBitcastConvert;
-  };
-  if (!std::ranges::all_of(region.Variables(), is_scalar) ||
-      !std::ranges::all_of(region.Equations(), maps)) {
-    return std::nullopt;
-  }
-  const Shape shape = b.TypeOf(arrays[0]).shape;
-  VarIds mapped(region.Variables().size());
-  const auto lookup = [&](VarIds vars) {
-    for (VarId& var : vars) var = mapped[var];
-    return vars;
-  };
-  for (size_t i = 0; i < arrays.size(); ++i) mapped[region.InBinders()[i]] = arrays[i];
-  for (const Equation& equation : region.Equations()) {
-    const VarId result = b.Op(equation.op, lookup(equation.inputs), equation.attributes);
-    mapped[equation.outputs[0]] = equation.op == kConstant ? b.Broadcast(result, shape) : result;
-  }
-  return lookup(region.OutBinders());
+VarIds MapRegion(Builder& b, const Txpr& region, const VarIds& arrays) {
+  Types types;
+  for (const VarId var : arrays) types.push_back(b.TypeOf(var));
+  return b.Inline(
+      expansions::Written(types, [&](const auto& in) { return expansions::MapRegion(region, in); }),
+      arrays);
 }
 
 Combiner CombinerOf(const Txpr& region) {

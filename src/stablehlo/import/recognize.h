@@ -11,8 +11,8 @@ namespace tenzr::stablehlo {
 // A region may compute in wider types than its operands have: converts them to its argument types.
 VarIds Promoted(Builder& b, VarIds operands, const Txpr& region);
 
-// Applies a region of elementwise ops to whole arrays of one shape. Nothing if it has other ops.
-std::optional<VarIds> MapRegion(Builder& b, const Txpr& region, const VarIds& arrays);
+// Applies a region of scalars to whole arrays of one shape.
+VarIds MapRegion(Builder& b, const Txpr& region, const VarIds& arrays);
 
 // The rest take regions that have passed their op's type rule.
 

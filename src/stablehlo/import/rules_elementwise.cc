@@ -74,7 +74,10 @@ VarIds Log2(Site& s) {
   return {s.Op(kMul, {s.Op(kLog, s.in()), s.FullLike(s.In(0), std::numbers::log2e)})};
 }
 
-VarIds Tan(Site& s) { return {s.Op(kTan, s.in())}; }
+template <OpCode kOp>
+VarIds As(Site& s) {
+  return {s.Op(kOp, s.in())};
+}
 
 template <int kSign>
 VarIds IsInf(Site& s) {
@@ -115,7 +118,8 @@ constexpr NamedRule kElementwiseRules[] = {
     {"stablehlo.imag", Imag},
     {"chlo.conj", Conj},
     {"chlo.square", Square},
-    {"chlo.tan", Tan},
+    {"chlo.tan", As<kTan>},
+    {"stablehlo.fma", As<kFma>},
     {"chlo.is_inf", IsInf<0>},
     {"chlo.is_pos_inf", IsInf<1>},
     {"chlo.is_neg_inf", IsInf<-1>},

@@ -95,8 +95,7 @@ std::optional<CumulativeAttrs> AsCumulative(const WindowAttrs& window, const Sha
 
 // A cumulative op of any associative region, such as cumlogsumexp's: each step combines every
 // element with the one twice as far back as the step before did.
-std::optional<VarIds> DoublingScan(Site& s, const Txpr& region, CumulativeAttrs attrs, VarId x,
-                                   VarId initial) {
+VarIds DoublingScan(Site& s, const Txpr& region, CumulativeAttrs attrs, VarId x, VarId initial) {
   const Shape shape = s.TypeOf(x).shape;
   const int64_t size = shape.Dim(attrs.axis);
   const auto part = [&](int64_t begin, int64_t end) {
@@ -105,11 +104,9 @@ std::optional<VarIds> DoublingScan(Site& s, const Txpr& region, CumulativeAttrs 
                            Replaced(shape.Dims(), attrs.axis, end), Ints(shape.Rank(), 1)});
   };
   for (int64_t gap = 1; gap < size; gap *= 2) {
-    const std::optional<VarIds> combined =
-        MapRegion(s, region, {part(0, size - gap), part(gap, size)});
-    if (!combined) return std::nullopt;
-    const VarIds pieces = attrs.reverse ? Join(*combined, VarIds{part(size - gap, size)})
-                                        : Join(VarIds{part(0, gap)}, *combined);
+    const VarIds combined = MapRegion(s, region, {part(0, size - gap), part(gap, size)});
+    const VarIds pieces = attrs.reverse ? Join(combined, VarIds{part(size - gap, size)})
+                                        : Join(VarIds{part(0, gap)}, combined);
     x = s.Op(kConcatenate, pieces, ConcatenateAttrs{attrs.axis});
   }
   return MapRegion(s, region, {s.Broadcast(initial, shape), x});
@@ -212,8 +209,7 @@ VarIds Map(Site& s) {
   types::ExpectSameShapes(operands);
   types::ExpectSignature("the region", region, types::WithShape(operands, {}),
                          {{{}, s.Declared().dtype}});
-  if (std::optional<VarIds> results = MapRegion(s, region, s.in())) return *results;
-  Fail("its region may hold only elementwise ops");
+  return MapRegion(s, region, s.in());
 }
 
 constexpr NamedRule kReductionRules[] = {

@@ -27,6 +27,7 @@ const JvpRules& AllJvpRules() {
     AddDecompositionJvps(rules);
     AddCollectiveJvps(rules);
     AddControlJvps(rules);
+    AddExpansionJvps(rules);
     return rules;
   }();
   return kRules;

@@ -23,6 +23,8 @@ void AddLinalgJvps(JvpRules& rules);
 void AddDecompositionJvps(JvpRules& rules);
 void AddCollectiveJvps(JvpRules& rules);
 void AddControlJvps(JvpRules& rules);
+// It comes last, and serves the ops that have an expansion but no rule.
+void AddExpansionJvps(JvpRules& rules);
 
 // The rule of an op with one result y, from a formula for its tangent.
 using TangentFormula =

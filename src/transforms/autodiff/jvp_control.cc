@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-// Derivatives of control flow, calls, custom rules and users' ops.
+// Derivatives of control flow, calls and custom rules.
 
 #include "passes/calls.h"
-#include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/each_result.h"
 #include "txpr/cannot_run.h"
@@ -130,20 +129,6 @@ Duals CustomDerivativeJvp(const Primitive& call, const Arrays& x, const Arrays& 
   return out;
 }
 
-Array UserOpTangent(const Primitive& primitive, const Arrays& x, const Array& y, const Arrays& dx) {
-  const OpDef& def = *primitive.As<UserOpAttrs>().def;
-  if (!def.jvp && !def.vjp) Fail("{}: differentiating the op needs a Jvp or Vjp step", def.name);
-  const Arrays tangents = Instantiated(dx, TypesOf(x));
-  if (!def.jvp) {
-    return detail::TangentsFromBackward(def.name, [&](const Arrays& g) { return def.vjp(x, g[0]); },
-                                        tangents, {y})[0];
-  }
-  Array dy = def.jvp(x, tangents);
-  if (dy.type() != y.type())
-    Fail("{}: the Jvp step must return {}, got {}", def.name, y.type(), dy.type());
-  return dy;
-}
-
 }  // namespace
 
 void AddControlJvps(JvpRules& rules) {
@@ -156,7 +141,6 @@ void AddControlJvps(JvpRules& rules) {
   rules.Add(kCustomLinear, [](const Primitive& linear, const Arrays& x, const Arrays& dx) {
     return RunJvp(AsFunction(ForwardOf(linear)), x, dx);
   });
-  rules.Add(kUserOp, FromFormula(UserOpTangent));
 }
 
 }  // namespace tenzr

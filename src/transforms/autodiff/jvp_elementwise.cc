@@ -185,7 +185,7 @@ void AddElementwiseJvps(JvpRules& rules) {
   rules.Add(kSelect, LinearIn(1));
   rules.Add(kSub, FromFormula(SubTangent));
   rules.Add(kDiv, InWideEnoughType(kDiv, DivTangent));
-  rules.Add(kFma, FromFormula(FmaTangent));
+  rules.Add({kFma, kMulAdd}, FromFormula(FmaTangent));
   rules.Add(kClamp, FromFormula(ClampTangent));
   rules.Add({kCeil, kFloor, kRoundNearestAfz, kRoundNearestEven, kIsFinite, kEq, kNe, kLt, kLe, kGt,
              kGe, kBitcastConvert, kStopGradient, kArgMax, kArgMin, kDebugPrint},

@@ -168,7 +168,7 @@ void AddControlTransposes(TransposeRules& rules) {
   rules.Add(kCase, TransposeCase);
   rules.Add(kScan, TransposeScan);
   rules.Add(kCustomLinear, TransposeCustomLinear);
-  rules.Add(kUserOp, TransposeUserOp);
+  rules.Add({kMap, kUserOp}, TransposeUserOp);
 }
 
 }  // namespace tenzr

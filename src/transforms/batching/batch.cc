@@ -27,9 +27,7 @@ class BatchTracer : public Tracer {
     const Types types = InferTypes(primitive, TypesOf(operands));
     Arrays results = Wrap(AllBatchRules()[primitive.op](primitive, Unwrap(operands)));
     if (TypesOf(results) != types) {
-      const bool is_user_op = primitive.op == OpCode::kUserOp;
-      Fail("{}: the Batch step must give {} for each example, got {}",
-           is_user_op ? primitive.As<UserOpAttrs>().def->name : InfoOf(primitive.op).name, types,
+      Fail("{}: the Batch step must give {} for each example, got {}", NameOf(primitive), types,
            TypesOf(results));
     }
     return results;

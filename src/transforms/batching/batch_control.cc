@@ -181,6 +181,7 @@ Arrays BatchInTurn(const Primitive& primitive, const Batch& in) {
 Batch BatchUserOp(const Primitive& primitive, const Batch& in) {
   const OpDef& def = *primitive.As<UserOpAttrs>().def;
   if (!def.batch) {
+    if (def.expand) return {BatchInTurn(primitive, in), {true}, in.size};
     if (def.category == OpCategory::kOther)
       Fail("{}: Vmap needs the op's Batch or Category step", def.name);
     return {Bind(primitive, in.AllBatched()), {true}, in.size};

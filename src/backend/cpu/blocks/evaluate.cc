@@ -2,9 +2,10 @@
 // The evaluator's walk over the equations, and the primitives that move elements.
 
 #include "backend/cpu/blocks/evaluator.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
-#include "passes/expansions/expansions.h"
+#include "txpr/expansion.h"
+#include "txpr/expansions/expansions.h"
 
 namespace tenzr::backend::cpu {
 
@@ -104,16 +105,16 @@ std::optional<std::vector<Nodes>> Evaluator::RunLoop(const Equation& loop) {
 }
 
 std::optional<std::vector<Nodes>> Evaluator::RunFactorization(const Equation& equation) {
-  namespace expand = passes::expansions;
+  namespace expand = expansions;
   Types types;
   std::vector<Nodes> operands;
   for (const VarId var : equation.inputs) {
     types.push_back({DimsOf(var), txpr_.DtypeOf(var)});
     operands.push_back(Of(var));
   }
-  const Txpr loops = expand::Expanded(
-      shared_.math == Math::kFast ? expand::Factorization : expand::FactorizationInDouble, equation,
-      types);
+  const Txpr loops =
+      Expanded(shared_.math == Math::kFast ? expand::Factorization : expand::FactorizationInDouble,
+               equation, types);
   // Each step reads a row and a column of its matrix, so vectors along a short side would mostly be
   // shuffled. They still suit a batch, and right-hand sides.
   const bool takes_any_axis =

@@ -80,7 +80,6 @@ Nodes Evaluator::Multiplied(const Equation& dot) {
   return Fold({OpCode::kAdd, dtype, true}, products, dims, axis);
 }
 
-// Only the expansion of lu has one, of sizes. Its -1 for the rows that are done never wins.
 Nodes Evaluator::FirstLargest(const Equation& argmax) {
   using enum OpCode;
   const auto& [axis, index_type] = argmax.As<ArgReduceAttrs>();
@@ -91,8 +90,11 @@ Nodes Evaluator::FirstLargest(const Equation& argmax) {
   Nodes positions;
   for (auto row = x.begin(); row != x.end(); row += dims[axis]) {
     std::vector<std::pair<Node, Node>> rivals;  // Values and positions.
+    const bool negatives_lose =
+        std::any_of(row, row + dims[axis], [&](Node node) { return graph_.IsNeverNegative(node); });
     for (int64_t i = 0; i < dims[axis]; ++i) {
-      if (graph_.IsConstant(row[i]) && graph_.ValueOf(row[i]).AsDouble() < 0) continue;
+      if (negatives_lose && graph_.IsConstant(row[i]) && graph_.ValueOf(row[i]).AsDouble() < 0)
+        continue;
       rivals.emplace_back(row[i], graph_.Constant(i, index_type));
     }
     for (size_t step = 1; step < rivals.size(); step *= 2) {

@@ -4,7 +4,7 @@
 #include "backend/cpu/blocks/fits.h"
 
 #include "backend/cpu/blocks/evaluator.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 #include "common/precision.h"
 #include "txpr/counted_loop.h"
@@ -78,7 +78,7 @@ class Fit {
   bool IsLittleWork() const {
     const VarIds& in = equation_.inputs;
     const Ints result = Dims(equation_.outputs[0]);
-    if (IsElementwise(op_)) return op_ != kReducePrecision;
+    if (IsElementwise(op_)) return op_ != kReducePrecision && op_ != kMap;
     if (HasTrait(op_, kRearranging)) return true;
     const Ints all_axes = Range(std::ssize(result));
     switch (op_) {

@@ -68,6 +68,13 @@ bool Graph::Is(Node node, double value) const {
   return value >= 0 && constant.value == static_cast<int64_t>(value);
 }
 
+bool Graph::IsNeverNegative(Node node) const {
+  const Instruction& made = code_[node];
+  if (made.kind == Instruction::kLane) return IsNeverNegative(made.args()[0]);
+  return IsConstant(node) ? !(ValueOf(node).AsDouble() < 0)
+                          : made.Is(kAbs) && IsFloating(made.dtype);
+}
+
 // By the eager kernel, so that a constant is what it would be outside Jit.
 Node Graph::Folded(Operation operation, Args args) {
   const void* operands[kernels::ElementFunction::kMaxArity] = {};

@@ -29,6 +29,7 @@ class Graph {
   Node Constant(Scalar value, DType dtype);
   bool IsConstant(Node node) const { return code_[node].kind == Instruction::kConstant; }
   bool IsZero(Node node) const { return Is(node, 0) || Is(node, -0.0); }
+  bool IsNeverNegative(Node node) const;  // It may be NaN.
   Scalar ValueOf(Node constant) const;
 
   // The result if it takes no work, being a constant or one of the operands; or else kNone.

@@ -15,7 +15,7 @@
 
 #include "backend/cpu/blocks/fits.h"
 #include "backend/cpu/blocks/scalarize.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -219,9 +219,10 @@ class Outliner {
     const Program program = Extracted(whole, exports.results, operands);
     std::optional<Block> block = Scalarize(*program, rows_, allowance, options_);
     if (!block || !(is_forced || summary.IsWorthKeeping(*block))) return false;
-    blocks_[&*program] = *std::move(block);
     std::vector<Equation>& calls = calls_[position];
-    calls.push_back({{kCall, CallAttrs{}, {program}}, operands, exports.results});
+    calls.push_back(
+        {{kCodeBlock, BlockAttrs{std::ssize(blocks_)}, {program}}, operands, exports.results});
+    blocks_.push_back(*std::move(block));
     calls = Join(std::move(calls), exports.broadcasts);
     for (const size_t e : cluster) is_outlined_[e] = true;
     return true;

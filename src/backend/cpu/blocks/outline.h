@@ -8,10 +8,10 @@
 
 namespace tenzr::backend::cpu {
 
-// The block for each call's sub-program.
-using BlockTable = std::unordered_map<const Txpr*, Block>;
+// By the index in an equation's BlockAttrs.
+using BlockTable = std::vector<Block>;
 
-// Takes a legal program, and replaces each such part by a call, which `blocks` gains.
+// Takes a legal program, and replaces each such part by an equation of the op `block`.
 Txpr OutlineBlocks(const Txpr& txpr, const Options& options, BlockTable& blocks);
 
 }  // namespace tenzr::backend::cpu

@@ -9,7 +9,7 @@
 
 #include "backend/cpu/blocks/code_passes.h"
 #include "backend/cpu/blocks/evaluator.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {

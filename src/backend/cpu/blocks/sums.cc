@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "backend/cpu/blocks/code_passes.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 
 namespace tenzr::backend::cpu {
 namespace {

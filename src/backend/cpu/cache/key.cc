@@ -8,7 +8,8 @@
 #include <set>
 
 #include "common/lists.h"
-#include "stablehlo/user_op.h"
+#include "tenzr/txpr/op_def.h"
+#include "txpr/expansion.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -87,17 +88,19 @@ class KeyWriter {
     AddText(equation.attributes.empty() ? "" : equation.attributes.ToString());
     AddNumber(std::ssize(equation.programs));
     for (const Program& program : equation.programs) Add(*program);
+    if (equation.op == OpCode::kMap)
+      Add(*expansions_.emplace_back(
+          ElementProgramOf(equation, txpr.TypesOf(equation.inputs))->program));
     if (equation.op != OpCode::kUserOp && equation.op != OpCode::kDebugPrint) return;
     key_.host_ops.push_back({equation, txpr.TypesOf(Join(equation.inputs, equation.outputs))});
     if (equation.op == OpCode::kDebugPrint) return;
-    // A Compute step is called, and may differ from run to run. StableHLO is compiled.
+    // A Compute step is called, and may differ from run to run. An expansion is compiled.
     const OpDef& def = *equation.As<UserOpAttrs>().def;
     IsNew(&def);
-    const bool is_compiled = !def.compute && stablehlo::HasStablehlo(def);
+    const bool is_compiled = def.expansion && (def.expand || !def.compute);
     AddNumber(is_compiled ? 1 : 0);
     if (is_compiled)
-      Add(*expansions_.emplace_back(
-          stablehlo::UserOpProgram(equation, txpr.TypesOf(equation.inputs))));
+      Add(*expansions_.emplace_back(ProgramFor(equation, txpr.TypesOf(equation.inputs))));
   }
 
   CacheKey key_;

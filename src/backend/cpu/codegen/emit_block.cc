@@ -112,8 +112,7 @@ class CodeEmitter {
     const OpCode op = instruction.op;
     const DType operand = code_[instruction.args().back()].dtype;
     // These could branch on a spare lane, or trap.
-    if (HasTrait(op, kCostly) || (HasTrait(op, kDividing) && !IsFloating(operand)) ||
-        op == OpCode::kRem) {
+    if (HasTrait(op, kCostly) || (HasTrait(op, kDividing) && !IsFloating(operand))) {
       for (Val& arg : args) arg = Resized(arg, instruction.lanes);
     }
     return Resized(HasTrait(op, kCostly) && IsFloating(operand)

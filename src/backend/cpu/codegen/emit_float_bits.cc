@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// Ops that take a float as its sign, exponent and mantissa.
+// Conversions between float32 and the 16-bit floats, on their signs, exponents and mantissas.
 
 #include "backend/cpu/codegen/emit.h"
+#include "common/precision.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -10,10 +11,7 @@ namespace {
 class FloatBits {
  public:
   FloatBits(Ir& ir, DType dtype, Val like)
-      : mantissa(dtype == DType::kFloat16    ? 10
-                 : dtype == DType::kBFloat16 ? 7
-                 : dtype == DType::kFloat32  ? 23
-                                             : 52),
+      : mantissa(MantissaBits(dtype)),
         exponent(8 * SizeOf(dtype) - 1 - mantissa),
         magnitude_mask(static_cast<int64_t>(~uint64_t{0} >> (64 - exponent - mantissa))),
         infinity(magnitude_mask >> mantissa << mantissa),
@@ -86,37 +84,6 @@ Val NarrowToHalf(Ir& ir, Val x, DType to) {
   y = ir.Select(wide.Test(word, LLVMIntUGE, kRebias + (31 << 23)), ir.IntLike(y, half.infinity), y);
   y = ir.Select(wide.IsNan(word), ir.IntLike(y, half.infinity | 1 << 9), y);
   return ir.Resize(ir.Binary(LLVMOr, y, ir.WithInt(LLVMLShr, wide.Sign(word), 16)), 16, false);
-}
-
-Val EmitNextAfter(Ir& ir, DType dtype, Val from, Val towards) {
-  const FloatBits bits(ir, dtype, from);
-  const Val x = bits.Of(from), y = bits.Of(towards);
-  const Val signs_differ = ir.Compare(LLVMIntNE, bits.Sign(x), bits.Sign(y));
-  const Val shrinks = ir.Binary(LLVMOr, signs_differ, ir.Compare(LLVMIntUGT, x, y));
-  Val next = ir.Binary(LLVMAdd, x, ir.Select(shrinks, ir.IntLike(x, -1), ir.IntLike(x, 1)));
-  next = ir.Select(bits.Test(x, LLVMIntEQ, 0), ir.WithInt(LLVMOr, bits.Sign(y), 1), next);
-  for (const Val has_arrived : {bits.Test(ir.Binary(LLVMOr, x, y), LLVMIntEQ, 0),
-                                ir.Compare(LLVMIntEQ, x, y), bits.IsNan(y)}) {
-    next = ir.Select(has_arrived, y, next);
-  }
-  return ir.Bitcast(ir.Select(bits.IsNan(x), x, next), LLVMTypeOf(from));
-}
-
-Val EmitReducePrecision(Ir& ir, DType dtype, Val x, const ReducePrecisionAttrs& attrs) {
-  const FloatBits bits(ir, dtype, x);
-  Val y = bits.Of(x);
-  if (const int64_t dropped = bits.mantissa - attrs.mantissa_bits; dropped > 0)
-    y = ir.WithInt(LLVMAnd, bits.ReadyToCut(y, dropped), -(int64_t{1} << dropped));
-  if (attrs.exponent_bits < bits.exponent) {
-    const int64_t bias = (int64_t{1} << (attrs.exponent_bits - 1)) - 1;
-    const auto power_of_two = [&](int64_t power) {
-      return (power + (int64_t{1} << (bits.exponent - 1)) - 1) << bits.mantissa;
-    };
-    const Val sign = bits.Sign(y), overflows = bits.Test(y, LLVMIntUGE, power_of_two(bias + 1));
-    y = ir.Select(bits.Test(y, LLVMIntULT, power_of_two(1 - bias)), sign, y);
-    y = ir.Select(overflows, ir.WithInt(LLVMOr, sign, bits.infinity), y);
-  }
-  return ir.Select(bits.IsNan(bits.Of(x)), x, ir.Bitcast(y, LLVMTypeOf(x)));
 }
 
 }  // namespace tenzr::backend::cpu

@@ -2,7 +2,7 @@
 // Loads and stores of vectors, with any stride.
 
 #include "backend/cpu/codegen/nest_emitter.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {

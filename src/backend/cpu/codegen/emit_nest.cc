@@ -2,14 +2,14 @@
 // A nest as vector loops, each expression placed in the outermost loop that can hold it.
 
 #include "backend/cpu/codegen/nest_emitter.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
 namespace {
 
 bool IsCostly(const Expr& expr) {
-  return expr.kind == Expr::kOp && HasTrait(expr.op, kCostly) && expr.factors.empty() &&
+  return expr.kind == Expr::kOp && HasTrait(expr.op, kCostly) && !expr.function &&
          (expr.dtype == DType::kFloat32 || expr.dtype == DType::kFloat64);
 }
 
@@ -213,10 +213,11 @@ Val NestEmitter::Compute(ExprId id) {
   }
   Vals args;
   for (const ExprId arg : expr.args) args.push_back(InLanes(arg, lanes));
+  if (expr.function) return EmitExpansion(ir_, *expr.function, args);
   if (IsCostly(expr) && (lanes == kScalar || shares_functions_)) {
     return EmitSharedOp(ir_, expr.op, expr.dtype, args);
   }
-  return EmitOp(ir_, expr.op, exprs_[expr.args.back()].dtype, expr.dtype, args, expr.factors);
+  return EmitOp(ir_, expr.op, exprs_[expr.args.back()].dtype, expr.dtype, args);
 }
 
 // LLVM's strength reduction tries every grouping of an address's terms, in each loop that they

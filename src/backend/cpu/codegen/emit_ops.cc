@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-// Elementwise ops as LLVM instructions, or else as a call of their kernel.
+// Elementwise ops as LLVM instructions, or else by their expansions.
 
 #include <cmath>
 
 #include "backend/cpu/codegen/emit.h"
-#include "backend/cpu/codegen/standalone.h"
+#include "common/lists.h"
 #include "common/precision.h"
 #include "txpr/op_table.h"
 
@@ -40,27 +40,6 @@ Val IntegerDivision(Ir& ir, bool is_quotient, bool is_signed, Val a, Val b) {
   return ir.Select(by_zero, ir.IntLike(a, -1), quotient);
 }
 
-// By squaring. A negative power is 0, unless the base is 1 or -1.
-Val IntegerPower(Ir& ir, bool is_signed, Val base, Val exponent) {
-  const Variable power(ir, ir.IntLike(base, 1)), square(ir, base), rest(ir, exponent);
-  const auto has_bits = [&] {
-    return ir.WithInt(LLVMXor, ir.All(ir.Compare(LLVMIntEQ, rest.Get(), ir.IntLike(base, 0))), 1);
-  };
-  ir.While(has_bits, [&] {
-    const Val is_odd = ir.Cast(LLVMTrunc, rest.Get(), ir.IntType(1, Ir::LanesOf(base)));
-    const Val now = power.Get(), factor = square.Get();
-    power.Set(ir.Select(is_odd, ir.Binary(LLVMMul, now, factor), now));
-    square.Set(ir.Binary(LLVMMul, factor, factor));
-    rest.Set(ir.WithInt(LLVMLShr, rest.Get(), 1));
-  });
-  if (!is_signed) return power.Get();
-  const Val is_unit = ir.Compare(LLVMIntEQ, ir.WithInt(LLVMAnd, ir.WithInt(LLVMAdd, base, 1), ~2),
-                                 ir.IntLike(base, 0));
-  const Val is_whole =
-      ir.Binary(LLVMOr, is_unit, ir.Compare(LLVMIntSGE, exponent, ir.IntLike(base, 0)));
-  return ir.Select(is_whole, power.Get(), ir.IntLike(base, 0));
-}
-
 Val IntegerOp(Ir& ir, OpCode op, DType dtype, Val a, Val b) {
   const bool is_signed = IsSignedInteger(dtype);
   const bool is_bool = dtype == DType::kBool;
@@ -83,7 +62,6 @@ Val IntegerOp(Ir& ir, OpCode op, DType dtype, Val a, Val b) {
     case kMul: return ir.Binary(is_bool ? LLVMAnd : LLVMMul, a, b);
     case kDiv:
     case kRem: return IntegerDivision(ir, op == kDiv, is_signed, a, b);
-    case kPow: return IntegerPower(ir, is_signed, a, b);
     case kMin:
       if (is_bool) return ir.Binary(LLVMAnd, a, b);
       return ir.Intrinsic(is_signed ? "llvm.smin" : "llvm.umin", {a, b});
@@ -160,21 +138,32 @@ Val FloatOp(Ir& ir, OpCode op, DType dtype, Val a, Val b) {
   // clang-format on
 }
 
-Val WrittenOut(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
-               const Ints& attributes) {
+// Part 0 is the real one.
+Val PartOf(Ir& ir, Val z, DType real, int64_t part) {
+  const int64_t lanes = Ir::LanesOf(z);
+  const Val parts = ir.Bitcast(z, ir.TypeOf(real, 2 * std::max<int64_t>(lanes, 1)));
+  if (lanes == kScalar) return ir.Lane(parts, part);
+  Ints positions = Range(lanes);
+  for (int64_t& position : positions) position = 2 * position + part;
+  return ir.Shuffle(parts, parts, positions);
+}
+
+Val FromParts(Ir& ir, Val x, Val y, DType complex) {
+  const int64_t lanes = Ir::LanesOf(x);
+  Ints positions = Range(2 * lanes);
+  for (int64_t& position : positions) position = position / 2 + position % 2 * lanes;
+  return ir.Bitcast(lanes == kScalar ? ir.FromLanes({x, y}) : ir.Shuffle(x, y, positions),
+                    ir.TypeOf(complex, lanes));
+}
+
+Val WrittenOut(Ir& ir, OpCode op, DType operand, DType result, const Vals& args) {
   if (op == kSelect) return ir.Select(args[0], args[1], args[2]);
   if (op == kBitcastConvert) return ir.Bitcast(args[0], ir.TypeOf(result, Ir::LanesOf(args[0])));
   if (op == kConvert) return EmitConvert(ir, args[0], operand, result);
   if (op == kComplex) return FromParts(ir, args[0], args[1], result);
-  if (op == kNextAfter) return EmitNextAfter(ir, operand, args[0], args[1]);
-  if (op == kReducePrecision)
-    return EmitReducePrecision(ir, operand, args[0], {attributes[0], attributes[1]});
-  if (op == kClamp) {
-    const Val raised = EmitCombine(ir, Combiner::kMax, operand, args[1], args[0]);
-    return EmitCombine(ir, Combiner::kMin, operand, raised, args[2]);
-  }
-  if (IsComplex(operand)) return EmitComplexOp(ir, op, operand, args[0], args.back());
-  if (op == kFma) return ir.Intrinsic("llvm.fma", args);
+  if (op == kReal || op == kImag) return PartOf(ir, args[0], result, op == kImag ? 1 : 0);
+  if (IsComplex(operand) || IsHalf(operand)) return nullptr;
+  if (op == kFma || (op == kMulAdd && ir.target().has_fma)) return ir.Intrinsic("llvm.fma", args);
   if (!IsFloating(operand)) return IntegerOp(ir, op, operand, args[0], args.back());
   const Val exact = FloatOp(ir, op, operand, args[0], args.back());
   return exact != nullptr ? exact : EmitMath(ir, op, operand, args);
@@ -182,32 +171,19 @@ Val WrittenOut(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
 
 }  // namespace
 
-Val EmitKernelCall(Ir& ir, OpCode op, DType operand, DType result, const Vals& args) {
-  if (ir.target().is_standalone) DefineLoop(ir.module(), op, operand, result);
-  const int64_t lanes = Ir::LanesOf(args[0]);
-  Vals addresses;
-  for (const Val arg : args) {
-    addresses.push_back(ir.Allocate(ir.StoredType(operand, lanes)));
-    ir.StoreElements(operand, arg, addresses.back());
-  }
-  const Type type = ir.StoredType(result, lanes);
-  const Val out = ir.Allocate(type);
-  ir.CallRuntime(LoopSymbol(op, operand),
-                 {ir.PointerList(addresses), out, ir.Index(std::max<int64_t>(lanes, 1))});
-  return ir.FromStored(result, ir.Load(type, out));
-}
-
-Val EmitOp(Ir& ir, OpCode op, DType operand, DType result, const Vals& args,
-           const Ints& attributes) {
-  const Val value = WrittenOut(ir, op, operand, result, args, attributes);
-  return value != nullptr ? value : EmitKernelCall(ir, op, operand, result, args);
+Val EmitOp(Ir& ir, OpCode op, DType operand, DType result, const Vals& args) {
+  const Val value = WrittenOut(ir, op, operand, result, args);
+  return value != nullptr
+             ? value
+             : EmitExpansion(ir, *ElementProgramOf({op}, Types(args.size(), {{}, operand})), args);
 }
 
 Val EmitConvert(Ir& ir, Val x, DType from, DType to) {
   if (from == to) return x;
   if (IsHalf(from)) return EmitConvert(ir, WidenHalf(ir, x, from), DType::kFloat32, to);
   if (IsHalf(to)) return NarrowToHalf(ir, EmitConvert(ir, x, from, DType::kFloat32), to);
-  if (IsComplex(from) || IsComplex(to)) return EmitComplexConvert(ir, x, from, to);
+  if (IsComplex(from) || IsComplex(to))
+    return EmitExpansion(ir, *ElementProgramOf({kConvert, ConvertAttrs{to}}, {{{}, from}}), {x});
   const Type type = ir.TypeOf(to, Ir::LanesOf(x));
   if (to == DType::kBool) return EmitOp(ir, kNe, from, to, {x, LLVMConstNull(LLVMTypeOf(x))});
   if (IsFloating(from)) {

@@ -3,9 +3,9 @@
 
 #include "backend/cpu/codegen/emit_program.h"
 
+#include "backend/cpu/codegen/emit.h"
 #include "backend/cpu/codegen/emit_kernel.h"
-#include "backend/cpu/codegen/standalone.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/library.h"
 #include "common/lists.h"
 
@@ -175,6 +175,9 @@ class ProgramEmitter {
   void Emit(const LibraryCall& call) {
     if (const auto* callee = std::get_if<Subroutine>(&call.routine))
       return CallSubroutine(call, callee->index);
+    if (const auto* sort = std::get_if<SortRows>(&call.routine))
+      return RunTasks(SortFunction(code_.module, *sort),
+                      {call.operands[0], call.results[0], call.scratch}, sort->tasks);
     if (const auto* check = std::get_if<RangeCheck>(&call.routine);
         check && plan_.target.is_standalone) {
       const Val id = ScalarIn(call.operands[0]);
@@ -184,10 +187,6 @@ class ProgramEmitter {
     Vals buffers = AddressesOf(Join(call.operands, call.results));
     buffers.push_back(call.scratch != kNone ? AddressOf(call.scratch)
                                             : LLVMConstNull(ir_.PointerType()));
-    if (plan_.target.is_standalone) {
-      ir_.Call(SortFunction(code_.module, std::get<SortRows>(call.routine)), buffers);
-      return;
-    }
     StopIf(ir_.CallRuntime(SymbolOf(call.routine),
                            {ir_.ConstantData(ParametersOf(call.routine)), ir_.PointerList(buffers),
                             ir_.Parameter(kContextParameter)},

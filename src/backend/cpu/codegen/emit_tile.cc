@@ -125,7 +125,8 @@ class TileEmitter {
     const DType operand = exprs_[expr.args.back()].dtype;
     if (expr.kind == Expr::kMulAdd) return value = ir_.Intrinsic("llvm.fmuladd", args);
     if (expr.op == OpCode::kConvert) return value = EmitConvert(ir_, args[0], operand, expr.dtype);
-    return value = EmitOp(ir_, expr.op, operand, expr.dtype, args, expr.factors);
+    return value = expr.function ? EmitExpansion(ir_, *expr.function, args)
+                                 : EmitOp(ir_, expr.op, operand, expr.dtype, args);
   }
 
   // Takes `count` terms, which is 1 unless the vectors lie along them.

@@ -194,7 +194,8 @@ ExprId Exprs::AddTerm(ExprId total, ExprId term) {
   return Intern({Expr::kMulAdd, expr.dtype, 0, {expr.args[0], expr.args[1], total}});
 }
 
-ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args, Ints attributes) {
+ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args,
+                 std::shared_ptr<const ElementProgram> function) {
   // One order of operands lets a b and b a be found equal.
   if ((op == OpCode::kAdd || op == OpCode::kMul) && args[0] > args[1]) std::swap(args[0], args[1]);
   const Expr& first = nodes_[args[0]];
@@ -219,7 +220,7 @@ ExprId Exprs::Op(OpCode op, DType dtype, ExprIds args, Ints attributes) {
       if (known.kind == Expr::kConstant) return args[known.value != 0 ? 1 - side : side];
     }
   }
-  return Intern({Expr::kOp, dtype, 0, std::move(args), std::move(attributes), op});
+  return Intern({Expr::kOp, dtype, 0, std::move(args), {}, op, std::move(function)});
 }
 
 ExprId Exprs::Rebuild(const Expr& expr, ExprIds args) {
@@ -230,7 +231,7 @@ ExprId Exprs::Rebuild(const Expr& expr, ExprIds args) {
     case Expr::kModulo: return Modulo(args[0], expr.value);
     case Expr::kClamped: return Clamped(args[0], expr.value);
     case Expr::kBelow: return Below(args[0], expr.value);
-    case Expr::kOp: return Op(expr.op, expr.dtype, std::move(args), expr.factors);
+    case Expr::kOp: return Op(expr.op, expr.dtype, std::move(args), expr.function);
     default: return Intern({expr.kind, expr.dtype, expr.value, std::move(args), expr.factors});
   }
   // clang-format on

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "tenzr/common/scalar.h"
-#include "tenzr/txpr/attributes.h"
-#include "tenzr/txpr/op_code.h"
+#include "txpr/expansion.h"
 
 namespace tenzr::backend::cpu {
 
@@ -34,7 +33,7 @@ struct Expr {
     kBelow,     // Whether 0 <= args[0] < value.
     kLoad,      // Element args[0] of buffer `value`. Outside its factors[0] elements, any value.
     kMulAdd,    // args[0] args[1] + args[2], where the product need not be rounded.
-    kOp,        // An elementwise primitive. For reduce_precision, `factors` holds the attributes.
+    kOp,        // An elementwise primitive.
   };
 
   Kind kind;
@@ -43,6 +42,7 @@ struct Expr {
   ExprIds args;
   Ints factors;
   OpCode op = OpCode::kAdd;
+  std::shared_ptr<const ElementProgram> function;  // Of an op that has attributes.
 
   // Derived: the axes that it depends on and, for an index, its least and greatest value.
   AxisSet axes = 0;
@@ -76,7 +76,8 @@ class Exprs {
   ExprId Clamped(ExprId integer, int64_t last);
   ExprId Below(ExprId index, int64_t limit);
   ExprId Load(BufferId buffer, DType dtype, int64_t size, ExprId offset);
-  ExprId Op(OpCode op, DType dtype, ExprIds args, Ints attributes = {});
+  ExprId Op(OpCode op, DType dtype, ExprIds args,
+            std::shared_ptr<const ElementProgram> function = nullptr);
   ExprId Convert(ExprId x, DType dtype) { return Op(OpCode::kConvert, dtype, {x}); }
   ExprId Select(ExprId test, ExprId a, ExprId b);
   // One step of a reduction by addition.

@@ -50,8 +50,7 @@ std::string Definition(const Exprs& exprs, const Expr& expr) {
     default: break;
   }
   // clang-format on
-  return Format("{}({}){}", InfoOf(expr.op).name, args,
-                expr.factors.empty() ? "" : ListText(expr.factors));
+  return Format("{}({})", expr.function ? expr.function->name : InfoOf(expr.op).name, args);
 }
 
 std::string Indented(const std::string& lines) {

@@ -8,13 +8,21 @@
 
 namespace tenzr::backend::cpu {
 
+// Two pairs of a key and a position for each key, and a cache line between the tasks.
+int64_t SortRows::ScratchBytes() const {
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(2 * length + 10, 2 * WordBytes() * tasks, &bytes))
+    Fail("out of memory: cannot sort rows of {} elements", length);
+  return bytes;
+}
+
 RangeCheck::RangeCheck(const RangeAttrs& range) : low(range.low), high(range.high) {
   range.before.copy(before.data(), before.size() - 1);
   range.after.copy(after.data(), after.size() - 1);
 }
 
 const char* SymbolOf(const Routine& routine) {
-  constexpr const char* kSymbols[] = {"tenzr_sort_rows", "tenzr_check_range", "tenzr_factorize",
+  constexpr const char* kSymbols[] = {"sort_rows", "tenzr_check_range", "tenzr_factorize",
                                       "tenzr_host_op", "subroutine"};
   static_assert(std::size(kSymbols) == std::variant_size_v<Routine>);
   return kSymbols[routine.index()];
@@ -85,10 +93,6 @@ KernelCall KernelCallOf(const Factorize& routine) {
     call.operands.insert(call.operands.begin(), {{routine.batch, n, n}, routine.dtype});
   }
   return call;
-}
-
-std::string LoopSymbol(OpCode op, DType operand) {
-  return Format("tenzr_loop_{}_{}", InfoOf(op).name, operand);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -2,21 +2,31 @@
 // The library functions that a plan may call, each as its struct of parameters.
 #pragma once
 
-// A routine is a C function named in runtime/routines.h. Its parameters are plain data without
-// padding, which becomes a constant of the object code. It takes dense buffers, and writes
-// its results in place.
+// A routine is generated code, or a C function named in runtime/routines.h. Its parameters are
+// plain data without padding, which becomes a constant of the object code. It takes dense buffers,
+// and writes its results in place.
 
 #include <array>
 #include <span>
 #include <variant>
 
-#include "kernels/sort.h"
 #include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
 
-// (keys) -> i64 positions.
-using kernels::SortRows;
+// (keys) -> i64 positions: for each of `rows` rows of `length` keys, those of the first `count` in
+// a stable sort. It is generated code.
+struct SortRows {
+  int64_t rows, length, count;
+  DType dtype;  // Neither a 16-bit float nor complex.
+  bool descending;
+  int16_t unused = 0;
+  int32_t tasks = 1;
+
+  // Of a key or a position, as the scratch memory holds them.
+  int64_t WordBytes() const { return SizeOf(dtype) <= 4 && length <= UINT32_MAX ? 4 : 8; }
+  int64_t ScratchBytes() const;
+};
 
 // (an i64 id) -> nothing. It ends the run unless the id is from `low` to `high`.
 struct RangeCheck {
@@ -77,9 +87,5 @@ KernelCall KernelCallOf(const Factorize& routine);
 inline constexpr const char* kRunTasksSymbol = "tenzr_run_tasks";
 // The symbol of the function that a profiled plan calls after each row.
 inline constexpr const char* kEndRowSymbol = "tenzr_end_row";
-
-// The symbol of the loop for an elementwise op that has no inline code, such as
-// "tenzr_loop_erf_f64". Its type is kernels::Loop.
-std::string LoopSymbol(OpCode op, DType operand);
 
 }  // namespace tenzr::backend::cpu

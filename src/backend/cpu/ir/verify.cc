@@ -115,11 +115,12 @@ class NestVerifier {
     if (expr.op == OpCode::kBitcastConvert) {
       return args.size() == 1 && SizeOf(args[0]) == SizeOf(expr.dtype);
     }
-    if (expr.op == OpCode::kReducePrecision) {
-      return args == std::vector{expr.dtype} && expr.factors.size() == 2;
-    }
     Types operands;
     for (const DType dtype : args) operands.push_back({{}, dtype});
+    if (expr.function) {
+      const Txpr& program = *expr.function->program;
+      return program.InputTypes() == operands && program.OutputTypes()[0].dtype == expr.dtype;
+    }
     return IsElementwise(expr.op) && InferTypes({expr.op}, operands)[0].dtype == expr.dtype;
   }
 

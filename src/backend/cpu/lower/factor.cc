@@ -3,9 +3,9 @@
 
 #include "backend/cpu/lower/factor.h"
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/ir/product.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "kernels/strided.h"
 

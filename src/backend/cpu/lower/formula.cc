@@ -116,18 +116,15 @@ ExprId Formulas::Elementwise(const Equation& equation, const ExprIds& index) {
   const OpCode op = equation.op;
   const DType dtype = txpr_.DtypeOf(equation.outputs[0]);
   if (op == kConvert || op == kStopGradient) return At(equation.inputs[0], index);
-  const bool is_on_bits =
-      op == kSelect || op == kNextAfter || op == kReducePrecision || op == kBitcastConvert;
+  const bool is_on_bits = HasTrait(op, kOnBits) || op == kMap;
   ExprIds args;
   for (const VarId var : equation.inputs) {
     args.push_back(is_on_bits ? At(var, index) : WideAt(var, index));
   }
-  Ints attributes;
-  if (op == kReducePrecision) {
-    const auto& [exponent_bits, mantissa_bits] = equation.As<ReducePrecisionAttrs>();
-    attributes = {exponent_bits, mantissa_bits};
-  }
-  return exprs().Op(op, is_on_bits ? dtype : Widened(dtype), args, attributes);
+  const bool has_attributes = op == kMap || op == kReducePrecision;
+  return exprs().Op(
+      op, is_on_bits ? dtype : Widened(dtype), args,
+      has_attributes ? ElementProgramOf(equation, txpr_.TypesOf(equation.inputs)) : nullptr);
 }
 
 ExprIds Formulas::ViewedIndex(const Equation& view, ExprIds index) {

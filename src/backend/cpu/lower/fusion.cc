@@ -12,7 +12,7 @@
 
 #include "backend/cpu/lower/fusion.h"
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -123,8 +123,12 @@ std::vector<bool> ChooseStoredArrays(const Txpr& txpr, const std::vector<Treatme
     const Demand& demand = demands[result];
     const bool is_cheap = total.cost <= cost::kMaxRepeatedCost &&
                           !cost::IsRepeated(total.Footprint(), size_of(result));
+    // A reader such as a pad computes elements that it then discards, on which a loop might not
+    // end.
+    const bool has_loop =
+        equation.op == kMap && ElementProgramOf(equation, txpr.TypesOf(equation.inputs))->has_loop;
     is_stored[result] =
-        precedes_update ||
+        precedes_update || has_loop ||
         total.size * demand.most_terms > cost::kMaxFormulaSize * (terms > 1 ? 2 : 1) ||
         (total.cost > 0 && (demand.wants_buffer || (demand.users > 1 && !is_cheap)));
     if (!is_stored[result]) estimates[result] = std::move(total);

@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 // Says which equations must be expanded before lowering, and how.
 
+#include "passes/legalize.h"
+
 #include "backend/cpu/blocks/fits.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/cpu/lower/treatment.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "common/precision.h"
-#include "passes/constants.h"
-#include "passes/expansions/expansions.h"
 #include "passes/passes.h"
-#include "passes/rewriter.h"
-#include "stablehlo/user_op.h"
 #include "tenzr/txpr/op_def.h"
+#include "txpr/expansion.h"
+#include "txpr/expansions/expansions.h"
 #include "txpr/indexing.h"
 
 namespace tenzr::backend::cpu {
 namespace {
 
 using enum OpCode;
-namespace expand = passes::expansions;
+namespace expand = expansions;
 
 // Keeps index arithmetic far from overflow.
 bool AreModerate(const Ints& values) {
@@ -29,39 +29,31 @@ bool AreModerate(const Ints& values) {
 // Each function gives the expansion that the equation needs next, or null if it is legal.
 class Legality {
  public:
-  Legality(const Txpr& txpr, const Uses& uses, const std::vector<bool>& is_constant,
-           const Equation& equation, const Options& options)
-      : txpr_(txpr),
-        uses_(uses),
-        is_constant_(is_constant),
-        equation_(equation),
+  Legality(const passes::Site& site, const Options& options)
+      : site_(site),
+        txpr_(site.txpr),
+        equation_(site.equation),
         options_(options),
-        op_(equation.op) {}
+        op_(equation_.op) {}
 
-  expand::Expansion* Needed() const {
-    if (IsElementwise(op_) || op_ == kWhile || op_ == kCase || op_ == kBarrier || op_ == kUserOp ||
-        op_ == kCall ||
+  Expansion* Needed() const {
+    if (op_ == kUserOp) return ForUserOp();
+    if (IsElementwise(op_) || op_ == kWhile || op_ == kCase || op_ == kBarrier ||
+        HasTrait(op_, kOpaque) ||
         std::ranges::all_of(equation_.outputs, [&](VarId var) { return IsEmpty(var); })) {
       return nullptr;
     }
     if (HasTrait(op_, kFactorization)) return ForFactorization();
-    if (op_ == kRngBitGenerator) return expand::RandomBitsFromCounters;
-    const bool has_region = !equation_.programs.empty();
-    if (has_region && op_ == kReduce) return expand::ReduceByRegion;
-    if (has_region && op_ == kReduceWindow) return expand::WindowByRegion;
+    if (!equation_.programs.empty()) return Default();
     if (HasEmptyOperand()) return expand::WithEmptyOperand;
     // clang-format off
     switch (op_) {
-      case kArgMax:
-      case kArgMin: return expand::ArgReduceByMinimum;
-      case kScatter: return has_region ? expand::ScatterByRegion : ForScatter();
-      case kSort: return has_region ? expand::SortByRegion : nullptr;
+      case kArgMax: case kArgMin: case kSelectAndScatter: case kSelectAndGather: case kRngBitGenerator: return Default();
+      case kScatter: return ForScatter();
       case kPad: return ForPad();
       case kReduce: return ForFold(equation_.As<ReduceAttrs>().combiner);
       case kCumulative: return ForFold(equation_.As<CumulativeAttrs>().combiner);
       case kReduceWindow: return ForWindow();
-      case kSelectAndScatter:
-      case kSelectAndGather: return ForSelection();
       case kDotGeneral: return ForDot();
       case kConvolution: return ForConvolution();
       default: return nullptr;
@@ -74,6 +66,15 @@ class Legality {
   const ArrayType& ResultType() const { return txpr_.TypeOf(equation_.outputs.back()); }
   Treatment Treated() const { return TreatmentOf(txpr_, equation_); }
 
+  Expansion* Default() const { return ExpansionFor(equation_, site_.operands()); }
+
+  // What is compiled can fuse, so Expand comes before Compute. A library can call no Compute step.
+  Expansion* ForUserOp() const {
+    const OpDef& def = *equation_.As<UserOpAttrs>().def;
+    const bool computes = def.compute && !def.expand && !options_.target.is_standalone;
+    return computes || !def.expansion ? nullptr : Default();
+  }
+
   // Indices are empty if their vectors have no components, and are then never read.
   bool HasEmptyOperand() const {
     if (op_ == kGather) return false;
@@ -82,9 +83,9 @@ class Legality {
   }
 
   // A small one stays for OutlineBlocks, which unrolls the same expansion.
-  expand::Expansion* ForFactorization() const {
+  Expansion* ForFactorization() const {
     if (!HasEmptyOperand()) {
-      if (BlockRowsOf(txpr_, uses_, equation_) > 0) return nullptr;
+      if (BlockRowsOf(txpr_, site_.uses, equation_) > 0) return nullptr;
       if (txpr_.ShapeOf(equation_.inputs[0]).Rank() > 3)
         return expand::FactorizationWithOneBatchAxis;
       if (!options_.real_time) return nullptr;
@@ -92,12 +93,12 @@ class Legality {
     return options_.math == Math::kFast ? expand::Factorization : expand::FactorizationInDouble;
   }
 
-  expand::Expansion* ForScatter() const {
+  Expansion* ForScatter() const {
     const bool widens = IsHalf(ResultType().dtype) && MayAccumulate(equation_.As<ScatterAttrs>());
     return widens ? expand::InWiderType : nullptr;
   }
 
-  expand::Expansion* ForPad() const {
+  Expansion* ForPad() const {
     const auto& [low, high, interior] = equation_.As<PadAttrs>();
     const Ints all = Join(low, high, interior);
     const Ints& dims = txpr_.ShapeOf(equation_.inputs[0]).Dims();
@@ -108,12 +109,12 @@ class Legality {
   }
 
   // Only real accumulators move from float32 to float64.
-  expand::Expansion* ForFold(Combiner combiner) const {
+  Expansion* ForFold(Combiner combiner) const {
     const bool is_complex_sum = combiner == Combiner::kAdd && IsComplex(ResultType().dtype);
     return is_complex_sum && Treated() == Treatment::kNest ? expand::ByComplexParts : nullptr;
   }
 
-  expand::Expansion* ForWindow() const {
+  Expansion* ForWindow() const {
     const auto& window = equation_.As<WindowAttrs>();
     const bool is_dilated = window.base_dilation != Ints(window.sizes.size(), 1);
     return is_dilated || !AreModerate(Join(window.pad_low, window.pad_high))
@@ -121,15 +122,7 @@ class Legality {
                : ForFold(window.combiner);
   }
 
-  expand::Expansion* ForSelection() const {
-    const Ints& sizes = equation_.As<WindowAttrs>().sizes;
-    // The unrolled form may split each axis in two.
-    const bool unrolls =
-        Product(sizes) <= cost::kMaxUnrolledWindow && 2 * std::ssize(sizes) <= Shape::kMaxRank;
-    return unrolls ? expand::SelectionUnrolled : expand::SelectionByLoop;
-  }
-
-  expand::Expansion* ForDot() const {
+  Expansion* ForDot() const {
     const Treatment treatment = Treated();
     if (treatment == Treatment::kFormula) return nullptr;
     if (IsComplex(ResultType().dtype)) return expand::ByComplexParts;
@@ -147,10 +140,10 @@ class Legality {
       return 0;
     }
     return cost::WinogradTile(Pick(ResultType().shape.Dims(), attrs.out_layout), weights[1],
-                              is_constant_[equation_.inputs[1]]);
+                              site_.is_constant[equation_.inputs[1]]);
   }
 
-  expand::Expansion* ForConvolution() const {
+  Expansion* ForConvolution() const {
     const auto& attrs = equation_.As<ConvolutionAttrs>();
     if (IsComplex(ResultType().dtype)) return expand::ByComplexParts;
     if (SizeOf(ResultType().dtype) < 4) return expand::InWiderType;
@@ -162,70 +155,34 @@ class Legality {
     return is_padded ? expand::ConvolutionAfterPadding : nullptr;
   }
 
+  const passes::Site& site_;
   const Txpr& txpr_;
-  const Uses& uses_;
-  const std::vector<bool>& is_constant_;  // By variable.
   const Equation& equation_;
   const Options& options_;
   OpCode op_;
 };
 
-// What takes the place of the equation, if anything must.
-std::optional<Txpr> ReplacementOf(const Txpr& txpr, const Equation& equation, const Target& target,
-                                  const Legality& legality) {
-  if (equation.op == kUserOp) {
-    const OpDef& def = *equation.As<UserOpAttrs>().def;
-    const bool computes = def.compute && !target.is_standalone;
-    if (computes || !stablehlo::HasStablehlo(def)) return std::nullopt;
-    return *stablehlo::UserOpProgram(equation, txpr.TypesOf(equation.inputs));
-  }
-  expand::Expansion* expansion = legality.Needed();
-  if (expansion == nullptr) return std::nullopt;
-  return expand::Expanded(expansion, equation, txpr.TypesOf(equation.inputs));
-}
-
 }  // namespace
 
 Txpr Legalize(const Txpr& txpr, const Options& options) {
-  bool has_changed = false;
-  const Uses uses(txpr);
-  const std::vector<bool> is_constant = passes::ConstantVariables(txpr);
-  auto original = txpr.Equations().begin();
-  const auto inner = [&](const Txpr& program) { return Legalize(program, options); };
-  const auto rule = [&](passes::Rewriter& rewriter,
-                        const Equation& equation) -> std::optional<VarIds> {
-    const Equation& given = *original++;
-    const std::optional<Txpr> replacement =
-        ReplacementOf(txpr, given, options.target, {txpr, uses, is_constant, given, options});
-    if (!replacement) return std::nullopt;
-    has_changed = true;
-    const Txpr simple =
-        passes::PutFeaturesLast(passes::Simplify(*replacement), cost::kMinProductFeatures);
-    return rewriter.builder().Inline(inner(passes::HoistInvariants(simple)), equation.inputs);
+  const auto tidy = [](const Txpr& written) {
+    return passes::HoistInvariants(
+        passes::PutFeaturesLast(passes::Simplify(written), cost::kMinProductFeatures));
   };
-  Txpr legal = passes::Rewriter::Run(txpr, inner, rule);
-  if (!has_changed) return legal;
-  return passes::EliminateDeadCode(passes::EliminateCommonSubexpressions(legal));
+  return passes::Legalize(
+      txpr, [&](const passes::Site& site) { return Legality(site, options).Needed(); }, tidy);
 }
 
 Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options) {
-  const auto rule = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
-    // The programs of calls stay as they are, since a block is found by its program's address.
-    if (equation.op == kWhile || equation.op == kCase) {
-      for (Program& program : equation.programs)
-        program = ExpandFourierTransforms(*program, options);
-      return rewriter.out().Append(equation, equation.inputs);
-    }
-    if (equation.op != kFft || rewriter.out().ShapeOf(equation.inputs[0]).NumElements() == 0)
-      return std::nullopt;
-    Txpr passes =
-        expand::Expanded(expand::FftByPasses, equation, rewriter.out().TypesOf(equation.inputs));
-    passes = Legalize(passes::Simplify(passes), options);
-    // As in a matrix product, multiplications fuse with their additions whatever the maths.
-    passes = passes::Relax(passes, options.target.has_fma);
-    return rewriter.builder().Inline(passes, equation.inputs);
+  if (!passes::HasOp(txpr, kFft)) return txpr;
+  const auto judge = [](const passes::Site& site) {
+    return site.equation.op == kFft ? ExpansionFor(site.equation, site.operands()) : nullptr;
   };
-  return passes::Rewriter::Run(txpr, nullptr, rule);
+  // As in a matrix product, multiplications fuse with their additions whatever the maths.
+  const auto tidy = [&](const Txpr& written) {
+    return passes::Relax(Legalize(passes::Simplify(written), options), options.target.has_fma);
+  };
+  return passes::Legalize(txpr, judge, tidy);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -3,10 +3,10 @@
 
 #include "backend/cpu/lower/lower.h"
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/lower/fusion.h"
 #include "backend/cpu/lower/lowering.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "kernels/strided.h"
 #include "passes/passes.h"

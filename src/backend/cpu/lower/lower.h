@@ -18,7 +18,7 @@ Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options);
 
 using Planner = std::function<Plan(const Txpr& subroutine)>;
 
-// Takes a legal program, whose calls are subroutines or these blocks. Gives a kernel of one nest to
+// Takes a legal program, and the blocks that it names. Gives a kernel of one nest to
 // each array that is worth storing; everything else is computed where it is used.
 Plan Lower(const Txpr& txpr, BlockTable blocks, const Planner& planner, const Options& options);
 

@@ -3,7 +3,6 @@
 
 #include "backend/cpu/lower/lowering.h"
 #include "common/lists.h"
-#include "passes/calls.h"
 
 namespace tenzr::backend::cpu {
 
@@ -15,7 +14,7 @@ void Lowering::EmitCall(const Routine& routine, BufferIds operands, BufferIds re
 }
 
 void Lowering::LowerBlock(const Equation& call) {
-  Block block = std::move(shared_.blocks.at(&*call.programs[0]));
+  Block block = std::move(shared_.blocks[call.As<BlockAttrs>().index]);
   for (const VarId var : call.inputs) block.buffers.push_back(Readable(var));
   for (const VarId var : call.outputs) block.buffers.push_back(Define(var, NewBuffer(var)));
   region_.steps.push_back(StepOf(std::move(block)));
@@ -40,8 +39,8 @@ void Lowering::LowerSubroutine(const Equation& call) {
 
 void Lowering::LowerCall(const Equation& equation) {
   const OpCode op = equation.op;
-  if (passes::IsSubroutine(equation)) return LowerSubroutine(equation);
-  if (op == OpCode::kCall) return LowerBlock(equation);
+  if (op == OpCode::kSubroutine) return LowerSubroutine(equation);
+  if (op == OpCode::kCodeBlock) return LowerBlock(equation);
   if (op == OpCode::kSort) return LowerSort(equation);
   if (op == OpCode::kCheckRange)  // Nothing reads its result after ReduceChecks.
     return EmitCall(RangeCheck(equation.As<RangeAttrs>()), {Readable(equation.inputs[0])}, {});

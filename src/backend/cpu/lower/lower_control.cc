@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The equations that become steps other than kernels and calls.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "txpr/counted_loop.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The primitives that get loops of their own.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "common/precision.h"
 #include "txpr/indexing.h"

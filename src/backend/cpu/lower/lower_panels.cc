@@ -5,10 +5,10 @@
 // right factor as [batch, panel, terms, column], which is the order in which the product reads it.
 // The formula of the factor fuses into that copy. A constant is packed here, while compiling.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/ir/product.h"
 #include "backend/cpu/lower/lowering.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {

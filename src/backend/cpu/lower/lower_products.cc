@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Matrix products and convolutions: which way their vectors lie, and where their results go.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "common/lists.h"
 #include "kernels/strided.h"
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A sort by keys: a library call for each key finds the order, and nests gather the results.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
 #include "common/lists.h"
 #include "common/precision.h"
@@ -61,8 +62,9 @@ BufferId Lowering::SortedPositions(const Equation& sort, const Ints& order, int6
     const BufferId rows = is_ready ? Readable(var) : Tabulate(dtype, dims, key_in_order);
     const Ints kept = Replaced(dims, std::ssize(dims) - 1, &key == &keys.back() ? count : length);
     const BufferId moves = plan_.AddBuffer(DType::kInt64, Product(kept), region_.id);
-    const SortRows routine = {Product(dims) / length, length, kept.back(), dtype, attrs.descending};
-    EmitCall(routine.Scheduled(plan_.target.threads), {rows}, {moves});
+    SortRows routine = {Product(dims) / length, length, kept.back(), dtype, attrs.descending};
+    routine.tasks = cost::TasksFor(routine, plan_.target);
+    EmitCall(routine, {rows}, {moves});
     const auto composed = [&](Formulas& f) {
       ExprIds index = f.position();
       index.back() = PositionAt(f, moves, kept, index, length);

@@ -8,10 +8,10 @@
 namespace tenzr::backend::cpu {
 namespace {
 
-// A call that is left is a block or a subroutine, and stands for the equations in it.
+// A block or a subroutine stands for the equations in it.
 void AddOrigin(const Equation& equation, const ScopePath& outer, Origins& origins) {
   const ScopePath scope = outer.Then(equation.scope);
-  if (equation.op != OpCode::kCall) return origins.ops.push_back({equation.op, scope});
+  if (!HasTrait(equation.op, kOpaque)) return origins.ops.push_back({equation.op, scope});
   for (const Equation& inner : equation.programs[0]->Equations()) AddOrigin(inner, scope, origins);
 }
 

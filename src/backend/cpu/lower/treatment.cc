@@ -3,7 +3,7 @@
 
 #include "backend/cpu/lower/treatment.h"
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -40,7 +40,7 @@ Treatment TreatmentOfConcatenation(const Txpr& txpr, const Equation& equation) {
 Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
   const OpCode op = equation.op;
   if (op == kWhile || op == kCase || op == kBarrier || op == kConstant) return kStep;
-  if (op == kUserOp || op == kDebugPrint || op == kCall) return kLibraryCall;
+  if (op == kUserOp || op == kDebugPrint || HasTrait(op, kOpaque)) return kLibraryCall;
   const auto is_empty = [&](VarId var) { return txpr.ShapeOf(var).NumElements() == 0; };
   if (std::ranges::all_of(equation.outputs, is_empty)) return kNothing;
   if (IsElementwise(op)) return kFormula;

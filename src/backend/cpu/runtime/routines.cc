@@ -4,6 +4,7 @@
 #include "backend/cpu/runtime/routines.h"
 
 #include "backend/interpreter/interpreter.h"
+#include "common/format.h"
 #include "common/lists.h"
 #include "kernels/strided.h"
 #include "tenzr/txpr/op_def.h"
@@ -36,8 +37,8 @@ kernels::Tensors Borrowed(const Types& types, void* const* buffers) {
 
 // These kernels work on copies in double precision, so they cannot write in place.
 void RunEagerKernel(const KernelCall& call, void* const* buffers) {
-  const kernels::Tensors results = kernels::Apply(call.primitive, Borrowed(call.operands, buffers),
-                                                  InferTypes(call.primitive, call.operands));
+  const kernels::Tensors results = interpreter::Compute(
+      call.primitive, Borrowed(call.operands, buffers), InferTypes(call.primitive, call.operands));
   buffers += call.operands.size();
   for (const Tensor& result : results) {
     kernels::Copy(result, DenseView(*buffers++, result.type.dtype, result.dims()));
@@ -59,11 +60,6 @@ void RunHostOp(const HostOp& op, void* const* buffers) {
 
 }  // namespace
 
-int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context*) {
-  sort->Run(buffers[0], static_cast<int64_t*>(buffers[1]), static_cast<std::byte*>(buffers[2]));
-  return 0;
-}
-
 int32_t tenzr_check_range(const RangeCheck* check, void* const* buffers, Context* context) {
   return Guarded(context, [&] {
     const int64_t id = *static_cast<const int64_t*>(buffers[0]);
@@ -84,6 +80,15 @@ void tenzr_end_row(int64_t row, Context* context) { context->stopwatch->EndRow(r
 
 void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void* buffers) {
   kernels::RunOnThreads(count, function, buffers);
+}
+
+uintptr_t AddressOfSymbol(const std::string& symbol) {
+  if (symbol == kRunTasksSymbol) return reinterpret_cast<uintptr_t>(tenzr_run_tasks);
+  if (symbol == kEndRowSymbol) return reinterpret_cast<uintptr_t>(tenzr_end_row);
+  if (symbol == SymbolOf(RangeCheck())) return reinterpret_cast<uintptr_t>(tenzr_check_range);
+  if (symbol == SymbolOf(Factorize())) return reinterpret_cast<uintptr_t>(tenzr_factorize);
+  if (symbol == SymbolOf(HostOpCall())) return reinterpret_cast<uintptr_t>(tenzr_host_op);
+  Fail("cpu: the runtime has no symbol {}", symbol);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -26,7 +26,6 @@ using EntryFunction = int32_t (*)(void** slots, std::byte* arena, Context* conte
 // exception passes through generated code: a routine that fails notes that in the context and
 // returns 1, which ends the run.
 extern "C" {
-int32_t tenzr_sort_rows(const SortRows* sort, void* const* buffers, Context* context);
 int32_t tenzr_check_range(const RangeCheck* check, void* const* buffers, Context* context);
 int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Context* context);
 int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* context);
@@ -35,7 +34,7 @@ void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void*
 void tenzr_end_row(int64_t row, Context* context);
 }
 
-// The address of one of these, or of a loop that LoopSymbol names.
+// The address of one of these.
 uintptr_t AddressOfSymbol(const std::string& symbol);
 
 }  // namespace tenzr::backend::cpu

@@ -8,8 +8,8 @@
 // There is an accumulator for each result of the nest, which may be only a part of a buffer: the
 // last panel of a product, say, or one operand of a concatenation.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "common/lists.h"

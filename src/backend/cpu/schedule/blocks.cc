@@ -2,7 +2,7 @@
 // Finishes each block: the passes over its code, its tasks, and its scratch memory.
 
 #include "backend/cpu/blocks/code_passes.h"
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 
 namespace tenzr::backend::cpu {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // Finds in each large kernel a first axis that tiles and threads can divide.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/ir/product.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "backend/cpu/schedule/rows.h"

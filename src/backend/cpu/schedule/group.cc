@@ -9,8 +9,8 @@
 
 #include <numeric>
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/product.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "backend/cpu/schedule/rows.h"

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/liveness.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "common/lists.h"
 

@@ -6,8 +6,8 @@
 // last two axes and runs over (n, 3 m). Splitting the consumer's axis, and unrolling what is left
 // over, undoes that.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "common/lists.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Finds the results that would leave the cache before anything read them.
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "common/lists.h"
 

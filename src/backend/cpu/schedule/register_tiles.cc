@@ -8,8 +8,8 @@
 
 #include <bit>
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/product.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "common/lists.h"

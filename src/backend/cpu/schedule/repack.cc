@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Copies small strided operands once, so that every row can load whole vectors of them.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "common/lists.h"

@@ -3,7 +3,7 @@
 
 #include "backend/cpu/schedule/rewrite.h"
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 
 namespace tenzr::backend::cpu {
 namespace {

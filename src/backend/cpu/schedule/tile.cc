@@ -7,8 +7,8 @@
 
 #include <bit>
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/liveness.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rows.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Blocks the loops that read an array across its rows.
 
-#include "backend/cpu/schedule/cost_model.h"
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 

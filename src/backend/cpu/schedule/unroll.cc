@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Replaces the shortest loops by copies of their body.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
-#include "backend/cpu/schedule/cost_model.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/cpu/schedule/rewrite.h"
 #include "common/lists.h"

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+// The cost model's estimates for blocks.
+
+#include "backend/cpu/cost/cost_model.h"
+#include "common/lists.h"
+
+namespace tenzr::backend::cpu::cost {
+
+using enum OpCode;
+
+bool IsSmall(const Ints& dims) {
+  const auto longer = [&](int64_t limit) {
+    return std::ranges::count_if(dims, [&](int64_t length) { return length > limit; });
+  };
+  return longer(kMaxSmallAxis) == 0 && longer(kMaxSmallAxis / 2) <= 1 &&
+         Product(dims) <= kMaxSmallElements;
+}
+
+bool IsMovement(OpCode op) {
+  return HasTrait(op, kRearranging) || op == kConstant || op == kIota || op == kPad ||
+         op == kConcatenate;
+}
+
+bool IsUnrolledFactorization(const Ints& matrices, const Ints& last_operand) {
+  const int64_t side = std::max(matrices.end()[-1], matrices.end()[-2]);
+  return side <= kMaxUnrolledSide && side * Product(last_operand) <= kMaxBlockProducts;
+}
+
+int64_t AllowanceOf(OpCode op, size_t operands) {
+  constexpr int64_t kOfEquation = 32, kOfOperand = 4, kOfProduct = kMaxBlockProducts / 6;
+  if (HasTrait(op, kFactorization)) return 2 * kMaxBlockProducts;
+  if (op == kDotGeneral) return kOfProduct;
+  return std::max(kOfEquation, kOfOperand * static_cast<int64_t>(operands));
+}
+
+void ClusterSummary::Add(OpCode op, const Ints& dims) {
+  has_factorization = has_factorization || HasTrait(op, kFactorization);
+  const int64_t elements = Product(dims);
+  if (elements > rows) (dims.back() < kMinVectorAxis ? in_short_axes : in_long_axes) += elements;
+  if (!IsMovement(op)) weight += op == kDotGeneral || op == kWhile ? kMinBlockWeight : 1;
+}
+
+bool ClusterSummary::IsWorthTrying() const {
+  if (has_factorization) return true;
+  if (rows == 1)
+    return weight >= (is_beside_large_work ? kMinBlockWeightBesideLargeWork : kMinBlockWeight);
+  return weight >= kMinRowBlockWeight && in_short_axes > in_long_axes;
+}
+
+bool ClusterSummary::IsWorthKeeping(const Block& block) const {
+  if (rows == 1 || has_factorization) return true;
+  const Code& code = block.pieces[0].code;
+  const int64_t strided = std::ranges::count_if(code, [&](const Instruction& access) {
+    return access.buffer != kNone && block.row_bytes[access.buffer] > SizeOf(access.dtype);
+  });
+  return std::ssize(code) >= kMinInstructionsPerGather * strided;
+}
+
+int64_t NumSources(const Code& code, std::span<const Node> scalars) {
+  std::array<Node, kMaxBlockLanes> sources = {};
+  auto end = sources.begin();
+  for (const Node node : scalars) {
+    const Node source = code[node].kind == Instruction::kLane ? code[node].args()[0] : node;
+    if (code[node].kind != Instruction::kConstant &&
+        std::find(sources.begin(), end, source) == end) {
+      *end++ = source;
+    }
+  }
+  return end - sources.begin();
+}
+
+double OfCode(const Code& code) {
+  // Moving between lanes takes two or three instructions, and several times an addition's latency.
+  constexpr double kShuffle = 2.5;
+  constexpr int64_t kOfFunctionPerLane = 8;
+  double time = 0;
+  std::vector<bool> is_taken_out(code.size());
+  for (const Instruction& instruction : code) {
+    const Instruction::Kind kind = instruction.kind;
+    if (kind == Instruction::kPack) {
+      time += kShuffle * static_cast<double>(NumSources(code, instruction.args()));
+      continue;
+    }
+    for (const Node arg : instruction.args()) {
+      if (code[arg].kind != Instruction::kLane || is_taken_out[arg]) continue;
+      is_taken_out[arg] = true;
+      time += code[arg].value == 0 ? 0 : kShuffle;
+    }
+    if (kind == Instruction::kLoad) time += 0.5;
+    if (kind == Instruction::kStore) time += 1;
+    if (kind != Instruction::kOp) continue;
+    // PackCostlyOps will give scalar functions their lanes.
+    const bool is_costly = HasTrait(instruction.op, kCostly);
+    time += static_cast<double>(is_costly ? kOfFunctionPerLane * int64_t{instruction.lanes}
+                                          : OfOp(instruction.op, instruction.dtype));
+  }
+  return time;
+}
+
+int64_t LatencyOf(const Instruction& instruction) {
+  if (instruction.kind != Instruction::kOp) return instruction.num_args > 0 ? 1 : 0;
+  return OfOp(instruction.op, instruction.dtype);
+}
+
+int64_t TasksFor(const Block& block, const Target& target) {
+  const double work =
+      static_cast<double>(block.rows) * static_cast<double>(block.NumInstructions());
+  // With two vectors each, only the last task has rows that it computes twice.
+  return std::max<int64_t>(
+      std::min({target.threads, block.rows / (2 * block.lanes), TasksWorth(work)}), 1);
+}
+
+}  // namespace tenzr::backend::cpu::cost

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: Apache-2.0
+// The cost model: every threshold by which the compiler chooses between two right answers.
+#pragma once
+
+// Time is counted in additions of one element. The figures were tuned on AVX2. Those of the library
+// calls, such as the blocking of a product, are with their kernels, which eager mode shares.
+
+#include <algorithm>
+
+#include "backend/cpu/ir/plan.h"
+
+namespace tenzr::backend::cpu::cost {
+
+// Estimates.
+
+int64_t OfOp(OpCode op, DType dtype);
+int64_t OfOp(const Expr& expr);
+int64_t OfFormula(const Exprs& exprs, ExprId value);  // Without its loads.
+int64_t OfIteration(const Nest& nest);
+double OfKernel(const Kernel& kernel);
+// About how much memory one step of the first axis touches.
+int64_t RowBytes(const Plan& plan, const std::vector<Nest>& nests);
+
+// Lowering: which arrays get loops of their own, and which are stored.
+
+// An array this small, with no axis above 4, lives in scalars.
+inline constexpr int64_t kTinyElements = 16;
+bool IsTiny(const Ints& dims);
+
+// Sums and windows up to these lengths are written out as formulas.
+inline constexpr int64_t kMaxUnrolledTerms = 8;
+inline constexpr int64_t kMaxUnrolledWindow = 27;
+// Up to this much work is repeated rather than stored. Every function whose last bit may depend on
+// the code around it costs more, and so has one value wherever it is used.
+inline constexpr int64_t kMaxRepeatedCost = 4;
+// Bounds the code of one formula, and the depth of the recursion that builds it.
+inline constexpr int64_t kMaxFormulaSize = 64;
+
+// Whether so many reads of an array of this size amount to more than one pass over it.
+constexpr bool IsRepeated(int64_t reads, int64_t size) { return reads > size + size / 2; }
+// Whether one of two concatenated parts is so short that it fuses like padding, as in a roll.
+constexpr bool IsEdge(int64_t length, int64_t total) { return 8 * length <= total; }
+
+// For a product of m by k and k by n: whether it is written out, or else a reduction of our own.
+constexpr bool IsTinyProduct(int64_t m, int64_t n, int64_t k) {
+  return k <= 2 || (k <= 4 && std::min(m, n) <= 4) || std::max({m, n, k}) <= 6;
+}
+constexpr bool IsThinProduct(int64_t m, int64_t n, int64_t k) {
+  return m == 1 || n == 1 || m * n <= 1024 / k;
+}
+// With fewer output features in a group, a convolution would idle the lanes of a product.
+inline constexpr int64_t kMinProductFeatures = 4;
+
+// Calls are inlined, so that constants and fusion reach into them, unless the copies of one callee
+// would add up to this.
+inline constexpr int64_t kMinRepeatedEquations = 20'000;
+
+// Blocks: which arrays get a value for each element.
+
+// A small array has at most so many elements, and one axis of more than half that length.
+inline constexpr int64_t kMaxSmallElements = 2048;
+inline constexpr int64_t kMaxSmallAxis = 64;
+bool IsSmall(const Ints& dims);
+// Whether the op takes no instruction in a block.
+bool IsMovement(OpCode op);
+
+// The most multiplications of one product or factorisation, and the longest side of the latter.
+inline constexpr int64_t kMaxBlockProducts = 8192;
+inline constexpr int64_t kMaxUnrolledSide = 16;
+// Up to this side, one matrix is factorised in scalars.
+inline constexpr int64_t kMaxScalarSide = 8;
+bool IsUnrolledFactorization(const Ints& matrices, const Ints& last_operand);
+// An index that is not a constant takes a select for each place that it could mean.
+inline constexpr int64_t kMaxSelectedPlaces = 16;
+inline constexpr int64_t kMaxSelectedElements = 8;  // In all the places of a single window.
+// A short loop, such as one over an arm's joints, often has other constants in each step.
+constexpr bool IsUnrolledLoop(int64_t steps, int64_t equations) {
+  return steps <= 8 && steps * equations <= 8192;
+}
+// Fewer rows fit a plain block, and could be taken for the side of a matrix.
+inline constexpr int64_t kMinBlockRows = kMaxUnrolledSide + 1;
+// A longer product does better with its vectors along the sum than across the rows.
+inline constexpr int64_t kMaxRowBlockTerms = 32;
+
+// The instructions that an equation may add to a block. They take LLVM about as long as its loops
+// would. While a block is being built it may hold so many times more, since most will be dead.
+int64_t AllowanceOf(OpCode op, size_t operands);
+inline constexpr int64_t kNodesPerInstruction = 8;
+
+// A little arithmetic does as well in the loops around it. Vectors across rows must gather their
+// lanes one by one, which takes much more arithmetic to repay.
+inline constexpr int64_t kMinBlockWeight = 6;
+inline constexpr int64_t kMinRowBlockWeight = 32;
+// A block waits for all its operands, and so may part two large loops that would have fused.
+inline constexpr int64_t kMinBlockWeightBesideLargeWork = 128;
+inline constexpr int64_t kLargeElements = 1 << 15;
+inline constexpr int64_t kMinInstructionsPerGather = 4;
+// Loops can vectorise along a last axis this long, and need gather nothing.
+inline constexpr int64_t kMinVectorAxis = 16;
+struct ClusterSummary {
+  void Add(OpCode op, const Ints& dims);
+  bool IsWorthTrying() const;
+  bool IsWorthKeeping(const Block& block) const;
+
+  int64_t rows;
+  bool is_beside_large_work;
+  int64_t weight = 0;  // About the number of equations that do arithmetic.
+  bool has_factorization = false;
+  // The elements of its results that have more than rows, by whether their last axis fills a
+  // vector.
+  int64_t in_short_axes = 0, in_long_axes = 0;
+};
+
+// Vectors are tried along the axes of at least each of these lengths, and along the longest alone.
+inline constexpr int64_t kVectorAxisLengths[] = {3, 4, 5};
+// How many scalars and vectors these lanes of a pack come from, apart from constants.
+int64_t NumSources(const Code& code, std::span<const Node> scalars);
+double OfCode(const Code& code);
+int64_t LatencyOf(const Instruction& instruction);
+// From this many lanes, a function is quicker on a vector than on each scalar.
+constexpr int64_t MinCostlyLanes(OpCode op) { return op == OpCode::kSin ? 2 : 3; }
+// A longer chain of multiply-adds would wait on itself, and round too often.
+inline constexpr int64_t kMaxChainedTerms = 16;
+// The size of a piece. A store counts several times, since LLVM orders it against every other.
+inline constexpr int64_t kMaxPieceInstructions = 1000;
+inline constexpr int64_t kInstructionsPerStore = 6;
+// Longer code runs at the speed of fetching it, so LLVM spends as little on it as it can.
+inline constexpr int64_t kMaxOptimizedInstructions = 100'000;
+// A block this short goes into the entry function, where a loop's carry can stay in registers.
+inline constexpr int64_t kMaxInlinedInstructions = 500;
+int64_t TasksFor(const Block& block, const Target& target);
+
+// Products. The estimates are in product_costs.cc.
+
+// The columns of a panel: as many vectors as a tile of about six rows leaves registers for.
+int64_t PanelColumns(DType dtype, const Target& target);
+// What lowering knows of one side of a product, and the ways to multiply two such.
+struct ProductSide {
+  int64_t size;  // Its rows or columns.
+  bool is_constant;
+  bool is_load;                            // Rather than a formula.
+  bool runs_along_terms, runs_along_size;  // Whether whole vectors can be loaded that way.
+  bool is_last_in_result;
+};
+double OfProductAcross(const ProductSide& rows, const ProductSide& columns, int64_t terms,
+                       int64_t lanes);
+double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_t terms,
+                      int64_t lanes);
+// With so few rows a factor is read where it lies, and widened in registers if it is narrow.
+inline constexpr int64_t kMaxUnpackedRows = 8;
+inline constexpr int64_t kMaxWideningCost = 6;
+// So is one whose elements lie within so many bytes, which the first-level cache holds.
+inline constexpr int64_t kMaxUnpackedBytes = 16 << 10;
+// A matrix times a vector is a plain reduction unless it has this many rows and terms. Longer rows
+// need no tile, and keep the precision of a sum.
+constexpr bool TilesMatrixVector(int64_t rows, int64_t terms) {
+  return rows >= 8 && terms >= 32 && terms <= 8192;
+}
+// Whether threads divide a product's panels rather than its rows. Each then packs its own.
+bool DividesPanels(int64_t rows, int64_t panels, const Target& target);
+// Whether they divide its terms, as in the gradient of a convolution's weights.
+constexpr bool DividesTerms(int64_t results, int64_t side, int64_t terms) {
+  return results <= (1 << 16) && terms >= 8 * side && terms >= 1024;
+}
+// A panel should be used by this many rows before the next is read, and better by the second.
+inline constexpr int64_t kMinSharingRows = 32;
+inline constexpr int64_t kGoodSharingRows = 96;
+// Whether threads get equal shares of the rows, and whether each row also fits the cache.
+bool AreBalanced(int64_t rows, const Target& target);
+bool AreEnoughRows(int64_t rows, int64_t row_bytes, const Target& target);
+int64_t TileForProducts(const Plan& plan, const Kernel& kernel);
+
+// The side of Winograd's tiles, 2 or 4, or 0 if the plain sum is quicker. `result` is [batch,
+// features, height, width].
+int64_t WinogradTile(const Ints& result, int64_t input_features, bool has_constant_weights);
+
+// A tile of accumulators, and how many values of each factor one term needs for it.
+struct Tile {
+  int64_t sums = 1, streamed = 1, shared = 1;
+};
+inline constexpr int64_t kMaxTileVectors = 4;
+inline constexpr int64_t kMaxTileRows = 12;
+inline constexpr double kEdgeTilePenalty = 1.01;  // A smaller tile at an edge is more code.
+// `widening` is the cost of computing a streamed vector from what is loaded.
+bool Fits(const Tile& tile, int64_t widening, const Target& target);
+double OfTileTerm(const Tile& tile, int64_t widening);
+// An accumulator takes about this many terms before it is added to the result. That bounds the
+// rounding error, as well as the part of a panel that must stay in the cache.
+inline constexpr int64_t kMaxBlockTerms = 384;
+int64_t TermsInBlock(int64_t term_bytes, const Target& target);
+bool IsPrefetched(const Buffer& buffer, const Target& target);
+inline constexpr int64_t kMinPrefetchDistance = 4096;
+
+// Loop order and unrolling.
+
+// A reduced axis may be divided among threads if each one's accumulators are few, or get many
+// terms.
+constexpr bool AreCheapAccumulators(int64_t count, int64_t terms) {
+  return count <= (1 << 14) || terms >= 128;
+}
+// Last axes up to this length are unrolled if they would idle the lanes, within this much code.
+inline constexpr int64_t kMaxUnrolledAxis = 3;
+inline constexpr int64_t kMaxUnrolledExprs = 512;
+
+// Merging and grouping.
+
+// A kernel moves up past at most this many steps, which keeps these passes linear.
+inline constexpr size_t kMaxCodeMotion = 48;
+// LLVM's time grows faster than the length of a block, and registers and prefetchers run out.
+inline constexpr int64_t kMaxScalarExprs = 600;
+inline constexpr int64_t kMaxLoopExprs = 200;
+inline constexpr size_t kMaxLoopOperands = 24;
+inline constexpr size_t kMaxKernelNests = 32;
+// A nest of up to this many iterations goes as early as it can, out of the way of large ones.
+inline constexpr int64_t kSmallNest = 4096;
+
+// Tiles and threads.
+
+// The work from which they pay.
+inline constexpr double kLargeWork = 1 << 18;
+constexpr int64_t TasksWorth(double work) {
+  return static_cast<int64_t>(std::clamp<double>(2 * work / kLargeWork, 1, INT32_MAX));
+}
+int64_t TasksFor(const Kernel& kernel, const Target& target);
+// With fewer rows a nest does better to divide another axis too, if that has at least the second.
+inline constexpr int64_t kMinRows = 8;
+inline constexpr int64_t kMinSecondAxis = 64;
+// What one tile touches should stay well inside the second-level cache.
+int64_t TileBytes(const Target& target);
+bool WantsFinerRows(const Plan& plan, const Kernel& kernel);
+// The rows of a tile.
+int64_t TileFor(const Plan& plan, const Kernel& kernel);
+// With narrower blocks of a scatter, each core's prefetcher takes the lines that the next writes.
+inline constexpr int64_t kMinScatterBlockBytes = 2048;
+// A strided operand is first copied into order if this many rows read it, and it is this wide.
+inline constexpr int64_t kMinRepackReuse = 16;
+inline constexpr int64_t kMinRepackColumns = 8;
+// Rows this long are added to a column sum one at a time. That reads memory in order, and gives the
+// sum the same loops as its neighbours.
+inline constexpr int64_t kMinLongRow = 256;
+// From this stride, each lane of a vector touches a cache line of its own.
+inline constexpr int64_t kLineElements = 16;
+
+// Vectors.
+
+// Up to this stride, whole vectors are loaded or stored, and shuffled.
+inline constexpr int64_t kMaxInterleavedStride = 4;
+// The time of one element in scalar code, and with `lanes` along an axis. The axes have `extents`
+// within a tile.
+double OfScalarElement(const Nest& nest);
+double OfVectorElement(const Nest& nest, const Ints& extents, int64_t axis, int64_t lanes);
+// The lanes to use in the end. Several registers at once hide the latency of a long formula.
+int64_t WidenedLanes(const Nest& nest, int64_t extent, const Target& target);
+// Whether the iterations that no padding reaches deserve code of their own.
+bool IsWorthPeeling(const Nest& nest);
+
+// A nest with more costly functions than this calls one copy of each, which compiles much sooner.
+inline constexpr int64_t kMaxInlinedFunctions = 8;
+// So does any nest, for an expansion that costs more than this.
+inline constexpr int64_t kMaxInlinedCost = 96;
+
+// Sorts.
+
+// Each key is inserted among the best so far if the row is this short, or if few of its keys are
+// wanted.
+inline constexpr int64_t kMaxInsertedLength = 6;
+constexpr bool AreFewKeys(int64_t wanted, int64_t length) {
+  return wanted <= 64 && 8 * wanted <= length;
+}
+// A row of up to so many vectors is sorted by comparing all its pairs.
+inline constexpr int64_t kMaxRankedVectors = 8;
+// The counts of a digit with this many bits stay in the first-level cache.
+inline constexpr int64_t kMaxDigitBits = 11;
+// So many more leading bits than it takes to count the keys tell nearly all of them apart.
+// Insertion settles the rest, unless it takes more moves for each key than the second.
+inline constexpr int64_t kExtraSortedBits = 9, kMaxMovesPerKey = 4;
+int32_t TasksFor(const SortRows& sort, const Target& target);
+
+// Memory.
+
+// From this size, a loop alternates between two buffers rather than copy one to the other.
+inline constexpr int64_t kMinSwappedBytes = 1024;
+// How many donated inputs of its type a result tries to take the place of.
+inline constexpr size_t kMaxDonationTries = 8;
+// LLVM compiles the entry function quickly up to this size. Another step counts as the second.
+inline constexpr int64_t kMaxInlinedExprs = 4000;
+inline constexpr int64_t kExprsPerStep = 4;
+// A larger one is divided into functions of so many steps, or pieces of a block.
+inline constexpr size_t kMaxFunctionSteps = 32;
+// The elements of each task's part of a buffer, such that the parts lie well apart.
+int64_t TaskStride(int64_t size, DType dtype, int64_t tasks);
+// The bytes of the arena that a buffer takes.
+int64_t Footprint(const Buffer& buffer);
+// Whether a result would only evict the inputs, in a kernel that touches `traffic` bytes.
+constexpr bool BypassesCache(int64_t result_bytes, int64_t traffic, const Target& target) {
+  return traffic >= target.last_cache_bytes && result_bytes >= target.last_cache_bytes / 4;
+}
+
+}  // namespace tenzr::backend::cpu::cost

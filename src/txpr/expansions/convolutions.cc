@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+// Convolutions with padding or a dilated input, in terms of plain ones.
+
+#include <algorithm>
+
+#include "common/lists.h"
+#include "txpr/expansions/expansions.h"
+#include "txpr/indexing.h"
+
+namespace tenzr::expansions {
+namespace {
+
+using enum OpCode;
+
+// Each phase is a convolution of its own to compile.
+constexpr int64_t kMaxPhases = 64;
+
+}  // namespace
+
+// A fill and a copy take less code than a pad's tests of bounds.
+Value ZeroPadded(const Value& x, const PadAttrs& pad) {
+  const Value zero = x.Constant(0, x.dtype());
+  const Value padded = Pad(x, zero, pad);
+  if (padded.var() == x.var() || std::ranges::max(pad.interior) > 0 ||
+      std::ranges::min(Join<int64_t>(pad.low, pad.high)) < 0) {
+    return padded;
+  }
+  Values operands = {zero.BroadcastTo(padded.dims()), x};
+  for (const int64_t start : pad.low) operands.push_back(x.Constant(start, DType::kInt64));
+  return Apply(kDynamicUpdateSlice, operands);
+}
+
+Values ConvolutionAfterPadding(const Primitive& primitive, const Values& in, const Types&) {
+  ConvolutionAttrs attrs = primitive.As<ConvolutionAttrs>();
+  const Value input = ZeroPadded(in[0], InputPadding(attrs));
+  attrs.pad_low = attrs.pad_high = Ints(attrs.strides.size(), 0);
+  attrs.lhs_dilation = Ints(attrs.strides.size(), 1);
+  return {Apply(kConvolution, {input, in[1]}, attrs)};
+}
+
+bool HasPhases(const ConvolutionAttrs& attrs) {
+  int64_t phases = 1;
+  for (size_t i = 0; i < attrs.strides.size(); ++i) {
+    if (attrs.lhs_dilation[i] == 1) continue;
+    if (attrs.strides[i] != 1 || attrs.rhs_dilation[i] != 1 || attrs.lhs_dilation[i] > kMaxPhases)
+      return false;
+    phases = std::min(phases * attrs.lhs_dilation[i], kMaxPhases + 1);
+  }
+  return phases > 1 && phases <= kMaxPhases && std::ssize(attrs.out_layout) < Shape::kMaxRank;
+}
+
+// An input that is dilated by d is mostly zeros. The results at positions p, p + d, p + 2 d and so
+// on meet real elements with the same taps, every d-th from some first one. So each such phase is a
+// plain convolution with those taps alone. All the phases read one padded copy of the input.
+Values ConvolutionByPhases(const Primitive& primitive, const Values& in, const Types& results) {
+  ConvolutionAttrs attrs = primitive.As<ConvolutionAttrs>();
+  const Ints dilation = attrs.lhs_dilation, low = attrs.pad_low;
+  const Ints& dims = results[0].shape.Dims();
+  const Value zero = in[0].Constant(0, in[0].dtype());
+  // Along each axis: the results of a phase, and the first element that any phase reads.
+  Ints counts = dims, earliest(dilation.size());
+  for (size_t i = 0; i < dilation.size(); ++i) {
+    const int64_t d = dilation[i], taps = in[1].dims()[attrs.rhs_layout[i + 2]];
+    if (d == 1) continue;
+    int64_t& count = counts[attrs.out_layout[i + 2]];
+    count = (count + d - 1) / d;
+    earliest[i] = (((low[i] % d) + d) % d - low[i]) / d;
+    attrs.lhs_dilation[i] = 1;
+    attrs.pad_low[i] = -earliest[i];
+    attrs.pad_high[i] =
+        earliest[i] + count + (taps + d - 1) / d - in[0].dims()[attrs.lhs_layout[i + 2]];
+  }
+  const Value padded = ZeroPadded(in[0], InputPadding(attrs));
+  attrs.pad_low = attrs.pad_high = Ints(dilation.size(), 0);
+
+  const std::function<Value(size_t, const Value&, const Value&, Ints)> phases_from =
+      [&](size_t i, const Value& x, const Value& weights, Ints shape) -> Value {
+    if (i == dilation.size()) return Apply(kConvolution, {x, weights}, attrs);
+    const int64_t d = dilation[i], axis = attrs.out_layout[i + 2],
+                  tap_axis = attrs.rhs_layout[i + 2];
+    if (d == 1) return phases_from(i + 1, x, weights, shape);
+    shape[axis] = counts[axis];
+    Values parts;
+    for (int64_t phase = 0; phase < d; ++phase) {
+      const int64_t first = ((low[i] - phase) % d + d) % d;
+      Value part = zero.BroadcastTo(shape);
+      if (first < weights.dims()[tap_axis]) {
+        const Ints none(weights.rank(), 0), ones(weights.rank(), 1);
+        const Value taps = Apply(kSlice, {weights},
+                                 SliceAttrs{Replaced(none, tap_axis, first), weights.dims(),
+                                            Replaced(ones, tap_axis, d)});
+        const int64_t start = (phase + first - low[i]) / d - earliest[i];
+        const int64_t length = counts[axis] + taps.dims()[tap_axis] - 1;
+        part = phases_from(i + 1, Slice(x, attrs.lhs_layout[i + 2], start, length), taps, shape);
+      }
+      parts.push_back(part.Reshaped(Inserted(shape, axis + 1, 1)));
+    }
+    const Value all = Apply(kConcatenate, parts, ConcatenateAttrs{axis + 1});
+    return Slice(all.Reshaped(Replaced(shape, axis, counts[axis] * d)), axis, 0, dims[axis]);
+  };
+  return {phases_from(0, padded, in[1], dims)};
+}
+
+// The windows are [batch, feature, places..., taps...].
+Values ConvolutionByGather(const Primitive& primitive, const Values& in, const Types& results) {
+  const auto& attrs = primitive.As<ConvolutionAttrs>();
+  const Value kernel = in[1].Transposed(attrs.rhs_layout);
+  const Ints out = Pick(results[0].shape.Dims(), attrs.out_layout), sizes = kernel.dims();
+  const Ints places = Part(out, 2), taps = Part(sizes, 2), grid = Join(places, taps, Ints{1});
+  const int64_t spatial = std::ssize(places);
+  Value windows = Pad(in[0], in[0].Constant(0, in[0].dtype()), InputPadding(attrs))
+                      .Transposed(attrs.lhs_layout);
+  Values coordinates;
+  for (int64_t i = 0; i < spatial; ++i) {
+    coordinates.push_back(kernel.Iota(grid, i, DType::kInt64) * attrs.strides[i] +
+                          kernel.Iota(grid, spatial + i, DType::kInt64) * attrs.rhs_dilation[i]);
+  }
+  if (spatial > 0) {
+    const Ints axes = Range(2, 2 + spatial);
+    windows = Apply(
+        OpCode::kGather,
+        {windows, Apply(OpCode::kConcatenate, coordinates, ConcatenateAttrs{2 * spatial})},
+        GatherAttrs{{{0, 1}, axes, axes}, Join(Part(windows.dims(), 0, 2), Ints(spatial, 1))});
+  }
+  // At most one kind has several groups.
+  const int64_t groups = attrs.batch_groups * attrs.feature_groups,
+                axis = attrs.batch_groups > 1 ? 0 : 1;
+  const Value product =  // [group, batch, place, feature]
+      Apply(OpCode::kDotGeneral,
+            {windows.Reshaped(
+                 Inserted({out[0], sizes[1], Product(places), Product(taps)}, axis, groups)),
+             kernel.Reshaped({groups, sizes[0] / groups, sizes[1], Product(taps)})},
+            DotAttrs{{2, 4}, {2, 3}, {axis}, {0}});
+  return {product.Transposed({1, 0, 3, 2})
+              .Reshaped(out)
+              .Transposed(InversePermutation(attrs.out_layout))};
+}
+
+}  // namespace tenzr::expansions
