@@ -23,6 +23,11 @@ if(TENZR_HAS_OPENMP AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(hand_fused PRIVATE bench_runner OpenMP::OpenMP_CXX)
 endif()
 
+# The tests against SciPy use it too.
+add_executable(science science/functions.cc science/main.cc)
+target_compile_options(science PRIVATE -O0)
+target_link_libraries(science PRIVATE Tenzr::tenzr nlohmann_json::nlohmann_json)
+
 # Only `./run bench` builds these. Eigen gets the flags that gcc has for CasADi's code.
 add_executable(scaling EXCLUDE_FROM_ALL scaling.cc)
 target_link_libraries(scaling PRIVATE Tenzr::tenzr nlohmann_json::nlohmann_json)

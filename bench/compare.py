@@ -24,7 +24,7 @@ from tables import Call, check, median_us, print_row
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache", "solvers", "models", "serving"]
+PARTS += ["libraries", "cache", "solvers", "science", "models", "serving"]
 
 Row = dict[str, Any]
 
@@ -237,6 +237,12 @@ class Comparison:
             import solver_peers
 
             solver_peers.compare(self.options.bin, self.options.seconds)
+
+    def science(self) -> None:
+        if not self.options.only and self.options.scale == 1:
+            import science_peers
+
+            science_peers.compare(self.options.bin, self.options.seconds)
 
     def scaled(self, name: str, size: int, dtype: str = "float32") -> Row:
         command = [self.options.bin / "scaling", name, str(size), dtype]

@@ -32,14 +32,17 @@ find_library(TENZR_OPENBLAS_LIBRARY NAMES libopenblaso.so.0 libopenblas.so.0
 if(TENZR_OPENBLAS_LIBRARY AND TENZR_HAS_OPENMP)
   set(lapack_found TRUE)
 endif()
-tenzr_optional(LAPACK "${lapack_found}" "factorisations and solves are much slower")
+tenzr_optional(LAPACK "${lapack_found}" "factorisations and solves are much slower, and there is no Eig")
 
 if(PkgConfig_FOUND)
   pkg_check_modules(SLEEF QUIET IMPORTED_TARGET sleef)
   pkg_check_modules(LIBZIP QUIET IMPORTED_TARGET libzip)
 endif()
-tenzr_optional(SLEEF "${SLEEF_FOUND}" "exp, log and their like are not vectorised")
+tenzr_optional(SLEEF "${SLEEF_FOUND}" "eager sin, pow and their like are slower")
 tenzr_optional(LIBZIP "${LIBZIP_FOUND}" ".npz files cannot be read or written")
+
+find_path(TENZR_BOOST_INCLUDE_DIR boost/random/detail/sobol_table.hpp)
+tenzr_optional(BOOST "${TENZR_BOOST_INCLUDE_DIR}" "random::Sobol has no direction numbers")
 
 find_package(MPI QUIET COMPONENTS C)
 tenzr_optional(MPI "${MPI_C_FOUND}" "there is no Tenzr::mpi")

@@ -40,7 +40,8 @@ set_property(SOURCE convolution.cc gemm.cc math_loops.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS ${features})
 
 target_sources(tenzr PRIVATE
-  linalg/factorize.cc linalg/lapack.cc linalg/qr.cc linalg/spectral.cc linalg/triangular.cc)
+  linalg/factorize.cc linalg/general.cc linalg/lapack.cc linalg/qr.cc
+  linalg/spectral.cc linalg/triangular.cc)
 # OpenBLAS is not linked, but loaded when it is first needed. An empty path means never.
 set(openblas "")
 if(TENZR_HAS_LAPACK)

@@ -113,6 +113,12 @@ Array Pinv(const Array& a, const RankOptions& options) {
   return AsPinvOf(matrices, Matmul(svd.v_over_s, svd.uh));
 }
 
+Array MatrixRank(const Array& a, const RankOptions& options) {
+  return Astype(
+      CountNonzero(Truncated("MatrixRank", Matrices("MatrixRank", a), options).is_kept, -1),
+      DType::kInt32);
+}
+
 LstsqResult Lstsq(const Array& a, const Array& b, const RankOptions& options) {
   const System system("Lstsq", a, b);
   const Truncated svd("Lstsq", system.a, options);

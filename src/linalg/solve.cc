@@ -81,6 +81,18 @@ Array CholeskySolve(const Array& lower, const Array& b) {
       Substitute(Conj(system.a), Substitute(system.a, system.b, {}), {.transpose = true}));
 }
 
+Array MatrixPower(const Array& a, Int power) {
+  const Array matrices = SquareMatrices("MatrixPower", a);
+  if (power == 0) return BroadcastTo(Array::Eye(NumRows(a), a.dtype()), a.shape());
+  std::optional<Array> product;
+  Array square = power < 0 ? Inv(matrices) : a;
+  for (int64_t rest = power; rest != 0; rest /= 2) {
+    if (rest % 2 != 0) product = product ? Matmul(*product, square) : square;
+    if (rest / 2 != 0) square = Matmul(square, square);
+  }
+  return product.value();
+}
+
 Array Inv(const Array& a) {
   const auto value = [](const Arrays& x) { return Arrays{Factors(x[0]).Inverse()}; };
   const auto rule = [](const Arrays& x, const Arrays& dx) {

@@ -158,6 +158,8 @@ Array Signbit(const Array& x) {
   return plax::BitcastConvert(x, detail::IntegerOfSize(SizeOf(x.dtype()), true)) < 0;
 }
 
+Array LogicalNot(const Array& x) { return !x; }
+
 Array LogicalAnd(const Operand& x, const Operand& y) { return ToBool(x) & ToBool(y); }
 Array LogicalOr(const Operand& x, const Operand& y) { return ToBool(x) | ToBool(y); }
 Array LogicalXor(const Operand& x, const Operand& y) { return ToBool(x) ^ ToBool(y); }

@@ -79,6 +79,11 @@ Array LogAddExp(const Operand& x, const Operand& y) {
          Log1p(Exp(Where(is_infinite, -INFINITY, smaller - Where(is_infinite, 0, larger))));
 }
 
+Array NextAfter(const Operand& x, const Operand& towards) {
+  const auto [from, to] = Unify("NextAfter", x, towards, Widen::kToInexact);
+  return plax::NextAfter(from, to);
+}
+
 Array CopySign(const Operand& x, const Operand& sign) {
   const auto [value, model] = Unify("CopySign", x, sign, Widen::kToInexact);
   return Where(Signbit(value) == Signbit(model), value, -value);

@@ -7,6 +7,8 @@
 #include "common/lists.h"
 #include "ops/axes.h"
 #include "ops/promotion.h"
+#include "tenzr/ops/elementwise.h"
+#include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
 
@@ -74,6 +76,14 @@ Array Tensordot(const Array& a, const Array& b, const IntList& a_axes, const Int
     Fail("Tensordot: axes {} of {} and {} of {} differ in size", left, a.type(), right, b.type());
   }
   return Contract(a, b, {left, right});
+}
+
+Array Vecdot(const Array& a, const Array& b, Int axis) {
+  const Array row = MoveAxis(a, ResolveAxis("Vecdot", axis, a), -1),
+              column = MoveAxis(b, ResolveAxis("Vecdot", axis, b), -1);
+  if (row.shape().Dim(-1) != column.shape().Dim(-1))
+    Fail("Vecdot: sizes differ along axis {}: {} and {}", axis, a.type(), b.type());
+  return Sum(Conj(row) * column, -1);
 }
 
 Array Outer(const Array& a, const Array& b) { return ExpandDims(Flatten(a), 1) * Flatten(b); }

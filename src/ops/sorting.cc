@@ -8,6 +8,7 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "ops/axes.h"
+#include "ops/between.h"
 #include "ops/promotion.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
@@ -25,7 +26,8 @@ Array SortsBefore(const Array& a, const Array& b) {
   return IsInexact(a.dtype()) ? (a < b) | (IsNan(b) & !IsNan(a)) : a < b;
 }
 
-// From `from` at the fraction 0 to `to` at 1, exactly, even if the other end is not finite.
+}  // namespace
+
 Array Between(const Array& from, const Array& to, const Array& fraction) {
   const Array is_tame = IsFinite(to - from);
   const Array rise = Where(is_tame, to - from, 0);
@@ -38,8 +40,6 @@ Array Between(const Array& from, const Array& to, const Array& fraction) {
   };
   return Where(is_tame, along, share(1 - weight, from) + share(weight, to));
 }
-
-}  // namespace
 
 Array Sort(const Array& x, const Axes& axis, const SortOptions& options) {
   const auto [values, along] = AlongOneAxis("Sort", x, axis);

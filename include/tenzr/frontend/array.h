@@ -132,6 +132,10 @@ class Array {
   static Array Full(const Shape& shape, const Operand& value, std::optional<DType> dtype = {});
   static Array Zeros(const Shape& shape, DType dtype = detail::FloatByDefault());
   static Array Ones(const Shape& shape, DType dtype = detail::FloatByDefault());
+  // Zeros too, since an array cannot be filled afterwards.
+  static Array Empty(const Shape& shape, DType dtype = detail::FloatByDefault()) {
+    return Zeros(shape, dtype);
+  }
   // start, start + step, ... before stop.
   static Array Arange(Scalar stop, std::optional<DType> dtype = {});
   static Array Arange(Scalar start, Scalar stop, std::optional<DType> dtype = {});

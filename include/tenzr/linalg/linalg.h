@@ -43,6 +43,8 @@ Array SolveTridiagonal(const Array& lower, const Array& diagonal, const Array& u
 Array Expm(const Array& a);
 
 Array Inv(const Array& a);
+// By repeated squaring, of the inverse if the power is negative. Integers stay so otherwise.
+Array MatrixPower(const Array& a, Int power);
 
 // Its products are scaled to stay in range. It has two derivatives at singular matrices too.
 Array Det(const Array& a);
@@ -81,6 +83,13 @@ EighResult Eigh(const Array& a, const EighOptions& options = {});
 // The values alone, which is faster.
 Array Eigvalsh(const Array& a, const EighOptions& options = {});
 
+// The complex eigenvalues of any square matrix, in no set order, and its eigenvectors as columns of
+// length
+// 1. It needs LAPACK, so it is an error on XLA and in an exported library. The derivative of a
+// value is NaN if the matrix is defective there, and that of a vector if its value is repeated.
+std::pair<Array, Array> Eig(const Array& a);
+Array Eigvals(const Array& a);
+
 struct SvdOptions {
   bool full_matrices = true;  // If false, u is m by k and vh is k by n, for k = min(m, n).
 };
@@ -104,6 +113,9 @@ struct RankOptions {
 };
 // The pseudo-inverse. Its derivative, and Lstsq's, is that among matrices of the same rank.
 Array Pinv(const Array& a, const RankOptions& options = {});
+
+// As int32.
+Array MatrixRank(const Array& a, const RankOptions& options = {});
 
 struct LstsqResult {
   Array solution;

@@ -46,6 +46,7 @@ Array Atan2(const Operand& y, const Operand& x);
 Array Hypot(const Operand& x, const Operand& y);
 Array LogAddExp(const Operand& x, const Operand& y);
 Array CopySign(const Operand& x, const Operand& sign);
+Array NextAfter(const Operand& x, const Operand& towards);
 
 // These keep the type, except that Abs, Real and Imag of a complex number are real.
 Array Abs(const Array& x);
@@ -80,6 +81,7 @@ Array IsFinite(const Array& x);
 Array IsNan(const Array& x);
 Array IsInf(const Array& x);
 Array Signbit(const Array& x);
+Array LogicalNot(const Array& x);
 Array LogicalAnd(const Operand& x, const Operand& y);
 Array LogicalOr(const Operand& x, const Operand& y);
 Array LogicalXor(const Operand& x, const Operand& y);

@@ -18,6 +18,8 @@ Array MatmulAs(DType dtype, const Array& a, const Array& b);
 // The last axis of `a` against the only or second-last axis of `b`.
 Array Dot(const Array& a, const Array& b);
 Array Tensordot(const Array& a, const Array& b, const IntList& a_axes, const IntList& b_axes);
+// The sum of conj(a) b along an axis of each. The other axes broadcast.
+Array Vecdot(const Array& a, const Array& b, Int axis = -1);
 // Of the flattened arrays.
 Array Outer(const Array& a, const Array& b);
 // Of vectors of size 3 along the last axis.

@@ -13,6 +13,7 @@ namespace tenzr {
 
 Array ZerosLike(const Array& x);
 Array OnesLike(const Array& x);
+inline Array EmptyLike(const Array& x) { return ZerosLike(x); }
 Array FullLike(const Array& x, const Operand& value);
 
 // One size may be -1, which stands for whatever is left.
@@ -21,6 +22,7 @@ Array Flatten(const Array& x);
 // kAll reverses the axes.
 Array Transpose(const Array& x, const Axes& permutation = kAll);
 Array SwapAxes(const Array& x, Axis a, Axis b);
+inline Array MatrixTranspose(const Array& x) { return SwapAxes(x, -1, -2); }
 Array MoveAxis(const Array& x, Axis from, Axis to);
 Array BroadcastTo(const Array& x, const Shape& shape);
 // kAll removes every axis of size 1.

@@ -50,7 +50,7 @@ struct OpDef {
   // elementwise op gets scalars, and may branch and loop on them.
   std::function<Array(const Arrays&)> expand;
   // For an elementwise op of real numbers: the operands, the result and the position of an operand
-  // to the derivative for that operand.
+  // to the derivative for that operand. Array() leaves that one to `expand`.
   std::function<Array(const Arrays&, const Array&, size_t)> slope;
   // `expand` as a program, for operands of these types. Registering makes it from `expand`, or else
   // from the op's StableHLO.

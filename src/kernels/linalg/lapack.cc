@@ -43,11 +43,11 @@ constexpr int kMaxSeats = 64;
 // The work, in multiplications, from which threads pay within one matrix.
 constexpr int64_t kThreadedWork = 1 << 21;
 
-constexpr const char* kNames[kNumRoutines][2] = {{"zpotrf_", "dpotrf_"},   {"zgetrf_", "dgetrf_"},
-                                                 {"zgetrf2_", "dgetrf2_"}, {"ztrsm_", "dtrsm_"},
-                                                 {"ztrsv_", "dtrsv_"},     {"zgeqrf_", "dgeqrf_"},
-                                                 {"zungqr_", "dorgqr_"},   {"zheevd_", "dsyevd_"},
-                                                 {"zgesvd_", "dgesvd_"},   {"zgesdd_", "dgesdd_"}};
+constexpr const char* kNames[kNumRoutines][2] = {
+    {"zpotrf_", "dpotrf_"}, {"zgetrf_", "dgetrf_"}, {"zgetrf2_", "dgetrf2_"},
+    {"ztrsm_", "dtrsm_"},   {"ztrsv_", "dtrsv_"},   {"zgeqrf_", "dgeqrf_"},
+    {"zungqr_", "dorgqr_"}, {"zheevd_", "dsyevd_"}, {"zgesvd_", "dgesvd_"},
+    {"zgesdd_", "dgesdd_"}, {"zgeev_", "dgeev_"}};
 
 struct alignas(64) Seat {
   std::mutex mutex;

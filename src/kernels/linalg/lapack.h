@@ -13,7 +13,8 @@ namespace tenzr::kernels::lapack {
 // Named as for real numbers. The complex forms of kOrgqr and kSyevd are zungqr and zheevd.
 // clang-format off
 enum Routine {
-  kPotrf, kGetrf, kGetrf2, kTrsm, kTrsv, kGeqrf, kOrgqr, kSyevd, kGesvd, kGesdd, kNumRoutines
+  kPotrf, kGetrf, kGetrf2, kTrsm, kTrsv, kGeqrf, kOrgqr, kSyevd, kGesvd, kGesdd, kGeev,
+  kNumRoutines
 };
 // clang-format on
 

@@ -13,4 +13,8 @@ namespace tenzr::kernels {
 std::optional<Tensors> Factorize(const Primitive& primitive, const Tensors& operands,
                                  const std::vector<ArrayType>& types);
 
+// For each dense square matrix of float64 or complex128: its eigenvalues, and then if they are
+// wanted its eigenvectors as the columns of a matrix. Returns false if LAPACK cannot be used.
+bool Eig(const Tensor& a, bool has_vectors, std::complex<double>* results);
+
 }  // namespace tenzr::kernels

@@ -55,8 +55,9 @@ Array TangentBySlopes(const Primitive& primitive, const Arrays& x, const Array& 
     const auto add = [&](const Array& d, const Array& slope) {
       total = Plus(total, Astype(d, y.dtype()) * Astype(slope, y.dtype()));
     };
-    if (def != nullptr && def->slope) {
-      add(dx[i], Expand(def->slope(x, y, i), y.shape()));
+    const Array given = def != nullptr && def->slope ? def->slope(x, y, i) : Array();
+    if (!IsNull(given)) {
+      add(dx[i], given);
     } else {
       add(Real(dx[i]), Bind(SlopeOp(primitive, i, false), x)[0]);
       if (IsComplex(dx[i].dtype())) add(Imag(dx[i]), Bind(SlopeOp(primitive, i, true), x)[0]);

@@ -64,6 +64,8 @@ inline constexpr double kStirlingFrom = 8;
 Value StirlingRest(const Value& x);
 // log Gamma(2 + u), for |u| <= 1/2.
 Value LogGammaNearTwo(const Value& u);
+// Gamma(x), for x from 0 to kStirlingFrom.
+Value GammaBySteps(const Value& x);
 Value SinOfPiTimes(const Value& x);
 // erf_inv(x) / x, from w = -log(1 - x^2), which is at most 36.
 Value ErfInvRatio(const Value& w);

@@ -156,6 +156,11 @@ Value LogGammaNearTwo(const Value& u) {
   return u * Polynomial(u, kLogGammaNearTwo32, kLogGammaNearTwo64);
 }
 
+Value GammaBySteps(const Value& x) {
+  const StepsToTwo steps(x);
+  return Exp(LogGammaNearTwo(steps.u)) * Where(steps.is_below, 1 / steps.product, steps.product);
+}
+
 Value SinOfPiTimes(const Value& x) {
   const Value nearest = Round(x), y = Sin(pi * (x - nearest));
   return Where(IsWhole(nearest / 2), y, -y);

@@ -1,0 +1,1 @@
+tenzr_add_program(heston main.cc)

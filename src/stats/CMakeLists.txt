@@ -1,0 +1,1 @@
+target_sources(tenzr PRIVATE inverses.cc stats.cc)
