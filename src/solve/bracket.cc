@@ -3,9 +3,11 @@
 //
 // It interpolates the inverse of f through the last three points where they look smooth, and
 // bisects where they do not. Every element takes the same operations, so one loop serves them all.
+// A few roots always take far longer than the rest, so those are gathered into a smaller loop.
 
 #include "ops/promotion.h"
 #include "solve/implicit.h"
+#include "solve/subset.h"
 
 namespace tenzr::solve {
 namespace {
@@ -16,14 +18,27 @@ struct Bracket {
   TENZR_FIELDS(a, fa, b, fb, next);
 };
 
+// About the geometric mean of |a| and |b|: the mean of their bits.
+Array MiddleSize(const Array& a, const Array& b) {
+  const DType bits = detail::IntegerOfSize(SizeOf(a.dtype()), true);
+  const Array low = plax::BitcastConvert(Abs(a), bits), high = plax::BitcastConvert(Abs(b), bits);
+  return plax::BitcastConvert(low + ShiftRight(high - low, 1), a.dtype());
+}
+
 // The middle of the numbers of the type that lie between a and b. Halving by it ends within as many
 // steps as the type has bits, however many powers of ten the bracket spans.
 Array MiddleByCount(const Array& a, const Array& b) {
-  const DType bits = detail::IntegerOfSize(SizeOf(a.dtype()), true);
-  const Array low = plax::BitcastConvert(Abs(a), bits), high = plax::BitcastConvert(Abs(b), bits);
-  const Array size = plax::BitcastConvert(low + ShiftRight(high - low, 1), a.dtype());
-  const Array least = Minimum(a, b);
+  const Array size = MiddleSize(a, b), least = Minimum(a, b);
   return Where(least >= 0, size, Where(Maximum(a, b) > 0, 0, -size));
+}
+
+// Where to bisect. Ends of one sign suggest a root of unknown scale, so the cut is at about their
+// geometric mean. But the smaller end often only stands for 0, so it is at an eighth of their sum
+// at least.
+Array MiddleOf(const Array& a, const Array& b) {
+  const Array mean = MiddleSize(a, b), least = Abs(a / 8 + b / 8);
+  const Array size = Where(mean < least, least, mean);
+  return Where((a > 0) & (b > 0), size, Where((a < 0) & (b < 0), -size, a / 2 + b / 2));
 }
 
 class BracketSearch {
@@ -36,29 +51,24 @@ class BracketSearch {
         limits_(limits),
         epsilon_(Epsilon(lower.dtype())) {}
 
+  using State = std::pair<Bracket, Array>;  // With the steps.
+
   Result<Array> Run() const {
-    const Array f_lower = f_(lower_), f_upper = f_(upper_), middle = lower_ / 2 + upper_ / 2;
+    const Array f_lower = f_(lower_), f_upper = f_(upper_), middle = MiddleOf(lower_, upper_);
     Bracket first = {lower_, f_lower, upper_, f_upper};
     first.next = Where(IsOpen(first),
                        Where(IsFinite(middle), middle, MiddleByCount(lower_, upper_)), lower_);
-    const Replicas all(f_.program);
-    using State = std::pair<Bracket, Array>;  // With the steps.
-    const auto narrow = [&](const State& start, int64_t most_steps, bool is_wary) {
-      const auto goes_on = [&](const State& now) {
-        return all.Any(Abs(now.first.next - now.first.a) > 0) & (now.second < most_steps);
-      };
-      const auto step = [&](const State& now) {
-        Bracket next = Narrowed(now.first);
-        if (is_wary) next.next = ByCountIfWide(next, now.second);
-        return State{next, now.second + 1};
-      };
-      return While(goes_on, step, start);
-    };
     // Most roots are found by then. The rest may be far smaller than their brackets, or 0.
     constexpr int64_t kUsualSteps = 24;
-    State usual = narrow({first, Array(0)}, std::min(kUsualSteps, limits_.max_steps), false);
+    State usual = Dwindled({first, Array(0)}, std::min(kUsualSteps, limits_.max_steps));
     usual.first.next = ByCountIfWide(usual.first, usual.second);
-    const auto [last, steps] = narrow(usual, limits_.max_steps, true);
+    const auto goes_on = [&](const State& now) { return GoesOn(now, limits_.max_steps); };
+    const auto warily = [&](const State& now) {
+      Bracket next = Narrowed(now.first);
+      next.next = ByCountIfWide(next, now.second);
+      return State{next, now.second + 1};
+    };
+    const auto [last, steps] = While(goes_on, warily, usual);
     const Array is_a = Abs(last.fa) <= Abs(last.fb),
                 x = Where(is_a | IsNan(last.fb), last.a, last.b);
     const Array is_zero = (last.fa == 0) | (last.fb == 0);
@@ -67,6 +77,39 @@ class BracketSearch {
   }
 
  private:
+  static Array IsMoving(const Bracket& bracket) { return Abs(bracket.next - bracket.a) > 0; }
+
+  Array GoesOn(const State& now, int64_t most_steps) const {
+    return Replicas(f_.program).Any(IsMoving(now.first)) & (now.second < most_steps);
+  }
+
+  // Narrows the brackets, and gathers those that still move whenever they are down to a quarter.
+  State Dwindled(const State& start, int64_t most_steps) const {
+    // With fewer, another loop would take longer to compile than it is likely to save.
+    constexpr int64_t kFewestToGather = 8192;
+    const auto step = [&](const State& now) { return State{Narrowed(now.first), now.second + 1}; };
+    const int64_t count = lower_.shape().NumElements(), room = count / 4;
+    if (count < kFewestToGather || count > INT32_MAX || !Replicas(f_.program).empty() ||
+        !HasSubsets(f_))
+      return While([&](const State& now) { return GoesOn(now, most_steps); }, step, start);
+
+    const auto is_crowded = [&](const State& now) {
+      return (Sum(Astype(IsMoving(now.first), DType::kInt32)) > room) & (now.second < most_steps);
+    };
+    const auto [all, steps] = While(is_crowded, step, start);
+    // Places that are left over all hold the first element.
+    const Array moves = Flatten(IsMoving(all));
+    const Array place = Where(moves, CumSum(Astype(moves, DType::kInt32)) - 1, room);
+    const Array indices = Array::Zeros({room}, DType::kInt32).At(place).Set(Array::Arange(count));
+    const auto gather = [&](const Array& x) { return ElementsAt(x, indices); };
+    const BracketSearch rest(OnSubset(f_, indices), gather(lower_), gather(upper_), limits_);
+    const auto [some, all_steps] = rest.Dwindled({TreeMap(gather, all), steps}, most_steps);
+    const auto put_back = [&](const Array& whole, const Array& part) {
+      return plax::Reshape(Flatten(whole).At(indices).Set(part), whole.shape());
+    };
+    return {TreeMap(put_back, all, some), all_steps};
+  }
+
   static Array HasSignChange(const Bracket& bracket) {
     return ((bracket.fa < 0) & (bracket.fb > 0)) | ((bracket.fa > 0) & (bracket.fb < 0));
   }
@@ -85,19 +128,22 @@ class BracketSearch {
   // In coordinates in which b is (0, 0) and the dropped end c is (1, 1), a is at (phi, xi). The
   // parabola x = f + k f (f - 1) through them is monotonic, and so worth trusting, if |k| < 1.
   Bracket Narrowed(const Bracket& last) const {
-    const Array &a = last.next, fa = f_(a), keeps_b = (fa < 0) == (last.fa < 0);
+    // A root that is done keeps its value of f, which another loop might round differently.
+    const Array &a = last.next, fa = Where(a == last.a, last.fa, f_(a)),
+                keeps_b = (fa < 0) == (last.fa < 0);
     const Array b = Where(keeps_b, last.b, last.a), fb = Where(keeps_b, last.fb, last.fa);
     const Array c = Where(keeps_b, last.a, last.b), fc = Where(keeps_b, last.fa, last.fb);
-    const Array unit = 1 / (fc - fb), phi = (fa - fb) * unit;
-    const Array bend = ((a - b) - phi * (c - b)) / (phi * (phi - 1));  // k (c - b).
-    const Array move = -fa * unit * ((c - b) + bend * (phi - fb * unit - 1));
+    // These are divided differences, so that no division waits for another.
+    const Array secant = (a - b) / (fa - fb), turn = (c - a) / (fc - fa) - secant;
+    const Array bend = turn * (fc - fb);  // k (c - b).
+    const Array move = fa * (fb / (fc - fb) * turn - secant);
     // A point keeps its distance from both ends, so that the last one closes the bracket.
     const Array margin = ToleranceAt(a) / 2, room = Abs(b - a) - margin, size = Abs(move);
     const Array length = Where(size < margin, margin, Where(size > room, room, size));
     const Array is_smooth = Abs(bend) < Abs(c - b);
     Bracket bracket = {a, fa, b, fb};
     bracket.next = Where(IsOpen(bracket),
-                         Where(is_smooth, a + Where(a < b, length, -length), a / 2 + b / 2), a);
+                         Where(is_smooth, a + Where(a < b, length, -length), MiddleOf(a, b)), a);
     // An infinite end waits for ByCountIfWide.
     bracket.next = Where(IsFinite(bracket.next), bracket.next, a);
     return bracket;
@@ -116,7 +162,12 @@ class BracketSearch {
     const Array is_a_low = last.a < last.b, low = Minimum(last.a, last.b),
                 high = Maximum(last.a, last.b);
     const Array least = Minimum(lower_, upper_), most = Maximum(lower_, upper_);
-    const Array distance = std::max(16.0, std::pow(epsilon_, -1.0 / 6)) * ToleranceAt(low);
+    const double stretch =
+        std::min(std::pow(epsilon_, -1.0 / 6), std::cbrt(epsilon_) / limits_.tolerance);
+    // Where f adds a small x to larger numbers, as in exp(x) - 1, their rounding makes it a
+    // staircase.
+    const Array stair = Minimum(64 * epsilon_ * width_, 1e-4 * Abs(low));
+    const Array distance = Maximum(std::max(16.0, stretch) * ToleranceAt(low), stair);
     const Array goes_down = low - least > most - high;
     const Array outside = Clip(Where(goes_down, low - distance, high + distance), least, most);
     const Array at_end = Where(goes_down == is_a_low, last.fa, last.fb);

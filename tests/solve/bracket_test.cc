@@ -52,6 +52,36 @@ TEST(RootBetween, FindsHardRoots) {
   EXPECT_SAME(dated.value - 1.7e9, Array(std::numbers::pi / 2), 2e-6);
 }
 
+TEST(RootBetween, EndsInRoundingNoiseAndAtALooseTolerance) {
+  const auto rate =
+      solve::RootBetween([](const Array& x) { return Pow(1 + x, 30) - 1.0000001; }, Array(0.0), 2);
+  EXPECT_TRUE(Converged(rate));
+  ExpectRelative(rate.value, Array(1e-7 / 30), 1e-6);
+  const auto bump = [](const Array& x) { return (x - 1.2) * Exp(-100 * Square(x - 1.2)); };
+  EXPECT_TRUE(Converged(solve::RootBetween(bump, Array(1.0), 2, {.tolerance = 1e-3})));
+}
+
+// There are enough roots for the slow ones to be gathered twice. Some have no sign change, and some
+// are too small for the usual steps.
+TEST_P(Brackets, GiveTheSameRootsWhenTheSlowOnesAreGathered) {
+  const Array powers = Reshape(F64({1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3, 7}), {12, 1});
+  const Array roots =
+      Concatenate({F64({4, 1e-20}), Array::Linspace(0.01, 2.9, 2998, DType::kFloat64)});
+  const auto solved = [&](bool is_elementwise) {
+    return [&, is_elementwise](const Array& r) {
+      const auto f = [&](const Array& x) {
+        const Array y = Pow(x, powers) - Pow(r, powers);
+        return is_elementwise ? y : Transpose(Transpose(y));
+      };
+      const auto result = solve::RootBetween(f, 0, 3);
+      return Arrays{Where(result.converged, result.value, kNan)};
+    };
+  };
+  const Array expected = BroadcastTo(Where(roots < 3, roots, kNan), {12, 3000});
+  for (const bool is_elementwise : {true, false})
+    EXPECT_SAME(Run(solved(is_elementwise), roots)[0] / roots, expected / roots, 1e-9);
+}
+
 TEST(RootBetween, TakesNoPoleOrJumpForARoot) {
   const std::vector<Map> cases = {
       [](auto x) { return Tan(x); },
