@@ -82,7 +82,7 @@ Array Integrator::ErrorOf(const Progress& now, const OdeStep& step,
   if (probed && now.probes) {
     // An element of a probe may be nothing but the rounding error of its largest. One that is not
     // finite stands for a derivative that will not be either, and must not stop the rest.
-    const Array sizes = MagnitudeOver(now.probes->y, probed->y);
+    const Array sizes = MagnitudeOver(now.probes->motion.y, probed->y);
     const double share = 10 * Epsilon(sizes.dtype()) / options_.rtol;
     const Array floor = share * Max(FiniteOrZero(sizes), 1, {.keepdims = true});
     error =
@@ -113,15 +113,23 @@ Progress Integrator::First() const {
   const size_t count = frozen_.closure().captured.size();
   const Arrays own = Part(operands_, count, count + 2);
   const auto [start, probes] = Probed(begin, StopGradient(own), Part(probes_.seeds(), count));
-  const Motion motion = is_differentiated_ ? begin(Part(operands_, 0, count + 2)) : start;
-  const Array zero = ZerosLike(span_), none = ZerosLike(start.y), size = FirstSize(start);
-  const Array forward = Astype(direction_, detail::RealOf(none.dtype()));
+  const Motion motion = RepeatsMoves() ? begin(Part(operands_, 0, count + 2)) : start;
+  const Array zero = ZerosLike(span_), size = FirstSize(start);
+  const auto line = [&](const Motion& from) {
+    const Array none = ZerosLike(from.y),
+                forward = Astype(direction_, detail::RealOf(none.dtype()));
+    return Curve{from.y, {forward * from.slope, none, none, none}};
+  };
+  std::optional<Probing> probing;
+  // A solution may well start where f has an infinite slope. The error control makes up for the 0.
+  if (const std::optional<Motion> finite = TreeMap(FiniteOrZero, probes))
+    probing = {*finite, line(*finite), Array::Zeros({finite->y.shape().Dim(0)}, zero.dtype())};
   return {zero,
           motion,
-          TreeMap(FiniteOrZero, probes),
+          probing,
           zero,
           zero + 1,
-          {motion.y, {forward * motion.slope, none, none, none}},
+          line(motion),
           size,
           Array(true),
           Array(0),
@@ -166,13 +174,14 @@ Progress Integrator::Moved(const Progress& now, const Array& end, const Array& i
   Progress next = now;
   next.clock = end;
   next.motion = {step.y, step.slope};
-  if (probed) next.probes = {FiniteOrZero(probed->y), FiniteOrZero(probed->slope)};
+  if (probed && next.probes) next.probes->motion = {probed->y, probed->slope};
   next.steps += 1;
   next = Choose(is_accepted, next, now);
   // The curve of a rejected move is never read, since the loop does not end on one unless it fails.
   next.last_start = now.clock;
   next.last_size = end - now.clock;
   next.curve = step.curve;
+  if (probed && next.probes) next.probes->curve = probed->curve;
   return next;
 }
 
@@ -197,7 +206,7 @@ Progress Integrator::Step(const Progress& now) const {
   std::tie(error, output) = WithDefects(now, end, step, probed, error);
   const Array is_accepted = all_.All(error <= 1);
   OdeStep taken = {step.y, step.slope, {}, step.curve};
-  if (is_differentiated_) {
+  if (RepeatsMoves()) {
     const OdeStep twin = step_to(Where(is_accepted, end, now.clock))(f_, now.motion);
     const Arrays twins = TreeLeaves(OdeStep{twin.y, twin.slope, {}, twin.curve});
     taken = detail::Rebuild(taken, WithDerivativesOf(TreeLeaves(taken), twins));
@@ -248,20 +257,45 @@ Arrays Integrator::Run() const {
     const auto goes_on = [&](const Progress& now) { return GoesOn(now, target); };
     const Progress after = While(goes_on, advance, before, {.checkpoints = kOdeCheckpoints});
     const Array u = (target - after.last_start) / after.last_size;
-    const Array y = after.curve.At(Astype(u, detail::RealOf(y0.dtype())));
-    return std::pair{after, Where(is_valid & (target <= after.clock), y, NAN)};
+    const auto row = [&](const Curve& curve) {
+      const Array y = curve.At(Astype(u, detail::RealOf(y0.dtype())));
+      return Where(is_valid & (target <= after.clock), y, NAN);
+    };
+    Arrays rows = {row(after.curve)};
+    if (gives_probes_) rows.push_back(row(after.probes.value().curve));
+    return std::pair{after, rows};
+  };
+  // Once a probe is not finite it controls no error, so the derivatives are not to be trusted.
+  const auto checked = [&](const Progress& last, const Array& value) {
+    if (!RepeatsMoves() || !last.probes) return value;
+    return WithNanSlopesUnless(all_.All(IsFinite(last.probes->motion.y)), value, operands_);
   };
   if (!f_.has_event()) {
     const auto [last, rows] = Scan(reach, first, targets_[Slice{1}]);
-    return {Concatenate({ExpandDims(y0, 0), rows}), is_valid & (last.clock >= span_), last.steps};
+    Arrays results = {checked(last, Concatenate({ExpandDims(y0, 0), rows[0]})),
+                      is_valid & (last.clock >= span_), last.steps};
+    if (gives_probes_) {
+      const Array& at_start = first.probes.value().motion.y;
+      results.push_back(Concatenate({ExpandDims(at_start, 1), Transpose(rows[1], {1, 0, 2})}, 1));
+    }
+    return results;
   }
   const auto [last, at_end] = reach(first, targets_[1]);
   const Watch& watch = last.watch.value();
   const Array converged = is_valid & (watch.is_found | (last.clock >= span_));
   const Array time =
       Where(watch.is_found | !converged, TimeAt(last.clock) + watch.lateness, operands_.back()[1]);
-  return {Where(watch.is_found, last.motion.y, at_end), converged, last.steps, time,
-          watch.is_found};
+  Arrays results = {checked(last, Where(watch.is_found, last.motion.y, at_end[0])), converged,
+                    last.steps, checked(last, time), watch.is_found};
+  if (!gives_probes_) return results;
+  const Probing& probes = last.probes.value();
+  return Join(results, Arrays{Where(watch.is_found, probes.motion.y, at_end[1]), probes.lateness});
+}
+
+Arrays Integrator::RunProbes() const {
+  Integrator alone = *this;
+  alone.gives_probes_ = true;
+  return alone.Run();
 }
 
 }  // namespace tenzr::solve

@@ -4,6 +4,7 @@
 // Every decision is made on values without derivatives. If a move is accepted while a derivative is
 // being taken, it is made again on the values that have them. So the derivatives are those of the
 // accepted steps with their sizes held fixed, and the NaN of a rejected one never reaches them.
+// The probes have those same derivatives, so where they are complete no move is made twice.
 #pragma once
 
 #include "solve/ode_methods.h"
@@ -32,11 +33,19 @@ struct Watch {
   TENZR_FIELDS(reading, hunted, deadline, distance, hops, is_armed, is_found, lateness, rounding);
 };
 
+// What the probes carry, with a first axis for them.
+struct Probing {
+  Motion motion;
+  Curve curve;
+  Array lateness;
+  TENZR_FIELDS(motion, curve, lateness);
+};
+
 // The clock runs from 0 at the first of the times, and always rises. It has no derivative.
 struct Progress {
   Array clock;
   Motion motion;
-  std::optional<Motion> probes;
+  std::optional<Probing> probes;
   Array last_start, last_size;
   Curve curve;           // Of the last step.
   Array size, may_grow;  // Of the next.
@@ -57,6 +66,11 @@ class Integrator {
   // event's.
   Arrays Run() const;
 
+  const Probes& probes() const { return probes_; }
+  // The same results without derivatives, and then the changes along the probes of the states and
+  // of any event's time.
+  Arrays RunProbes() const;
+
  private:
   // integrator.cc
   Progress First() const;
@@ -75,7 +89,8 @@ class Integrator {
     const auto flat = [&](const Arrays& x) {
       return move(f_.With(x), Motion{x.end()[-2], x.back()});
     };
-    return Probed(flat, TreeLeaves(StopGradient(now.motion)), TreeLeaves(now.probes));
+    return Probed(flat, TreeLeaves(StopGradient(now.motion)),
+                  now.probes ? TreeLeaves(now.probes->motion) : Arrays());
   }
   // The same for a function of what f captured and then of `more`.
   template <class Flat>
@@ -84,6 +99,7 @@ class Integrator {
     return probes_.Through(flat, Join(captured, more),
                            Join(Part(probes_.seeds(), 0, captured.size()), tangents));
   }
+  bool RepeatsMoves() const { return is_differentiated_ && !gives_probes_; }
   // The largest error, in units of the tolerance. It is NaN if the step is not finite.
   Array ErrorOf(const Progress& now, const OdeStep& step,
                 const std::optional<OdeStep>& probed) const;
@@ -110,6 +126,7 @@ class Integrator {
   OdeOptions options_;
   Arrays operands_;
   bool is_differentiated_, is_start_varied_;
+  bool gives_probes_ = false;  // Whether they stand in for the derivatives.
   Probes probes_;
   Array start_, end_, direction_, span_;
   Array targets_;  // The clock at each of the times. It has their derivatives.

@@ -34,6 +34,55 @@ OdeOptions Checked(const char* op, OdeOptions options, DType dtype) {
   return options;
 }
 
+// The results of Integrator::Run that have derivatives: the states, and any event's time.
+Ints SmoothResults(const Field& f) { return f.has_event() ? Ints{0, 3} : Ints{0}; }
+
+// Integrator::RunProbes, whose own derivatives are those of forward mode along the probes.
+Arrays WithProbes(const Field& f, const OdeOptions& options, const Arrays& operands,
+                  const Mask& varied) {
+  const auto by_forward_mode = [=](const Arrays& x) {
+    const auto run = [&](const Arrays& at) { return Integrator(f, options, at, varied).Run(); };
+    const Integrator integrator(f, options, x, varied);
+    const Probes& probes = integrator.probes();
+    const auto [values, changes] = probes.Through(run, x, Join(probes.seeds(), Arrays(1)));
+    return Join(values, Pick(changes.value(), SmoothResults(f)));
+  };
+  const auto rule = [=](const Arrays& x, const Arrays& dx) {
+    const Duals out = RunJvp(by_forward_mode, x, dx);
+    return std::pair{out.primals, out.tangents};
+  };
+  return CallWithLazyRule(
+      "Ode", [&](const Arrays& x) { return Integrator(f, options, x, varied).RunProbes(); }, rule,
+      operands);
+}
+
+// Integrator::Run, with derivatives. The first that is taken chooses the probes, and higher ones
+// follow its steps.
+Arrays Differentiable(const char* op, const Field& f, const OdeOptions& options,
+                      const Arrays& operands) {
+  const auto run = [=](const Arrays& x, const Mask& varied) {
+    return Integrator(f, options, x, varied).Run();
+  };
+  const auto rule = [=](const Arrays& x, const Arrays& dx) {
+    const Mask varied = NonNull(dx);
+    const Probes probes = Integrator(f, options, x, varied).probes();
+    // No probe moves the times.
+    if (!probes.is_complete() || varied.back()) {
+      const Duals out = RunJvp([&](const Arrays& in) { return run(in, varied); }, x, dx);
+      return std::pair{out.primals, out.tangents};
+    }
+    const Ints smooth = SmoothResults(f);
+    const Arrays all = WithProbes(f, options, x, varied);
+    const auto [results, changes] = Chop(all, all.size() - smooth.size());
+    Arrays tangents(results.size());
+    for (size_t i = 0; i < smooth.size(); ++i)
+      tangents[smooth[i]] = probes.Combined(changes[i], dx);
+    return std::pair{results, tangents};
+  };
+  return CallWithLazyRule(
+      op, [&](const Arrays& x) { return run(x, Mask(x.size())); }, rule, operands);
+}
+
 // The results of Integrator::Run. `event` may be null.
 Arrays Integrated(const char* op, const FlatFn& f, const FlatFn& event, const Layout& layout,
                   const Array& y0, const Array& start, const Array& times,
@@ -51,11 +100,8 @@ Arrays Integrated(const char* op, const FlatFn& f, const FlatFn& event, const La
   const auto [program, captured] = Stage(on_vector, {start.type(), y0.type()});
   const Field field({program, captured}, options.rtol, options.atol);
   if (options.stiff) field.replicas().ExpectNone(Format("{} with `stiff`", op));
-  const auto run = [hollow = field.Hollow(), options](const Arrays& operands, const Mask& varied) {
-    return Integrator(hollow, options, operands, varied).Run();
-  };
   const Arrays operands = Join(captured, Arrays{y0, start, times});
-  Arrays results = CallKnowingVaried(op, run, operands);
+  Arrays results = Differentiable(op, field.Hollow(), options, operands);
   results[0] = WithNanSlopesUnless(results[1], results[0], operands);
   if (event) results[3] = WithNanSlopesUnless(results[1], results[3], operands);
   return results;

@@ -21,6 +21,35 @@ bool LacksForwardMode(const Txpr& txpr) {
   });
 }
 
+// An op such as Sqrt has an infinite slope at a point of its domain. There a tangent of 0 would
+// turn into NaN, and spoil probes that have nothing to do with the op. Under this tracer it stays
+// 0.
+class ZeroKeepingTracer : public Tracer {
+ public:
+  Arrays Process(const Primitive& primitive, Arrays operands) override {
+    using enum OpCode;
+    const OpCode op = primitive.op;
+    if (op != kSqrt && op != kCbrt && op != kPow) return Bind(primitive, std::move(operands));
+    const auto apply = [op](const Arrays& x) { return Bind({op}, x); };
+    const auto rule = [apply](const Arrays& x, const Arrays& dx) {
+      Array change;
+      for (size_t i = 0; i < x.size(); ++i) {
+        if (IsNull(dx[i])) continue;
+        Arrays alone(x.size());
+        alone[i] = dx[i];
+        const Array part = RunJvp(apply, x, alone).tangents[0];
+        change = Plus(change, Where((dx[i] == 0) & IsNan(part), 0, part));
+      }
+      return std::pair{apply(x), Arrays{change}};
+    };
+    return CallWithLazyRule("probe", apply, rule, operands);
+  }
+};
+
+Duals JvpKeepingZeros(const FlatFn& f, const Arrays& x, const Arrays& dx) {
+  return RunJvp([&](const Arrays& at) { return ZeroKeepingTracer().Call(f, at); }, x, dx);
+}
+
 // Forward mode as the transpose of reverse mode, for a function with a CustomVjp.
 Duals JvpByTransposing(const FlatFn& f, const Arrays& x, const Arrays& dx) {
   const Mask varied = NonNull(dx);
@@ -67,7 +96,13 @@ Probes::Probes(const Closure& f, const Arrays& operands, const Mask& varied, int
   }
   if (empty()) return;
 
-  const Array replica = Replicas(f.program).Index();
+  // Replicas move their own numbers at the same time, and a complex one can move in two ways.
+  const Replicas all(f.program);
+  const auto is_complex = [](const Array& operand) { return IsComplex(operand.dtype()); };
+  is_complete_ = count_ == numbers && !is_reverse_only_ && all.empty() &&
+                 std::ranges::none_of(Keep(operands, varied), is_complex);
+
+  const Array replica = all.Index();
   int64_t first = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!varied[i]) continue;
@@ -88,12 +123,25 @@ Probes::Probes(const Closure& f, const Arrays& operands, const Mask& varied, int
   }
 }
 
+Array Probes::Combined(const Array& changes, const Arrays& tangents) const {
+  Arrays shares;
+  for (size_t i = 0; i < seeds_.size(); ++i) {
+    if (IsNull(seeds_[i])) continue;
+    const DType real = PromoteTypes(detail::RealOf(changes.dtype()), seeds_[i].dtype());
+    shares.push_back(Flatten(Astype(tangents[i], real) / Astype(Sum(seeds_[i], 0), real)));
+  }
+  Ints dims(changes.shape().Rank(), 1);
+  dims[0] = count_;
+  return Astype(Sum(changes * plax::Reshape(Concatenate(shares), dims), 0), changes.dtype());
+}
+
 Duals Probes::ThroughFlat(const FlatFn& f, const Arrays& x, const Arrays& tangents) const {
   if (empty()) return {f(x), {}};
   const Mask varied = NonNull(tangents);
   Arrays y;
   const auto one = [&](const Arrays& dx) {
-    const Duals out = (is_reverse_only_ ? JvpByTransposing : RunJvp)(f, x, Merge(varied, dx));
+    const Duals out =
+        (is_reverse_only_ ? JvpByTransposing : JvpKeepingZeros)(f, x, Merge(varied, dx));
     y = out.primals;
     return Instantiated(out.tangents, TypesOf(y));
   };

@@ -6,6 +6,9 @@
 // the steps, since reverse mode has none when it goes forward. So under a derivative the method
 // carries tangents of its own, the probes, and holds their errors to the tolerance too. They point
 // along the very inputs that are being differentiated. Without a derivative they cost nothing.
+//
+// With few varied numbers each has a probe to itself. The probes are then the whole Jacobian, and a
+// first derivative in either mode needs no further pass.
 #pragma once
 
 #include "solve/problem.h"
@@ -22,6 +25,11 @@ class Probes {
   // For each operand, its tangents along a first axis, or Array().
   const Arrays& seeds() const { return seeds_; }
 
+  // Whether every tangent of the varied operands is a sum of multiples of the probes.
+  bool is_complete() const { return is_complete_; }
+  // If so, a result's change along such tangents, given its changes along the probes.
+  Array Combined(const Array& changes, const Arrays& tangents) const;
+
   // f(x), and its changes along such tangents, which have the same first axis.
   template <class F>
   auto Through(const F& f, const Arrays& x, const Arrays& tangents) const {
@@ -35,7 +43,7 @@ class Probes {
   Duals ThroughFlat(const FlatFn& f, const Arrays& x, const Arrays& tangents) const;
 
   int64_t count_ = 0;
-  bool is_reverse_only_ = false;
+  bool is_reverse_only_ = false, is_complete_ = false;
   Arrays seeds_;
 };
 

@@ -150,11 +150,13 @@ Progress Integrator::Hop(const Progress& now) const {
   const auto [tried, probed] = Tried(now, hop);
   const std::optional<OdeStep> probed_step = probed ? std::optional(probed->first) : std::nullopt;
   const Array is_accepted = all_.All(ErrorOf(now, tried.first, probed_step) <= 1);
-  const auto taken = is_differentiated_ ? Cond(
-                                              is_accepted, [&] { return hop(f_, now.motion); },
-                                              [&, &tried = tried] { return tried; })
-                                        : tried;
+  const auto taken = RepeatsMoves() ? Cond(
+                                          is_accepted, [&] { return hop(f_, now.motion); },
+                                          [&, &tried = tried] { return tried; })
+                                    : tried;
   Progress next = Moved(now, end, is_accepted, taken.first, probed_step);
+  if (probed && next.probes)
+    next.probes->lateness = Where(is_accepted, probed->second, next.probes->lateness);
 
   // A hop that finds no change widens the next, since the change may be within an ulp of the state.
   next.size = now.size * Where(is_accepted, Where(crosses, OnesLike(end), 4), 0.1);

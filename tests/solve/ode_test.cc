@@ -144,6 +144,36 @@ TEST_P(OdeTest, ControlsTheErrorOfADerivative) {
   EXPECT_SAME(Jit(Grad(pendulum))(Array(0.0)), Array(std::cos(10 * std::sqrt(9.81))), 2e-5);
 }
 
+// With few parameters the derivatives come from the probes, and with many from the steps
+// themselves.
+TEST_P(OdeTest, HasTheSameDerivativesForFewParametersAndMany) {
+  const auto rows = [](const Array& p) {
+    const auto f = [&](const Array& t, const Array& y) { return Where(y < 4, p[0] * y, p[1] * t); };
+    return solve::Ode(f, p[2], F64({0, 0, 0.5, 3}), Tight()).value;
+  };
+  const Array few = F64({2, 0.5, 1});
+  const auto loss = [&](const Array& p) { return Sum(Square(rows(p))); };
+  const auto padded = [&](const Array& p) { return loss(Pad(p, {{0, 20}})); };
+  EXPECT_SAME(Grad(loss)(few), Grad(padded)(few), 1e-6);
+}
+
+TEST(Ode, KeepsAnInfiniteSlopeFromTheOtherDerivatives) {
+  const auto last = [](const Array& p) {
+    const auto f = [&](const Array& t, const Array&) { return Sqrt(p[0]) + p[1] * Cos(t); };
+    return solve::Ode(f, Array(0.0), F64({0, 20})).value[-1];
+  };
+  ExpectRelative(Grad(last)(F64({0, 0}))[1], Array(std::sin(20)), 1e-5);
+  EXPECT_TRUE(IsAllNan(Grad(last)(Array::Zeros({100}, DType::kFloat64))));
+  // A tank that runs dry, beside a state that starts where its slope is infinite.
+  const auto drained = [](const Array& p) {
+    const auto f = [&](const Array&, const Array& y) {
+      return Stack({-p[0] * Sqrt(Maximum(y[0], 0)), y[0], 1 + Sqrt(y[2])});
+    };
+    return solve::Ode(f, Stack({p[1], Array(0.0), Array(0.0)}), F64({0, 3})).value(-1, 1);
+  };
+  ExpectRelative(Grad(drained)(F64({1, 1})), F64({-2.0 / 3, 1}), 1e-5);
+}
+
 TEST(Ode, ControlsTheErrorOfADerivativeThroughABackwardRule) {
   const auto same = CustomVjp(
       "same", [](const Array& x) { return x; },
