@@ -11,6 +11,8 @@ namespace tenzr::solve {
 namespace {
 
 constexpr int kNodes = 16, kParts = 4;
+// So many more points lead from an outermost node to its edge, each so many times nearer.
+constexpr int kRungs = 4, kRungRatio = 64;
 
 // Gauss and Legendre's rule on [0, 1], and two rules that give 0 for a polynomial of lower degree:
 // the last two coefficients of f in Legendre's polynomials. One is even and one is odd, so they do
@@ -34,9 +36,20 @@ struct GaussRule {
         weights[k * kNodes + i] =
             static_cast<double>(weight * p[kNodes - k] * std::sqrt(2 * (kNodes - k) + 1));
     }
+    for (int k = 1; k <= kRungs; ++k) {
+      rungs.push_back(nodes[0] * std::pow(kRungRatio, -k));
+      for (const double node : nodes) {
+        double lagrange = 1;
+        for (const double other : nodes) {
+          if (other != node) lagrange *= (rungs.back() - other) / (node - other);
+        }
+        to_rungs.push_back(lagrange);
+      }
+    }
   }
 
   std::vector<double> nodes, weights;
+  std::vector<double> rungs, to_rungs;  // With the matrix that extrapolates from the nodes to them.
 };
 
 const GaussRule& Gauss() {
@@ -95,13 +108,18 @@ Array NodesOf(const Panel& panel) {
                  Diff(edges, 1, 0) * Astype(Array::From(Gauss().nodes), edges.dtype()));
 }
 
-PanelSum SumOver(const Field& f, const Array& zeros, const Interval& interval, const Panel& panel) {
+namespace {
+
+// f dx/dv at each v, times the width of its part.
+Array TermsAt(const Field& f, const Array& zeros, const Interval& interval, const Array& side,
+              const Array& v, const Array& widths) {
+  const Array heights = Vmap([&](const Array& x) { return f(x, zeros); })(interval.At(side, v));
   const DType real = detail::RealOf(zeros.dtype());
-  const Array v = NodesOf(panel), widths = Repeat(Diff(EdgesOf(panel)), kNodes);
-  const Array heights =
-      Vmap([&](const Array& x) { return f(x, zeros); })(interval.At(panel.side, v));
-  const Array terms =
-      heights * ExpandDims(Astype(widths * interval.WeightAt(panel.side, v), real), 1);
+  return heights * ExpandDims(Astype(widths * interval.WeightAt(side, v), real), 1);
+}
+
+PanelSum SumOf(const Array& terms, const Interval& interval, const Panel& panel) {
+  const DType real = detail::RealOf(terms.dtype());
   const Array rules = Reshape(Astype(Array::From(Gauss().weights), real), {3, kNodes});
   const Array sums = Matmul(rules, Reshape(terms, {kParts, kNodes, -1}));
   const Array parts = sums(kAll, 0), inner = sums(0, Slice{1});
@@ -120,10 +138,45 @@ PanelSum SumOver(const Field& f, const Array& zeros, const Interval& interval, c
   const Array shrinks = interval.IsAtResolution(panel) & (ratio < 0.999) & (sizes[2] < sizes[3]);
   const Array by_series = shrinks & (Abs(series(shrinks).second) < Sum(Abs(inner), 0));
   const auto [tail, mismatch] = series(by_series);
-  const Array inner_errors = doubt * Where(by_series, Stack({mismatch, zeros}), inner);
+  const Array inner_errors =
+      doubt * Where(by_series, Stack({mismatch, ZerosLike(mismatch)}), inner);
   return {Where(by_series, tail, parts[0]) + Sum(parts[Slice{1}], 0),
           Concatenate({inner_errors, Reshape(sums(Slice{1}, Slice{1}), {2 * (kParts - 1), -1})}),
           parts};
+}
+
+}  // namespace
+
+PanelSum SumOver(const Field& f, const Array& zeros, const Interval& interval, const Panel& panel) {
+  const Array widths = Repeat(Diff(EdgesOf(panel)), kNodes);
+  return SumOf(TermsAt(f, zeros, interval, panel.side, NodesOf(panel), widths), interval, panel);
+}
+
+PanelSum SumToEdges(const Field& f, const Array& zeros, const Interval& interval,
+                    const Panel& panel) {
+  constexpr int kAllNodes = kParts * kNodes;
+  const DType real = detail::RealOf(zeros.dtype());
+  const Array widths = Diff(EdgesOf(panel)),
+              rungs = Astype(Array::From(Gauss().rungs), widths.dtype());
+  // The end of the range has no panel beyond it, and f may be all rounding error there.
+  const Array is_end = panel.low == 0, nodes = NodesOf(panel);
+  const Array v = Concatenate({nodes, Where(is_end, nodes[0], panel.low + widths[0] * rungs),
+                               panel.high - widths[-1] * rungs});
+  const Array all_widths =
+      Concatenate({Repeat(widths, kNodes), Repeat(Stack({widths[0], widths[-1]}), kRungs)});
+  const Arrays terms = Split(TermsAt(f, zeros, interval, panel.side, v, all_widths),
+                             {kAllNodes, kAllNodes + kRungs});
+  // A rung stands for the stretch up to the one before, and counts with their geometric mean.
+  const auto missed = [&](const Array& at_rungs, const Array& at_nodes) {
+    const Array matrix = Reshape(Astype(Array::From(Gauss().to_rungs), real), {kRungs, kNodes});
+    const Array stretch = ExpandDims(Astype(std::sqrt(kRungRatio) * rungs, real), 1);
+    return FiniteOrZero(stretch * (at_rungs - Matmul(matrix, at_nodes)));
+  };
+  PanelSum sum = SumOf(terms[0], interval, panel);
+  sum.errors =
+      Concatenate({sum.errors, Where(is_end, 0, missed(terms[1], terms[0][Slice{.stop = kNodes}])),
+                   missed(terms[2], Flip(terms[0][Slice{kAllNodes - kNodes}], 0))});
+  return sum;
 }
 
 }  // namespace tenzr::solve

@@ -46,5 +46,9 @@ struct PanelSum {
 
 // `f` ignores its state, which is like `zeros`.
 PanelSum SumOver(const Field& f, const Array& zeros, const Interval& interval, const Panel& panel);
+// The same, with errors also for what lies between the outermost nodes and the edges. A peak that
+// one panel has found may reach into the next, and stop short of all its nodes.
+PanelSum SumToEdges(const Field& f, const Array& zeros, const Interval& interval,
+                    const Panel& panel);
 
 }  // namespace tenzr::solve

@@ -87,7 +87,7 @@ class Quadrature {
 
   Measured Measure(const Panel& panel) const {
     const auto sum = [&](const Arrays& x) {
-      return SumOver(f_.With(x), zeros_, IntervalOf(x), panel);
+      return SumToEdges(f_.With(x), zeros_, IntervalOf(x), panel);
     };
     const auto [own, probed] = probes_.Through(sum, frozen_, probes_.seeds());
     PanelSum rows = TreeMap([](const Array& x) { return ExpandDims(x, 0); }, own);
@@ -142,9 +142,10 @@ class Quadrature {
     const Array steps = now.steps + 1, total = Sum(all.value, 0), mass = Sum(all.mass, 0);
     // An integral that cancels to nothing is known only to the rounding error of its terms.
     const double rounding = 100 * std::max(epsilon_, Epsilon(total.dtype()));
-    const Array tolerance =
-        Maximum(Maximum(rtol_ * Abs(total), atol_), rounding * (mass + mass[0])) +
-        SmallestNormal(total.dtype());
+    // A derivative that cancels, as for a limit at which f is 0, need be no finer than the value.
+    const Array size = Maximum(Abs(total), Minimum(mass, Abs(total[0])));
+    const Array tolerance = Maximum(Maximum(rtol_ * size, atol_), rounding * (mass + mass[0])) +
+                            SmallestNormal(total.dtype());
     const Array is_blind = All(mass[0] == 0) & (steps < std::min<int64_t>(kBlindSteps, max_steps_));
     const Array width = all.panel.high - all.panel.low, has_change = all.change_to > 0;
     const Array unseen = Where((Remainder(steps, 2) == 0) & (all.panel.low > 0), 0, width);

@@ -35,6 +35,24 @@ void SolveRescaled(bool is_fit, const tz::Txpr& program, const Array& cases) {
   for (const Array& row : tz::Unstack(cases)) Print(solve(row));
 }
 
+// `f` takes the pair of x and a parameter, and `given` has that parameter and the limits. The value
+// is the integral, then its derivative for the parameter in both modes, and then for each limit.
+tz::solve::Result<Array> Integrated(const std::function<Array(const Array&)>& f,
+                                    const Array& given) {
+  const auto solve = [&](const Array& p, const Array& a, const Array& b) {
+    return tz::solve::Quad([&](const Array& x) { return f(tz::Stack({x, p})); }, a, b,
+                           {.rtol = 1e-8});
+  };
+  const auto area = [&](const Array& p, const Array& a, const Array& b) {
+    return solve(p, a, b).value;
+  };
+  const Array p = given[0], a = given[1], b = given[2];
+  tz::solve::Result<Array> result = solve(p, a, b);
+  result.value = tz::Stack({result.value, tz::Grad(area)(p, a, b), tz::JacFwd(area)(p, a, b),
+                            tz::Grad<1>(area)(p, a, b), tz::Grad<2>(area)(p, a, b)});
+  return result;
+}
+
 // Takes the solver's name, the function's StableHLO, and an .npy file of the start or of cases. For
 // an ODE, another file has the times, and then come rtol and atol.
 int main(int argc, char** argv) try {
@@ -54,6 +72,8 @@ int main(int argc, char** argv) try {
   const Array input = tz::io::LoadNpy(words.at(2));
   if (input.shape().Rank() == 2) {
     SolveRescaled(words[0] == "fit", program, input);
+  } else if (words[0] == "quad") {
+    Print(Integrated(f, input));
   } else {
     Print(tz::Jit(solve)(input));
   }

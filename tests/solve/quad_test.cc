@@ -46,6 +46,10 @@ TEST(Quad, TakesSingularEndsAndInfiniteRanges) {
       {[](auto x) { return Exp(-x * x); }, kEndless, -kEndless, -std::sqrt(std::numbers::pi)},
       {[](auto x) { return Exp(-Square(x - 30)); }, -kEndless, kEndless,
        std::sqrt(std::numbers::pi)},
+      // A peak on the edge between two panels, of which one finds it first.
+      {[](auto x) { return Exp(-x * x); }, -1000, 1000, std::sqrt(std::numbers::pi)},
+      {[](auto x) { return Exp(-x * x); }, -1e6, 1e6, std::sqrt(std::numbers::pi)},
+      {[](auto x) { return Exp(-Abs(x)); }, -1e5, 1e5, 2},
       {[](auto x) { return Exp(-1e12 * x); }, 0, kEndless, 1e-12},
       {[](auto x) { return Exp(x / 1e12); }, -kEndless, 0, 1e12},
       {[](auto x) { return Pow(x, -1.05); }, 1, kEndless, 20},
@@ -98,6 +102,13 @@ TEST(Quad, ControlsTheErrorOfADerivative) {
     return solve::Quad([&](const Array& x) { return 1 + a * Cos(300 * x); }, 0, 1).value;
   };
   ExpectRelative(Grad(area)(Array(0.0)), Array(std::sin(300) / 300), 1e-8);
+}
+
+TEST(Quad, HasADerivativeForALimitAtWhichTheFunctionVanishes) {
+  const auto quadrant = [](const Array& r) {
+    return solve::Quad([&](const Array& x) { return Sqrt(r * r - x * x); }, 0, r).value;
+  };
+  ExpectRelative(Grad(quadrant)(Array(2.0)), Array(std::numbers::pi), 1e-8);
 }
 
 TEST(Quad, TakesTreesFloat32AndItself) {
