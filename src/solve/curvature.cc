@@ -134,8 +134,10 @@ Curvature Curvature::Of(const Model& model) {
     next.doubtful = Where(keeps, last.first.doubtful, next.doubtful);
     next.is_saddle = next.is_saddle | (keeps & last.first.is_saddle);
     const Array blocked = box.Blocks(x, next.step);
-    const Array is_coarse =
-        (x + next.step == x) & (next.step != 0) & next.is_trusted & !(next.is_level | Any(blocked));
+    // The curvature of a heavy residual may shorten a step for a while, so both steps must be so.
+    const Array is_coarse = (x + next.step == x) &
+                            (Abs(next.linear_step) <= 100 * model.epsilon * Abs(x)) &
+                            (next.step != 0) & next.is_trusted & !(next.is_level | Any(blocked));
     return State{next, next.is_held | blocked | is_coarse};
   };
   const Array is_held = box.Blocks(x, clear_beyond(0));

@@ -9,6 +9,7 @@
 #include "solve/curvature.h"
 #include "solve/implicit.h"
 #include "tenzr/linalg/linalg.h"
+#include "tenzr/ops/sorting.h"
 
 namespace tenzr::solve {
 namespace {
@@ -100,6 +101,50 @@ std::pair<Trial, Array> Escaped(const Model& model, const Curvature& curvature) 
   return {Choose(found.is_accepted, found, none), Any(ends.first[idle]) & All(ends.second[idle])};
 }
 
+// x + step, rounded one unknown at a time from the last, with the earlier ones making up for each
+// error (Babai's nearest plane). The triangle is that of the Jacobian's QR factorisation.
+Array RoundedInTurn(const Array& x, const Array& step, const Array& triangle) {
+  const int64_t n = x.shape().Dim(0);
+  const auto round_next = [&](const Array& done, const Array& move) {
+    const Array j = n - 1 - done, row = triangle[j];
+    const Array wanted = step[j] - FiniteOrZero(Sum(row * (move - step)) / row[j]);
+    return move.At(j).Set((x[j] + wanted) - x[j]);
+  };
+  return x + For(0, n, round_next, step);
+}
+
+// A slope counts as level if rounding the unknowns could explain it. But an unknown with few digits
+// left, such as a date, need not add noise: it may only hide a fall that the others could bring, by
+// making up for its rounding. This gives such a point, if the fall there is as the model says.
+Trial Regained(const Model& model, const Curvature& curvature) {
+  const Array& x = model.now.x;
+  const double least = std::sqrt(std::max(model.search.limits.tolerance, model.epsilon));
+  const Trial none = {x, ZerosLike(model.unit), Array(false)};
+  const auto promised = [&](const Array& step) {
+    return model.FallTo(model.residuals + Matmul(model.jacobian, step));
+  };
+  const auto search = [&] {
+    const Array order = ArgSort(model.columns * Abs(x));  // The coarsest last.
+    const Array free = Take(Where(curvature.is_held, 0, model.jacobian), order, 1);
+    const Array ridge = Where(curvature.is_held, 1, model.epsilon * model.columns);
+    const Array triangle = linalg::Qr(Concatenate({free, Diag(Take(ridge, order))})).r;
+    using State = std::pair<Trial, Array>;  // With the next share of the step.
+    const auto try_share = [&](const State& last) {
+      const Array step = last.second * Take(curvature.linear_step, order);
+      const Array point =
+          model.search.box.Clipped(x.At(order).Set(RoundedInTurn(Take(x, order), step, triangle)));
+      const Array fall = model.FallTo(model.search.f(point));
+      const Array is_real = (fall > least) & (Abs(fall - promised(point - x)) < fall / 4);
+      return State{{point, fall, is_real}, last.second / 4};
+    };
+    const auto goes_on = [&](const State& last) {
+      return (!last.first.is_accepted) & (last.second > least);
+    };
+    return While(goes_on, try_share, State{none, OnesLike(model.unit)}).first;
+  };
+  return Cond(promised(curvature.linear_step) > least, search, [&] { return none; });
+}
+
 // One step of Newton's method, or `damped` if that gains more, and the verdict on the present
 // point.
 Estimate Examined(const Model& model, const Trial& damped) {
@@ -129,7 +174,10 @@ Estimate Examined(const Model& model, const Trial& damped) {
                                 (is_short & (Length(survey.misfit) <= Length(survey.change) / 4));
     const auto [escape, is_plateau] = Cond(
         model.is_rounding, [&] { return std::pair{none, Array(false)}; },
-        [&] { return Escaped(model, curvature); });
+        [&] {
+          const auto [lower, is_flat] = Escaped(model, curvature);
+          return std::pair{Choose(lower.is_accepted, lower, Regained(model, curvature)), is_flat};
+        });
     // On a bound, the curvature may be negative only in directions that the bound forbids.
     const Array ones = OnesLike(step);
     const Array on_bound =

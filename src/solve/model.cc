@@ -11,6 +11,18 @@ namespace {
 // With much less, a first step can leap to where the residuals no longer depend on the unknowns.
 constexpr double kFirstDamping = 0.1;
 
+// A bound often marks the edge of f's domain, as 0 does for Sqrt, and the slope there is infinite.
+// The slope from just inside shows as well whether to stay.
+Array FiniteOnBounds(const Search& search, const Estimate& now, const Array& jacobian) {
+  const auto from_inside = [&] {
+    const Array nudge = Epsilon(now.x.dtype()) * PositiveOrOne(now.peak);
+    const Array inward =
+        Where(now.x <= search.box.lower, nudge, Where(now.x >= search.box.upper, -nudge, 0));
+    return WithJacobian(search.f, search.box.Clipped(now.x + inward)).second;
+  };
+  return Cond(All(IsFinite(jacobian)), [&] { return jacobian; }, from_inside);
+}
+
 }  // namespace
 
 Array Box::Blocks(const Array& x, const Array& direction) const {
@@ -39,7 +51,11 @@ Estimate Iterated(const Search& search, const std::function<Estimate(const Estim
 
 Model::Model(const Search& whole, const Estimate& estimate)
     : search(whole), now(estimate), epsilon(Epsilon(now.x.dtype())) {
-  std::tie(residuals, jacobian) = WithJacobian(search.f, now.x);
+  // A solver within f takes other steps under a derivative. Trial points get plain calls, so the
+  // residuals that they are compared with must come from one too.
+  residuals = search.f(now.x);
+  jacobian = WithJacobian(search.f, now.x).second;
+  if (!search.box.empty()) jacobian = FiniteOnBounds(search, now, jacobian);
   columns = Length(jacobian, 0);
   scale = Maximum(now.scale, columns);
   rounding = RoundingAt(now.x);

@@ -9,14 +9,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from rescaled_problems import Case, Problem
 from scipy import integrate, optimize
 from standard_problems import PROBLEMS
 
 jax.config.update("jax_enable_x64", True)
 
 
-def solve(folder, solver, f, start, *more):
-    (folder / "f.mlir").write_text(jax.jit(f).lower(start).as_text())
+def solve(folder, solver, f, start, *more, like=None):
+    (folder / "f.mlir").write_text(jax.jit(f).lower(start if like is None else like).as_text())
     np.save(folder / "start.npy", start)
     command = [Path(os.environ["TENZR_BIN"], "solve_problems"), solver, "f.mlir", "start.npy"]
     words = subprocess.check_output([*command, *map(str, more)], cwd=folder).split()
@@ -95,3 +96,62 @@ def test_what_scipy_solves_is_solved(tmp_path, name):
         converged, _, x = solve(tmp_path, "root", f, start)
         assert converged == (abs(residuals(x)).max() < 1e-8)
         assert converged or abs(optimize.root(residuals, start, jac=jacobian).fun).max() > 1e-6
+
+
+@pytest.mark.parametrize(
+    ("name", "picks"), [("20_watson", [134, 152, 194]), ("21_extended_rosenbrock", [88, 114, 168])]
+)
+def test_rounding_and_heavy_residuals_bring_no_wrong_fit(name, picks):
+    """The hardest of rescaled_problems.py. The first have unknowns with few digits left, and the
+    others a valley whose walls are a billion times as steep as its floor."""
+    problem, rng = Problem(name), np.random.default_rng(list(PROBLEMS).index(name))
+    drawn = [Case.random(rng, problem.start, problem.m) for _ in range(max(picks) + 1)]
+    cases = [drawn[i] for i in picks]
+    results = problem.in_tenzr(Path(os.environ["TENZR_BIN"]), "fit", cases)
+    for case, (converged, x) in zip(cases, results, strict=True):
+        assert not converged or problem.is_right("fit", case, x)
+
+
+# Each has f(x, p), then p, and then the limits.
+INTEGRALS = {
+    "exponential": (lambda x, p: jnp.exp(p * x), 1.5, 0, 2),
+    "runge": (lambda x, p: 1 / (1 + p * x**2), 25, -1, 1),
+    "peak": (lambda x, p: 1 / ((x - 0.3) ** 2 + p), 1e-4, 0, 1),
+    "oscillating": (lambda x, p: x * jnp.sin(p * x), 100, 0, 3),
+    "bessel": (lambda x, p: jnp.cos(2 * x - p * jnp.sin(x)), 7, 0, np.pi),
+    "elliptic": (lambda x, p: (1 - p * jnp.sin(x) ** 2) ** -0.5, 0.99, 0, np.pi / 2),
+    "kink": (lambda x, p: jnp.exp(p * abs(x - 0.4)), 2, 1, 0),
+    "root": (lambda x, p: jnp.sqrt(x) * jnp.cos(p * x), 3, 0, 1),
+    "power": (lambda x, p: x**p, -0.7, 0, 1),
+    "logarithm": (lambda x, p: x**p * jnp.log(x), -0.5, 0, 1),
+    "two_logarithms": (lambda x, p: jnp.log(p * x) * jnp.log(1 - x), 2, 0, 1),
+    "chebyshev": (lambda x, p: jnp.cos(p * x) / jnp.sqrt(1 - x**2), 2, -1, 1),
+    "beta": (lambda x, p: x**p / jnp.sqrt(1 - x), -0.25, 0, 1),
+    "gamma": (lambda x, p: x ** (p - 1) * jnp.exp(-x), 0.5, 0, np.inf),
+    "planck": (lambda x, p: x**p * jnp.exp(-x) / -jnp.expm1(-x), 3, 0, np.inf),
+    "damped": (lambda x, p: jnp.exp(-x) * jnp.cos(p * x), 5, 0, np.inf),
+    "slow_tail": (lambda x, p: x**-p, 1.5, 1, np.inf),
+    "normal_tail": (lambda x, p: jnp.exp(-((x - p) ** 2) / 2), 1, -np.inf, -2),
+    "gaussian": (lambda x, p: jnp.exp(-p * x**2), 0.3, -np.inf, np.inf),
+    "student": (lambda x, p: (1 + x**2) ** -p, 1.25, -np.inf, np.inf),
+}
+
+
+@pytest.mark.parametrize("name", INTEGRALS)
+def test_an_integral_and_its_derivatives_agree_with_scipy(tmp_path, name):
+    f, *numbers = INTEGRALS[name]
+    p, a, b = given = np.array(numbers, float)
+    converged, _, (area, *slopes, for_a, for_b) = solve(
+        tmp_path, "quad", lambda pair: f(*pair), given, like=np.zeros(2)
+    )
+
+    def in_scipy(g):
+        return integrate.quad(jax.jit(g), a, b, (p,), epsabs=0, epsrel=1e-10, limit=500)[0]
+
+    assert converged and area == pytest.approx(in_scipy(f), rel=1e-8)
+    assert slopes == pytest.approx(2 * [in_scipy(jax.grad(f, 1))], rel=1e-8)
+    for limit, slope in ((a, -for_a), (b, for_b)):
+        with np.errstate(all="ignore"):
+            height = float(f(jnp.array(limit), p))
+        if np.isfinite(limit) and np.isfinite(height):
+            assert slope == pytest.approx(height, rel=1e-8, abs=1e-8 * abs(area))

@@ -37,6 +37,24 @@ TEST(Root, SearchesAlongTheLineAndKnowsAFailure) {
 }
 
 // The residuals at the minimum are not zero, so Gauss and Newton's matrix would give wrong slopes.
+TEST(Root, ShootsAndFitsThroughAnOde) {
+  const auto miss = [](const Array& speed) {
+    const auto swing = [](const Array&, const Array& y) { return Stack({y[1], -Sin(y[0])}); };
+    return solve::Ode(swing, Stack({Array(0.0), speed}), F64({0, 1})).value(-1, 0) - 0.5;
+  };
+  const auto shot = solve::Root(miss, Array(1.0));
+  EXPECT_TRUE(Converged(shot));
+  EXPECT_SAME(miss(shot.value), Array(0.0), 1e-10);
+  const Array times = F64({0, 0.5, 1, 2, 3});
+  const auto residuals = [&](const Array& p) {
+    const auto decay = [&](const Array&, const Array& y) { return -p[0] * y; };
+    return solve::Ode(decay, p[1], times).value - 2 * Exp(-0.7 * times);
+  };
+  const auto fit = solve::LeastSquares(residuals, F64({1, 1}));
+  EXPECT_TRUE(Converged(fit));
+  ExpectRelative(fit.value, F64({0.7, 2}), 1e-5);
+}
+
 TEST(LeastSquares, PassesTwoOrdersEverywhere) {
   const auto fit = [](const Array& data) {
     const auto residuals = [&](const Array& p) { return p[0] * Exp(p[1] * F64({0, 1, 2})) - data; };
@@ -142,6 +160,16 @@ TEST(LeastSquaresWithin, MeetsTheConditionsOfOptimalityAndStaysInside) {
     const Array slope = Matmul(Matmul(a, x) - b, a);
     ASSERT_TRUE(converged.Item<bool>()) << i;
     EXPECT_SAME(Clip(x - slope, lower, upper), x, 1e-7) << i;
+  }
+}
+
+TEST(LeastSquaresWithin, TakesAnInfiniteSlopeOnABound) {
+  for (const auto& [guess, root] : {std::pair{1.0, -1.0}, {1.0, 0.01}, {0.0, 2.0}}) {
+    const auto result =
+        solve::LeastSquaresWithin([&, root = root](const Array& x) { return Sqrt(x) - root; },
+                                  Array(guess), Array(0.0), Array(9.0));
+    EXPECT_TRUE(Converged(result)) << root;
+    ExpectRelative(result.value, Array(root > 0 ? root * root : 0), 1e-9);
   }
 }
 

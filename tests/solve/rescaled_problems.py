@@ -106,6 +106,8 @@ class Problem:
         ours = np.sum((weights * np.maximum(abs(r) - noise, 0)) ** 2)
         # Finely resolved unknowns rightly make up for a coarse one that is off by an ulp.
         is_near = abs(u - best.x).max() <= 10 * resolution.max()
+        # The offset rounds each residual, and that moves the minimum too.
+        is_near |= abs(u - best.x).max() <= np.spacing(case.offset).max()
         nearest = self.f(case.plain(case.origin + case.unit * best.x))
         is_as_low = np.sum((weights * r) ** 2) <= np.sum((weights * nearest) ** 2)
         return is_near or is_as_low or ours <= 2 * best.cost * (1 + 1e-6)
