@@ -49,15 +49,17 @@ Value SumOfTerms(const Values& first, const Value& root,
   return Where(end[kCount] > kMaxTerms, NAN, end[kSum]);
 }
 
-// 1 / (b0 + a1 / (b1 + a2 / (b2 + ...))), by Steed's method, as the sum of its convergents'
-// differences.
+// 1 / (b0 + a1 / (b1 + a2 / (b2 + ...))). From b1 on, it is the sum of its convergents'
+// differences, by Steed's method. With b0, which may be tiny, those would cancel.
 Value ContinuedFraction(const Value& b0, const Value& root,
                         const std::function<std::pair<Value, Value>(const Value& k)>& part) {
-  return SumOfTerms({1 / b0, 1 / b0}, root, [&](const Value& k, const Values& state) {
-    const auto [a, b] = part(k);
+  const auto next = [&](const Value& k, const Values& state) {
+    const auto [a, b] = part(k + 1);
     const Value scaled = a * state[1], d = 1 / (b + scaled);
     return Values{-scaled * d, d};
-  });
+  };
+  const auto [a1, b1] = part(b0.Like(1));
+  return 1 / MulAdd(a1, SumOfTerms({1 / b1, 1 / b1}, root - 1, next), b0);
 }
 
 // Both tails, from log(x^a) plus a constant and the series of a parameter a < 1. The lower tail may

@@ -38,7 +38,7 @@ inline Value AtLeast(const Value& x, const Term& limit) { return Where(x < limit
 using Terms = std::span<const double>;
 Value Polynomial(const Value& x, Terms terms);
 // With the terms that were fitted for the precision of x. Each list interpolates its function at
-// Chebyshev's nodes, and has the least degree whose error is below the rounding error.
+// Chebyshev's nodes, and has a degree whose error is below the rounding error.
 inline Value Polynomial(const Value& x, Terms single, Terms wide) {
   return Polynomial(x, IsSingle(x) ? single : wide);
 }
