@@ -17,10 +17,10 @@ include_directories(../include ../src)
 file(GLOB common CONFIGURE_DEPENDS ../src/common/*.cc)
 add_library(common STATIC ${common})
 
-file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/stablehlo/*.cc
-                                             ../src/txpr/expansions/*.cc)
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/stablehlo/*.cc)
 add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/passes/calls.cc
-               ../src/passes/dead_code.cc ../src/passes/expand.cc ../src/passes/rewriter.cc)
+               ../src/passes/dead_code.cc ../src/passes/expand.cc ../src/passes/legalize.cc
+               ../src/passes/rewriter.cc)
 target_link_libraries(stablehlo_fuzzer PRIVATE common)
 
 add_executable(files_fuzzer files_fuzzer.cc ../src/io/file.cc ../src/io/npy.cc ../src/io/npz.cc

@@ -11,7 +11,7 @@ add_compile_options(-O0)
 function(tenzr_schedule_test name)
   set(slow subproject headers limits accuracy random_programs_more stablehlo_jax jax_import_example
            linalg_examples onnx_nodes library_emulated solve_against_scipy
-           ode_second_order random_programs_large_more random_programs_tiled_more)
+           random_programs_large_more random_programs_tiled_more)
   if(name IN_LIST slow)
     set_property(TEST ${name} APPEND PROPERTY LABELS slow)
   elseif(name MATCHES "jax$|^(ranks|install|library|txpr|real_time|random_programs.*)$")

@@ -66,6 +66,7 @@ Array::Array(Tensor tensor)
 
 const ArrayType& Array::type() const& {
   if (!impl_) Fail("Array: it holds nothing; it was default-constructed or moved from");
+  if (detail::num_open_watches.load(std::memory_order_relaxed) != 0) detail::NoteRead(*this);
   return impl_->value.tensor.type;
 }
 

@@ -80,8 +80,10 @@ void NoteChange(const Array& variable, bool is_destroyed) noexcept {
   const auto found = watches.find(&variable);
   if (found == watches.end()) return;
   for (CaptureWatch* watch : found->second) {
+    // A function that replaces an array itself, in another trace, holds no dangling reference.
+    const bool is_own = recording_watch != nullptr && recording_watch->owner_ == watch->owner_;
     if (!watch->is_open_)
-      watch->change_ = std::max(watch->change(), is_destroyed ? kDestroyed : kAssigned);
+      watch->change_ = std::max(watch->change(), is_destroyed && !is_own ? kDestroyed : kAssigned);
     if (is_destroyed) watch->variables_.erase(&variable);
   }
   if (is_destroyed) watches.erase(found);

@@ -33,7 +33,8 @@ class [[gnu::visibility("hidden")]] CaptureWatch {
     CaptureWatch* previous_;
   };
 
-  CaptureWatch() = default;
+  // Watches of the same function have the same `owner`.
+  explicit CaptureWatch(const void* owner) : owner_(owner) {}
   CaptureWatch(const CaptureWatch&) = delete;
   CaptureWatch& operator=(const CaptureWatch&) = delete;
   ~CaptureWatch();
@@ -49,6 +50,7 @@ class [[gnu::visibility("hidden")]] CaptureWatch {
 
   void Watch(const Array& variable);
 
+  const void* owner_;
   std::atomic<Change> change_ = Change::kNone;
   bool is_open_ = true;  // Until its recording ends, what changes is the function's own variables.
   std::unordered_set<const Array*> variables_;

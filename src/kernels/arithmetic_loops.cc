@@ -146,6 +146,11 @@ Loop FloatLoop(OpCode op) {
 }
 // clang-format on
 
+template <class Part>
+void NegateParts(const void* const* in, void* out, int64_t count) {
+  VectorLoop<Neg<Part>>()(in, out, 2 * count);
+}
+
 template <class T>
 void SelectWideLoop(const void* const* in, void* out, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
@@ -174,6 +179,8 @@ Loop ArithmeticLoop(OpCode op, DType dtype) {
     } else if constexpr (std::is_floating_point_v<T>) {
       const Loop loop = FloatLoop<T>(op);
       return loop != nullptr ? loop : OrderLoop<T>(op);
+    } else if constexpr (IsComplex(DTypeOf<T>())) {
+      return op == kNeg ? NegateParts<typename T::value_type> : nullptr;
     } else {
       return nullptr;
     }

@@ -11,26 +11,31 @@
 namespace tenzr {
 namespace {
 
-detail::Arrays FirstOperand(const detail::Arrays& in) { return {in[0]}; }
+using detail::Arrays;
+
+constexpr char kNanSlope[] = "WithNanSlope", kNanCurvature[] = "WithNanCurvature";
+
+Array Marked(const char* name, const Array& x, const Array& is_kink) {
+  const auto first = [](const Arrays& in) { return Arrays{in[0]}; };
+  const auto rule = [name](const Arrays& in, const Arrays& d) {
+    return std::pair{Arrays{in[0]}, Arrays{d[0] * *SlopeOfKink(name, in)}};
+  };
+  return detail::CallWithRule(name, first, rule, {x, is_kink})[0];
+}
 
 }  // namespace
 
-Array WithNanSlope(const Array& x, const Array& is_kink) {
-  const auto rule = [](const detail::Arrays& in, const detail::Arrays& d) {
-    const Array slope = Where(in[1], NAN, Array::Ones({}, detail::RealOf(in[0].dtype())));
-    return std::pair{FirstOperand(in), detail::Arrays{d[0] * slope}};
-  };
-  return detail::CallWithRule("WithNanSlope", FirstOperand, rule, {x, is_kink},
-                              /*is_shortcut=*/true)[0];
-}
+Array WithNanSlope(const Array& x, const Array& is_kink) { return Marked(kNanSlope, x, is_kink); }
 
 Array WithNanCurvature(const Array& x, const Array& is_kink) {
-  const auto rule = [](const detail::Arrays& in, const detail::Arrays& d) {
-    const Array one = Where(in[1], Real(in[0]) + Imag(in[0]) + 1, 1);
-    return std::pair{FirstOperand(in), detail::Arrays{d[0] * WithNanSlope(one, in[1])}};
-  };
-  return detail::CallWithRule("WithNanCurvature", FirstOperand, rule, {x, is_kink},
-                              /*is_shortcut=*/true)[0];
+  return Marked(kNanCurvature, x, is_kink);
+}
+
+std::optional<Array> SlopeOfKink(std::string_view name, const std::vector<Array>& in) {
+  if (in.size() != 2) return std::nullopt;
+  if (name == kNanSlope) return Where(in[1], NAN, Array::Ones({}, detail::RealOf(in[0].dtype())));
+  if (name != kNanCurvature) return std::nullopt;
+  return WithNanSlope(Where(in[1], Real(in[0]) + Imag(in[0]) + 1, 1), in[1]);
 }
 
 }  // namespace tenzr

@@ -6,6 +6,8 @@
 // where zeros would pass for the square's curvature.
 #pragma once
 
+#include <optional>
+
 #include "tenzr/frontend/array.h"
 
 // `is_kink` broadcasts to x.
@@ -17,5 +19,8 @@ Array WithNanSlope(const Array& x, const Array& is_kink);
 // x, which must be 0 at the kinks. There any function of it keeps its first derivative, and has the
 // second derivative NaN.
 Array WithNanCurvature(const Array& x, const Array& is_kink);
+
+// The slope of the function above with this name, if there is one. Exported text keeps only names.
+std::optional<Array> SlopeOfKink(std::string_view name, const std::vector<Array>& operands);
 
 }  // namespace tenzr

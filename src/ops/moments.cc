@@ -32,13 +32,13 @@ struct ScaledRoot {
       return Where(rough > far, if_large, Where(rough < 1 / far, if_small, OnesLike(rough)));
     };
     scaled = x * by_size(1 / shift, shift);
-    const Array mean = SumOfSquares(scaled, axes) / divisor;
+    mean = SumOfSquares(scaled, axes) / divisor;
     is_zero = mean == 0;
     root = Sqrt(Where(is_zero, 1, mean));
     value = Where(is_zero, 0, root * by_size(shift, 1 / shift));
   }
 
-  Array scaled, is_zero, root, value;
+  Array scaled, mean, is_zero, root, value;
 };
 
 }  // namespace
@@ -66,7 +66,9 @@ Array StandardDeviation(const Array& x, const Ints& axes, double divisor) {
 Array RootOfSquares(const Array& x, const Ints& axes, double divisor) {
   using detail::Arrays;
   const auto value = [&](const Arrays& in) {
-    return Arrays{ScaledRoot(in[0], axes, divisor).value};
+    // An imported program has no rule, and differentiates this.
+    const ScaledRoot y(in[0], axes, divisor);
+    return Arrays{Where(y.is_zero, WithNanCurvature(y.mean, y.is_zero), y.value)};
   };
   const auto rule = [axes, divisor](const Arrays& in, const Arrays& d) {
     const ScaledRoot y(in[0], axes, divisor);

@@ -97,6 +97,8 @@ class Signature final : public TreeVisitor {
 };
 
 struct Entry {
+  explicit Entry(const void* owner) : watch(owner) {}
+
   Words key;
   Staged staged;
   CaptureWatch watch;
@@ -190,7 +192,7 @@ class JitCache::Impl {
   }
 
   std::shared_ptr<Entry> Trace(const Signature& signature, Caller& caller) const {
-    auto entry = std::make_shared<Entry>();
+    auto entry = std::make_shared<Entry>(this);
     entry->key = signature.words;
     for (const int64_t argument : options_.donate) {
       if (argument < 0 || argument >= std::ssize(signature.ends)) {

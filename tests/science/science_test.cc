@@ -64,6 +64,17 @@ TEST(Exported, SpecialFunctionsRunAgainButRefuseAWrongDerivative) {
                "export the derivative itself");
 }
 
+TEST(TopK, OfASmallShareIsTheHeadOfTheSortedRow) {
+  const Array noise = random::Normal(random::Key(3), {2, 3001});
+  for (const Array& x : {noise, Sort(noise), Round(noise), ZerosLike(noise),
+                         Astype(noise * 999, DType::kInt64), Where(noise > 2.5, NAN, noise)}) {
+    for (const int64_t k : {65, 187}) {
+      const Array places = Jit([k](A y) { return TopK(y, k).second; })(x);
+      EXPECT_SAME(places, TopK(x, 3001).second(Slice{}, Slice{.stop = k}));
+    }
+  }
+}
+
 TEST(Spatial, HasRightDerivativesAtTheIdentityAndBeyond) {
   for (const double size : {0.0, 1e-170, 0.2, 1.5}) {
     const Array twist = size * F64({0.3, -1, 0.7, 1, 2, 3});

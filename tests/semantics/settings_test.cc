@@ -103,6 +103,19 @@ TEST_P(Settings, ExportKeepsStopGradient) {
   EXPECT_SAME(Run(Grad(twice), Array(3.0F)), Array(3.0F));
 }
 
+TEST_P(Settings, ExportKeepsTheKinksOfNorms) {
+  const std::vector<std::function<Array(A)>> norms = {[](A x) { return linalg::Norm(x); },
+                                                      [](A x) { return Std(x); },
+                                                      [](A x) { return Hypot(x[0], x[1]); }};
+  for (const auto& norm : norms) {
+    const auto square = [&](A x) { return Square(Reimported(norm, x)); };
+    EXPECT_SAME(Run(Grad(square), F32({0, 0})), F32({0, 0}));
+    EXPECT_TRUE(Any(IsNan(Run(Hessian(square), F32({0, 0})))).Item<bool>());
+    EXPECT_SAME(Run(Hessian(square), F32({3, 4})),
+                Hessian([&](A x) { return Square(norm(x)); })(F32({3, 4})), 1e-5);
+  }
+}
+
 TEST_P(Settings, ALostRuleIsAnError) {
   const auto round = [](A x) { return Round(x); };
   const auto through = CustomJvp("straight \"through\"", round, [&](const auto& x, const auto& dx) {

@@ -57,6 +57,25 @@ TEST_P(Captures, AReplacedContainerIsAnError) {
   EXPECT_ERROR(f(one), "pass it as an argument");
 }
 
+TEST_P(Captures, UnlessTheFunctionItselfReplacesIt) {
+  Arrays table;
+  const auto f = Jitted([&](const Array& x) {
+    table = Arrays{OnesLike(x)};
+    return table[0] + x;
+  });
+  f(one);
+  f(Array::Ones({2}));
+  EXPECT_SAME(f(one), one + 1);
+}
+
+TEST_P(Captures, AShapeIsReadAgain) {
+  Array w = Array::Ones({3});
+  const auto f = Jitted([&](const Array& x) { return x * w.shape().Dim(0); });
+  f(one);
+  w = Array::Ones({5});
+  EXPECT_SAME(f(one), Array(5.0F));
+}
+
 TEST_P(Captures, NothingElseIsTracedAgain) {
   Array w = Array::Full({100}, 3.0), state = w;
   const Array same = w;

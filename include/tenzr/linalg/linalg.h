@@ -84,9 +84,9 @@ EighResult Eigh(const Array& a, const EighOptions& options = {});
 Array Eigvalsh(const Array& a, const EighOptions& options = {});
 
 // The complex eigenvalues of any square matrix, in no set order, and its eigenvectors as columns of
-// length
-// 1. It needs LAPACK, so it is an error on XLA and in an exported library. The derivative of a
-// value is NaN if the matrix is defective there, and that of a vector if its value is repeated.
+// unit length. It needs LAPACK, so it is an error on XLA and in an exported library. The derivative
+// of a value is NaN if the matrix is defective there, and that of a vector if its value is
+// repeated.
 std::pair<Array, Array> Eig(const Array& a);
 Array Eigvals(const Array& a);
 

@@ -18,7 +18,7 @@ namespace tenzr::backend::cpu {
 
 namespace {
 
-Txpr Precompute(const Txpr& txpr) {
+Txpr Folded(const Txpr& txpr) {
   return passes::EliminateDeadCode(
       passes::FoldConstants(txpr, {cost::kMaxSmallElements, true, interpreter::Compute}));
 }
@@ -33,7 +33,7 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
   txpr = passes::HoistInvariants(txpr);
   // Expansions make more work on constants, such as Winograd's transform of the weights.
-  txpr = Precompute(Legalize(Precompute(txpr), options));
+  txpr = Folded(Legalize(Folded(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
   return ExpandFourierTransforms(OutlineBlocks(txpr, options, blocks), options);
 }

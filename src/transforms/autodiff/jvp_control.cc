@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Derivatives of control flow, calls and custom rules.
 
+#include "ops/kinks.h"
 #include "passes/calls.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/each_result.h"
@@ -105,6 +106,8 @@ Duals ScanJvp(const Primitive& scan, const Arrays& x, const Arrays& dx) {
 Duals CustomDerivativeJvp(const Primitive& call, const Arrays& x, const Arrays& dx) {
   const auto& [name, num_captured, rule, is_shortcut] = call.As<CustomDerivativeAttrs>();
   if (!rule) {
+    if (const std::optional<Array> slope = SlopeOfKink(name, x))
+      return {{x[0]}, {IsNull(dx[0]) ? Array() : dx[0] * *slope}};
     Fail(
         "{}: its derivative comes from a rule, which StableHLO text does not keep; export the "
         "derivative itself, or give the imported function a rule with CustomJvp",

@@ -4,7 +4,8 @@
 // Each key becomes an unsigned integer that orders as the key should. If few positions are wanted,
 // as by TopK, each key is inserted among the best so far. In a short row, vectors count the keys
 // that come before each. A long row is sorted by its leading digits, from the least significant of
-// those, which leaves few keys out of order for insertion to settle.
+// those, which leaves few keys out of order for insertion to settle. If a small share
+// of a long row is wanted, only the keys under a bound are sorted.
 
 #include <bit>
 
@@ -77,6 +78,9 @@ class SortEmitter {
   void Times(int64_t count, const std::function<void(Val)>& body) {
     ir_.For(ir_.Index(0), ir_.Index(count), 1, body);
   }
+  void ForEachEntry(const std::function<void(Val)>& body) {
+    ir_.For(ir_.Index(0), num_entries_, 1, body);
+  }
 
   Val PositionIn(Val entries, Val i) {
     return Wide(ir_.Load(word_, ir_.Address(EntryAt(entries, i), word_, ir_.Index(1))));
@@ -145,14 +149,14 @@ class SortEmitter {
     const Type zeros = Ir::VectorOf(word_, lanes_);
     ir_.For(ir_.Index(0), ir_.Index(digits), lanes_,
             [&](Val d) { ir_.Store(LLVMConstNull(zeros), ir_.Address(starts, word_, d)); });
-    Times(sort_.length, count);
+    ForEachEntry(count);
     const Variable total(ir_, ir_.Int(word_, 0));
     Times(digits, [&](Val d) {
       const Val address = ir_.Address(starts, word_, d), own = ir_.Load(word_, address);
       ir_.Store(total.Get(), address);
       total.Set(ir_.Binary(LLVMAdd, total.Get(), own));
     });
-    Times(sort_.length, [&](Val i) {
+    ForEachEntry([&](Val i) {
       const Val entry = ir_.Load(entry_, EntryAt(from, i));
       ir_.Store(entry, EntryAt(to, count(i)));
     });
@@ -162,19 +166,56 @@ class SortEmitter {
   Val Settle(Val entries) {
     const Variable next(ir_, ir_.Index(1)), moves(ir_, ir_.Index(0));
     const auto gives_up = [&] {
-      return ir_.Compare(LLVMIntSGT, moves.Get(), ir_.Index(cost::kMaxMovesPerKey * sort_.length));
+      return ir_.Compare(LLVMIntSGT, moves.Get(),
+                         ir_.WithInt(LLVMMul, num_entries_, cost::kMaxMovesPerKey));
     };
-    ir_.While([&] { return ir_.Compare(LLVMIntSLT, next.Get(), ir_.Index(sort_.length)); },
+    ir_.While([&] { return ir_.Compare(LLVMIntSLT, next.Get(), num_entries_); },
               [&] {
                 const Val i = next.Get(), key = KeyIn(entries, i);
                 next.Set(ir_.WithInt(LLVMAdd, i, 1));
                 ir_.If(ir_.Compare(LLVMIntUGT, KeyIn(entries, Before(i)), key), [&] {
                   moves.Set(ir_.Binary(LLVMAdd, moves.Get(),
                                        Insert(key, PositionIn(entries, i), entries, i)));
-                  next.Set(ir_.Select(gives_up(), ir_.Index(sort_.length), next.Get()));
+                  next.Set(ir_.Select(gives_up(), num_entries_, next.Get()));
                 });
               });
     return gives_up();
+  }
+
+  // A key that none of the wanted ones passes. The row is dealt into as many groups as there are
+  // wanted keys, and this is the largest of the groups' least keys.
+  Val Bound(Val scratch) {
+    const auto least = [&](Val group) { return ir_.Address(scratch, word_, group); };
+    Times(sort_.count, [&](Val group) { ir_.Store(KeyAt(group), least(group)); });
+    ir_.For(ir_.Index(sort_.count), ir_.Index(sort_.length / sort_.count * sort_.count),
+            sort_.count, [&](Val first) {
+              Times(sort_.count, [&](Val group) {
+                const Val key = KeyAt(ir_.Binary(LLVMAdd, first, group));
+                ir_.Store(ir_.Intrinsic("llvm.umin", {key, ir_.Load(word_, least(group))}),
+                          least(group));
+              });
+            });
+    const Variable bound(ir_, ir_.Int(word_, 0));
+    Times(sort_.count, [&](Val group) {
+      bound.Set(ir_.Intrinsic("llvm.umax", {bound.Get(), ir_.Load(word_, least(group))}));
+    });
+    return bound.Get();
+  }
+
+  // Lists the keys that may be wanted. Returns the bits in which the row's keys differ.
+  Val ListEntries(Val entries) {
+    const Val bound = cost::IsSmallShare(sort_.count, sort_.length) ? Bound(entries) : nullptr;
+    const Variable differing(ir_, ir_.Int(word_, 0)), kept(ir_, ir_.Index(0));
+    const Val first = KeyAt(ir_.Index(0));
+    Times(sort_.length, [&](Val i) {
+      const Val key = KeyAt(i);
+      Put(key, i, EntryAt(entries, bound != nullptr ? kept.Get() : i));
+      differing.Set(ir_.Binary(LLVMOr, differing.Get(), ir_.Binary(LLVMXor, key, first)));
+      if (bound != nullptr)
+        kept.Set(ir_.Binary(LLVMAdd, kept.Get(), Wide(ir_.Compare(LLVMIntULE, key, bound))));
+    });
+    num_entries_ = bound != nullptr ? kept.Get() : ir_.Index(sort_.length);
+    return differing.Get();
   }
 
   // Returns the list that ends up sorted.
@@ -184,16 +225,10 @@ class SortEmitter {
     const int64_t width = std::min(count_bits, cost::kMaxDigitBits);
     const Variable from(ir_, entries),
         to(ir_, ListAfter(EntryAt(entries, ir_.Index(sort_.length))));
-    const Variable differing(ir_, ir_.Int(word_, 0));
-    const Val first = KeyAt(ir_.Index(0)), no_poison = ir_.Int(ir_.IntType(1), 0);
-    Times(sort_.length, [&](Val i) {
-      const Val key = KeyAt(i);
-      Put(key, i, EntryAt(entries, i));
-      differing.Set(ir_.Binary(LLVMOr, differing.Get(), ir_.Binary(LLVMXor, key, first)));
-    });
+    const Val differing = ListEntries(entries), no_poison = ir_.Int(ir_.IntType(1), 0);
     const Val top = ir_.Binary(LLVMSub, ir_.Index(word_bits_),
-                               Wide(ir_.Intrinsic("llvm.ctlz", {differing.Get(), no_poison})));
-    const Val bottom = Wide(ir_.Intrinsic("llvm.cttz", {differing.Get(), no_poison}));
+                               Wide(ir_.Intrinsic("llvm.ctlz", {differing, no_poison})));
+    const Val bottom = Wide(ir_.Intrinsic("llvm.cttz", {differing, no_poison}));
     const Variable low(
         ir_,
         ir_.Intrinsic("llvm.smax",
@@ -217,7 +252,7 @@ class SortEmitter {
   const SortRows& sort_;
   int64_t key_bits_, word_bits_, lanes_;
   Type word_, entry_;
-  Val keys_ = nullptr;  // Of the current row.
+  Val keys_ = nullptr, num_entries_ = nullptr;  // Of the current row.
 };
 
 }  // namespace

@@ -267,6 +267,8 @@ inline constexpr int64_t kMaxInsertedLength = 6;
 constexpr bool AreFewKeys(int64_t wanted, int64_t length) {
   return wanted <= 64 && 8 * wanted <= length;
 }
+// For such a share of a row, a pass that finds a bound on the wanted keys pays for itself.
+constexpr bool IsSmallShare(int64_t wanted, int64_t length) { return 16 * wanted <= length; }
 // A row of up to so many vectors is sorted by comparing all its pairs.
 inline constexpr int64_t kMaxRankedVectors = 8;
 // The counts of a digit with this many bits stay in the first-level cache.
