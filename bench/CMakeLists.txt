@@ -31,10 +31,13 @@ target_link_libraries(science PRIVATE Tenzr::tenzr nlohmann_json::nlohmann_json)
 # Only `./run bench` builds these. Eigen gets the flags that gcc has for CasADi's code.
 add_executable(scaling EXCLUDE_FROM_ALL scaling.cc)
 target_link_libraries(scaling PRIVATE Tenzr::tenzr nlohmann_json::nlohmann_json)
-add_executable(control EXCLUDE_FROM_ALL control/main.cc control/models.cc control/peers.cc
-               ../examples/mpc/arm.cc ../examples/mpc/ilqr.cc)
-target_link_libraries(control PRIVATE Tenzr::tenzr Eigen3::Eigen CLI11::CLI11
-                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_library(control_models STATIC EXCLUDE_FROM_ALL control/models.cc control/templated.cc
+            ../examples/mpc/arm.cc ../examples/mpc/ilqr.cc)
+target_link_libraries(control_models PUBLIC Tenzr::tenzr Eigen3::Eigen nlohmann_json::nlohmann_json
+                                            ${CMAKE_DL_LIBS})
+set_source_files_properties(control/templated.cc PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(control EXCLUDE_FROM_ALL control/main.cc control/peers.cc)
+target_link_libraries(control PRIVATE control_models CLI11::CLI11)
 set_source_files_properties(control/peers.cc PROPERTIES COMPILE_OPTIONS
   "-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 
@@ -43,9 +46,8 @@ add_executable(solvers EXCLUDE_FROM_ALL solvers/main.cc control/peers.cc ../exam
 target_link_libraries(solvers PRIVATE Tenzr::tenzr Eigen3::Eigen nlohmann_json::nlohmann_json
                       ${CMAKE_DL_LIBS})
 
-add_executable(libraries EXCLUDE_FROM_ALL libraries.cc control/models.cc ../examples/mpc/arm.cc
-               ../examples/mpc/ilqr.cc)
-target_link_libraries(libraries PRIVATE bench_workloads nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_executable(libraries EXCLUDE_FROM_ALL libraries.cc)
+target_link_libraries(libraries PRIVATE bench_workloads control_models)
 
 if(TENZR_HAS_ONNX)
   add_executable(serving EXCLUDE_FROM_ALL serving.cc)

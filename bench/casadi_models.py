@@ -2,12 +2,12 @@
 # The models of control/models.cc in CasADi, as generated C that gcc compiles.
 
 import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import casadi as ca
+import casadi_templated
 
 Matrix = Any  # CasADi's symbolic or numeric matrix.
 
@@ -145,27 +145,22 @@ def functions() -> dict[str, ca.Function]:
     add_with_jacobian("edge", [(14, 1), (7, 1), (6, 6)], edge)
     add("filter", [(12, 1), (12, 12), (12, 12), (6, 12), (6, 1)], kalman)
     add("arm_linearized", [(21, 1)], lambda x: [y := ca.cse(arm_step(x)), ca.jacobian(y, x)])
+    for model, length in casadi_templated.VECTOR_MODELS:
+        add_with_jacobian(model.__name__, [(length, 1)], model)
+    add("inertial", [(15, 15), (9, 1)], casadi_templated.inertial)
     return made
 
 
-def compile_one(folder: Path, function: ca.Function) -> float:
-    """Writes NAME.so. Returns the milliseconds that gcc took, apart from linking."""
+def compile_one(folder: Path, function: ca.Function) -> None:
+    """Writes NAME.so."""
     name = function.name()
     generator = ca.CodeGenerator(f"{name}.c")
     generator.add(function)
     generator.generate(f"{folder}/")
-    start = time.perf_counter()
-    subprocess.run(
-        ["gcc", "-O2", "-march=native", "-fPIC", "-c", f"{name}.c"], cwd=folder, check=True
-    )
-    elapsed = time.perf_counter() - start
-    subprocess.run(
-        ["gcc", "-shared", f"{name}.o", "-o", f"{name}.so", "-lm"], cwd=folder, check=True
-    )
-    return 1e3 * elapsed
+    flags = ["-O2", "-march=native", "-fPIC", "-shared"]
+    subprocess.run(["gcc", *flags, f"{name}.c", "-o", f"{name}.so", "-lm"], cwd=folder, check=True)
 
 
-def compile_all(folder: Path) -> dict[str, float]:
-    times = {name: compile_one(folder, function) for name, function in functions().items()}
-    times["tick"] = times["arm_step"] + times["arm_linearized"]
-    return times
+def compile_all(folder: Path) -> None:
+    for function in functions().values():
+        compile_one(folder, function)

@@ -175,20 +175,19 @@ class Comparison:
         import casadi_models
 
         with tempfile.TemporaryDirectory() as folder:
-            gcc_ms = casadi_models.compile_all(Path(folder))
+            casadi_models.compile_all(Path(folder))
             command = [self.options.bin / "control", folder, "--rounds", str(self.options.rounds)]
-            lines = subprocess.check_output([*command, "--seconds", str(self.options.seconds)])
-        times = ["fast", "strict", "peer", "speed-up", "fast 99.9%", "peer 99.9%"]
-        print_row("Control, us", *times, "compile ms", "gcc ms")
-        speedups: dict[str, list[float]] = {"fast": [], "strict": []}
+            command += ["--source", "--seconds", str(self.options.seconds)]
+            lines = subprocess.check_output(command)
+        speedups: dict[str, list[float]] = {"strict": [], "fast": [], "source": []}
+        print_row("Control, us", *speedups, "peer", "strict 99.9%", "peer 99.9%", "compile ms")
         for row in map(json.loads, lines.splitlines()):
             peers = [row[name] for name in ("casadi", "eigen") if name in row]
-            fast, peer = row["fast"], min(peers, key=lambda times: times["median_us"])
+            strict, peer = row["strict"], min(peers, key=lambda times: times["median_us"])
             for mode, ratios in speedups.items():
                 ratios.append(peer["median_us"] / row[mode]["median_us"])
-            medians = [f"{times['median_us']:.3f}" for times in (fast, row["strict"], peer)]
-            rest = [fast["tail_us"], peer["tail_us"], fast["compile_ms"], gcc_ms[row["name"]]]
-            print_row(row["name"], *medians, speedups["fast"][-1], *rest)
+            medians = [f"{times['median_us']:.3f}" for times in (*map(row.get, speedups), peer)]
+            print_row(row["name"], *medians, strict["tail_us"], peer["tail_us"], strict["compile_ms"])
         for mode, ratios in speedups.items():
             mean = statistics.geometric_mean(ratios)
             print(

@@ -24,6 +24,7 @@ struct Options {
   bool profile = false;
   bool json = false;
   bool casadi = false;
+  std::string casadi_int = "long long";
 };
 
 void Run(const Options& options);

@@ -8,7 +8,7 @@ namespace tenzr::cli {
 
 void CompileLibrary(const Options& options) {
   ExportLibrary(options.output, options.name, {{"", LoadProgram(options)}},
-                {options.target, options.cpu, options.math, options.casadi});
+                {options.target, options.cpu, options.math, options.casadi, options.casadi_int});
 }
 
 }  // namespace tenzr::cli

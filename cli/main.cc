@@ -79,13 +79,17 @@ void AddCommands(CLI::App& app, Options& options) {
                         cli::CompileLibrary, options);
   compile->add_option("--name", options.name, "The name of the library and of its function")
       ->required();
-  compile->add_option("--output", options.output, "The folder for NAME.h and libNAME.a")
+  compile->add_option("--output", options.output, "The folder for NAME.h and libNAME.a or NAME.c")
       ->required();
   compile->add_option("--target", options.target,
-                      "x86_64-linux-gnu, aarch64-linux-gnu or thumbv7em-none-eabihf; by default "
-                      "this machine");
+                      "x86_64-linux-gnu, aarch64-linux-gnu, thumbv7em-none-eabihf, or c for C99 "
+                      "source; by default this machine");
   compile->add_option("--cpu", options.cpu, "The processor, such as x86-64-v3 or cortex-a76");
   compile->add_flag("--casadi", options.casadi, "Add the functions that casadi.external loads");
+  compile
+      ->add_option("--casadi-int", options.casadi_int,
+                   "The type of CasADi's integers; acados needs int")
+      ->check(CLI::IsMember({"long long", "int"}));
   AddShapeFlag(*compile, options);
 
   app.add_subcommand("devices", "List the back ends and their devices")->callback(cli::ListDevices);

@@ -68,6 +68,18 @@ Runner Peer(const std::string& name, const Call& call, const Vectors& inputs, Ve
   return {name, [=]() mutable { call(in.data(), out.data()); }};
 }
 
+// The model as C source, which gcc compiles as it does CasADi's.
+Runner Source(const Model& model, const std::filesystem::path& folder, const Vectors& inputs,
+              Vectors& outputs) {
+  const std::string name = "source_" + model.name;
+  tz::ExportLibrary(folder, name, {{"", tz::Trace(model.function, model.inputs)}}, {.target = "c"});
+  const auto start = Clock::now();
+  const Call call = CompiledSource(folder, name);
+  Runner runner = Peer("source", call, inputs, outputs);
+  runner.compile_ms = MicrosSince(start) / 1e3;
+  return runner;
+}
+
 void Check(const Runner& runner, const Model& model, const Arrays& expected, Vectors& outputs) {
   for (auto& output : outputs) std::ranges::fill(output, NAN);
   runner.call();
@@ -80,7 +92,8 @@ void Check(const Runner& runner, const Model& model, const Arrays& expected, Vec
   }
 }
 
-nlohmann::json Compare(const Model& model, const std::string& folder, int rounds, double seconds) {
+nlohmann::json Compare(const Model& model, const std::string& folder, int rounds, double seconds,
+                       bool with_source) {
   const Arrays expected = tz::Jit(model.function, {.backend = "interpreter"})(model.inputs);
   Vectors inputs, outputs;
   for (const tz::Array& input : model.inputs) inputs.push_back(input.ToVector<double>());
@@ -90,6 +103,7 @@ nlohmann::json Compare(const Model& model, const std::string& folder, int rounds
   runners.push_back(Peer("casadi",
                          model.name == "tick" ? EigenTick(folder) : CasadiCall(folder, model.name),
                          inputs, outputs));
+  if (with_source) runners.push_back(Source(model, folder, inputs, outputs));
   if (model.name == "filter") runners.push_back(Peer("eigen", EigenFilter, inputs, outputs));
   for (const Runner& runner : runners) Check(runner, model, expected, outputs);
   for (int round = 0; round < rounds; ++round) {
@@ -115,12 +129,14 @@ int main(int argc, char** argv) try {
   double seconds = 0.3;
   app.add_option("folder", folder, "Where casadi_models.py has written its libraries")->required();
   app.add_option("--only", only);
+  bool with_source = false;
+  app.add_flag("--source", with_source, "Time the exported C source too");
   app.add_option("--rounds", rounds)->check(CLI::PositiveNumber);
   app.add_option("--seconds", seconds)->check(CLI::PositiveNumber);
   CLI11_PARSE(app, argc, argv);
   for (const control::Model& model : control::Models()) {
     if (!only.empty() && std::ranges::count(only, model.name) == 0) continue;
-    std::cout << control::Compare(model, folder, rounds, seconds) << std::endl;
+    std::cout << control::Compare(model, folder, rounds, seconds, with_source) << std::endl;
   }
 } catch (const std::exception& error) {
   std::cerr << "control: " << error.what() << "\n";

@@ -116,6 +116,7 @@ std::vector<Model> Models() {
       {"tick",
        {random({14}), random({arm::kHorizon, 7}), random({14}), random({7})},
        [](const Arrays& in) { return Arrays{arm::Improve(in[0], in[1], in[2], in[3])}; }});
+  for (Model& model : TemplatedModels()) models.push_back(std::move(model));
   return models;
 }
 

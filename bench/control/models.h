@@ -15,5 +15,7 @@ struct Model {
 };
 
 std::vector<Model> Models();
+// Those among them that are written for any scalar type.
+std::vector<Model> TemplatedModels();
 
 }  // namespace control

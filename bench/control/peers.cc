@@ -91,6 +91,23 @@ Call CasadiCall(const std::filesystem::path& folder, const std::string& name) {
   };
 }
 
+Call CompiledSource(const std::filesystem::path& folder, const std::string& name) {
+  std::filesystem::current_path(folder);
+  const std::string shared = "./" + name + ".so";
+  if (std::system(
+          ("gcc -O2 -march=native -fPIC -shared " + name + ".c -lm -o " + shared).c_str()) != 0)
+    throw std::runtime_error(name + ": cannot compile the source");
+  using Listed = int(const double**, double**, void*);
+  auto* function =
+      reinterpret_cast<Listed*>(dlsym(dlopen(shared.c_str(), RTLD_NOW), (name + "_call").c_str()));
+  struct alignas(64) Work {
+    char bytes[1 << 22];
+  };
+  return [function, work = std::make_shared<Work>()](const double** in, double** out) {
+    function(in, out, work.get());
+  };
+}
+
 void EigenFilter(const double** in, double** out) {
   const Matrix<12, 12> f = In<12, 12>(in[2]);
   const Matrix<6, 12> h = In<6, 12>(in[3]);

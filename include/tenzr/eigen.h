@@ -17,6 +17,13 @@ namespace detail {
 template <class T>
 using RowMajorMatrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+inline std::pair<int64_t, int64_t> MatrixSides(const Array& array) {
+  const Shape& shape = array.shape();
+  if (shape.Rank() > 2)
+    throw Error("ToEigen: expected rank 2 or less, got " + array.type().ToString());
+  return {shape.Rank() > 0 ? shape.Dim(0) : 1, shape.Rank() > 1 ? shape.Dim(1) : 1};
+}
+
 // Never defined. They tell which of Eigen's bases an object has.
 template <class Derived>
 void AsEigenDense(const Eigen::DenseBase<Derived>&);
@@ -64,11 +71,8 @@ Array FromEigen(const Eigen::DenseBase<Derived>& source) {
 // The elements converted to T, as a matrix; rank 0 and 1 give one column.
 template <Element T>
 Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic> ToEigen(const Array& array) {
-  const Shape& shape = array.shape();
-  if (shape.Rank() > 2)
-    throw Error("ToEigen: expected rank 2 or less, got " + array.type().ToString());
-  detail::RowMajorMatrix<T> matrix(shape.Rank() > 0 ? shape.Dim(0) : 1,
-                                   shape.Rank() > 1 ? shape.Dim(1) : 1);
+  const auto [rows, columns] = detail::MatrixSides(array);
+  detail::RowMajorMatrix<T> matrix(rows, columns);
   array.CopyTo(std::span<T>(matrix.data(), matrix.size()));
   return matrix;
 }

@@ -46,9 +46,8 @@ const Tensor& ReadTensor(const char* op, const Array& array) {
   const Array& known = KnownValue(array);
   if (known.IsSymbolic()) {
     Fail(
-        "{}: this {} is traced by Jit, Vmap or a loop, so it has no value to read; branch with "
-        "Cond "
-        "or Where, loop with While, or print with DebugPrint",
+        "{}: this {} is traced by Jit, Vmap or a loop, so it has no value to read; keep it an "
+        "Array, test it with `if`, Cond or Where, loop with While, or print it with DebugPrint",
         op, array.type());
   }
   return ArrayImpl::Of(known)->DenseOnHost();
@@ -73,10 +72,8 @@ const ArrayType& Array::type() const& {
 bool Array::IsSymbolic() const { return impl_ && impl_->trace; }
 
 Array::operator bool() const {
-  bool truth = false;
   CheckOneElement("operator bool");
-  Read("operator bool", DType::kBool, &truth, 1);
-  return truth;
+  return Truth(*this);
 }
 
 void Array::CheckCount(const char* op, size_t count, const Shape& shape) {

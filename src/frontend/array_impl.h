@@ -42,6 +42,13 @@ struct ArrayImpl {
 
 }  // namespace detail
 
+// A fault in how a function is written. Unlike other errors, it is not put off until a call takes
+// the path on which it arose.
+class StructureError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Transformations use Array() for a zero tangent, and for the operand that a transpose solves for.
 inline bool IsNull(const Array& array) { return detail::ArrayImpl::Of(array) == nullptr; }
 

@@ -5,6 +5,8 @@
 
 #include "common/float_mode.h"
 #include "common/lists.h"
+#include "frontend/bind.h"
+#include "frontend/paths/explorer.h"
 #include "tenzr/frontend/trace.h"
 #include "txpr/builder.h"
 
@@ -82,19 +84,66 @@ Txpr StagingTracer::Finish(const Arrays& results) {
   return std::move(txpr_);
 }
 
+std::optional<bool> StagingTracer::Decide(const Array& test, std::source_location place) {
+  if (explorer_ == nullptr) return std::nullopt;
+  if (!*explorer_) *explorer_ = std::make_unique<paths::Explorer>();
+  const VarId var = VarOf(test);
+  return (*explorer_)->Decide({txpr_, inputs_, captured_}, var, place);
+}
+
+Staged StagingTracer::OfAllPaths(const FlatFn& f, const Types& types, Captures captures,
+                                 Tracer* parent) {
+  std::unique_ptr<paths::Explorer> explorer;
+  const auto has_branched = [&] { return explorer && explorer->HasBranched(); };
+  for (bool goes_on = true; goes_on;) {
+    StagingTracer tracer(captures, parent);
+    tracer.explorer_ = &explorer;
+    const paths::Trace trace = {tracer.txpr_, tracer.inputs_, tracer.captured_};
+    VarIds results;
+    try {
+      const Arrays arrays = tracer.Run(f, types);
+      if (!has_branched()) return tracer.FinishStaged(arrays);
+      for (const Array& array : arrays) results.push_back(tracer.VarOf(array));
+    } catch (const StructureError&) {
+      throw;
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      if (!has_branched()) throw;
+      goes_on = explorer->Throw(trace, error);
+      continue;
+    }
+    goes_on = explorer->Return(trace, results);
+  }
+  StagingTracer tracer(captures, parent);
+  return tracer.FinishStaged(
+      tracer.Run([&](const Arrays& in) { return explorer->BindJoined(in); }, types));
+}
+
 Staged Stage(const FlatFn& f, const Types& types) {
-  StagingTracer tracer;
-  return tracer.FinishStaged(tracer.Run(f, types));
+  return StagingTracer::OfAllPaths(f, types, StagingTracer::Captures::kAsInputs, Tracer::Current());
 }
 
 Program StageClosed(const FlatFn& f, const Types& types) {
-  StagingTracer tracer(StagingTracer::Captures::kKept, nullptr);
-  return tracer.Finish(tracer.Run(f, types));
+  return StagingTracer::OfAllPaths(f, types, StagingTracer::Captures::kKept, nullptr).program;
 }
 
 Txpr detail::TraceFlat(const FlatFn& f, const Arrays& inputs) {
-  StagingTracer tracer(StagingTracer::Captures::kKept);
-  return tracer.Finish(tracer.Run(f, TypesOf(inputs)));
+  return *StagingTracer::OfAllPaths(f, TypesOf(inputs), StagingTracer::Captures::kKept,
+                                    Tracer::Current())
+              .program;
+}
+
+Arrays detail::JoinPaths(const FlatFn& f) {
+  const auto [program, captured] = Stage(f, {});
+  Arrays results = BindAll(*program, captured);
+  // A constant stays known.
+  for (const Equation& equation : program->Equations()) {
+    for (size_t i = 0; equation.op == OpCode::kConstant && i < results.size(); ++i) {
+      if (program->OutBinders()[i] == equation.outputs[0]) results[i] = ConstantValue(equation);
+    }
+  }
+  return results;
 }
 
 Arrays ShareCaptured(const std::vector<Staged>& staged, std::vector<Program>& programs) {

@@ -22,6 +22,10 @@ struct Staged {
   Arrays captured;
 };
 
+namespace paths {
+class Explorer;
+}
+
 class StagingTracer : public Tracer {
  public:
   // What becomes of an array that the function uses but was not given.
@@ -38,6 +42,10 @@ class StagingTracer : public Tracer {
   }
 
   bool RecordsAll() const override { return true; }
+  std::optional<bool> Decide(const Array& test, std::source_location place) override;
+
+  // The program of `f`, with the paths of its C++ branches joined.
+  static Staged OfAllPaths(const FlatFn& f, const Types& types, Captures captures, Tracer* parent);
 
   Array AddInput(const ArrayType& type);
   Arrays Record(const Primitive& primitive, const Arrays& operands);
@@ -56,6 +64,7 @@ class StagingTracer : public Tracer {
   VarId LiteralOf(const Array& scalar);
 
   Captures captures_;
+  std::unique_ptr<paths::Explorer>* explorer_ = nullptr;  // It is made at the first branch.
   ScopePath outer_scope_ = ScopePath::Current();
   Txpr txpr_;
   VarIds inputs_;

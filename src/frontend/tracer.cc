@@ -5,6 +5,7 @@
 
 #include "common/format.h"
 #include "common/resources.h"
+#include "frontend/bind.h"
 #include "tenzr/frontend/untraced.h"
 
 namespace tenzr {
@@ -78,6 +79,27 @@ const Array& KnownValue(const Array& array) {
   if (!array.IsSymbolic()) return array;
   const Array* inner = LiveTracerOf(array).ValueInParent(array);
   return inner != nullptr ? KnownValue(*inner) : array;
+}
+
+bool Truth(const Array& element, std::source_location place) {
+  if (KnownValue(element).IsSymbolic()) {
+    Array test = element;
+    if (test.dtype() != DType::kBool)
+      test = BindOne(OpCode::kConvert, {test}, ConvertAttrs{DType::kBool});
+    if (test.shape().Rank() > 0) test = BindOne(OpCode::kReshape, {test}, ReshapeAttrs{Shape()});
+    for (Tracer* tracer = Tracer::Current(); tracer != nullptr; tracer = tracer->parent()) {
+      if (const std::optional<bool> answer = tracer->Decide(KnownValue(test), place))
+        return *answer;
+    }
+  }
+  return element.Item<bool>();
+}
+
+bool detail::MayBranch() {
+  for (const Tracer* tracer = Tracer::Current(); tracer != nullptr; tracer = tracer->parent()) {
+    if (tracer->HidesValues()) return true;
+  }
+  return false;
 }
 
 void FailOnStrayValue(const Array& traced) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <source_location>
 #include <thread>
 
 #include "frontend/array_impl.h"
@@ -36,6 +37,13 @@ class Tracer {
 
   // Whether it writes every primitive into a program, and runs none.
   virtual bool RecordsAll() const { return false; }
+  // Chooses the side of a C++ branch on a bool[] whose value is not known, or leaves that to the
+  // parent. `test` is what KnownValue gives.
+  virtual std::optional<bool> Decide(const Array& /*test*/, std::source_location /*place*/) {
+    return std::nullopt;
+  }
+  // Whether its values stand for many, or for ones that are yet to be given.
+  virtual bool HidesValues() const { return RecordsAll(); }
 
   Tracer* parent() const { return parent_; }
   bool Owns(const Array& array) const {
@@ -88,6 +96,9 @@ bool IsStaging();
 
 // Looks through the tracers that carry values. The result is still traced if one does not.
 const Array& KnownValue(const Array& array);
+
+// Whether the one element is not zero, on the path that is being traced.
+bool Truth(const Array& element, std::source_location place = {});
 
 // Throws if `array` is traced by anything but `tracer` and its ancestors.
 void CheckVisible(const Array& array, const Tracer* tracer);

@@ -178,10 +178,12 @@ void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got,
       if (likeness < needed || want[i].content == have[i].content) continue;
       if (want[i].is_blank || have[i].is_blank) continue;
       if (want[i].kind == kStatic) {
-        Fail("{}: {} changes the static value{}; make it an Array", op, what, Where(want[i].path));
+        throw StructureError(Format("{}: {} changes the static value{}; make it an Array", op, what,
+                                    Where(want[i].path)));
       }
     }
-    Fail("{}: {} must have {}, but has {}", op, what, Describe(want, i), Describe(have, i));
+    throw StructureError(
+        Format("{}: {} must have {}, but has {}", op, what, Describe(want, i), Describe(have, i)));
   }
 }
 

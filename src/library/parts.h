@@ -15,10 +15,11 @@ void CheckSpelling(const char* kind, const std::string& name);
 void CheckSymbols(std::span<const backend::LibraryEntry> entries);
 std::string UpperCase(std::string name);
 
-// casadi.cc: the entry with CasADi's functions in the place of its typed one.
-backend::LibraryEntry ForCasadi(backend::LibraryEntry entry);
-// The function jac_NAME, by which CasADi differentiates such an entry, if it can have one.
-std::optional<backend::LibraryEntry> CasadiJacobian(const backend::LibraryEntry& entry);
+// casadi.cc: the entry with CasADi's functions in the place of its typed one, and then those of its
+// derivatives that it can have.
+std::vector<backend::LibraryEntry> ForCasadi(backend::LibraryEntry entry, DType casadi_int);
+// What goes before a function's name in theirs.
+inline constexpr std::string_view kCasadiDerivatives[] = {"jac_", "adj1_", "jac_adj1_", "jac_jac_"};
 
 // header.cc.
 std::string HeaderOf(const std::string& name, std::span<const backend::LibraryEntry> entries,

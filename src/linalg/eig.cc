@@ -51,12 +51,18 @@ std::pair<Arrays, Arrays> DecompositionJvp(const Array& a, const Array& da, bool
   constexpr double kMaxCondition = 1e7, kMinGap = 64 * Epsilon(DType::kFloat64);
   const Arrays y = Decompose(a, true);
   const Array &w = y[0], &v = y[1], inverse = Inv(v);
-  const Array condition = Norm(plax::StopGradient(inverse), -1, {.keepdims = true});
-  const Array c = Matmul(
-      Matmul(inverse * Where(condition < kMaxCondition, 1.0, NAN), Astype(da, v.dtype())), v);
-  if (!has_vectors) return {{w}, {MainDiagonal(c)}};
   const Array gaps = AsRow(w) - AsColumn(w),
               size = Max(Abs(plax::StopGradient(AsRow(w))), -1, {.keepdims = true});
+  // Scaling the matrix's rows and columns makes that number large too, but not this one.
+  const Array scaled_condition =
+      Sum(Abs(inverse) * Abs(MatrixTranspose(v)), -1, {.keepdims = true});
+  const Array is_repeated =
+      Any((!OnDiagonal(gaps)) & (Abs(gaps) * kMaxCondition <= size), -1, {.keepdims = true});
+  const Array is_defective =
+      (!(Norm(plax::StopGradient(inverse), -1, {.keepdims = true}) < kMaxCondition)) &
+      (is_repeated | !(scaled_condition < kMaxCondition / 16));
+  const Array c = Matmul(Matmul(inverse * Where(is_defective, NAN, 1.0), Astype(da, v.dtype())), v);
+  if (!has_vectors) return {{w}, {MainDiagonal(c)}};
   const Array moved =
       Matmul(v, c * Where(OnDiagonal(c), 0, Where(Abs(gaps) > kMinGap * size, 1.0, NAN) / gaps));
   // LAPACK has made one of the largest elements real.

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-target_sources(tenzr PRIVATE number.cc)
+target_sources(tenzr PRIVATE factorizations.cc functions.cc scalar.cc)

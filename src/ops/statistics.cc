@@ -146,10 +146,10 @@ Array SegmentSum(const Array& data, const Array& ids, Int count) {
         ids.type(), data.type());
   if (count < 0) Fail("SegmentSum: the count must not be negative, got {}", count);
   const DType dtype = AccumulatedDType(Combiner::kAdd, data.dtype(), ids.shape().NumElements());
-  // A scatter adds in turn, so float32 would stop growing at 2^24 times a term. Long ones take
-  // float64.
+  // A scatter adds in turn, so float32 would stop growing at 2^24 times a term. Any one segment
+  // may get all the rows, so many rows take float64.
   constexpr int64_t kMaxSingleTerms = 4096;
-  const bool is_long = IsInexact(dtype) && ids.shape().NumElements() > kMaxSingleTerms * count;
+  const bool is_long = IsInexact(dtype) && ids.shape().NumElements() > kMaxSingleTerms;
   const DType wide = is_long ? PromoteTypes(dtype, DType::kFloat64) : dtype;
   const Array zeros = Array::Zeros(Join(Ints{count}, Part(data.shape().Dims(), rank)), wide);
   if (count == 0) return Astype(zeros, dtype);

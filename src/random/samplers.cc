@@ -100,7 +100,8 @@ Array ChooseByWeight(const Key& key, int64_t count, const Shape& shape, const Ar
               needed)});
   if (!replace) {
     const Array waits =
-        Where(weights > 0, -Log(OpenUniform(key, {count}, DType::kFloat64)) / weights, INFINITY);
+        Where(weights > 0, Log(-Log(OpenUniform(key, {count}, DType::kFloat64))) - Log(weights),
+              INFINITY);
     return detail::NanUnless(in_range, Reshape(ArgSort(waits)[Slice{0, needed}], shape.Dims()));
   }
   const Array totals = CumSum(weights / Max(weights));

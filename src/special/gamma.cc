@@ -96,15 +96,18 @@ Value LogGammaRise(const Value& q, const Value& p) {
       },
       [&] { return q.Like(0); });
   const Value x = Where(q < kStirlingFrom, q + kStirlingFrom, q);
-  return (MulAdd(x - 0.5, Log1p(p / x), -p) + StirlingRise(x, p)) + MulAdd(p, Log(x + p), -steps);
+  return (MulAdd(x, Log1pRest(p / x), -0.5 * Log1p(p / x)) + StirlingRise(x, p)) +
+         MulAdd(p, Log(x + p), -steps);
 }
 
 Value LogBeta(const Value& a, const Value& b) {
   const Value p = Where(a < b, a, b), q = Where(a < b, b, a), n = p + q;
   const auto both_large = [&] {
     const Value rest =
-        StirlingRest(p) + (StirlingRest(q) - StirlingRest(n)) + 0.5 * Log(2 * pi / q);
-    return MulAdd(p - 0.5, Log(p / n), MulAdd(-q, Log1p(p / q), rest));
+        StirlingRest(p) + (StirlingRest(q) - StirlingRest(n)) + 0.5 * (std::log(2 * pi) - Log(q));
+    // The slope of a tiny quotient would underflow.
+    const Value log_share = Except(Log(p / n), p < 1e-9 * n, [&] { return Log(p) - Log(n); });
+    return MulAdd(p - 0.5, log_share, MulAdd(-q, Log1pRest(p / q), rest) - p);
   };
   // A negative p rises from q + p back to q.
   const auto one_small = [&] {

@@ -60,12 +60,14 @@ Value BetaLogit(const Value& a, const Value& b, const Value& lower, const Value&
 // The least whole k in (-1, most] whose CDF reaches q. The CDF is rounded as Cdf rounds it.
 Value LeastCount(const Value& q, const Value& most,
                  const std::function<Value(const Value& k)>& cdf) {
+  constexpr double kSlack =
+      0x1p-45;  // The CDF's own error, which would hide a tie such as a median.
   const auto middle = [](const Values& ends) { return Floor((ends[0] + ends[1]) / 2); };
   const auto goes_on = [&](const Values& ends) {
     return (middle(ends) > ends[0]) & (middle(ends) < ends[1]);
   };
   const auto step = [&](const Values& ends) {
-    const Value k = middle(ends), reaches = cdf(k).As(q.dtype()) >= q;
+    const Value k = middle(ends), reaches = cdf(k).As(q.dtype()) >= q - kSlack * Min(q, 1 - q);
     return Values{Where(reaches, ends[0], k), Where(reaches, k, ends[1])};
   };
   return Where(Equal(q, 0), -1, While(goes_on, step, Values{most.Like(-1), most})[1]);
@@ -103,7 +105,7 @@ Array GammaQuantile(const Array& a, const Array& q) {
 Array BetaQuantile(const Array& a, const Array& b, const Array& q) {
   const auto formula = [](const Values& in) {
     return expansions::Apply(OpCode::kLogistic,
-                 {BetaLogit(Wide(in[0]), Wide(in[1]), Wide(in[2]), 1 - Wide(in[2]))});
+                             {BetaLogit(Wide(in[0]), Wide(in[1]), Wide(in[2]), 1 - Wide(in[2]))});
   };
   const auto slope = [](const Arrays& in, const Array& x, size_t operand) {
     const Array log_pdf = special::BetaLogPdf(in[0], in[1], x);

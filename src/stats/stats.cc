@@ -40,6 +40,25 @@ Array Evaluate(const char* op, const IsValid& is_valid, const Operand& x, const 
   });
 }
 
+// The same for a count k, which float32 might not hold.
+template <class IsValid, class F, class... Parameters>
+Array EvaluateAtCount(const char* op, const IsValid& is_valid, const Operand& k, const F& f,
+                      const Parameters&... parameters) {
+  const DType dtype = InReals(op, {parameters..., k}, [](const auto& in) { return in[0]; }).dtype();
+  const auto exact = [](A x) {
+    return IsInteger(x.dtype()) && SizeOf(x.dtype()) > 2 ? Astype(x, DType::kFloat64) : x;
+  };
+  const bool is_huge = BareNumber(k) && BareNumber(k)->AsDouble() > 0x1p24;
+  const Operand count = is_huge         ? ToArray(k, DType::kFloat64)
+                        : BareNumber(k) ? k
+                                        : exact(HeldArray(k));
+  return Astype(Evaluate(op, is_valid, count, f, exact(parameters)...), dtype);
+}
+
+// These keep an end of the support, where a CDF is flat, from the parameters' derivatives.
+Array Standardized(A x, A loc, A scale) { return Where(IsInf(x), x, (x - loc) / scale); }
+Array AtRate(A x, A rate) { return x * Where(IsInf(x) | (x == 0), plax::StopGradient(rate), rate); }
+
 Array HasScale(A loc, A scale) { return IsPositive(scale) & !IsNan(loc); }
 Array ArePositive(A a, A b) { return IsPositive(a) & IsPositive(b); }
 Array IsStudent(A df, A loc, A scale) { return (df > 0) & HasScale(loc, scale); }
@@ -71,8 +90,8 @@ Array Normal::LogPdf(const Operand& x) const {
 
 Array Normal::Cdf(const Operand& x) const {
   return Evaluate(
-      "Normal", HasScale, x, [](A loc, A scale, A x) { return special::Ndtr((x - loc) / scale); },
-      loc, scale);
+      "Normal", HasScale, x,
+      [](A loc, A scale, A x) { return special::Ndtr(Standardized(x, loc, scale)); }, loc, scale);
 }
 
 Array Normal::Ppf(const Operand& q) const {
@@ -90,7 +109,7 @@ Array LogNormal::LogPdf(const Operand& x) const {
 
 Array LogNormal::Cdf(const Operand& x) const {
   const auto f = [](A mu, A sigma, A x) {
-    return Where(x <= 0, 0, special::Ndtr((Log(x) - mu) / sigma));
+    return Where(x <= 0, 0, special::Ndtr(Standardized(Log(x), mu, sigma)));
   };
   return Evaluate("LogNormal", HasScale, x, f, mu, sigma);
 }
@@ -109,8 +128,8 @@ Array Exponential::LogPdf(const Operand& x) const {
 
 Array Exponential::Cdf(const Operand& x) const {
   return Evaluate(
-      "Exponential", IsPositive, x, [](A rate, A x) { return Where(x < 0, 0, -Expm1(-rate * x)); },
-      rate);
+      "Exponential", IsPositive, x,
+      [](A rate, A x) { return Where(x < 0, 0, -Expm1(-AtRate(x, rate))); }, rate);
 }
 
 Array Exponential::Ppf(const Operand& q) const {
@@ -128,7 +147,7 @@ Array Gamma::LogPdf(const Operand& x) const {
 
 Array Gamma::Cdf(const Operand& x) const {
   const auto f = [](A shape, A rate, A x) {
-    return Where(x < 0, 0, special::Gammainc(shape, rate * x));
+    return Where(x < 0, 0, special::Gammainc(shape, AtRate(x, rate)));
   };
   return Evaluate("Gamma", ArePositive, x, f, shape, rate);
 }
@@ -166,7 +185,7 @@ Array StudentT::LogPdf(const Operand& x) const {
 
 Array StudentT::Cdf(const Operand& x) const {
   const auto f = [](A df, A loc, A scale, A x) {
-    return StudentCdf(Capped(df), (x - loc) / scale);
+    return StudentCdf(Capped(df), Standardized(x, loc, scale));
   };
   return Evaluate("StudentT", IsStudent, x, f, df, loc, scale);
 }
@@ -182,7 +201,7 @@ Array Poisson::LogPmf(const Operand& k) const {
   static const ElementOp kOp("PoissonLogPmf", [](const Values& in) {
     return special::LogGammaDensity(in[0] + 1, in[0], in[1]);
   });
-  return Evaluate(
+  return EvaluateAtCount(
       "Poisson", IsRate, k, [](A rate, A k) { return OnCounts(IsCount(k), k, kOp({k, rate})); },
       rate);
 }
@@ -194,16 +213,23 @@ Array Poisson::Cdf(const Operand& k) const {
         k < 0, 0,
         Astype(special::Gammaincc(Floor(Astype(k, DType::kFloat64)) + 1, rate), k.dtype()));
   };
-  return Evaluate("Poisson", IsRate, k, f, rate);
+  return EvaluateAtCount("Poisson", IsRate, k, f, rate);
 }
 
 Array Binomial::Cdf(const Operand& k) const {
-  static const ElementOp kOp("BinomialCdf", [](const Values& in) {
-    const Value k = Floor(in[0].As(DType::kFloat64));
-    return special::BetaTails(k + 1, in[1] - k, special::Share::Of(in[2].As(DType::kFloat64)))
-        .upper;
-  });
-  return Evaluate(
+  static const ElementOp kOp(
+      "BinomialCdf",
+      [](const Values& in) {
+        const Value k = Floor(in[0].As(DType::kFloat64));
+        return special::BetaTails(k + 1, in[1] - k, special::Share::Of(in[2].As(DType::kFloat64)))
+            .upper;
+      },
+      [](const std::vector<Array>& in, A, size_t operand) {
+        const Array k = Floor(Astype(in[0], DType::kFloat64));
+        return operand < 2 ? Array()
+                           : -Exp(special::BetaLogPdf(k + 1, in[1] - k, Astype(in[2], k.dtype())));
+      });
+  return EvaluateAtCount(
       "Binomial", IsBinomial, k,
       [](A n, A p, A k) { return Where(k < 0, 0, Where(k >= n, 1, kOp({k, n, p}))); }, n, p);
 }
@@ -222,7 +248,7 @@ Array Binomial::LogPmf(const Operand& k) const {
     return OnCounts(IsCount(k) & (k <= n), k,
                     kOp({plax::StopGradient(k), plax::StopGradient(n), p}));
   };
-  return Evaluate("Binomial", IsBinomial, k, f, n, p);
+  return EvaluateAtCount("Binomial", IsBinomial, k, f, n, p);
 }
 
 Array Binomial::Ppf(const Operand& q) const {

@@ -5,6 +5,7 @@
 
 #include <typeindex>
 
+#include "frontend/paths/explorer.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/partial.h"
 #include "transforms/autodiff/support_tracer.h"
@@ -67,6 +68,7 @@ Arrays StageWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
 
 Duals ApplyCustomRule(const std::string& name, const FlatRule& rule, const Arrays& x,
                       const Arrays& dx, size_t num_captured) {
+  const paths::KeepSidesApart linear;
   auto [y, dy] = rule(x, Instantiated(Part(dx, num_captured), TypesOf(Part(x, num_captured))));
   if (TypesOf(y) != TypesOf(dy))
     Fail("{}: the rule's tangent must be {}, got {}", name, TypesOf(y), TypesOf(dy));

@@ -4,6 +4,7 @@
 #include "tenzr/transforms/jit.h"
 
 #include <cstring>
+#include <forward_list>
 #include <iostream>
 #include <memory_resource>
 #include <mutex>
@@ -57,6 +58,7 @@ class Signature final : public TreeVisitor {
     for (const int64_t dim : type.shape.Dims()) words.push_back(dim);
     leaves.push_back(&leaf);
   }
+  void PassingLeaf(const Array& leaf) override { Leaf(passing_.emplace_front(leaf)); }
   void Static(const Setting& setting) override { AddBytes(setting.bytes); }
   void AddBytes(std::string_view bytes) {
     Size(bytes.size());
@@ -94,6 +96,7 @@ class Signature final : public TreeVisitor {
  private:
   std::span<const JitCache::Argument> arguments_;
   const JitCache::Argument* argument_ = nullptr;
+  std::forward_list<Array> passing_;
 };
 
 struct Entry {

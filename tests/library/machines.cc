@@ -34,6 +34,12 @@ std::string Shell(const std::string& command) {
 std::string Machine::Run(const ScratchFolder& folder, const std::string& source,
                          const std::string& libraries) const {
   std::ofstream(folder / "main.c") << source;
+  if (options.target == "c") {
+    Shell(
+        Format("cd {} && for c in *.c; do n=${{c%.c}}; [ $n = main ] || {{ {} -std=c99 -pedantic "
+               "-Wall -Wextra -Werror -c $c && ar rc lib$n.a $n.o; }} || exit 1; done",
+               std::string(folder), compiler));
+  }
   Shell(Format("{0} -std=gnu99 -Wall -Werror {1}/main.c -L{1} {2} -lm -o {1}/main", compiler,
                std::string(folder), libraries));
   return Shell(Format("cd {} && timeout 600 {} ./main", std::string(folder), emulator));
@@ -42,6 +48,9 @@ std::string Machine::Run(const ScratchFolder& folder, const std::string& source,
 Machine MachineNamed(const std::string& name) {
   if (name == "native") return {name, {}, "cc"};
   if (name == "baseline") return {name, {.cpu = "x86-64"}, "cc"};
+  if (name == "source") return {name, {.target = "c"}, "cc"};
+  if (name == "riscv")
+    return {name, {.target = "c"}, "riscv64-linux-gnu-gcc -O2 -static", "qemu-riscv64"};
   if (name == "aarch64")
     return {name, {.target = "aarch64-linux-gnu"}, "aarch64-linux-gnu-gcc -static", "qemu-aarch64"};
   const bool is_m7 = name == "cortex_m7";

@@ -37,7 +37,8 @@ struct Machine {
                   const std::string& libraries) const;
 };
 
-// "native", "baseline", "aarch64", "cortex_m7" or "cortex_m4".
+// "native", "baseline", "aarch64", "cortex_m7" or "cortex_m4"; or "source" or "riscv", which
+// compile C.
 Machine MachineNamed(const std::string& name);
 
 // Exports the programs as one library, and expects each to give eager mode's results.

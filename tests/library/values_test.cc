@@ -50,7 +50,8 @@ const auto kMachineName = [](const auto& machine) { return machine.param; };
 // With neither FMA nor conversions of float16, it takes the most from libm and from integers.
 INSTANTIATE_TEST_SUITE_P(, Exported, testing::Values("baseline"), kMachineName);
 #endif
-INSTANTIATE_TEST_SUITE_P(Emulated, Exported, testing::Values("native", "aarch64", "cortex_m7"),
+INSTANTIATE_TEST_SUITE_P(Emulated, Exported,
+                         testing::Values("native", "aarch64", "cortex_m7", "source", "riscv"),
                          kMachineName);
 
 TEST_P(Exported, EveryOp) {
@@ -130,7 +131,7 @@ TEST_P(Exported, Sorts) {
 }
 
 class ExportedAwkward : public Exported {};
-INSTANTIATE_TEST_SUITE_P(Emulated, ExportedAwkward, testing::Values("native", "aarch64"),
+INSTANTIATE_TEST_SUITE_P(Emulated, ExportedAwkward, testing::Values("native", "aarch64", "source"),
                          kMachineName);
 
 TEST_P(ExportedAwkward, Programs) {
@@ -139,7 +140,8 @@ TEST_P(ExportedAwkward, Programs) {
 
 class ExportedFew : public Exported {};
 INSTANTIATE_TEST_SUITE_P(, ExportedFew,
-                         testing::Values("native", "aarch64", "cortex_m7", "cortex_m4"),
+                         testing::Values("native", "aarch64", "cortex_m7", "cortex_m4", "source",
+                                         "riscv"),
                          kMachineName);
 
 TEST_P(ExportedFew, AModelASolverAndASpectrum) {

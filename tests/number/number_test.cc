@@ -42,13 +42,12 @@ TEST(Number, AFunctorTracesUnchanged) {
 template <class T>
 std::vector<T> EveryFunction(const T& x, const T& y) {
   using std::abs, std::max, std::min;
-  return {abs(y),         fabs(y),      sqrt(x),     cbrt(y),    exp(y),     exp2(y),
-          expm1(y),       log(x),       log2(x),     log10(x),   log1p(x),   sin(y),
-          cos(y),         tan(y),       asin(x),     acos(x),    atan(y),    sinh(y),
-          cosh(y),        tanh(y),      asinh(y),    acosh(-y),  atanh(x),   erf(y),
-          erfc(y),        lgamma(x),    floor(y),    ceil(y),    trunc(y),   round(y),
-          pow(x, y),      atan2(x, y),  hypot(x, y), fmod(y, x), fmin(x, y), fmax(x, y),
-          copysign(x, y), fma(x, y, x), min(x, y),   max(x, y)};
+  const auto own = [](const auto&... values) { return std::vector<T>{static_cast<T>(values)...}; };
+  return own(tgamma(x), rint(y), abs(y), fabs(y), sqrt(x), cbrt(y), exp(y), exp2(y), expm1(y),
+             log(x), log2(x), log10(x), log1p(x), sin(y), cos(y), tan(y), asin(x), acos(x), atan(y),
+             sinh(y), cosh(y), tanh(y), asinh(y), acosh(-y), atanh(x), erf(y), erfc(y), lgamma(x),
+             floor(y), ceil(y), trunc(y), round(y), pow(x, y), atan2(x, y), hypot(x, y), fmod(y, x),
+             fmin(x, y), fmax(x, y), copysign(x, y), fma(x, y, x), min(x, y), max(x, y));
 }
 
 TEST(Number, ItsFunctionsAreThoseOfCmath) {
@@ -60,16 +59,46 @@ TEST(Number, ItsFunctionsAreThoseOfCmath) {
   EXPECT_SAME(FromNumbers(EveryFunction<Number>(0.3, -2.5)), expected, 1e-15);
 }
 
-TEST(Number, OnlyAKnownValueMayBranch) {
-  const auto f = [](const Array& v, bool branches) {
+TEST(Number, ConstantsStayOutOfTheTrace) {
+  const auto f = [](const Array& v) {
     const Number x(v), known = sqrt(Number(4));
-    if (known > 3 || (branches && x > 0)) return v;
-    return Array(Where((x > 0) & (x < known), x * known, -x));
+    return known > 3 ? v : Array(Where((x > 0) & (x < known), x * known, -x) * ((x > 0) - (x < 0)));
   };
-  EXPECT_SAME(Jit(Vmap([&](const Array& v) { return f(v, false); }))(F64({1, 3})), F64({2, -3}));
-  EXPECT_ERROR(Trace([&](const Array& v) { return f(v, true); }, Array(1.0)), "Where");
-  EXPECT_EQ(CountOps(Trace([&](const Array& v) { return f(v, false); }, Array(1.0)), OpCode::kSqrt),
-            0);
+  EXPECT_SAME(Jit(Vmap(f))(F64({1, 3})), F64({2, -3}));
+  EXPECT_EQ(CountOps(Trace(f, Array(1.0)), OpCode::kSqrt), 0);
+  EXPECT_ERROR(Trace([](const Array& v) { return v * static_cast<int>(Number(v)); }, Array(1.0)),
+               "not known");
+}
+
+TEST(Number, TheTapeHasTheSlopesOfArrays) {
+  const auto f = [](const Array& v) {
+    return FromNumbers(EveryFunction(Number(v[0]), Number(v[1])));
+  };
+  const Array at = F64({0.3, -2.5}), jacobian = JacFwd(f)(at);
+  for (int64_t i = 0; i < jacobian.shape().Dim(0); ++i)
+    EXPECT_SAME(Grad([&](const Array& v) { return f(v)[i]; })(at), jacobian[i], 1e-13) << i;
+}
+
+TEST(Number, TheTapeKeepsStructuralZeros) {
+  const auto f = [](const Array& v) {
+    const std::vector<Number> roots = ToNumbers(Sqrt(v)), x = ToNumbers(v);
+    const Number twice = Jit([&](const Number& y) { return y * x[1]; })(roots[1] * 2);
+    return FromNumbers(std::vector{sqrt(x[0]) * x[1], twice + roots[1]})[1];
+  };
+  EXPECT_SAME(Grad(f)(F64({0, 4})), F64({0, 6.25}));
+  Number kept;
+  Grad([&](const Array& v) { return Array(kept = Number(v) * 2); })(Array(1.0));
+  EXPECT_ERROR(kept * 2, "after its trace ended");
+}
+
+TEST(Number, FloatStaysFloat) {
+  const auto f = [](const Array& v) {
+    return FromNumbers(EveryFunction(ToNumbers<float>(v)[0], ToNumbers<float>(v)[1]));
+  };
+  const Array at = F32({0.3, -2.5});
+  EXPECT_SAME(Jit(f)(at), Array::From(EveryFunction(0.3F, -2.5F)), 1e-5);
+  EXPECT_SAME(Grad([&](const Array& v) { return Sum(f(v)); })(at), Sum(JacFwd(f)(at), 0), 1e-5);
+  EXPECT_EQ(Trace(f, at).ToString().find("f64"), std::string::npos);
 }
 
 TEST(Eigen, AFixedTypeKeepsItsRank) {

@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CORE = "common txpr kernels passes stablehlo backend frontend plax ops transforms".split()
+BRIDGES = ("eigen", "communicator.h", "pinocchio.h")
 FOLDERS = sorted(
     p for top in ("src", "include/tenzr") for p in (ROOT / top).iterdir() if p.is_dir()
 )
@@ -29,14 +30,15 @@ def test_public_headers_need_only_the_standard_library():
     for path in (ROOT / "include/tenzr").rglob("*.h"):
         for included in re.findall(r"#include (\S+)", path.read_text()):
             is_ours_or_standard = re.fullmatch(r'"tenzr/.*"|<\w+>', included)
-            is_bridge = path.name in ("eigen.h", "communicator.h")
+            is_bridge = path.name.startswith(BRIDGES)
             assert is_ours_or_standard or is_bridge, f"{path} includes {included}"
 
 
 def test_public_headers_leave_visibility_as_they_found_it():
     for path in (ROOT / "include/tenzr").rglob("*.h"):
         pragmas = re.findall(r"#pragma GCC visibility (\w+)", path.read_text())
-        assert pragmas == ([] if path.name in ("tenzr.h", "eigen.h") else ["push", "pop"]), path
+        only_templates = path.name.startswith(("tenzr.h", "number.h", "eigen", "pinocchio"))
+        assert pragmas == ["push", "pop"] or (not pragmas and only_templates), path
 
 
 def test_the_folders_of_the_compiler_keep_to_their_jobs():

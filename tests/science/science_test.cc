@@ -64,6 +64,46 @@ TEST(Exported, SpecialFunctionsRunAgainButRefuseAWrongDerivative) {
                "export the derivative itself");
 }
 
+TEST_P(Science, CountsKeepTheirTiesAndTheirDigits) {
+  const Array odd = F64({5, 7, 9, 11, 1001});
+  EXPECT_SAME(Run([](A n) { return stats::Binomial{n, Array(0.5)}.Ppf(0.5); }, odd), (odd - 1) / 2);
+  const auto beyond = [](A n) { return stats::Binomial{n, Array(0.5F)}.LogPmf(n + 1); };
+  EXPECT_SAME(Run(beyond, Array(20000000)), Array(-INFINITY));
+  const auto at_most = [](A p, A k) { return stats::Binomial{Array(5.0), p}.Cdf(k); };
+  EXPECT_SAME(Run(Vmap(Grad(at_most)), F64({0, 1}), F64({0, 4})), F64({-5, -5}), 1e-13);
+  const auto total = [](A x) {
+    return SegmentSum(x, Array::Zeros(x.shape(), DType::kInt32), 500)[0];
+  };
+  EXPECT_SAME(Run(total, Array::Full({200000}, 0.1F)), Array(20000.0F), 1e-6);
+}
+
+TEST_P(Science, SlopesAtTheEdges) {
+  const auto bins = [](A s) {
+    const Array ends = F64({0, INFINITY});
+    return Sum(stats::Normal{Array(0.0), s}.Cdf(ends) + stats::Exponential{s}.Cdf(ends) +
+               stats::Gamma{Array(0.5), s}.Cdf(ends) + stats::LogNormal{Array(0.0), s}.Cdf(ends));
+  };
+  EXPECT_SAME(Run(Grad(bins), Array(2.0)), Array(0.0));
+  EXPECT_SAME(Run(Grad(special::Logit), Array(2.0)), Array(double{NAN}));
+  const auto log_beta = [](A a, A b) { return special::Betaln(a, b); };
+  EXPECT_SAME(Run(Vmap(Grad(log_beta)), F64({1e200, 1e200}), F64({1, 20})) * 1e200, F64({-1, -20}),
+              1e-13);
+}
+
+TEST(Eig, BadScalingIsNoDefect) {
+  const auto total = Grad([](A a) { return Real(Sum(linalg::Eigvals(a))); });
+  EXPECT_SAME(total(Reshape(F64({1, 1e8, 0, 2}), {2, 2}))[0], F64({1, 0}), 1e-7);
+  EXPECT_TRUE(IsNan(total(Reshape(F64({1, 1, 0, 1}), {2, 2}))(0, 0)).Item<bool>());
+}
+
+TEST(NumPy, Shorthands) {
+  const Array x = F64({3, NAN, 1, 3});
+  EXPECT_SAME(NanPercentile(x, 25), Array(2.0));
+  EXPECT_SAME(LogicalNot(F64({0, 2})), Array::From<bool>({true, false}));
+  EXPECT_SAME(UniqueValues(x), F64({1, 3, NAN}));
+  EXPECT_SAME(UniqueInverse(x).second, Array::From<int32_t>({1, 2, 0, 1}));
+}
+
 TEST(TopK, OfASmallShareIsTheHeadOfTheSortedRow) {
   const Array noise = random::Normal(random::Key(3), {2, 3001});
   for (const Array& x : {noise, Sort(noise), Round(noise), ZerosLike(noise),

@@ -184,7 +184,8 @@ class Array {
   detail::OwningSpan<T> View() const&& {
     return Elements<T>();
   }
-  // Whether the only element is not zero.
+  // Whether the only element is not zero. If that is not known while tracing, the function is
+  // traced for both answers.
   explicit operator bool() const;
 
   // NumPy's indexing. An integer out of range is an error. In an array of indices a negative one

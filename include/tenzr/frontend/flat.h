@@ -18,6 +18,21 @@ using FlatRule = std::function<std::pair<Arrays, Arrays>(const Arrays&, const Ar
 Arrays CallWithRule(const std::string& name, const FlatFn& f, FlatRule rule,
                     const Arrays& arguments, bool is_shortcut = false);
 
+// Whether a value here may be unknown, so that a C++ branch on it makes two paths.
+bool MayBranch();
+// f({}), with its paths joined where it returns.
+Arrays JoinPaths(const FlatFn& f);
+
+// Keeps what a function has returned. It may have run before, along another path.
+template <class T>
+const T& KeepResult(const char* op, std::optional<T>& kept, std::type_identity_t<T> result) {
+  if (kept) {
+    CheckAlike(op, "every path's result", Rebuild(*kept, {}), Rebuild(result, {}),
+               Likeness::kStatics);
+  }
+  return kept.emplace(std::move(result));
+}
+
 // Calls f; a function that returns nothing gives the empty tree.
 template <class F, class... Args>
 auto Invoke(F& f, const Args&... args) {
@@ -87,7 +102,7 @@ class FlatCall {
     return [this, is_reused](const Arrays& leaves) {
       const Arguments given = Rebuild(arguments_, leaves);
       const ArgumentNames names(arguments_, given, is_reused);
-      return CheckedLeaves(op_, result_.emplace(InvokeWith(f_, given)));
+      return CheckedLeaves(op_, KeepResult(op_, result_, InvokeWith(f_, given)));
     };
   }
 

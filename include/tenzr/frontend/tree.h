@@ -59,6 +59,8 @@ struct Setting {
 class TreeVisitor {
  public:
   virtual void Leaf(const Array& leaf) = 0;
+  // One that lives only for this call, and stands for a Number.
+  virtual void PassingLeaf(const Array& leaf) { Leaf(leaf); }
   virtual void Static(const Setting& /*setting*/) {}
   // The length of a container whose length is not in its type.
   virtual void Size(size_t /*size*/) {}
@@ -103,6 +105,12 @@ concept Text = std::is_convertible_v<const T&, std::string_view>;
 template <class T>
 concept Struct = requires(const T& node) { node.TenzrFields(); } ||
                  requires(const T& node) { TenzrFields(node); };
+
+// A Number, and one of Eigen's matrices, quaternions or transforms of those.
+template <class T>
+concept ScalarLeaf = requires(const T& node, TreeVisitor& visitor) { node.Visit(visitor); };
+template <class T>
+concept EigenOfLeaves = ScalarLeaf<typename T::Scalar>;
 
 template <Struct T>
 auto FieldsOf(const T& node) {
@@ -173,6 +181,25 @@ constexpr DType StoredType() {
 }
 
 template <class T>
+void WalkEigen(const T& node, TreeVisitor& visitor) {
+  if constexpr (requires { node.coeffs(); }) {
+    WalkEigen(node.coeffs(), visitor);
+  } else if constexpr (requires { node.affine(); }) {
+    WalkEigen(node.matrix(), visitor);
+  } else {
+    static_assert(std::is_same_v<T, typename T::PlainObject>,
+                  "A tree holds Eigen's matrices, not their expressions or maps; call eval()");
+    visitor.Size(node.rows());
+    visitor.Size(node.cols());
+    for (size_t i = 0; i < static_cast<size_t>(node.size()); ++i) {
+      visitor.Enter(i, nullptr);
+      node.data()[i].Visit(visitor);
+      visitor.Leave();
+    }
+  }
+}
+
+template <class T>
 void Walk(const T& node, TreeVisitor& visitor) {
   using enum Setting::Kind;
   if constexpr (std::is_same_v<T, Array>) {
@@ -187,6 +214,10 @@ void Walk(const T& node, TreeVisitor& visitor) {
     visitor.Static({kShape, &node, {reinterpret_cast<const char*>(dims.data()), dims.size() * 8}});
   } else if constexpr (Struct<T>) {
     WalkFields<T>(FieldsOf(node), visitor);
+  } else if constexpr (ScalarLeaf<T>) {
+    node.Visit(visitor);
+  } else if constexpr (EigenOfLeaves<T>) {
+    WalkEigen(node, visitor);
   } else if constexpr (kIsTuple<T>) {
     static_assert(!kHasReferences<T>,
                   "A tree holds values: use std::tuple{a, b}, not std::tie(a, b)");

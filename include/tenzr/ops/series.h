@@ -12,8 +12,8 @@ namespace tenzr {
 
 // Any other axes of `p` broadcast with x.
 Array Polyval(const Array& p, const Operand& x);
-// The least-squares fit to the points, or to each column of y. It is computed in float64, and is
-// the shortest solution if the points do not determine one.
+// The least-squares fit to the points, or to each column of y. It is computed in float64. If
+// too few points determine it, it is one of the polynomials through them.
 Array Polyfit(const Array& x, const Array& y, Int degree);
 
 struct VanderOptions {

@@ -20,8 +20,8 @@ Array Ndtri(const Array& p);
 // exp(x^2) erfc(x), to 8 epsilon for any x.
 Array Erfcx(const Array& x);
 
-// The gamma function, to 16 epsilon for any x, and exact for the factorials that the type holds. It
-// is NaN at the negative integers.
+// The gamma function, to 16 epsilon, and exact for the factorials that the type holds. It is NaN at
+// the negative integers, and 0 for a negative x whose Gamma(-x) overflows.
 Array Gamma(const Array& x);
 // log |B(a, b)|, to 64 epsilon for a, b > 0, however far apart they are.
 Array Betaln(const Operand& a, const Operand& b);

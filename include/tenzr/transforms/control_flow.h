@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Loops, branches and checkpoints over trees. Each body is traced once, and may capture any array.
+// Loops, branches and checkpoints over trees. A body is traced once, and may capture any array.
 #pragma once
 
 #include "tenzr/plax/control.h"
@@ -71,7 +71,7 @@ auto ScanLoop(F& f, Carry init, const Xs& xs, const ScanOptions& options) {
     const auto step =
         Invoke(f, Rebuild(init, leaves), Rebuild(xs, std::span(leaves).subspan(carry.size())));
     Arrays results = NextState("Scan", init, std::get<0>(step));
-    for (const Array& leaf : CheckedLeaves("Scan", y.emplace(std::get<1>(step)))) {
+    for (const Array& leaf : CheckedLeaves("Scan", KeepResult("Scan", y, std::get<1>(step)))) {
       results.push_back(leaf);
     }
     return results;
@@ -79,6 +79,16 @@ auto ScanLoop(F& f, Carry init, const Xs& xs, const ScanOptions& options) {
   const int64_t length = ScanLength(xs, options.length);
   const Arrays results = plax::Scan(body, carry, Leaves(xs), length, options.reverse);
   return std::pair{Rebuild(init, results), Rebuild(*y, std::span(results).subspan(carry.size()))};
+}
+
+// An expression of Eigen's as a matrix.
+template <class T>
+auto Evaluated(T value) {
+  if constexpr (requires { typename T::PlainObject; }) {
+    return typename T::PlainObject(value);
+  } else {
+    return value;
+  }
 }
 
 // `for_each(add)` calls `add` on each branch in order.
@@ -186,6 +196,18 @@ auto Switch(const Operand& index, Branches branches, const Operands&... operands
     return detail::Branch<decltype(detail::Invoke(branches[0], operands...))>(
         "Switch", detail::AsBranchIndex(index, branches.size()), for_each, operands...);
   }
+}
+
+// `f`, with the paths of its C++ branches on traced values joined where it returns. So they add to
+// those of its other calls, and do not multiply. It may take anything, and returns a tree.
+template <class F>
+auto Joined(F f) {
+  return [owned = detail::Owned<F>{std::move(f)}](const auto&... args) {
+    const auto run = [&] { return detail::Evaluated(detail::Invoke(owned.f, args...)); };
+    if (!detail::MayBranch()) return run();
+    auto call = detail::Flatten("Joined", run);
+    return call.Wrap(detail::JoinPaths(call.Function()));
+  };
 }
 
 // `f`, but reverse mode keeps only its inputs, and computes the rest again in the backward pass.

@@ -77,7 +77,12 @@ class JitCaller final : public JitCache::Caller {
     return [this, &hollow_result, args = Pack<Args...>(args_)](const Arrays& leaves) {
       FlatCall<F, Pack<Args...>> call("Jit", f_, args);
       Arrays results = call.Function(/*is_reused=*/true)(leaves);
-      hollow_result = std::make_shared<const Result>(call.Wrap({}));
+      const auto hollow = std::make_shared<const Result>(call.Wrap({}));
+      if (hollow_result) {
+        CheckAlike("Jit", "every path's result", *static_cast<const Result*>(hollow_result.get()),
+                   *hollow, Likeness::kStatics);
+      }
+      hollow_result = hollow;
       return results;
     };
   }

@@ -4,7 +4,7 @@ target_sources(tenzr PRIVATE
   ir/product.cc ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
   ir/element_set.cc ir/verify_elements.cc ir/verify_independence.cc
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
-  blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/order.cc blocks/outline.cc
+  blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/guard.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
   cost/block_costs.cc cost/cost_model.cc cost/product_costs.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
@@ -23,6 +23,7 @@ target_sources(tenzr PRIVATE
   codegen/emit_block.cc codegen/emit_sort.cc codegen/link.cc codegen/module.cc
   codegen/perf_map.cc codegen/emit_expansion.cc codegen/emit_float_bits.cc codegen/identity.cc
   codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
+  codegen/c_flow.cc codegen/c_source.cc codegen/c_terms.cc
   cache/cache.cc cache/folder.cc cache/key.cc
   runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)
 

@@ -81,6 +81,7 @@ StaticLibrary CompileLibrary(std::span<const LibraryEntry> entries, const std::s
                              const std::string& cpu, Math math) {
   cpu::Options options = {.target = cpu::NamedTarget(triple, cpu), .math = math, .real_time = true};
   options.target.is_standalone = true;
+  options.profiles = options.target.is_source;  // Its comments name the scopes.
   // The last bits of what is computed from constants must not depend on the number of cores.
   const kernels::ThreadLimit limit(1);
   const FloatModeScope default_mode;

@@ -20,6 +20,8 @@ struct Options {
   enum class Blocks : uint8_t { kByCost, kAlways, kNever } blocks = Blocks::kByCost;
   bool profiles = false;  // Whether steps note their origins.
   bool verifies = false;  // Whether the plan is checked after each pass.
+
+  bool FactorizesInDouble() const { return math == Math::kStrict && target.has_doubles; }
 };
 
 }  // namespace tenzr::backend::cpu

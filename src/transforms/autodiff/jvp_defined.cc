@@ -52,8 +52,11 @@ Array TangentBySlopes(const Primitive& primitive, const Arrays& x, const Array& 
   Array total;
   for (size_t i = 0; i < x.size(); ++i) {
     if (IsNull(dx[i])) continue;
+    // Outside the function's domain, a formula for its slope may still give a number.
     const auto add = [&](const Array& d, const Array& slope) {
-      total = Plus(total, Astype(d, y.dtype()) * Astype(slope, y.dtype()));
+      const Array own = Astype(slope, y.dtype());
+      total =
+          Plus(total, Astype(d, y.dtype()) * (def != nullptr ? Where(IsNan(y), NAN, own) : own));
     };
     const Array given = def != nullptr && def->slope ? def->slope(x, y, i) : Array();
     if (!IsNull(given)) {

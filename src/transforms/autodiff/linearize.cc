@@ -4,6 +4,7 @@
 #include "tenzr/transforms/autodiff.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/partial.h"
+#include "transforms/autodiff/scalar_tape.h"
 #include "transforms/autodiff/support_tracer.h"
 #include "transforms/autodiff/transpose.h"
 
@@ -68,7 +69,12 @@ void CheckDifferentiable(const char* op, TreeRef argument) {
 }
 
 std::pair<Arrays, Arrays> ValueAndGradFlat(const FlatFn& f, const Arrays& primals) {
-  auto [results, map] = LinearMap::Of(f, primals);
+  const auto with_tape = [&](const Arrays& inputs) {
+    ScalarTape tape;
+    return f(inputs);
+  };
+  auto [results, map] =
+      LinearMap::Of(Tracer::Current() == nullptr ? FlatFn(with_tape) : f, primals);
   const ArrayType& loss = results[0].type();
   if (loss.shape.Rank() != 0 || !IsFloating(loss.dtype)) {
     Fail(

@@ -6,6 +6,7 @@
 #include "ops/axes.h"
 #include "tenzr/frontend/named_axis.h"
 #include "tenzr/transforms/vmap.h"
+#include "transforms/batching/rehearsal.h"
 #include "transforms/batching/sizes.h"
 #include "txpr/program.h"
 
@@ -20,6 +21,33 @@ class BatchTracer : public Tracer {
   }
 
   Arrays Process(const Primitive& primitive, Arrays operands) override {
+    const bool guess = rehearsal_.Guess(primitive, operands);
+    Arrays results = rehearsal_.has_branched() ? Placeholders(primitive, operands)
+                                               : Apply(primitive, std::move(operands));
+    rehearsal_.Note(primitive, results, guess);
+    return results;
+  }
+
+  bool HidesValues() const override { return true; }
+  std::optional<bool> Decide(const Array& test, std::source_location) override {
+    if (!Owns(test) && !rehearsal_.has_branched()) return std::nullopt;
+    return rehearsal_.Decide(test);
+  }
+
+  Arrays Run(const FlatFn& f, const Arrays& inputs) {
+    try {
+      Arrays results = Call(f, inputs);
+      if (!rehearsal_.has_branched()) return results;
+    } catch (...) {
+      if (!rehearsal_.has_branched()) throw;
+    }
+    const Rehearsal first = std::exchange(rehearsal_, {});
+    return Call(
+        [&](const Arrays&) { return first.RunAllPaths([&](const Arrays&) { return f(inputs); }); },
+        {});
+  }
+
+  Arrays Apply(const Primitive& primitive, Arrays operands) {
     if (!OwnsAny(operands) && !MayUseAxis(primitive, naming_.name)) {
       return Bind(primitive, std::move(operands));
     }
@@ -52,6 +80,14 @@ class BatchTracer : public Tracer {
   }
 
  private:
+  Arrays Placeholders(const Primitive& primitive, const Arrays& operands) const {
+    Arrays results;
+    for (const ArrayType& type : InferTypes(primitive, TypesOf(operands)))
+      results.push_back(MakeValue(type, Array()));
+    return results;
+  }
+
+  Rehearsal rehearsal_;
   int64_t size_;
   AxisNaming naming_;
   std::optional<NamedAxis> axis_;
@@ -106,7 +142,7 @@ Ints Shifted(Ints axes) {
 
 Batch RunBatched(const FlatFn& f, const Batch& in) {
   BatchTracer tracer(in.size, in.naming);
-  return tracer.Unwrap(tracer.Call(f, tracer.Wrap(in)));
+  return tracer.Unwrap(tracer.Run(f, tracer.Wrap(in)));
 }
 
 Derived BatchProgram(const Program& program, const Mask& batched, const Mask& forced,

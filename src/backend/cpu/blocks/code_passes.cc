@@ -42,7 +42,9 @@ Code WithoutDeadCode(const Code& code) {
 
 Code AcrossRows(Code code, int64_t lanes, const Ints& row_bytes) {
   for (Instruction& instruction : code) {
-    const bool has_rows = instruction.buffer != kNone && row_bytes[instruction.buffer] != 0;
+    const bool has_rows = instruction.buffer != kNone &&
+                          instruction.buffer < std::ssize(row_bytes) &&
+                          row_bytes[instruction.buffer] != 0;
     if (has_rows) instruction.stride = row_bytes[instruction.buffer];
     if (has_rows ||
         std::ranges::any_of(instruction.args(), [&](Node arg) { return code[arg].lanes > 1; })) {

@@ -45,7 +45,8 @@ Code FuseSums(const Code& code, Math math);
 // An order in which few values are live at once.
 Code Reordered(const Code& code);
 
-// Replaces the block's one piece by several of a size that LLVM compiles quickly.
+// Replaces the block's one piece, and that of its fallback, by several of a size that LLVM compiles
+// quickly.
 void CutIntoPieces(Block& block);
 
 }  // namespace tenzr::backend::cpu

@@ -41,7 +41,9 @@ std::optional<std::vector<Nodes>> Evaluator::Run(std::vector<Nodes> inputs) && {
     values_[txpr_.InBinders()[i]] = std::move(inputs[i]);
     buffers_[txpr_.InBinders()[i]] = i;
   }
+  const ScopePath outer = graph_.scope();
   for (const Equation& equation : txpr_.Equations()) {
+    if (shared_.options.target.is_source) graph_.set_scope(outer.Then(equation.scope));
     if (equation.op == kWhile || HasTrait(equation.op, kFactorization)) {
       auto results = equation.op == kWhile ? RunLoop(equation) : RunFactorization(equation);
       if (!results) return std::nullopt;
@@ -53,6 +55,7 @@ std::optional<std::vector<Nodes>> Evaluator::Run(std::vector<Nodes> inputs) && {
     }
     if (graph_.size() > shared_.max_nodes) return std::nullopt;
   }
+  graph_.set_scope(outer);
   std::vector<Nodes> results;
   for (const VarId var : txpr_.OutBinders()) results.push_back(Of(var));
   return results;
@@ -112,15 +115,15 @@ std::optional<std::vector<Nodes>> Evaluator::RunFactorization(const Equation& eq
     types.push_back({DimsOf(var), txpr_.DtypeOf(var)});
     operands.push_back(Of(var));
   }
-  const Txpr loops =
-      Expanded(shared_.math == Math::kFast ? expand::Factorization : expand::FactorizationInDouble,
-               equation, types);
+  const Txpr loops = Expanded(
+      shared_.options.FactorizesInDouble() ? expand::FactorizationInDouble : expand::Factorization,
+      equation, types);
   // Each step reads a row and a column of its matrix, so vectors along a short side would mostly be
   // shuffled. They still suit a batch, and right-hand sides.
   const bool takes_any_axis =
       equation.op == kTriangularSolve || types[0].shape.Dim(-1) > cost::kMaxScalarSide;
   Packer across_batch = packer_.AlongFirstAxis();
-  const Shared of_one_row = {graph_, takes_any_axis ? packer_ : across_batch, shared_.math, 1,
+  const Shared of_one_row = {graph_, takes_any_axis ? packer_ : across_batch, shared_.options, 1,
                              shared_.max_nodes};
   return Evaluator(loops, of_one_row).Run(std::move(operands));
 }
@@ -132,7 +135,8 @@ Nodes Evaluator::Compute(const Equation& equation) {
   if (IsElementwise(op) || op == kBitcastConvert) {
     Packer::Operands operands;
     for (const VarId var : equation.inputs) operands.push_back(&Of(var));
-    if (op != kFma || shared_.math != Math::kFast) return packer_.Map({op, dtype}, dims, operands);
+    if (op != kFma || shared_.options.math != Math::kFast)
+      return packer_.Map({op, dtype}, dims, operands);
     // Apart, each step may vanish. FuseSums joins what is left.
     const int64_t axis = packer_.BestAxis(dims, operands);
     const Nodes products = packer_.Map({kMul, dtype}, dims, Part(operands, 0, 2), axis);

@@ -6,6 +6,7 @@
 // computed on the spot, so a loop whose counter is one unrolls, and its masks vanish.
 
 #include "backend/cpu/blocks/packer.h"
+#include "backend/cpu/options.h"
 #include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
@@ -22,7 +23,7 @@ class Evaluator {
   struct Shared {
     Graph& graph;
     Packer& packer;
-    Math math;
+    const Options& options;
     int64_t rows;       // An axis of this length counts as one row.
     int64_t max_nodes;  // Evaluation gives up beyond this.
   };

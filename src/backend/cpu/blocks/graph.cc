@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // The algebra of single elements.
 //
-// In strict mode every rule keeps every bit, but for the sign of a NaN. Negations move outwards,
-// where a sum absorbs them, so that a b and (-a) b share their product.
+// In strict mode every rule keeps every bit, but for the sign of a NaN, unless it notes an
+// assumption. Negations move outwards, where a sum absorbs them, so that a b and (-a) b share their
+// product.
 
 #include "backend/cpu/blocks/graph.h"
 
@@ -15,6 +16,13 @@
 namespace tenzr::backend::cpu {
 
 using enum OpCode;
+
+Graph::Args SignReaders(OpCode op, DType dtype, Graph::Args args) {
+  if (op == kDiv) return IsFloating(dtype) ? args.last(1) : Graph::Args();
+  if (op == kAtan2) return args;
+  return op == kRsqrt || op == kPow || op == kBitcastConvert || op == kDigamma ? args.first(1)
+                                                                               : Graph::Args();
+}
 
 Node& Graph::SlotOf(const Instruction& instruction) {
   for (size_t i = HashOf(instruction);; ++i) {
@@ -31,7 +39,7 @@ Node Graph::Intern(const Instruction& instruction) {
   Node& slot = SlotOf(instruction);
   if (slot == kNone) {
     slot = static_cast<Node>(size());
-    code_.push_back(instruction);
+    code_.emplace_back(instruction).scope = {static_cast<int32_t>(scopes_.size() - 1)};
   }
   return slot;
 }
@@ -93,12 +101,22 @@ Node Graph::Folded(Operation operation, Args args) {
   return Constant(operation.dtype, result);
 }
 
+Node Graph::OfEitherSign(Node node) {
+  if (may_assume_ && IsFloating(code_[node].dtype)) assumptions_.of_either_sign.push_back(node);
+  return node;
+}
+
 Node Graph::FreeResult(Operation operation, Args args) {
   const auto [op, dtype, is_term] = operation;
   const Node a = args[0], b = args.back();
   if (op == kSelect) return args[1] == b ? b : !IsConstant(a) ? kNone : Is(a, 0) ? b : args[1];
   if (op == kConvert && code_[a].dtype == dtype) return a;
   if (std::ranges::all_of(args, [&](Node arg) { return IsConstant(arg); })) {
+    const auto has_doubtful_sign = [&](Node arg) {
+      return IsZero(arg) && !assumptions_.of_either_sign.empty();
+    };
+    if (std::ranges::any_of(SignReaders(op, dtype, args), has_doubtful_sign))
+      assumptions_.have_failed = true;
     return Folded(operation, args);
   }
   // Whether zeros behave as they do among the real numbers.
@@ -106,16 +124,23 @@ Node Graph::FreeResult(Operation operation, Args args) {
   const auto adds_nothing = [&](Node x, double neutral) {
     return is_ideal || is_term ? IsZero(x) : Is(x, neutral);
   };
+  const bool assumes = may_assume_ && !is_ideal;
   switch (op) {
     case kAdd:
-      return adds_nothing(a, -0.0) ? b : adds_nothing(b, -0.0) ? a : kNone;
+      if (adds_nothing(a, -0.0) || adds_nothing(b, -0.0)) return adds_nothing(a, -0.0) ? b : a;
+      return assumes && (IsZero(a) || IsZero(b)) ? OfEitherSign(IsZero(a) ? b : a) : kNone;
     case kSub:
-      return adds_nothing(b, 0) ? a : kNone;
+      return adds_nothing(b, 0) ? a : assumes && IsZero(b) ? OfEitherSign(a) : kNone;
     case kMul:
-      if (is_ideal && (IsZero(a) || IsZero(b))) return IsZero(a) ? a : b;
-      return Is(a, 1) ? b : Is(b, 1) ? a : kNone;
+      if (Is(a, 1) || Is(b, 1)) return Is(a, 1) ? b : a;
+      if (!(is_ideal || assumes) || !(IsZero(a) || IsZero(b))) return kNone;
+      if (assumes) assumptions_.finite.push_back(IsZero(a) ? b : a);
+      return OfEitherSign(IsZero(a) ? a : b);
     case kDiv:
-      return Is(b, 1) || (is_fast_ && IsFloating(dtype) && IsZero(a)) ? a : kNone;
+      if (Is(b, 1)) return a;
+      if (!(is_fast_ || assumes) || !IsFloating(dtype) || !IsZero(a)) return kNone;
+      if (assumes) assumptions_.divisors.push_back(b);
+      return OfEitherSign(a);
     case kAnd:
     case kOr:
       if (dtype != DType::kBool || (!IsConstant(a) && !IsConstant(b))) return a == b ? a : kNone;
@@ -140,9 +165,8 @@ Node Graph::RewrittenSum(Operation operation, Node a, Node b) {
   };
   if (code_[b].Is(kNeg)) return apply(adds ? kSub : kAdd, a, code_[b].args()[0]);
   if (adds) return code_[a].Is(kNeg) ? apply(kSub, b, code_[a].args()[0]) : kNone;
-  if (!is_fast_) return kNone;
-  if (IsZero(a)) return Negated(b);
-  return code_[a].Is(kNeg) ? Negated(apply(kAdd, code_[a].args()[0], b)) : kNone;
+  if (IsZero(a) && (is_fast_ || may_assume_)) return OfEitherSign(Negated(b));
+  return is_fast_ && code_[a].Is(kNeg) ? Negated(apply(kAdd, code_[a].args()[0], b)) : kNone;
 }
 
 Node Graph::RewrittenProduct(Operation operation, Node a, Node b) {

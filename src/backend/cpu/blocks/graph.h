@@ -18,7 +18,23 @@ class Graph {
  public:
   using Args = std::span<const Node>;
 
-  explicit Graph(Math math) : is_fast_(math == Math::kFast) {}
+  // What strict code takes for granted when it folds a zero. guard.h makes the test of that.
+  struct Assumptions {
+    Nodes finite;              // x, for each x * 0 that became 0.
+    Nodes divisors;            // x, for each 0 / x.
+    Nodes of_either_sign;      // Results that, if they are 0, may have the wrong sign.
+    bool have_failed = false;  // Whether a constant was folded from the sign of such a zero.
+  };
+
+  Graph(Math math, bool may_assume) : is_fast_(math == Math::kFast), may_assume_(may_assume) {}
+
+  const Assumptions& assumptions() const { return assumptions_; }
+  // That of the instructions that are added from now on.
+  const ScopePath& scope() const { return scopes_.back(); }
+  void set_scope(const ScopePath& scope) {
+    if (scope.text() != scopes_.back().text()) scopes_.push_back(scope);
+  }
+  const std::vector<ScopePath>& scopes() const { return scopes_; }
 
   // Adding an instruction invalidates the reference.
   const Instruction& operator[](Node node) const { return code_[node]; }
@@ -56,9 +72,17 @@ class Graph {
   Node Negated(Node node) { return Apply(OpCode::kNeg, code_[node].dtype, {node}); }
   Node& SlotOf(const Instruction& instruction);
 
-  bool is_fast_;
+  // Notes that it may have the wrong sign.
+  Node OfEitherSign(Node node);
+
+  bool is_fast_, may_assume_;
+  Assumptions assumptions_;
+  std::vector<ScopePath> scopes_ = std::vector<ScopePath>(1);
   Code code_;
   Nodes table_ = Nodes(256, kNone);  // By hash, with linear probing.
 };
+
+// The operands whose sign shows in more than the sign of a zero, as in 1 / x.
+Graph::Args SignReaders(OpCode op, DType dtype, Graph::Args args);
 
 }  // namespace tenzr::backend::cpu

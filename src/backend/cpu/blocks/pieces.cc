@@ -13,9 +13,10 @@ namespace {
 
 class Cutter {
  public:
-  Cutter(const Code& code, int32_t scratch)
+  Cutter(const Code& code, int32_t scratch, int64_t reserved_bytes)
       : code_(code),
         scratch_(scratch),
+        scratch_bytes_(reserved_bytes),
         last_use_(code.size()),
         slots_(code.size(), kNone),
         local_(code.size(), {kNone, kNone}) {
@@ -76,6 +77,7 @@ class Cutter {
     return {.kind = kind,
             .dtype = value.dtype,
             .lanes = std::bit_ceil(value.lanes),
+            .scope = value.scope,
             .buffer = scratch_,
             .value = slots_[node],
             .stride = SizeOf(value.dtype)};
@@ -121,7 +123,7 @@ class Cutter {
 
   const Code& code_;
   int32_t scratch_;
-  int64_t scratch_bytes_ = 0;
+  int64_t scratch_bytes_;
   std::vector<Piece> pieces_;
   std::map<int64_t, Ints> spare_slots_;  // By size.
   // By node: its last user, its place in the scratch memory, and its latest piece and copy there.
@@ -136,10 +138,15 @@ class Cutter {
 }  // namespace
 
 void CutIntoPieces(Block& block) {
-  const Code code = std::move(block.pieces[0].code);
-  Cutter cutter(code, static_cast<int32_t>(block.row_bytes.size()));
-  block.pieces = cutter.Run();
-  block.scratch_bytes = cutter.scratch_bytes();
+  const int64_t of_guard = block.fallback.empty() ? 0 : detail::Buffer::kAlignment;
+  for (std::vector<Piece>* pieces : {&block.pieces, &block.fallback}) {
+    if (pieces->empty()) continue;
+    const Piece whole = std::move(pieces->front());
+    Cutter cutter(whole.code, static_cast<int32_t>(block.row_bytes.size()), of_guard);
+    *pieces = cutter.Run();
+    for (Piece& piece : *pieces) piece.scopes = whole.scopes;
+    block.scratch_bytes = std::max(block.scratch_bytes, cutter.scratch_bytes());
+  }
 }
 
 }  // namespace tenzr::backend::cpu

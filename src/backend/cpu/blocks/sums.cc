@@ -31,6 +31,7 @@ class SumFusion {
     }
     for (Node node = 0; node < std::ssize(code_); ++node) {
       if (is_inner_[node]) continue;
+      scope_ = code_[node].scope;
       out_[node] = IsSum(node) ? WriteSum(node) : WriteOther(node);
     }
     return WithoutDeadCode(out_.code());
@@ -85,6 +86,7 @@ class SumFusion {
   Node Write(Instruction instruction, std::initializer_list<Node> args) {
     instruction = instruction.With({args.begin(), args.size()});
     instruction.lanes = 1;
+    instruction.scope = scope_;
     for (const Node arg : args) {
       instruction.lanes = std::max(instruction.lanes, out_.code()[arg].lanes);
     }
@@ -172,7 +174,8 @@ class SumFusion {
   Ints widths_;
   std::vector<bool> is_inner_;
   CodeWriter out_;
-  Ints ready_;  // By new node.
+  ScopeTag scope_;  // Of the node that is being written.
+  Ints ready_;      // By new node.
 };
 
 }  // namespace

@@ -21,12 +21,12 @@ class KeyWriter {
     const auto& [target, math, donated, real_time, is_subroutine, blocks, profiles, verifies] =
         options;
     const auto& [triple, cpu, features, vector_bytes, vector_registers, has_fma, has_masks,
-                 converts_float16, is_microcontroller, second_cache_bytes, last_cache_bytes,
-                 threads, is_standalone] = target;
+                 converts_float16, has_doubles, is_microcontroller, second_cache_bytes,
+                 last_cache_bytes, threads, is_standalone, is_source] = target;
     for (const std::string& text : {CompilerIdentity(), triple, cpu, features}) AddText(text);
-    AddList(Ints{vector_bytes, vector_registers, has_fma, has_masks, converts_float16,
+    AddList(Ints{vector_bytes, vector_registers, has_fma, has_masks, converts_float16, has_doubles,
                  is_microcontroller, second_cache_bytes, last_cache_bytes, threads, is_standalone,
-                 static_cast<int64_t>(math), real_time, is_subroutine,
+                 is_source, static_cast<int64_t>(math), real_time, is_subroutine,
                  static_cast<int64_t>(blocks)});
     AddList(donated);
   }

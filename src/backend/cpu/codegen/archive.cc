@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-// From plans to one module, its object code, and an archive of that.
+// From plans to one module, and from that to an archive of object code or to C source.
 
 #include <llvm/Object/ArchiveWriter.h>
 
+#include "backend/cpu/codegen/c_source.h"
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/cpu/codegen/emit_entry.h"
 #include "backend/cpu/codegen/stack.h"
@@ -70,20 +71,30 @@ StaticLibrary CompileToLibrary(std::span<const LibraryEntry> entries, std::span<
     const EntryEmitter emitter(plans[i], module, blocks, constants);
     Exports& own = exports.emplace_back();
     if (!entry.casadi.empty()) own = emitter.CasadiFunctions(entry);
-    if (!entry.typed.empty()) own.emplace_back(emitter.TypedFunction(), entry.typed);
-    if (!entry.listed.empty()) own.emplace_back(emitter.ListedFunction(), entry.listed);
+    if (!entry.typed.empty()) own.push_back(emitter.TypedFunction(entry));
+    if (!entry.listed.empty()) own.push_back(emitter.ListedFunction(entry));
     library.needs.push_back({emitter.WorkBytes(), 0});
   }
   for (const Exports& own : exports) {
-    for (const auto& [function, symbol] : own) module.Export(function, symbol);
+    for (const Export& one : own) module.Export(one.function, one.symbol);
   }
   module.Optimize();
-  SeparateSections(module);
-  StackGauge stack(module);
-  library.archive = ArchiveOf(module.Compile(LLVMObjectFile));
-  for (size_t i = 0; i < entries.size(); ++i) {
-    int64_t& bytes = library.needs[i].stack_bytes;
-    for (const auto& entry : exports[i]) bytes = std::max(bytes, stack.BytesOf(entry.first));
+  const auto measure = [&](auto& gauge) {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      int64_t& bytes = library.needs[i].stack_bytes;
+      for (const Export& one : exports[i]) bytes = std::max(bytes, gauge.BytesOf(one.function));
+    }
+  };
+  if (target.is_source) {
+    CSource source(module, exports);
+    library.code = source.text();
+    library.triple = kSourceTarget;
+    measure(source);
+  } else {
+    SeparateSections(module);
+    StackGauge stack(module);
+    library.code = ArchiveOf(module.Compile(LLVMObjectFile));
+    measure(stack);
   }
   return library;
 }

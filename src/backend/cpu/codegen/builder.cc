@@ -45,6 +45,13 @@ Ir::Ir(const Module& module, const std::string& name, std::vector<Type> paramete
                               LLVMFunctionType(result, parameters.data(), parameters.size(), 0));
   LLVMSetLinkage(function_, LLVMInternalLinkage);
   AddAttribute(function_, "nounwind");
+  const auto is_wide = [](Type type) {
+    return IsVector(type) ||
+           (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) > 64);
+  };
+  // C could not pass it.
+  if (target().is_source && (is_wide(result) || std::ranges::any_of(parameters, is_wide)))
+    AddAttribute(function_, "alwaysinline");
   // The first block holds only allocations.
   MoveTo(NewBlock());
   const LLVMBasicBlockRef start = NewBlock();
@@ -61,6 +68,7 @@ Val Ir::UnaliasedParameter(size_t position, int64_t bytes) {
 void Ir::DeclarePure() { MarkPure(function_); }
 
 void Ir::DeclareCold() {
+  if (target().is_source) return;
   for (const char* name : {"noinline", "optnone"}) AddAttribute(function_, name);
 }
 
@@ -256,6 +264,11 @@ Val Ir::CallRuntime(const std::string& symbol, const Vals& args, Type result) {
     AddAttribute(callee, "nonlazybind");  // Straight through the table of addresses, with no stub.
   }
   return Call(callee, args, result);
+}
+
+void Ir::NameScope(std::string_view text) {
+  if (target().is_source)
+    CallRuntime(std::string(kScopeSymbol), {ConstantData(std::as_bytes(std::span(text)))});
 }
 
 LLVMBasicBlockRef Ir::NewBlock() {

@@ -17,6 +17,8 @@ using Val = LLVMValueRef;
 using Vals = std::vector<Val>;
 using Type = LLVMTypeRef;
 
+inline constexpr std::string_view kScopeSymbol = "tenzr.scope";
+
 // The lanes of a value that is not a vector.
 inline constexpr int64_t kScalar = 0;
 
@@ -83,9 +85,6 @@ class Ir {
   Val Lane(Val vector, int64_t lane) {
     return LLVMBuildExtractElement(builder(), vector, Index(lane), "");
   }
-  Val Field(Val record, unsigned position) {
-    return LLVMBuildExtractValue(builder(), record, position, "");
-  }
   Val FromLanes(const Vals& scalars);
   // Positions count through `a` and then `b`.
   Val Shuffle(Val a, Val b, const Ints& positions);
@@ -118,6 +117,8 @@ class Ir {
   Val CallPure(const std::string& name, const Vals& args, Type result = nullptr);
   // A function of the runtime, by its symbol.
   Val CallRuntime(const std::string& symbol, const Vals& args, Type result = nullptr);
+  // In C source, what follows stands under a comment with this text. Other targets drop it.
+  void NameScope(std::string_view text);
 
   LLVMBasicBlockRef NewBlock();
   void MoveTo(LLVMBasicBlockRef block) { LLVMPositionBuilderAtEnd(builder(), block); }

@@ -51,10 +51,10 @@ NestEmitter::Accumulator NestEmitter::StartAccumulator(const Store& store) {
   if (LanesAreInner() && store.mode != Store::kScan) acc.lanes = nest_.lanes;
   if (acc.dtype == DType::kFloat32 && store.combiner == Combiner::kAdd && run_depth_ != kNone) {
     if (store.mode == Store::kScan || (run_depth_ + 1 == nest_.rank() && nest_.peels_interior)) {
-      acc.dtype = DType::kFloat64;
+      acc.dtype = ir_.target().WideType();
     } else {
-      acc.wide = ir_.Allocate(ir_.TypeOf(DType::kFloat64, acc.lanes));
-      ir_.Store(Identity(Combiner::kAdd, DType::kFloat64, acc.lanes), acc.wide);
+      acc.wide = ir_.Allocate(ir_.TypeOf(ir_.target().WideType(), acc.lanes));
+      ir_.Store(Identity(Combiner::kAdd, ir_.target().WideType(), acc.lanes), acc.wide);
     }
   }
   acc.address = ir_.Allocate(ir_.TypeOf(acc.dtype, acc.lanes));
@@ -68,7 +68,7 @@ Val NestEmitter::ValueOf(const Accumulator& acc) {
 
 void NestEmitter::Widen(const Accumulator& acc) {
   if (acc.wide == nullptr) return;
-  const Val run = EmitConvert(ir_, ValueOf(acc), acc.dtype, DType::kFloat64);
+  const Val run = EmitConvert(ir_, ValueOf(acc), acc.dtype, ir_.target().WideType());
   ir_.Store(ir_.Binary(LLVMFAdd, ir_.Load(LLVMTypeOf(run), acc.wide), run), acc.wide);
   ir_.Store(Identity(Combiner::kAdd, acc.dtype, acc.lanes), acc.address);
 }
@@ -133,7 +133,7 @@ void NestEmitter::EmitStore(const Store& store, const Accumulator& acc) {
 void NestEmitter::FinishAccumulator(const Store& store, Accumulator acc) {
   if (!store.Reduces()) return;
   Widen(acc);
-  if (acc.wide != nullptr) acc = {acc.wide, DType::kFloat64, acc.lanes};
+  if (acc.wide != nullptr) acc = {acc.wide, ir_.target().WideType(), acc.lanes};
   Val value = ValueOf(acc);
   if (LanesAreInner()) value = EmitAcrossLanes(ir_, store.combiner, acc.dtype, value);
   Write(store, value, acc.dtype);

@@ -14,15 +14,24 @@ namespace {
 
 class CodeEmitter {
  public:
-  CodeEmitter(Ir& ir, const Code& code, const Vals& addresses, bool is_whole_function)
+  CodeEmitter(Ir& ir, const Piece& piece, const Vals& addresses, bool is_whole_function)
       : ir_(ir),
-        code_(code),
+        code_(piece.code),
+        scopes_(piece.scopes.get()),
         addresses_(addresses),
         is_whole_function_(is_whole_function),
-        splats_(code.size()) {}
+        splats_(code_.size()) {}
 
   void Run() {
-    for (const Instruction& instruction : code_) values_.push_back(Emit(instruction));
+    std::string_view named;
+    for (const Instruction& instruction : code_) {
+      if (scopes_ != nullptr && instruction.num_args > 0 &&
+          instruction.kind != Instruction::kStore) {
+        const std::string_view scope = (*scopes_)[instruction.scope.position].text();
+        if (std::exchange(named, scope) != scope) ir_.NameScope(scope);
+      }
+      values_.push_back(Emit(instruction));
+    }
   }
 
  private:
@@ -174,6 +183,7 @@ class CodeEmitter {
 
   Ir& ir_;
   const Code& code_;
+  const std::vector<ScopePath>* scopes_;
   const Vals& addresses_;
   bool is_whole_function_;
   Vals values_, splats_;
@@ -191,7 +201,7 @@ size_t BlockEmitter::CodeHash::operator()(const Code& code) const {
 
 Val BlockEmitter::PieceFunction(const Piece& piece, Tier tier) {
   Val& function = pieces_[piece.code];
-  if (function != nullptr) return function;
+  if (function != nullptr && piece.scopes == nullptr) return function;
   Ir ir(module_, Format("piece{}", pieces_.size() - 1), piece.buffers.size(), 0);
   if (tier == Tier::kCheap) ir.DeclareCold();
   Vals addresses;
@@ -202,14 +212,20 @@ Val BlockEmitter::PieceFunction(const Piece& piece, Tier tier) {
     reach[access.buffer] = std::max(reach[access.buffer], end);
   }
   for (size_t i = 0; i < reach.size(); ++i) addresses.push_back(ir.UnaliasedParameter(i, reach[i]));
-  CodeEmitter(ir, piece.code, addresses, true).Run();
+  CodeEmitter(ir, piece, addresses, true).Run();
   ir.Return();
   return function = ir.function();
 }
 
 void BlockEmitter::EmitPiece(Ir& ir, const Piece& piece, const Vals& addresses, Tier tier) {
-  if (tier == Tier::kInlined) return CodeEmitter(ir, piece.code, addresses, false).Run();
+  if (tier == Tier::kInlined) return CodeEmitter(ir, piece, addresses, false).Run();
   ir.Call(PieceFunction(piece, tier), addresses);
+}
+
+Val GuardFailed(Ir& ir, const Block& block, Val scratch) {
+  const Type type =
+      ir.StoredType(DType::kBool, block.guard_lanes > 1 ? block.guard_lanes : kScalar);
+  return ir.WithInt(LLVMXor, ir.All(ir.FromStored(DType::kBool, ir.Load(type, scratch))), 1);
 }
 
 // The last vector ends at the last row, and so computes a few rows again.
@@ -232,11 +248,17 @@ Val BlockEmitter::TaskFunction(const Block& block) {
                                : ir.WithInt(LLVMMul, task, block.scratch_bytes);
         return ir.Address(whole, ir.IntType(8), offset);
       };
-      for (const Piece& piece : block.pieces) {
-        Vals addresses;
-        for (const int32_t position : piece.buffers) addresses.push_back(address_of(position));
-        EmitPiece(ir, piece, addresses, Tier::kOptimized);
-      }
+      const auto run = [&](const std::vector<Piece>& pieces) {
+        for (const Piece& piece : pieces) {
+          Vals addresses;
+          for (const int32_t position : piece.buffers) addresses.push_back(address_of(position));
+          EmitPiece(ir, piece, addresses, Tier::kOptimized);
+        }
+      };
+      run(block.pieces);
+      if (block.fallback.empty()) return;
+      const Val scratch = address_of(static_cast<int32_t>(block.row_bytes.size()));
+      ir.If(GuardFailed(ir, block, scratch), [&] { run(block.fallback); });
     });
   });
   ir.Return();

@@ -12,6 +12,9 @@ enum class Tier : uint8_t {
   kCheap,      // A function that LLVM compiles as quickly as it can.
 };
 
+// Whether the fallback must run, once the pieces have.
+Val GuardFailed(Ir& ir, const Block& block, Val scratch);
+
 class BlockEmitter {
  public:
   explicit BlockEmitter(const Module& module) : module_(module) {}

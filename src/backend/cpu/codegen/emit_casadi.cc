@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The functions of CasADi's generated code, around a plan.
 //
-// To CasADi every leaf is a dense, column-major matrix of doubles. A null input is all zeros, and a
+// To CasADi every leaf is a column-major matrix of doubles. A null input is all zeros, and a
 // null result is not wanted. So each leaf has a row-major copy of its own type, after the plan's
 // work area in CasADi's `w`.
 
@@ -17,14 +17,6 @@ struct CasadiMatrix {
   explicit CasadiMatrix(const Shape& shape)
       : rows(Product(Part(shape.Dims(), 0, std::max<int64_t>(shape.Rank() - 1, 1)))),
         columns(shape.Rank() < 2 ? 1 : shape.Dim(-1)) {}
-
-  // Compressed columns: the sizes, where each column starts, and then the row of each entry.
-  Ints Sparsity() const {
-    Ints words = {rows, columns};
-    for (int64_t j = 0; j <= columns; ++j) words.push_back(j * rows);
-    for (int64_t k = 0; k < rows * columns; ++k) words.push_back(k % rows);
-    return words;
-  }
 
   // Calls move(CasADi's address, ours) for each element.
   void ForEach(Ir& ir, Val theirs, Val ours, DType dtype,
@@ -47,13 +39,12 @@ Val IsGiven(Ir& ir, Val pointer) {
 }
 
 // A function from a position to the address of that entry's bytes, or else to null.
-Val LookupFunction(const Module& module, const std::vector<std::string>& entries) {
-  const LLVMContextRef context = module.context();
-  Ir ir(module, "lookup", {LLVMInt64TypeInContext(context)}, LLVMPointerTypeInContext(context, 0));
+Val LookupFunction(const Module& module, Type integer, const std::vector<std::string>& entries) {
+  Ir ir(module, "lookup", {integer}, LLVMPointerTypeInContext(module.context(), 0));
   for (int64_t i = 0; i < std::ssize(entries); ++i) {
     const Val bytes =
         ir.ConstantData(std::as_bytes(std::span(entries[i].c_str(), entries[i].size() + 1)));
-    ir.ReturnIf(ir.Compare(LLVMIntEQ, ir.Parameter(0), ir.Index(i)), bytes);
+    ir.ReturnIf(ir.Compare(LLVMIntEQ, ir.Parameter(0), ir.Int(integer, i)), bytes);
   }
   ir.Return(LLVMConstNull(ir.PointerType()));
   return ir.function();
@@ -108,39 +99,65 @@ Val EntryEmitter::CasadiFunction(const Types& leaves, const Ints& offsets) const
 Exports EntryEmitter::CasadiFunctions(const LibraryEntry& entry) const {
   const Types leaves = Join(entry.program->InputTypes(), entry.program->OutputTypes());
   Ints offsets = {WorkBytes()};
-  std::vector<std::string> patterns;
-  for (const ArrayType& type : leaves) {
+  for (const ArrayType& type : leaves)
     offsets.push_back(offsets.back() + kernels::CeilDiv(type.NumBytes(), 8) * 8);
-    const Ints words = CasadiMatrix(type.shape).Sparsity();
-    patterns.emplace_back(reinterpret_cast<const char*>(words.data()), 8 * words.size());
+  const int64_t int_bytes = SizeOf(entry.casadi_int);
+  std::vector<std::string> names, patterns;
+  for (const auto& [name, words] : entry.casadi_leaves) {
+    names.push_back(name);
+    patterns.emplace_back();
+    for (const int64_t& word : words)
+      patterns.back().append(reinterpret_cast<const char*>(&word), int_bytes);
   }
   const int64_t in = plan_.num_inputs, out = std::ssize(leaves) - in;
 
   // The lengths of arg, res, iw and w.
   Ir ir = Start(4);
+  const Type integer = ir.IntType(8 * int_bytes);
   const int64_t lengths[] = {in, out, 0, (offsets.back() + kWorkAlignment) / 8};
+  if (int_bytes == 4 && lengths[3] > INT32_MAX)
+    Fail("{} needs more memory than an int can count", entry.casadi);
   for (size_t i = 0; i < std::size(lengths); ++i)
-    ir.If(IsGiven(ir, ir.Parameter(i)), [&] { ir.Store(ir.Index(lengths[i]), ir.Parameter(i)); });
+    ir.If(IsGiven(ir, ir.Parameter(i)),
+          [&] { ir.Store(ir.Int(integer, lengths[i]), ir.Parameter(i)); });
   const Val zero = ir.Int(ir.IntType(32), 0);
   ir.Return(zero);
 
   const auto constant = [&](Val result) { return ConstantFunction(module_, result); };
-  const std::unordered_map<std::string_view, Val> by_suffix = {
-      {"n_in", constant(ir.Index(in))},
-      {"n_out", constant(ir.Index(out))},
-      {"name_in", LookupFunction(module_, Part(entry.casadi_names, 0, in))},
-      {"name_out", LookupFunction(module_, Part(entry.casadi_names, in))},
-      {"sparsity_in", LookupFunction(module_, Part(patterns, 0, in))},
-      {"sparsity_out", LookupFunction(module_, Part(patterns, in))},
-      {"default_in", constant(ir.Real(ir.TypeOf(DType::kFloat64), 0))},
-      {"work", ir.function()}};
-  Exports exports = {{CasadiFunction(leaves, offsets), entry.casadi}};
-  for (const char* suffix : kCasadiSuffixes) {
-    // The others manage references and memory, of which there is none. They succeed.
-    const auto found = by_suffix.find(suffix);
-    exports.emplace_back(found != by_suffix.end() ? found->second : constant(zero),
-                         Format("{}_{}", entry.casadi, suffix));
-  }
+  const auto lookup = [&](const std::vector<std::string>& all) {
+    return LookupFunction(module_, integer, all);
+  };
+  const std::string count = CasadiIntOf(entry), list = count + "*", pattern = "const " + list;
+  // Those that manage references and memory succeed, since there is none.
+  const std::unordered_map<std::string_view, Export> by_suffix = {
+      {"n_in", {constant(ir.Int(integer, in)), count, {}}},
+      {"n_out", {constant(ir.Int(integer, out)), count, {}}},
+      {"name_in", {lookup(Part(names, 0, in)), "const char*", {{count, "i"}}}},
+      {"name_out", {lookup(Part(names, in)), "const char*", {{count, "i"}}}},
+      {"sparsity_in", {lookup(Part(patterns, 0, in)), pattern, {{count, "i"}}}},
+      {"sparsity_out", {lookup(Part(patterns, in)), pattern, {{count, "i"}}}},
+      {"default_in", {constant(ir.Real(ir.TypeOf(DType::kFloat64), 0)), "double", {{count, "i"}}}},
+      {"work",
+       {ir.function(),
+        "int",
+        {{list, "sz_arg"}, {list, "sz_res"}, {list, "sz_iw"}, {list, "sz_w"}}}},
+      {"incref", {constant(zero), "void", {}}},
+      {"decref", {constant(zero), "void", {}}},
+      {"alloc_mem", {constant(zero), "int", {}}},
+      {"init_mem", {constant(zero), "int", {{"int", "mem"}}}},
+      {"free_mem", {constant(zero), "void", {{"int", "mem"}}}},
+      {"checkout", {constant(zero), "int", {}}},
+      {"release", {constant(zero), "void", {{"int", "mem"}}}}};
+  Exports exports = {{CasadiFunction(leaves, offsets),
+                      "int",
+                      {{"const double**", "arg"},
+                       {"double**", "res"},
+                       {list, "iw"},
+                       {"double*", "w"},
+                       {"int", "mem"}},
+                      entry.casadi}};
+  for (const char* suffix : kCasadiSuffixes)
+    exports.emplace_back(by_suffix.at(suffix)).symbol = Format("{}_{}", entry.casadi, suffix);
   return exports;
 }
 

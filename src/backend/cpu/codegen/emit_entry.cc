@@ -8,6 +8,8 @@
 
 namespace tenzr::backend::cpu {
 
+constexpr size_t kMaxUnrolledLeaves = 8;
+
 Val PointerIn(Ir& ir, Val list, Val position) {
   return ir.Load(ir.PointerType(), ir.Address(list, ir.PointerType(), position));
 }
@@ -43,11 +45,16 @@ Val EntryEmitter::EmitChecked(Val run, ConstantPool& constants) const {
     ir.If(ir.Compare(LLVMIntNE, size, ir.Index(0)),
           [&] { check(begin, ir.Binary(LLVMAdd, begin, size)); });
   };
-  ir.For(ir.Index(0), ir.Index(std::ssize(leaves_)), 1, [&](Val leaf) {
+  // A small model takes little longer than these loops would.
+  const auto each_leaf = [&](Val end, const std::function<void(Val)>& body) {
+    if (leaves_.size() > kMaxUnrolledLeaves) return ir.For(ir.Index(0), end, 1, body);
+    for (const int64_t leaf : Range(LLVMConstIntGetSExtValue(end))) body(ir.Index(leaf));
+  };
+  each_leaf(ir.Index(std::ssize(leaves_)), [&](Val leaf) {
     with_extent(leaf, [&](Val begin, Val end) {
       ir.ReturnIf(ir.Compare(LLVMIntEQ, begin, ir.Index(0)), ir.Int(status, kBadPointer));
       const Val is_input = ir.Compare(LLVMIntSLT, leaf, ir.Index(plan_.num_inputs));
-      ir.For(ir.Index(0), ir.Select(is_input, ir.Index(0), leaf), 1, [&](Val other) {
+      each_leaf(ir.Select(is_input, ir.Index(0), leaf), [&](Val other) {
         with_extent(other, [&](Val other_begin, Val other_end) {
           const Val starts_first = ir.Compare(LLVMIntULT, begin, other_end);
           ir.ReturnIf(ir.Binary(LLVMAnd, starts_first, ir.Compare(LLVMIntULT, other_begin, end)),
@@ -82,15 +89,22 @@ Val EntryEmitter::Call(Ir& ir, const Vals& leaves, Val work) const {
   return ir.Call(checked_, {work}, ir.IntType(32));
 }
 
-Val EntryEmitter::TypedFunction() const {
+Export EntryEmitter::TypedFunction(const LibraryEntry& entry) const {
   Ir ir = Start(leaves_.size() + 1);
   Vals leaves;
   for (size_t i = 0; i < leaves_.size(); ++i) leaves.push_back(ir.Parameter(i));
   ir.Return(Call(ir, leaves, ir.Parameter(leaves_.size())));
-  return ir.function();
+  Export typed = {ir.function(), "int", {}, entry.typed};
+  const Types in = entry.program->InputTypes(), out = entry.program->OutputTypes();
+  for (size_t i = 0; i < in.size(); ++i)
+    typed.parameters.emplace_back("const " + CTypeOf(in[i].dtype) + "*", Format("in{}", i));
+  for (size_t i = 0; i < out.size(); ++i)
+    typed.parameters.emplace_back(CTypeOf(out[i].dtype) + "*", Format("out{}", i));
+  typed.parameters.emplace_back("void*", "work");
+  return typed;
 }
 
-Val EntryEmitter::ListedFunction() const {
+Export EntryEmitter::ListedFunction(const LibraryEntry& entry) const {
   Ir ir = Start(3);
   Vals leaves;
   const int64_t counts[] = {plan_.num_inputs, std::ssize(plan_.main.results)};
@@ -102,7 +116,10 @@ Val EntryEmitter::ListedFunction() const {
     for (int64_t i = 0; i < counts[side]; ++i) leaves.push_back(PointerIn(ir, list, ir.Index(i)));
   }
   ir.Return(Call(ir, leaves, ir.Parameter(2)));
-  return ir.function();
+  return {ir.function(),
+          "int",
+          {{"const void* const*", "in"}, {"void* const*", "out"}, {"void*", "work"}},
+          entry.listed};
 }
 
 }  // namespace tenzr::backend::cpu

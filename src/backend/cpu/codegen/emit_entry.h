@@ -9,8 +9,14 @@
 
 namespace tenzr::backend::cpu {
 
-// Functions, each with the symbol that it is to have.
-using Exports = std::vector<std::pair<Val, std::string>>;
+// A function, and how C declares it. That may give it more parameters, which it ignores.
+struct Export {
+  Val function;
+  std::string result;
+  std::vector<std::pair<std::string, std::string>> parameters;  // Types and names.
+  std::string symbol = {};
+};
+using Exports = std::vector<Export>;
 
 // The library's read-only copies of constants, by their bytes. Its plans share them.
 using ConstantPool = std::unordered_map<std::string_view, Val>;
@@ -22,8 +28,8 @@ class EntryEmitter {
 
   int64_t WorkBytes() const;
 
-  Val TypedFunction() const;
-  Val ListedFunction() const;
+  Export TypedFunction(const LibraryEntry& entry) const;
+  Export ListedFunction(const LibraryEntry& entry) const;
   // emit_casadi.cc.
   Exports CasadiFunctions(const LibraryEntry& entry) const;
 

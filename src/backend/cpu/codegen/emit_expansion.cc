@@ -53,7 +53,10 @@ class ExpansionEmitter {
   Val Operation(const Equation& equation, Vals in, const Types& operands, DType result) {
     const DType operand = operands.back().dtype;
     // Without the instruction, LLVM would call libm for each lane.
-    if (equation.op == kReducePrecision || (equation.op == kFma && !ir_.target().has_fma))
+    const Target& target = ir_.target();
+    const bool can_fuse = target.has_fma || target.is_source ||
+                          (target.is_microcontroller && operand == DType::kFloat32);
+    if (equation.op == kReducePrecision || (equation.op == kFma && !can_fuse))
       return EmitExpansion(ir_, *ElementProgramOf(equation, operands), in);
     if (HasTrait(equation.op, kOnBits)) return EmitOp(ir_, equation.op, operand, result, in);
     for (Val& x : in) x = EmitConvert(ir_, x, operand, Widened(operand));

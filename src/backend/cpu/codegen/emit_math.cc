@@ -216,6 +216,9 @@ Val InPrecision(Ir& ir, DType dtype, Val like, const F& f) {
 }  // namespace
 
 Val EmitMath(Ir& ir, OpCode op, DType dtype, const Vals& args) {
+  if (ir.target().is_source &&
+      (HasTrait(op, kInLibm) || op == kExpm1 || op == kLog1p || op == kTanh))
+    return CallLibm(ir, op, dtype, args);
   return InPrecision(ir, dtype, args[0], [&](auto functions) { return functions.Of(op, args); });
 }
 
@@ -223,8 +226,8 @@ Val EmitSharedOp(Ir& ir, OpCode op, DType dtype, const Vals& args) {
   // A sine and a cosine are one function, so LLVM merges their calls for one angle.
   const bool is_pair = (op == kSin || op == kCos) && ir.target().has_fma;
   // For one number, libm's tables and branches beat all but these polynomials.
-  const bool is_quick =
-      is_pair || op == kAtan || op == kAtan2 || (op == kErf && dtype == DType::kFloat32);
+  const bool is_quick = !ir.target().is_source && (is_pair || op == kAtan || op == kAtan2 ||
+                                                   (op == kErf && dtype == DType::kFloat32));
   if (Ir::LanesOf(args[0]) == kScalar && HasTrait(op, kInLibm) && !is_quick)
     return CallLibm(ir, op, dtype, args);
   const auto body = [&](Ir& own, const Vals& in) {

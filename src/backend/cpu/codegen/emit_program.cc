@@ -3,6 +3,8 @@
 
 #include "backend/cpu/codegen/emit_program.h"
 
+#include <set>
+
 #include "backend/cpu/codegen/emit.h"
 #include "backend/cpu/codegen/emit_kernel.h"
 #include "backend/cpu/cost/cost_model.h"
@@ -20,6 +22,19 @@ struct PlanCode {
   BlockEmitter& blocks;
   Vals subroutines;
 };
+
+std::string ScopesOf(const Step& step) {
+  std::set<std::string_view> seen = {""};
+  std::string text;
+  const auto add = [&](const Origins& origins) {
+    for (const Origins::Op& origin : origins.ops) {
+      if (seen.insert(origin.scope.text()).second)
+        text.append(text.empty() ? "" : ", ").append(origin.scope.text());
+    }
+  };
+  ForEachOrigins(const_cast<Step&>(step), add);
+  return text;
+}
 
 // Writes a function of the type EntryFunction.
 class ProgramEmitter {
@@ -109,6 +124,7 @@ class ProgramEmitter {
   void EmitRegion(const Region& region) {
     if (region.counter != kNone) Count(region.counter);
     EmitRun(region.steps.size(), [&](ProgramEmitter& emitter, size_t i) {
+      if (plan_.target.is_source) emitter.ir_.NameScope(ScopesOf(region.steps[i]));
       std::visit([&](const auto& action) { emitter.Emit(action); }, region.steps[i].action);
       if (region.steps[i].timer != kNone) emitter.EndRow(region.steps[i].timer);
     });
@@ -136,17 +152,28 @@ class ProgramEmitter {
   void Emit(const Block& block) {
     if (block.rows > 1)
       return RunTasks(code_.blocks.TaskFunction(block), block.buffers, block.tasks);
-    const int64_t size = block.NumInstructions();
-    const Tier tier = plan_.inlines_scalars && size <= cost::kMaxInlinedInstructions
-                          ? Tier::kInlined
+    const bool is_inlined =
+        plan_.inlines_scalars && block.NumInstructions() <= cost::kMaxInlinedInstructions;
+    EmitPieces(block, block.pieces, is_inlined && !plan_.target.is_source);
+    if (block.fallback.empty()) return;
+    ir_.If(GuardFailed(ir_, block, AddressOf(block.buffers.back())), [&] {
+      ir_.NameScope("The same again without folding zeros, since a value is huge or not finite.");
+      EmitPieces(block, block.fallback, false);
+    });
+  }
+
+  void EmitPieces(const Block& block, const std::vector<Piece>& pieces, bool is_inlined) {
+    int64_t size = 0;
+    for (const Piece& piece : pieces) size += std::ssize(piece.code);
+    const Tier tier = is_inlined                                ? Tier::kInlined
                       : size <= cost::kMaxOptimizedInstructions ? Tier::kOptimized
                                                                 : Tier::kCheap;
-    EmitRun(block.pieces.size(), [&](ProgramEmitter& emitter, size_t i) {
+    EmitRun(pieces.size(), [&](ProgramEmitter& emitter, size_t i) {
       Vals addresses;
-      for (const int32_t position : block.pieces[i].buffers) {
+      for (const int32_t position : pieces[i].buffers) {
         addresses.push_back(emitter.AddressOf(block.buffers[position]));
       }
-      code_.blocks.EmitPiece(emitter.ir_, block.pieces[i], addresses, tier);
+      code_.blocks.EmitPiece(emitter.ir_, pieces[i], addresses, tier);
     });
   }
 

@@ -14,6 +14,9 @@ namespace {
 
 // The emitter has already vectorised, hoisted and unrolled.
 constexpr const char* kPasses = "function(sroa,early-cse,simplifycfg,adce)";
+// SROA would make integers of widths that C lacks.
+constexpr const char* kPassesForSource =
+    "always-inline,function(mem2reg,early-cse,simplifycfg,adce),globaldce";
 
 LLVMTargetMachineRef NewMachine(const Target& target) {
   LLVMTargetRef kind = nullptr;
@@ -76,7 +79,8 @@ void Module::Optimize() {
   if (is_invalid) FailInLlvm("verify", faults);
   const Owned<LLVMPassBuilderOptionsRef> options(LLVMCreatePassBuilderOptions(),
                                                  LLVMDisposePassBuilderOptions);
-  CheckLlvm("optimise", LLVMRunPasses(get(), kPasses, machine_.get(), options.get()));
+  CheckLlvm("optimise", LLVMRunPasses(get(), target_.is_source ? kPassesForSource : kPasses,
+                                      machine_.get(), options.get()));
 }
 
 std::string Module::Text() const { return TakeMessage(LLVMPrintModuleToString(get())); }

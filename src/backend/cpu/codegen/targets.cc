@@ -104,6 +104,7 @@ Target Described(const Family& family, Target target) {
     // There are no vectors. LLVM divides ours among the 32 floating-point registers.
     target.vector_registers = 8;
     target.has_fma = has("+vfp4d16");
+    target.has_doubles = has("+fp64");
     target.is_microcontroller = true;
     target.second_cache_bytes = 16 << 10;
     target.last_cache_bytes = INT64_MAX;
@@ -161,11 +162,22 @@ std::string RequirementOf(const Target& target) {
 }
 
 Target NamedTarget(const std::string& triple, const std::string& cpu) {
+  if (triple == kSourceTarget) {
+    if (!cpu.empty() && cpu != "default")
+      Fail("C source is for any processor, so it takes no cpu, got \"{}\"", cpu);
+    // The module's own triple only says that a slot for a pointer has 8 bytes.
+    Target target = NamedTarget(HostTarget().triple, "default");
+    target.vector_registers = 16;
+    target.has_fma = false;
+    target.last_cache_bytes = INT64_MAX;
+    target.is_source = true;
+    return target;
+  }
   const bool is_native = triple.empty() || triple == "native";
   const Family* family = FamilyOf(Parsed(is_native ? HostTarget().triple : triple));
   if (family == nullptr) {
-    Fail("there is no target \"{}\"; choose {}, {} or {}", triple, kFamilies[0].triple,
-         kFamilies[1].triple, kFamilies[2].triple);
+    Fail("there is no target \"{}\"; choose {}, {}, {} or {}", triple, kFamilies[0].triple,
+         kFamilies[1].triple, kFamilies[2].triple, kSourceTarget);
   }
   const bool is_default = cpu.empty() || cpu == "default";
   if ((cpu == "native" || (is_native && is_default)) &&

@@ -51,7 +51,8 @@ bool ClusterSummary::IsWorthKeeping(const Block& block) const {
   if (rows == 1 || has_factorization) return true;
   const Code& code = block.pieces[0].code;
   const int64_t strided = std::ranges::count_if(code, [&](const Instruction& access) {
-    return access.buffer != kNone && block.row_bytes[access.buffer] > SizeOf(access.dtype);
+    return access.buffer != kNone && access.buffer < std::ssize(block.row_bytes) &&
+           block.row_bytes[access.buffer] > SizeOf(access.dtype);
   });
   return std::ssize(code) >= kMinInstructionsPerGather * strided;
 }

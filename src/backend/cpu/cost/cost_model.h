@@ -87,6 +87,11 @@ inline constexpr int64_t kMaxRowBlockTerms = 32;
 int64_t AllowanceOf(OpCode op, size_t operands);
 inline constexpr int64_t kNodesPerInstruction = 8;
 
+// Folding zeros under a guard must repay compiling the exact code too, which may be so many times
+// longer than a block otherwise may.
+constexpr bool IsWorthGuarding(double guarded, double exact) { return 1.15 * guarded + 12 < exact; }
+inline constexpr int64_t kFallbackAllowance = 4;
+
 // A little arithmetic does as well in the loops around it. Vectors across rows must gather their
 // lanes one by one, which takes much more arithmetic to repay.
 inline constexpr int64_t kMinBlockWeight = 6;

@@ -20,6 +20,13 @@ using Nodes = std::vector<Node>;
 // Of a pack. A vector of rows may have more.
 inline constexpr int kMaxBlockLanes = 8;
 
+// A position in its piece's list of scopes. All compare equal, so equal work is still found.
+struct ScopeTag {
+  friend bool operator==(ScopeTag, ScopeTag) { return true; }
+
+  int32_t position = 0;
+};
+
 // With one lane it is a scalar. A scalar operand of a vector instruction stands in every lane. A
 // register has a power of two of lanes, so 7 and 8 lanes may meet.
 struct Instruction {
@@ -41,6 +48,7 @@ struct Instruction {
   OpCode op = OpCode::kAdd;
   bool is_term = false;  // Whether it is a step of a reduction, and so may be fused and reordered.
   uint8_t num_args = 0;
+  ScopeTag scope = {};
   int32_t buffer = kNone;  // A position in its piece's list.
   int64_t value = 0;
   int64_t stride = 0;
@@ -62,12 +70,18 @@ using Code = std::vector<Instruction>;
 struct Piece {
   Code code;
   std::vector<int32_t> buffers;  // Positions in the block's list.
+  // Only for C source, which names them.
+  std::shared_ptr<const std::vector<ScopePath>> scopes = nullptr;
 };
 
 // It runs its pieces in turn. If it has several rows, it does so for `lanes` of them at a time, and
 // divides them among `tasks` threads.
 struct Block {
   std::vector<Piece> pieces;
+  // If the pieces assume something of their values, they store at the start of the scratch memory
+  // whether that held. If it did not, these compute the results again without assuming it.
+  std::vector<Piece> fallback;
+  int64_t guard_lanes = 1;
   // The operands, the results, and then any scratch memory, through which the pieces pass values.
   BufferIds buffers;
   size_t num_operands = 0;

@@ -107,12 +107,15 @@ std::string InstructionText(const Instruction& instruction, BufferId buffer) {
 
 std::string BlockText(const Block& block) {
   std::string text;
-  for (const auto& [code, buffers] : block.pieces) {
-    text += "piece\n";
+  size_t count = 0;
+  for (const auto& [code, buffers, scopes] : Join(block.pieces, block.fallback)) {
+    text += count++ < block.pieces.size() ? "piece\n" : "fallback\n";
     for (size_t node = 0; node < code.size(); ++node) {
       const Instruction& instruction = code[node];
       const BufferId buffer =
-          instruction.buffer != kNone ? block.buffers[buffers[instruction.buffer]] : kNone;
+          instruction.buffer != kNone && buffers[instruction.buffer] < std::ssize(block.buffers)
+              ? block.buffers[buffers[instruction.buffer]]
+              : kNone;
       text += Format("  v{}:{}{} = {}\n", node, instruction.dtype,
                      instruction.lanes > 1 ? Format("x{}", int{instruction.lanes}) : "",
                      InstructionText(instruction, buffer));

@@ -33,7 +33,9 @@ struct RangeCheck {
   explicit RangeCheck(const RangeAttrs& range = {});
 
   int64_t low, high;
-  std::array<char, 120> before{}, after{};  // Of the id, in the error. Each ends with a zero.
+  // The error's text on each side of the id. Each ends with a zero.
+  std::array<char, 400> before{};
+  std::array<char, 120> after{};
 };
 
 // The next two allocate, so a plan for real time holds only the last of them.

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "tenzr/common/dtype.h"
+
 namespace tenzr::backend::cpu {
 
 // Passes learn of the machine only through this, so a test can plan for one that it does not have.
@@ -17,6 +19,7 @@ struct Target {
   bool has_fma = false;
   bool has_masks = false;  // Whether a store of some lanes is as quick as any other.
   bool converts_float16 = false;
+  bool has_doubles = true;          // If not, float32 is summed and factorised in float32.
   bool is_microcontroller = false;  // It has 32-bit addresses, and loads only aligned floats.
 
   int64_t second_cache_bytes = 512 << 10;  // Of one core.
@@ -28,6 +31,11 @@ struct Target {
 
   // Whether the code runs where Tenzr does not, and so may call only the C library.
   bool is_standalone = false;
+  // Whether it is printed as C. That has no vectors, and its functions are libm's.
+  bool is_source = false;
+
+  // Of the accumulators to which long sums of float32 move.
+  DType WideType() const { return has_doubles ? DType::kFloat64 : DType::kFloat32; }
 };
 
 }  // namespace tenzr::backend::cpu

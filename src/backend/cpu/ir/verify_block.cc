@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/lists.h"
+
 namespace tenzr::backend::cpu {
 namespace {
 
@@ -39,8 +41,10 @@ bool FitsOperands(const Code& code, const Instruction& instruction) {
 }
 
 void CheckAccess(const Plan& plan, const Block& block, size_t position, const Instruction& access) {
-  const BufferId id = block.buffers.at(position);
   const bool is_scratch = position == block.row_bytes.size();
+  // A guard has its place only when the block is scheduled.
+  if (is_scratch && !block.fallback.empty() && block.scratch_bytes == 0) return;
+  const BufferId id = block.buffers.at(position);
   const int64_t size = SizeOf(access.dtype);
   const int64_t row_bytes = is_scratch ? 0 : block.row_bytes[position];
   const int64_t reach = row_bytes > 0 ? (block.rows - 1) * row_bytes : (access.lanes - 1) * size;
@@ -56,7 +60,7 @@ void CheckAccess(const Plan& plan, const Block& block, size_t position, const In
 
 void VerifyBlock(const Plan& plan, const Block& block) {
   Require(block.rows >= block.lanes, "a block has fewer rows than lanes");
-  for (const auto& [code, buffers] : block.pieces) {
+  for (const auto& [code, buffers, scopes] : Join(block.pieces, block.fallback)) {
     for (Node node = 0; node < std::ssize(code); ++node) {
       const Instruction& instruction = code[node];
       const auto precedes = [&](Node arg) { return arg >= 0 && arg < node; };

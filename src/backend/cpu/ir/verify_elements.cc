@@ -134,10 +134,17 @@ class ElementVerifier {
 
   // A block reads its operands whole. With rows, its code is that of the first row.
   void Check(const Block& block) {
+    if (!block.fallback.empty()) CheckPieces(block, block.fallback);
+    CheckPieces(block, block.pieces);
+    for (size_t i = block.num_operands; i < block.row_bytes.size(); ++i)
+      Write(block.buffers[i], Whole(block.buffers[i]));
+  }
+
+  void CheckPieces(const Block& block, const std::vector<Piece>& pieces) {
     const size_t scratch = block.row_bytes.size();
     std::map<size_t, std::vector<ElementSet::Run>> stored;  // Bytes, by position in its list.
     ElementSet saved;  // The bytes of the scratch memory that earlier pieces have written.
-    for (const Piece& piece : block.pieces) {
+    for (const Piece& piece : pieces) {
       saved.Add(ElementSet(std::exchange(stored[scratch], {})));
       for (const Instruction& access : piece.code) {
         if (access.buffer == kNone) continue;
@@ -164,7 +171,6 @@ class ElementVerifier {
       const ElementSet bytes = first_row.Repeated(block.rows, block.row_bytes[position]);
       Require(!bytes.FirstLacking({0, plan_.buffers[id].bytes()}),
               "a block leaves a part of b{} unwritten", id);
-      Write(id, Whole(id));
     }
   }
 

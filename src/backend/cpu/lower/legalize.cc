@@ -90,7 +90,7 @@ class Legality {
         return expand::FactorizationWithOneBatchAxis;
       if (!options_.real_time) return nullptr;
     }
-    return options_.math == Math::kFast ? expand::Factorization : expand::FactorizationInDouble;
+    return options_.FactorizesInDouble() ? expand::FactorizationInDouble : expand::Factorization;
   }
 
   Expansion* ForScatter() const {

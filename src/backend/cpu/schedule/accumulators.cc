@@ -79,7 +79,8 @@ class Splitter {
     const Combiner combiner = reductions.stores[0].combiner;
     const DType dtype = nest.exprs[reductions.stores[0].value].dtype;
     const bool widens = dtype == DType::kFloat32 && combiner == Combiner::kAdd;
-    const BufferId accumulators = AddParts(widens ? DType::kFloat64 : dtype, size, combiner);
+    const BufferId accumulators =
+        AddParts(widens ? plan_.target.WideType() : dtype, size, combiner);
     Combine(std::move(reductions), kept, accumulators);
 
     const BufferId target = by_rows && widens ? AddSingleRow(accumulators, size) : accumulators;

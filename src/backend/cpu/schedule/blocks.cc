@@ -12,10 +12,17 @@ void ScheduleBlocks(Plan& plan) {
     for (Step& step : region.steps) {
       auto* block = step.If<Block>();
       if (block == nullptr) continue;
-      Code& code = block->pieces[0].code;
-      code = block->rows > 1 ? AcrossRows(std::move(code), block->lanes, block->row_bytes)
-                             : PackCostlyOps(code, plan.target.vector_bytes);
-      code = Reordered(FuseSums(code, plan.math));
+      for (std::vector<Piece>* pieces : {&block->pieces, &block->fallback}) {
+        if (pieces->empty()) continue;
+        Code& code = pieces->front().code;
+        if (block->rows > 1) code = AcrossRows(std::move(code), block->lanes, block->row_bytes);
+        if (block->rows == 1 && !plan.target.is_source)
+          code = PackCostlyOps(code, plan.target.vector_bytes);
+        code = Reordered(FuseSums(code, plan.math));
+      }
+      for (const Instruction& store : block->pieces[0].code) {
+        if (store.buffer == std::ssize(block->row_bytes)) block->guard_lanes = store.lanes;
+      }
       block->tasks = cost::TasksFor(*block, plan.target);
       CutIntoPieces(*block);
       if (block->scratch_bytes == 0) continue;

@@ -44,6 +44,7 @@ int64_t WidestElement(const Nest& nest) {
 }
 
 void ChooseLanes(Nest& nest, int64_t tile, const Target& target) {
+  if (target.is_source) return;
   const int64_t register_lanes = std::max<int64_t>(target.vector_bytes / WidestElement(nest), 2);
   Ints extents = nest.extents;
   // A tile holds whole vectors, so they can be no longer than the power of two that divides it.

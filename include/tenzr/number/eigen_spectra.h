@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+// Eigen's iterative and rank-revealing decompositions of Numbers, by Tenzr's own.
+
+#pragma once
+
+#include "tenzr/number/eigen_solver.h"
+
+namespace tenzr::detail {
+
+// Solves by the singular values. Where the rank is not full, that gives the shortest solution.
+template <class Matrix>
+class RankRevealing : public EigenDecomposition<RankRevealing<Matrix>, Matrix> {
+  using Base = EigenDecomposition<RankRevealing<Matrix>, Matrix>;
+
+ public:
+  using Base::Base;
+  template <class Source>
+  explicit RankRevealing(const Eigen::EigenBase<Source>& a) {
+    compute(a);
+  }
+
+  template <class Source>
+  RankRevealing& compute(const Eigen::EigenBase<Source>& a) {
+    return this->Take(a.derived());
+  }
+  RankRevealing& setThreshold(const typename Base::Scalar& threshold) {
+    threshold_ = static_cast<double>(threshold);
+    return *this;
+  }
+
+  Eigen::Index rank() const {
+    return KnownIntegers(
+        "rank", this->Compute([&] { return linalg::MatrixRank(this->matrix_, Options()); })[0])[0];
+  }
+  bool isInvertible() const { return this->rows() == this->cols() && rank() == this->rows(); }
+  auto pseudoInverse() const { return this->inverse(); }
+  Eigen::ComputationInfo info() const { return this->InfoOf(this->matrix_, Eigen::InvalidInput); }
+
+  Array Solved(const Array& b) const { return linalg::Lstsq(this->matrix_, b, Options()).solution; }
+
+ private:
+  linalg::RankOptions Options() const {
+    const auto epsilon = static_cast<double>(std::numeric_limits<typename Base::Scalar>::epsilon());
+    return {
+        threshold_.value_or(epsilon * static_cast<double>(std::min(this->rows(), this->cols())))};
+  }
+
+  std::optional<double> threshold_;
+};
+
+template <class Matrix>
+class SingularValues : public RankRevealing<Matrix> {
+  using Scalar = typename Matrix::Scalar;
+  static constexpr int kRows = Matrix::RowsAtCompileTime, kColumns = Matrix::ColsAtCompileTime;
+
+ public:
+  using SingularValuesType = Eigen::Matrix<Scalar, SingularValues::kRank, 1>;
+  using MatrixUType = Eigen::Matrix<Scalar, kRows, kRows>;
+  using MatrixVType = Eigen::Matrix<Scalar, kColumns, kColumns>;
+
+  SingularValues() = default;
+  SingularValues(Eigen::Index /*rows*/, Eigen::Index /*columns*/, unsigned options = 0)
+      : options_(options) {}
+  template <class Source>
+  explicit SingularValues(const Eigen::EigenBase<Source>& a, unsigned options = 0) {
+    compute(a, options);
+  }
+
+  template <class Source>
+  SingularValues& compute(const Eigen::EigenBase<Source>& a) {
+    return compute(a, options_);
+  }
+  template <class Source>
+  SingularValues& compute(const Eigen::EigenBase<Source>& a, unsigned options) {
+    options_ = options;
+    this->Take(a.derived());
+    if (!computeU() && !computeV()) {
+      values_ = ToEigen<SingularValuesType>(
+          this->Compute([&] { return linalg::Svdvals(this->matrix_); })[0]);
+      return *this;
+    }
+    const bool is_full =
+        (options & (this->rows() > this->cols() ? Eigen::ComputeFullU : Eigen::ComputeFullV)) != 0;
+    const Arrays parts = this->Compute([&] { return linalg::Svd(this->matrix_, {is_full}); });
+    values_ = ToEigen<SingularValuesType>(parts[1]);
+    if (computeU()) u_ = ToEigen<MatrixUType>(parts[0]);
+    if (computeV()) v_ = ToEigen<MatrixVType>(parts[2]).transpose();
+    return *this;
+  }
+
+  bool computeU() const { return (options_ & (Eigen::ComputeFullU | Eigen::ComputeThinU)) != 0; }
+  bool computeV() const { return (options_ & (Eigen::ComputeFullV | Eigen::ComputeThinV)) != 0; }
+  const SingularValuesType& singularValues() const { return values_; }
+  const MatrixUType& matrixU() const {
+    if (!computeU()) throw Error("matrixU: pass ComputeFullU or ComputeThinU to the decomposition");
+    return u_;
+  }
+  const MatrixVType& matrixV() const {
+    if (!computeV()) throw Error("matrixV: pass ComputeFullV or ComputeThinV to the decomposition");
+    return v_;
+  }
+
+ private:
+  unsigned options_ = 0;
+  SingularValuesType values_;
+  MatrixUType u_;
+  MatrixVType v_;
+};
+
+}  // namespace tenzr::detail
+
+namespace Eigen {
+
+template <tenzr::detail::OfNumbers M, int kPreconditioner>
+class JacobiSVD<M, kPreconditioner> : public tenzr::detail::SingularValues<M> {
+  using JacobiSVD::SingularValues::SingularValues;
+};
+template <tenzr::detail::OfNumbers M>
+class BDCSVD<M> : public tenzr::detail::SingularValues<M> {
+  using BDCSVD::SingularValues::SingularValues;
+};
+
+template <tenzr::detail::OfNumbers M>
+class CompleteOrthogonalDecomposition<M> : public tenzr::detail::RankRevealing<M> {
+  using CompleteOrthogonalDecomposition::RankRevealing::RankRevealing;
+};
+template <tenzr::detail::OfNumbers M>
+class ColPivHouseholderQR<M> : public tenzr::detail::RankRevealing<M> {
+  using ColPivHouseholderQR::RankRevealing::RankRevealing;
+};
+template <tenzr::detail::OfNumbers M>
+class FullPivHouseholderQR<M> : public tenzr::detail::RankRevealing<M> {
+  using FullPivHouseholderQR::RankRevealing::RankRevealing;
+};
+
+template <tenzr::detail::OfNumbers M>
+class SelfAdjointEigenSolver<M>
+    : private tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M> {
+  friend tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M>;
+
+ public:
+  using RealVectorType = Matrix<typename M::Scalar, M::RowsAtCompileTime, 1>;
+
+  SelfAdjointEigenSolver() = default;
+  explicit SelfAdjointEigenSolver(Index /*size*/) {}
+  template <class Source>
+  explicit SelfAdjointEigenSolver(const EigenBase<Source>& a, int options = ComputeEigenvectors) {
+    compute(a, options);
+  }
+
+  template <class Source>
+  SelfAdjointEigenSolver& compute(const EigenBase<Source>& a, int options = ComputeEigenvectors) {
+    this->Take(this->Dense(a.derived()).template selfadjointView<Lower>());
+    has_vectors_ = (options & ComputeEigenvectors) != 0;
+    const std::vector<tenzr::Array> parts = this->Compute([&] {
+      return has_vectors_ ? tenzr::TreeLeaves(tenzr::linalg::Eigh(this->matrix_))
+                          : std::vector{tenzr::linalg::Eigvalsh(this->matrix_)};
+    });
+    values_ = tenzr::ToEigen<RealVectorType>(parts[0]);
+    if (has_vectors_) vectors_ = tenzr::ToEigen<M>(parts[1]);
+    return *this;
+  }
+  SelfAdjointEigenSolver& computeDirect(const M& a, int options = ComputeEigenvectors) {
+    return compute(a, options);
+  }
+
+  const RealVectorType& eigenvalues() const { return values_; }
+  const M& eigenvectors() const {
+    if (!has_vectors_) throw tenzr::Error("eigenvectors: pass ComputeEigenvectors to the solver");
+    return vectors_;
+  }
+  M operatorSqrt() const { return WithValues(values_.cwiseSqrt()); }
+  M operatorInverseSqrt() const { return WithValues(values_.cwiseSqrt().cwiseInverse()); }
+  ComputationInfo info() const { return this->InfoOf(this->matrix_, NoConvergence); }
+
+ private:
+  M WithValues(const RealVectorType& values) const {
+    return eigenvectors() * values.asDiagonal() * eigenvectors().transpose();
+  }
+
+  bool has_vectors_ = false;
+  RealVectorType values_;
+  M vectors_;
+};
+
+}  // namespace Eigen
