@@ -49,6 +49,16 @@ target_link_libraries(solvers PRIVATE Tenzr::tenzr Eigen3::Eigen nlohmann_json::
 add_executable(libraries EXCLUDE_FROM_ALL libraries.cc)
 target_link_libraries(libraries PRIVATE bench_workloads control_models)
 
+# The peer is a library of its own, so that its templates keep their flags and their alignment.
+if(TARGET urdf_robot)
+  add_library(humanoid_peer SHARED EXCLUDE_FROM_ALL humanoid/pinocchio.cc)
+  target_compile_options(humanoid_peer PRIVATE -march=native -ffp-contract=fast -fvisibility=hidden -w)
+  target_link_libraries(humanoid_peer PRIVATE pinocchio_headers -Wl,-Bsymbolic)
+  add_executable(humanoid EXCLUDE_FROM_ALL humanoid/main.cc)
+  target_compile_options(humanoid PRIVATE -O0)
+  target_link_libraries(humanoid PRIVATE urdf_robot humanoid_peer)
+endif()
+
 if(TENZR_HAS_ONNX)
   add_executable(serving EXCLUDE_FROM_ALL serving.cc)
   target_link_libraries(serving PRIVATE Tenzr::onnx nlohmann_json::nlohmann_json)

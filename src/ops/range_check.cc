@@ -33,11 +33,7 @@ Array detail::NanUnless(const Array& in_range, const Array& read, int64_t first_
   const DType dtype = read.dtype();
   // On the host the factor is 1, which folds away.
   if (IsFloating(dtype)) return read * spread(Where(in_range, plax::Full({{}, dtype}, 1), NAN));
-  const Scalar mark =
-      IsComplex(dtype)
-          ? NAN
-          : IdentityOf(IsSignedInteger(dtype) ? Combiner::kMax : Combiner::kMin, dtype);
-  return plax::Select(spread(in_range), read, plax::Full(read.type(), mark));
+  return plax::Select(spread(in_range), read, plax::Full(read.type(), MarkOfFailure(dtype)));
 }
 
 }  // namespace tenzr

@@ -1,5 +1,7 @@
 target_sources(tenzr PRIVATE
   associative_scan.cc check_grads.cc control_flow.cc custom.cc debug_print.cc derived.cc jacobian.cc jit.cc windows.cc
+  accumulation/accumulation.cc accumulation/elimination.cc accumulation/graph.cc
+  accumulation/reader.cc accumulation/sweep.cc
   autodiff/backward.cc autodiff/jvp.cc autodiff/jvp_control.cc autodiff/jvp_defined.cc autodiff/jvp_elementwise.cc
   autodiff/jvp_indexing.cc autodiff/jvp_linalg.cc autodiff/jvp_reduction.cc autodiff/linearize.cc
   autodiff/checkpointed_loop.cc autodiff/checkpoints.cc autodiff/cotangent.cc autodiff/jvp_decompositions.cc

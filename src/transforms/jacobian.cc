@@ -4,6 +4,7 @@
 #include "tenzr/transforms/jacobian.h"
 
 #include "ops/axes.h"
+#include "transforms/accumulation/accumulation.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/support_tracer.h"
 #include "transforms/batching/batch.h"
@@ -50,9 +51,7 @@ std::vector<Arrays> OnBasis(const FlatFn& linear, const Arrays& like) {
   return blocks;
 }
 
-}  // namespace
-
-std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals) {
+std::pair<Arrays, Arrays> InForwardMode(const FlatFn& f, const Arrays& primals) {
   // The results do not depend on the tangents, and so are not batched.
   Arrays results;
   const auto push_forward = [&](const Arrays& tangents) {
@@ -73,7 +72,7 @@ std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals
   return {results, blocks};
 }
 
-std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals) {
+std::pair<Arrays, Arrays> InReverseMode(const FlatFn& f, const Arrays& primals) {
   const auto linearized = LinearMap::Of(f, primals);
   const auto pullback = [&](const Arrays& cotangents) {
     return linearized.second.RunBackward(cotangents);
@@ -82,6 +81,30 @@ std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals
   for (const Arrays& row : OnBasis(pullback, linearized.first))
     blocks = Join(std::move(blocks), row);
   return {linearized.first, blocks};
+}
+
+// What is being compiled anyway is traced first, to see whether another order costs less.
+std::pair<Arrays, Arrays> JacobianOf(const FlatFn& f, const Arrays& primals, bool is_forward) {
+  const auto mode = is_forward ? InForwardMode : InReverseMode;
+  const auto is_known = [](const Array& x) { return !KnownValue(x).IsSymbolic(); };
+  if (!IsStaging() || primals.empty() || std::ranges::any_of(primals, is_known))
+    return mode(f, primals);
+  const Staged staged = Stage(f, TypesOf(primals));
+  auto accumulated = accumulation::Jacobian(*staged.program, Join(staged.captured, primals),
+                                            primals.size(), is_forward);
+  if (accumulated) return *std::move(accumulated);
+  return mode([&](const Arrays& x) { return BindAll(*staged.program, Join(staged.captured, x)); },
+              primals);
+}
+
+}  // namespace
+
+std::pair<Arrays, Arrays> ForwardJacobian(const FlatFn& f, const Arrays& primals) {
+  return JacobianOf(f, primals, true);
+}
+
+std::pair<Arrays, Arrays> ReverseJacobian(const FlatFn& f, const Arrays& primals) {
+  return JacobianOf(f, primals, false);
 }
 
 Arrays TakeBlocks(Arrays& blocks, size_t& total, size_t count) {

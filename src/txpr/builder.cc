@@ -22,6 +22,11 @@ Scalar IdentityOf(Combiner combiner, DType dtype) {
   });
 }
 
+Scalar MarkOfFailure(DType dtype) {
+  if (IsInexact(dtype)) return NAN;
+  return IdentityOf(IsSignedInteger(dtype) ? Combiner::kMax : Combiner::kMin, dtype);
+}
+
 VarId Builder::Constant(detail::Tensor value) {
   return Op(OpCode::kConstant, {}, ConstantAttrs{std::move(value)});
 }

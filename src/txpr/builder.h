@@ -12,6 +12,9 @@ namespace tenzr {
 // What leaves any value unchanged under kAdd, kMul, kMin or kMax.
 Scalar IdentityOf(Combiner combiner, DType dtype);
 
+// What a back end that cannot fail gives in place of an error: NaN, or the integer furthest from 0.
+Scalar MarkOfFailure(DType dtype);
+
 // Appends type-checked equations with one result. Conversions that change nothing append nothing.
 class Builder {
  public:

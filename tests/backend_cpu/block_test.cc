@@ -57,6 +57,29 @@ Array Tip(const Array& angles) {
   return tip;
 }
 
+TEST(Blocks, StrictCodeFoldsZerosUnderAGuard) {
+  // A chain of shears, whose zeros meet the inputs, their quotients, and a sign that shows.
+  const Function f = [](const Arrays& in) {
+    Array m = Array::Eye(4, kDouble);
+    for (int64_t i = 0; i < 6; ++i) {
+      const Array x = i == 3 ? 1 / in[0][i] : in[0][i] * in[0][i];
+      m = Matmul(m, Array::Eye(4, kDouble).At(i % 3, i % 3 + 1).Set(x));
+    }
+    return Arrays{m, Atan2(in[0][6] + 0 * in[0][7], -1)};
+  };
+  const Array ordinary = F64({1, 2, 3, 4, 5, 6, 7, 8});
+  const cpu::Plan plan = PlanOf(f, {ordinary}, BlockOptions(Math::kStrict));
+  ASSERT_TRUE(IsOneBlock(plan));
+  EXPECT_FALSE(plan.main.steps[0].If<cpu::Block>()->fallback.empty());
+  Arrays rows = {ordinary};
+  for (const double odd : {double{NAN}, -double{INFINITY}, 1e200, -0.0}) {
+    for (const int64_t i : {0, 3, 6, 7}) rows.push_back(ordinary.At(i).Set(odd));
+  }
+  const auto jitted = Jit(f, {.backend = "cpu"});
+  for (const Array& row : rows) EXPECT_SAME(jitted(Arrays{row}), f({row}), 1e-14) << row;
+  ExpectAgreesInBlocks(Vmap(f), {Tile(Stack(rows), {3, 1})}, 1e-14);
+}
+
 TEST(Blocks, ZerosAndOnesOfSmallMatricesVanish) {
   const Function f = [](const Arrays& in) { return Arrays{Tip(in[0])}; };
   const Arrays angles = {Random({5}, kDouble)};

@@ -144,6 +144,41 @@ TEST(Library, TheSameInputGivesTheSameBytes) {
     EXPECT_TRUE(ContentsOfFile(first / file) == ContentsOfFile(second / file)) << file;
 }
 
+TEST(Library, SourceNamesItsScopesAsText) {
+  const auto f = [](const Array& x) {
+    const Scope outer("arm");
+    Array y = x;
+    for (const char* name : {"elbow */ int ??/\nx;", "wrist\\"}) {
+      const Scope inner(name);
+      y = Sin(y * y + 1) * Cos(y) - y;
+    }
+    return y;
+  };
+  const ScratchFolder folder;
+  ExportLibrary(folder, "f",
+                {{"small", Trace(f, F64({1, 2}))}, {"large", Trace(f, Array::Ones({5000}))}},
+                {.target = "c"});
+  const std::string source = ContentsOfFile(folder / "f.c");
+  EXPECT_NE(source.find("/* arm/elbow * / int ? ?/_x; */"), std::string::npos);
+  EXPECT_NE(source.find("/* arm/wrist_ */"), std::string::npos);
+  MachineNamed("source").Run(
+      folder, "#include \"f.h\"\nint main(void) { return f_small(0, 0, 0) - 1; }", "-lf");
+  EXPECT_ERROR(ExportLibrary(folder, "f", {{"", Doubling()}}, {.target = "c", .cpu = "x86-64"}),
+               "takes no cpu");
+}
+
+TEST(Library, ACoreWithoutDoublesKeepsToFloat32) {
+  const auto f = [](const Array& a, const Array& x) {
+    return Arrays{Sum(x), CumSum(x), linalg::Solve(a, x(Slice{.stop = 20})),
+                  linalg::Cholesky(a(Slice{.stop = 4}, Slice{.stop = 4}))};
+  };
+  const ScratchFolder folder;
+  ExportLibrary(folder, "f", {{"", Trace(f, Array::Ones({20, 20}), Array::Ones({5000}))}},
+                MachineNamed("cortex_m4").options);
+  EXPECT_EQ(Shell(Format("arm-none-eabi-nm -u {}", folder / "libf.a")).find("__aeabi_d"),
+            std::string::npos);
+}
+
 TEST(Library, FunctionsShareTheirConstants) {
   const ScratchFolder folder;
   const Array table = Sin(Array::Arange(100'000.0F));

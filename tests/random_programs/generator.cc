@@ -404,6 +404,13 @@ class Writer {
         [f](const Arrays& x, const Arrays& g) { return Vjp(f, x).second(g); })(state);
   }
 
+  // For some shapes it is written in C++.
+  static Arrays Branch(const Array& test, const Function& on_true, const Function& on_false,
+                       const Arrays& state) {
+    if (state[0].shape().Rank() % 2 == 0) return Cond(test, on_true, on_false, state);
+    return Joined([&] { return test ? on_true(state) : on_false(state); })();
+  }
+
   Array ControlFlow() {
     const Arrays state = {Real(), Real()};
     const std::vector<Shape> shapes = {state[0].shape(), state[1].shape()};
@@ -415,7 +422,7 @@ class Writer {
         case 2:
           return Scanned(state, shapes);
         case 3:
-          return Cond(Truth({}), Nested(shapes), Nested(shapes), state);
+          return Branch(Truth({}), Nested(shapes), Nested(shapes), state);
         case 4:
           return Switch(Indices({}, 2), std::vector{Nested(shapes), Nested(shapes), Nested(shapes)},
                         state);

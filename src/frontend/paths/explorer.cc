@@ -128,14 +128,17 @@ bool Explorer::Throw(const Trace& trace, const std::exception& error) {
   return Finish({{}, {graph_.Full(kErrorNumber, position + 1)}});
 }
 
-// Gives results to a side that always throws, once their types are known.
-void Explorer::Complete(Side& side) {
+// Gives results to a side that always throws, once their types are known. If it can, it takes the
+// other side's, which needs no branch.
+void Explorer::Complete(Side& side, const Side& other) {
   if (side.results.size() > 1 || !result_types_) return;
-  for (const ArrayType& type : *result_types_) {
-    const Combiner far = IsSignedInteger(type.dtype) ? Combiner::kMax : Combiner::kMin;
-    side.results.push_back(
-        graph_.Full(type, IsInexact(type.dtype) ? Scalar(NAN) : IdentityOf(far, type.dtype)));
+  const auto is_harmless = [&](Node node) { return IsHarmless(graph_[node]); };
+  if (other.results.size() > 1 && std::ranges::all_of(other.nodes, is_harmless)) {
+    side = {Join(side.nodes, other.nodes), Join(side.results, Part(other.results, 1))};
+    return;
   }
+  for (const ArrayType& type : *result_types_)
+    side.results.push_back(graph_.Full(type, MarkOfFailure(type.dtype)));
 }
 
 bool Explorer::Finish(Side side) {
@@ -144,8 +147,8 @@ bool Explorer::Finish(Side side) {
   run_ = Run(graph_);
   for (; !forks_.empty() && forks_.back().if_true; forks_.pop_back()) {
     Fork& fork = forks_.back();
-    Complete(*fork.if_true);
-    Complete(side);
+    Complete(*fork.if_true, side);
+    Complete(side, *fork.if_true);
     side = JoinSides(graph_, fork.test, *fork.if_true, side, fork.may_pair);
     side.nodes = Join(std::move(fork.before), side.nodes);
   }
@@ -174,7 +177,10 @@ Arrays Explorer::BindJoined(const Arrays& inputs) {
     // Where a check cannot fail, this makes the derivatives NaN too. Elsewhere it folds away.
     for (VarId& result : results) {
       const ArrayType type = graph_.TypeOf(result);
-      if (!IsFloating(type.dtype)) continue;
+      if (!IsInexact(type.dtype)) {
+        result = graph_.Select(nodes, passes, result, graph_.Full(type, MarkOfFailure(type.dtype)));
+        continue;
+      }
       const VarId factor =
           graph_.Select(nodes, passes, graph_.Full(type, 1), graph_.Full(type, NAN));
       result = graph_.Append(nodes, {OpCode::kMul}, {result, factor});

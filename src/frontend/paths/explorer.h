@@ -62,7 +62,7 @@ class Explorer {
   void CatchUp(const Trace& trace);
   Node NodeFor(const Equation& equation, const VarIds& inputs);
   bool Finish(Side side);
-  void Complete(Side& side);
+  void Complete(Side& side, const Side& other);
   [[noreturn]] void FailWithTooMany() const;
 
   Graph graph_;

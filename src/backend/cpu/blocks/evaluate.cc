@@ -135,12 +135,12 @@ Nodes Evaluator::Compute(const Equation& equation) {
   if (IsElementwise(op) || op == kBitcastConvert) {
     Packer::Operands operands;
     for (const VarId var : equation.inputs) operands.push_back(&Of(var));
-    if (op != kFma || shared_.options.math != Math::kFast)
+    if (op != kMulAdd && (op != kFma || shared_.options.math != Math::kFast))
       return packer_.Map({op, dtype}, dims, operands);
     // Apart, each step may vanish. FuseSums joins what is left.
     const int64_t axis = packer_.BestAxis(dims, operands);
     const Nodes products = packer_.Map({kMul, dtype}, dims, Part(operands, 0, 2), axis);
-    return packer_.Map({kAdd, dtype}, dims, {&products, operands[2]}, axis);
+    return packer_.Map({kAdd, dtype, true}, dims, {&products, operands[2]}, axis);
   }
   if (HasTrait(op, kRearranging)) return Rearranged(equation);
   Nodes elements;
