@@ -153,7 +153,8 @@ def compare(programs: Path, seconds: float) -> None:
         print_row(size, by_while, by_scan, by_while / by_scan)
     numbers, arrays = ours["numbers"]
     check("torques", [np.array(numbers["values"])], "the arrays", [arrays["values"]])
-    print(f"Torques: {numbers['us']:.3f} us on Number, and {arrays['us']:.3f} us on arrays\n")
+    print(f"Torques: {numbers['us']:.3f} us on Number, and {arrays['us']:.3f} us on arrays")
+    print(f"An op on Numbers under an eager Grad: {ours['eager_op_ns']:.0f} ns\n")
 
 
 if __name__ == "__main__":

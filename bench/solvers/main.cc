@@ -202,6 +202,19 @@ json Numbers() {
   return {Timed(TemplatedTorques, q, 2 * q, 3 * q), Timed(arm::Torques, q, 2 * q, 3 * q)};
 }
 
+// Of an op on Numbers under an eager Grad, with its share of the backward pass.
+double NanosOfEagerOp() {
+  constexpr int kSteps = 10'000, kOpsInStep = 5;
+  const auto gradient = tz::Grad([](const Array& x) {
+    const std::vector<tz::Number> v = tz::ToNumbers(x);
+    tz::Number y = v[0];
+    for (int i = 0; i < kSteps; ++i) y = sin(y * v[1] + v[2]) / 2 - v[3];
+    return Array(y);
+  });
+  const Array x = Wave(4);
+  return 1e3 * MedianMicros([&] { gradient(x); }) / (kSteps * kOpsInStep);
+}
+
 }  // namespace
 
 // Takes the folder where solver_peers.py has written CasADi's libraries, or one part that needs
@@ -219,7 +232,8 @@ int main(int argc, char** argv) try {
       {"collocation", Collocation(argv[1])},
       {"detection", {{"100000", Detection(100'000)}, {"1000000", Detection(1'000'000)}}},
       {"loops", {{"1", Loops(1)}, {"16", Loops(16)}, {"1024", Loops(1024)}}},
-      {"numbers", Numbers()}};
+      {"numbers", Numbers()},
+      {"eager_op_ns", NanosOfEagerOp()}};
 } catch (const std::exception& error) {
   std::cerr << "solvers: " << error.what() << "\n";
   return 1;

@@ -148,7 +148,7 @@ TEST(Library, SourceNamesItsScopesAsText) {
   const auto f = [](const Array& x) {
     const Scope outer("arm");
     Array y = x;
-    for (const char* name : {"elbow */ int ??/\nx;", "wrist\\"}) {
+    for (const char* name : {"elbow */ int ?\?/\nx;", "wrist\\"}) {
       const Scope inner(name);
       y = Sin(y * y + 1) * Cos(y) - y;
     }
