@@ -77,7 +77,12 @@ TEST(Blocks, StrictCodeFoldsZerosUnderAGuard) {
   }
   const auto jitted = Jit(f, {.backend = "cpu"});
   for (const Array& row : rows) EXPECT_SAME(jitted(Arrays{row}), f({row}), 1e-14) << row;
-  ExpectAgreesInBlocks(Vmap(f), {Tile(Stack(rows), {3, 1})}, 1e-14);
+  const Arrays batch = {Tile(Stack(rows), {3, 1})};
+  for (const int bytes : {16, 64}) {
+    cpu::Options options = BlockOptions(Math::kStrict, bytes);
+    options.blocks = cpu::Options::Blocks::kAlways;
+    EXPECT_SAME(RunPlan(Trace(Vmap(f), batch), batch, options), Vmap(f)(batch), 1e-14) << bytes;
+  }
 }
 
 TEST(Blocks, ZerosAndOnesOfSmallMatricesVanish) {
@@ -118,7 +123,11 @@ TEST(Blocks, ADenseJacobianRunsAcrossItsDirections) {
     for (int i = 0; i < 20; ++i) b = std::exchange(a, a * b / 2 + 0.5);
     return Stack({a, b});
   };
-  const Function f = [&](const Arrays& in) { return Arrays{JacFwd(mix)(in[0])}; };
+  // JacFwd would take a cheaper order.
+  const Function f = [&](const Arrays& in) {
+    const auto along = [&](const Array& direction) { return Jvp(mix, in[0], direction).second; };
+    return Arrays{Vmap(along)(Array::Eye(16, kDouble))};
+  };
   const Arrays x = {Random({16}, kDouble, 0, 0.2)};
   const cpu::Plan plan = PlanOf(f, x, BlockOptions(Math::kFast));
   EXPECT_GE(CountInstructions(plan, [](const auto& i) { return i.lanes == 4; }), 20 * 4);
@@ -238,10 +247,10 @@ TEST(Blocks, SingularAndIndefiniteMatricesGiveWhatTheKernelsGive) {
 
 TEST(Blocks, AMappedModelRunsAcrossRowsAndThreads) {
   const Function f = [](const Arrays& in) { return Arrays{Vmap(JacFwd(Tip))(in[0])}; };
-  const Arrays angles = {Random({2003, 5}, kDouble)};
+  const Arrays angles = {Random({8003, 5}, kDouble)};
   const auto blocks = StepsOf<cpu::Block>(PlanOf(f, angles).main);
   ASSERT_FALSE(blocks.empty());
-  EXPECT_EQ(blocks.back().rows, 2003);
+  EXPECT_EQ(blocks.back().rows, 8003);
   EXPECT_EQ(blocks.back().tasks, 2);
   ExpectAgrees(f, angles, 1e-13);
 }

@@ -81,6 +81,7 @@ std::vector<Case> AllCases() {
            Array::Eye(2, 3, a.dtype()) + Array::Zeros({3}, a.dtype()) * Array::Ones({3}, a.dtype())),
       CASE_OF("iuf", "arange(9, 2, -3, dtype=a.dtype)", Array::Arange(9, 2, -3, a.dtype())),
       FLOAT("arange(0.5, 2, 0.4, dtype=float32)", Array::Arange(0.5, 2, 0.4)),
+      CASE_OF("if", "zeros((0, 3), dtype=a.dtype)", Array::Empty({0, 3}, a.dtype())),
       CASE_OF("if", "linspace(-2, 5, 4, dtype=a.dtype)", Array::Linspace(-2, 5, 4, a.dtype())),
       CASE("c.reshape(-1, 6)", Reshape(c, {-1, 6})), CASE("a.flatten()", Flatten(a)), FLOAT("c.T", Transpose(c)),
       FLOAT("transpose(c, (1, -1, 0))", Transpose(c, {1, -1, 0})), FLOAT("swapaxes(c, 0, -1)", SwapAxes(c, 0, -1)),

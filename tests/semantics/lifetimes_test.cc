@@ -21,7 +21,7 @@ INSTANTIATE_TEST_SUITE_P(, Lifetimes, testing::ValuesIn(Backends()),
                          [](const auto& mode) { return mode.param; });
 
 TEST_P(Lifetimes, ReadingATracedValueNamesCond) {
-  const auto branch = [](A x) { return x > 0 ? x : -x; };
+  const auto branch = [](A x) { return x.Item<float>() > 0 ? x : -x; };
   EXPECT_ERROR(Compile(branch)(Array(1.0F)), "Cond");
   EXPECT_ERROR(Compile(Grad(branch))(Array(1.0F)), "Cond");
   EXPECT_ERROR(Vmap(branch)(F32({1})), "Cond");
