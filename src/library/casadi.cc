@@ -23,6 +23,8 @@ using backend::CasadiLeaf, backend::LibraryEntry;
 // Second derivatives are compiled whether or not they will be used, so they have a budget. It
 // counts the equations of what they differentiate, times their passes.
 constexpr int64_t kMaxWorkOfHessian = 1 << 24, kMaxWorkOfSecondJacobian = 1 << 18;
+// Colouring a dense matrix takes time in the cube of its side.
+constexpr int64_t kMaxEntries = 1 << 20;
 
 // An entry of a matrix, as its column and its row.
 using Place = std::pair<int64_t, int64_t>;
@@ -125,7 +127,8 @@ CasadiFunction JacobianOf(const CasadiFunction& f, int64_t max_work = INT64_MAX)
   Arrays examples;
   for (const ArrayType& type : f.InputTypes())
     examples.push_back(Array::Zeros(type.shape, type.dtype));
-  const auto plan = detail::PlanSparse("ExportLibrary", false, f, examples, 0, examples.size());
+  const auto plan =
+      detail::PlanSparse("ExportLibrary", false, f, examples, 0, examples.size(), kMaxEntries);
   if (detail::PassesOf(*plan) * std::ssize(f.program->Equations()) > max_work)
     Fail("it is too large");
   const SparsityPattern& pattern = detail::PatternOf(*plan);

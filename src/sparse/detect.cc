@@ -133,7 +133,8 @@ class Detector {
 }  // namespace
 
 SparsityPattern DetectPattern(const Txpr& program,
-                              const std::vector<std::optional<Tensor>>& parameters) {
+                              const std::vector<std::optional<Tensor>>& parameters,
+                              int64_t max_entries) {
   const Types types = program.InputTypes();
   SparsityPattern pattern;
   Facts inputs;
@@ -148,6 +149,8 @@ SparsityPattern DetectPattern(const Txpr& program,
     const Tensor ids = IdsOf(std::move(result));
     for (const SetId id : Elements(ids)) {
       sets.AppendMembers(id, pattern.columns);
+      if (std::ssize(pattern.columns) > max_entries)
+        Fail("the derivative has more than {} entries", max_entries);
       pattern.rows.resize(pattern.columns.size(), pattern.num_rows++);
     }
   }

@@ -29,7 +29,8 @@ using Facts = std::vector<Fact>;
 // The inputs are `parameters`, of which those that have no value are unknown, and then the
 // variables.
 SparsityPattern DetectPattern(const Txpr& program,
-                              const std::vector<std::optional<Tensor>>& parameters);
+                              const std::vector<std::optional<Tensor>>& parameters,
+                              int64_t max_entries);
 
 // What the rules share. IDs are dense, and a rule may overwrite those that only it holds.
 Tensor IdsOf(Fact fact);

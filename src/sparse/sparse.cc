@@ -52,7 +52,7 @@ constexpr int64_t kMinVariablesForLoop = 256;
 
 // Of the derivative in one mode; or nothing if the function has a rule for the other mode only.
 std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_forward,
-                                             bool must_work) try {
+                                             bool must_work, int64_t max_entries) try {
   const Types inputs = plan.function.program->InputTypes();
   const auto derivative = [&](const Arrays& both) {
     const auto [all, seeds] = Chop(both, inputs.size());
@@ -69,7 +69,7 @@ std::optional<SparsityPattern> PatternInMode(const SparsePlan& plan, bool is_for
     const Array& array = plan.function.captured[i];
     if (!array.IsSymbolic()) parameters[i] = ReadTensor("SparseJacobian", array);
   }
-  const SparsityPattern pattern = sparse::DetectPattern(*program, parameters);
+  const SparsityPattern pattern = sparse::DetectPattern(*program, parameters, max_entries);
   return is_forward ? pattern : sparse::Transposed(pattern);
 } catch (const Error&) {
   if (must_work) throw;
@@ -144,7 +144,8 @@ Array Products(const FlatFn& linear, const Array& colours, int64_t passes, const
 
 std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hessian,
                                                      const FlatFn& f, const Arrays& leaves,
-                                                     size_t first, size_t count) {
+                                                     size_t first, size_t count,
+                                                     int64_t max_entries) {
   const auto plan = std::make_shared<SparsePlan>();
   ExpectRealFloats(op, "the argument", TypesOf(Part(leaves, first, first + count)));
   const auto gradient = [&](const Arrays& all) {
@@ -160,8 +161,9 @@ std::shared_ptr<const SparsePlan> detail::PlanSparse(const char* op, bool is_hes
   plan->first = plan->function.captured.size() + first;
   plan->count = count;
   ExpectRealFloats(op, "the result", plan->function.program->OutputTypes());
-  const std::optional<SparsityPattern> forward = PatternInMode(*plan, true, is_hessian);
-  plan->pattern = forward ? *forward : *PatternInMode(*plan, false, true);
+  const std::optional<SparsityPattern> forward =
+      PatternInMode(*plan, true, is_hessian, max_entries);
+  plan->pattern = forward ? *forward : *PatternInMode(*plan, false, true, max_entries);
   if (is_hessian) plan->pattern = SymmetricPart(plan->pattern);
   const sparse::Colouring colouring =
       is_hessian ? sparse::ColourHessian(plan->pattern)

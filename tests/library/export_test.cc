@@ -142,6 +142,7 @@ TEST(Library, TheSameInputGivesTheSameBytes) {
     ExportLibrary(*folder, "f", {{"a", Busy()}, {"b", Doubling()}}, {.casadi = true});
   for (const char* file : {"f.h", "libf.a"})
     EXPECT_TRUE(ContentsOfFile(first / file) == ContentsOfFile(second / file)) << file;
+  EXPECT_EQ(ContentsOfFile(first / "libf.a").find("jac_f_a"), std::string::npos);  // 4,900 squared.
 }
 
 TEST(Library, SourceNamesItsScopesAsText) {

@@ -21,7 +21,8 @@ struct SparsePlan;
 
 // Traces `f` on all the leaves. The derivative is for `count` of them, from `first`.
 std::shared_ptr<const SparsePlan> PlanSparse(const char* op, bool is_hessian, const FlatFn& f,
-                                             const Arrays& leaves, size_t first, size_t count);
+                                             const Arrays& leaves, size_t first, size_t count,
+                                             int64_t max_entries = INT64_MAX);
 const SparsityPattern& PatternOf(const SparsePlan& plan);
 int64_t PassesOf(const SparsePlan& plan);
 Array EvaluateSparse(const SparsePlan& plan, const Arrays& leaves);
