@@ -70,6 +70,29 @@ def resnet_file(dynamo: bool = False) -> Path:
     return exported("resnet18", resnet, noise(1, 3, 224, 224), dynamo)
 
 
+def exported_with_sizes(
+    name: str, make: Callable[[], torch.nn.Module], examples: list[np.ndarray], axes: list[list[int]]
+) -> Path:
+    """Each input may have any size along its axes."""
+    path, names = EXPORTS / f"{name}.onnx", [f"input{i}" for i in range(len(examples))]
+    if not path.exists():
+        EXPORTS.mkdir(parents=True, exist_ok=True)
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                make().eval(),
+                tuple(map(torch.from_numpy, examples)),
+                path,
+                input_names=names,
+                dynamo=False,
+                dynamic_axes=dict(zip(names, axes, strict=True)),
+            )
+    return path
+
+
+def resnet_of_any_size_file() -> Path:
+    return exported_with_sizes("resnet18_any_size", resnet, resnet_inputs(1), [[2, 3]])
+
+
 def resnet_inputs(batch: int) -> list[np.ndarray]:
     return [noise(batch, 3, 224, 224)]
 
@@ -99,6 +122,26 @@ def distilgpt2() -> torch.nn.Module:
     return FirstResult(
         transformers.AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2"), use_cache=False
     )
+
+
+class DecoderStep(torch.nn.Module):
+    """Takes a token and each layer's keys and values. Gives the logits, and those one longer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.inner = transformers.AutoModelForCausalLM.from_pretrained(
+            "distilbert/distilgpt2", attn_implementation="eager"
+        )
+
+    def forward(self, token: torch.Tensor, *past: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        cache = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
+        logits = self.inner(token, past_key_values=cache).logits
+        return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
+
+
+def decoder_file() -> Path:
+    examples = [np.array([[7]]), *[noise(1, 12, 3, 64) for _ in range(12)]]
+    return exported_with_sizes("distilgpt2_step", DecoderStep, examples, [[], *[[2]] * 12])
 
 
 def whisper_encoder() -> torch.nn.Module:

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Serves MiniLM requests of the given lengths in one way, several times over. serving.py runs it.
-
-#include <unistd.h>
+// Serves requests of changing sizes through plain Jit, three times over. serving.py runs it.
 
 #include <chrono>
 #include <fstream>
@@ -11,41 +9,58 @@
 #include "tenzr/onnx/onnx.h"
 #include "tenzr/tenzr.h"
 
+namespace {
+
 namespace tz = tenzr;
 using tz::Array;
+using Arrays = std::vector<Array>;
 
-int64_t ResidentMegabytes() {
-  int64_t mapped = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  return resident * sysconf(_SC_PAGESIZE) / 1'000'000;
+double Seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-int main(int argc, char** argv) try {
-  if (argc < 4) throw tz::Error("usage: serving MODEL jit|eager|compile_after|buckets LENGTH...");
-  const std::string way = argv[2];
-  auto start = std::chrono::steady_clock::now();
-  const auto model = tz::onnx::Model::Load(argv[1]);
-  const auto jitted =
-      tz::Jit(model, {.math = tz::Math::kFast, .compile_after = way == "compile_after" ? 20 : 0});
-  const auto serve = [&](int64_t length) {
-    const int64_t padded = way == "buckets" ? (length + 31) / 32 * 32 : length;
-    const Array positions = Array::Arange(padded, tz::DType::kInt64)(tz::kNewAxis);
-    const std::vector inputs = {positions + 1000, tz::Astype(positions < length, tz::DType::kInt64),
-                                0 * positions};
-    return (way == "eager" ? model(inputs) : jitted(inputs))[0](0, tz::Slice{0, length});
-  };
+double Megabytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != field) {
+  }
+  status >> word;
+  return 1.024e-3 * std::stod(word);
+}
 
+// As in serving_peer.py. The decoder's size is its position, and its cache is the last results.
+Arrays InputsOf(const std::string& kind, int64_t size, const Arrays& last) {
+  const Array positions = Array::Arange(size, tz::DType::kInt64)(tz::kNewAxis);
+  if (kind == "minilm") return {positions + 1000, 0 * positions + 1, 0 * positions};
+  if (kind == "resnet") return {Array::Ones({1, 3, size, 480 - size})};
+  Arrays inputs = size == 1 ? Arrays(13, Array::Zeros({1, 12, 1, 64})) : last;
+  inputs[0] = Array::Full({1, 1}, 1000 + size, tz::DType::kInt64);
+  return inputs;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc < 4) throw tz::Error("usage: serving minilm|resnet|decoder MODEL SIZE...");
+  double start = Seconds();
+  const auto model = tz::Jit(tz::onnx::Model::Load(argv[2]), {.math = tz::Math::kFast});
   nlohmann::json report;
+  Arrays results;
   for (int pass = 0; pass < 3; ++pass) {
     double total = 0;
-    for (int i = 3; i < argc; ++i)
-      total += tz::Sum(tz::Square(serve(std::stoi(argv[i])))).Item<double>();
-    const auto now = std::chrono::steady_clock::now();
-    report["seconds"].push_back(
-        std::chrono::duration<double>(now - std::exchange(start, now)).count());
-    report["megabytes"].push_back(ResidentMegabytes());
+    for (int i = 3; i < argc; ++i) {
+      const Arrays inputs = InputsOf(argv[1], std::stoi(argv[i]), results);
+      const double before = Seconds();
+      results = model(inputs);
+      report["calls"][pass].push_back(Seconds() - before);
+      if (pass == 0) report["megabytes"].push_back(Megabytes("VmRSS:"));
+      total += tz::Sum(tz::Square(results[0])).Item<double>();
+    }
+    const double now = Seconds();
+    report["seconds"].push_back(now - std::exchange(start, now));
     report["total"] = total;
   }
+  report["peak"] = Megabytes("VmHWM:");
   std::cout << report << "\n";
 } catch (const std::exception& error) {
   std::cerr << "serving: " << error.what() << "\n";

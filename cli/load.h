@@ -10,11 +10,9 @@ namespace tenzr::cli {
 struct Loaded {
   // What `run` and `bench` pass to Jit. It captures a model's weights.
   detail::FlatFn function;
-  // The same as a program, in which those are constants.
-  Txpr program;
+  // The same as a program, in which those are constants. Nothing if its shapes depend on data.
+  std::optional<Txpr> program;
   std::vector<Array> inputs;
-  // The names of those whose elements decide a shape. Work on them alone runs while tracing.
-  std::vector<std::string> captured = {};
 };
 
 // Throws, naming the argument and both types, unless the input files fit the program.

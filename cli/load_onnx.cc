@@ -7,6 +7,7 @@
 
 #if TENZR_HAS_ONNX
 
+#include "frontend/shape_from_data.h"
 #include "frontend/staging.h"
 #include "onnx/read.h"
 #include "onnx/rules.h"
@@ -60,18 +61,14 @@ Loaded LoadOnnxWithInputs(const Options& options) {
   const auto graph = std::make_shared<onnx::Graph>(onnx::ReadGraph(options.program));
   Arrays inputs;
   for (const std::string& path : options.inputs) inputs.push_back(io::LoadNpy(path));
-  // An input whose elements decide a shape is captured, so that it is known while tracing.
-  std::vector<std::string> captured;
-  for (const onnx::Port& port : graph->inputs) {
-    if (graph->values[port.value].decides_shape) captured.push_back(graph->values[port.value].name);
-  }
-  const auto function = [graph, weights = onnx::TakeWeights(*graph), inputs](Arrays traced) {
-    for (size_t i = 0; i < std::min(traced.size(), graph->inputs.size()); ++i) {
-      if (graph->values[graph->inputs[i].value].decides_shape) traced[i] = inputs[i];
-    }
-    return onnx::Evaluate(*graph, weights, traced);
+  const auto function = [graph, weights = onnx::TakeWeights(*graph)](const Arrays& given) {
+    return onnx::Run(graph, weights, given);
   };
-  return {function, detail::TraceFlat(function, inputs), inputs, captured};
+  try {
+    return {function, detail::TraceFlat(function, inputs), inputs};
+  } catch (const ShapeFromData&) {
+    return {function, std::nullopt, inputs};
+  }
 }
 
 Txpr LoadOnnxProgram(const Options& options) {

@@ -84,22 +84,22 @@ void Run(const Options& options) {
 
 void Bench(const Options& options) {
   const Loaded loaded = LoadWithInputs(options);
-  for (const std::string& name : loaded.captured) {
-    std::cerr << Format(
-        "tenzr: warning: the elements of '{}' decide a shape, so the work on it runs while tracing "
-        "and is not timed\n",
-        OneLine(name));
-  }
   const Device device = Devices(options.backend)[0];
   const Arrays inputs = DevicePut(loaded.inputs, device);
 
-  const Clock::time_point start = Clock::now();
-  const auto executable =
-      backend::Get(options.backend)
-          .Compile(loaded.program, {.threads = options.threads, .math = options.math});
-  const double compile_ms = 1e3 * SecondsSince(start);
-
+  // A model that runs in parts compiles them in its first call, and keeps no one work area.
   const auto jitted = JitProgram(loaded, options);
+  const Clock::time_point start = Clock::now();
+  std::unique_ptr<backend::Executable> executable;
+  if (loaded.program) {
+    executable = backend::Get(options.backend)
+                     .Compile(*loaded.program, {.threads = options.threads, .math = options.math});
+  } else {
+    Wait(jitted(inputs));
+  }
+  const double compile_ms = 1e3 * SecondsSince(start);
+  const int64_t temp_bytes = executable ? executable->TempBytes() : 0;
+
   const std::vector<double> times = TimeCalls(options.seconds, [&] { Wait(jitted(inputs)); });
   const double median_us = 1e6 * times[times.size() / 2];
   const double min_us = 1e6 * times[0];
@@ -113,14 +113,14 @@ void Bench(const Options& options) {
   if (options.json) {
     nlohmann::json figures = {{"backend", device.backend}, {"calls", times.size()},
                               {"compile_ms", compile_ms},  {"median_us", median_us},
-                              {"min_us", min_us},          {"temp_bytes", executable->TempBytes()}};
+                              {"min_us", min_us},          {"temp_bytes", temp_bytes}};
     if (options.profile) figures["profile"] = RowsAsJson(table);
     std::cout << figures.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << "\n";
   } else {
     std::cout << Format(
         "back end   {}\ncompile    {:.1f} ms\nmedian     {:.2f} us of {} calls\n"
         "fastest    {:.2f} us\ntemporary  {} bytes\n",
-        device.backend, compile_ms, median_us, times.size(), min_us, executable->TempBytes());
+        device.backend, compile_ms, median_us, times.size(), min_us, temp_bytes);
     if (options.profile) std::cout << "\n" << table;
   }
 }

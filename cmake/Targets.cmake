@@ -49,8 +49,8 @@ function(tenzr_build_by_folder target)
   endforeach()
 endfunction()
 
-# Sends the calls of operator new in a library through out_of_memory.cc.
-set(TENZR_WRAP_NEW LINKER:--wrap=_Znwm,--wrap=_Znam)
+# Sends the calls of operator new and delete in a library through out_of_memory.cc.
+set(TENZR_WRAP_NEW LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPvm)
 
 # Gives a shared library its version, hides all but its public API, and installs it.
 function(tenzr_publish_library name)

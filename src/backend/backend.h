@@ -47,6 +47,12 @@ class Executable {
   }
   // The memory that a run needs beyond inputs and outputs.
   virtual int64_t TempBytes() const = 0;
+
+  struct Cost {
+    int64_t bytes = 0;    // Of the constants that were computed for it.
+    bool is_dear = true;  // Whether most of its code was compiled for it.
+  };
+  virtual Cost CostOfKeeping() const { return {}; }
 };
 
 // A compiled program that runs in a work area of the caller's. Any number of threads may run it at

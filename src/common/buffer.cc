@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstdlib>
 #include <mutex>
 #include <vector>
@@ -51,11 +52,28 @@ class BlockPool {
   // Making the pool allocates, so what is done when memory has run out must ask this first.
   static bool Exists() { return exists_; }
 
-  void* Take(int64_t capacity) {
+  // The smallest block that is large enough, and at most twice that. It sets `capacity` to the
+  // block's. If there is none, the new block will serve in place of those of over half its size, so
+  // they are freed. Thus arrays of ever-changing sizes share a few blocks.
+  void* Take(int64_t& capacity) {
     const std::lock_guard lock(mutex_);
+    size_t best = idle_.size();
     for (size_t i = idle_.size(); i-- > 0;) {
-      if (idle_[i].capacity == capacity) return Remove(i);
+      const int64_t own = idle_[i].capacity;
+      if (own >= capacity && own / 2 <= capacity &&
+          (best == idle_.size() || own < idle_[best].capacity))
+        best = i;
     }
+    if (best < idle_.size()) {
+      capacity = idle_[best].capacity;
+      return Remove(best);
+    }
+    for (size_t i = idle_.size(); i-- > 0;) {
+      if (idle_[i].capacity < capacity && idle_[i].capacity > capacity / 2) std::free(Remove(i));
+    }
+    // An array that grows a little with each call then fits again. Untouched pages cost nothing.
+    const auto step = static_cast<int64_t>(std::bit_floor<uint64_t>(capacity) / kSizesInOctave);
+    if (capacity <= max_bytes_) capacity = (capacity + step - 1) / step * step;
     return nullptr;
   }
 
@@ -83,7 +101,7 @@ class BlockPool {
   // Giving a block back must not allocate, since destructors do it when memory has run out.
   BlockPool() { idle_.reserve(kMaxBlocks + 1); }
 
-  static constexpr size_t kMaxBlocks = 256;
+  static constexpr size_t kMaxBlocks = 256, kSizesInOctave = 8;
   struct Idle {
     void* memory;
     int64_t capacity;
@@ -114,12 +132,13 @@ void* WithHugePages(void* memory, [[maybe_unused]] size_t bytes) {
   return memory;
 }
 
-// `live` is what arrays will hold with this block.
-void* Obtain(int64_t capacity, size_t total, int64_t live) {
+// `live` is what arrays will hold with this block. It may raise `capacity`.
+void* Obtain(int64_t& capacity, size_t overhead, int64_t live) {
   if (capacity >= BlockPool::kMinBytes) {
     if (void* memory = BlockPool::Instance().Take(capacity)) return memory;
     BlockPool::Instance().ShrinkTo(MemoryLimit() - live);
   }
+  const size_t total = overhead + capacity;
   if (void* memory = std::malloc(total)) return WithHugePages(memory, total);
   BlockPool::Instance().LearnLimit(live);
   TrimHostMemory();
@@ -148,8 +167,9 @@ Buffer Buffer::Allocate(int64_t bytes) {
   // loads from one would then seem to the processor to depend on its last stores to the next.
   const int64_t alignment = bytes >= BlockPool::kMinBytes ? 1024 : kAlignment;
   void* memory = nullptr;
+  int64_t capacity = bytes;
   if (bytes >= 0 && bytes <= MemoryLimit() - held) {
-    memory = Obtain(bytes, sizeof(Block) + alignment + bytes, held + bytes);
+    memory = Obtain(capacity, sizeof(Block) + alignment, held + bytes);
   }
   if (memory == nullptr) {
     FailWithoutMemory(Format(
@@ -161,12 +181,23 @@ Buffer Buffer::Allocate(int64_t bytes) {
   if (live > peak_bytes.load(std::memory_order_relaxed)) peak_bytes = live;
   std::byte* data = static_cast<std::byte*>(memory) + sizeof(Block);
   data += -reinterpret_cast<uintptr_t>(data) & (alignment - 1);
-  return Buffer(new (memory) Block{1, data, bytes, nullptr});
+  return Buffer(new (memory) Block{1, data, capacity, bytes, nullptr});
 }
 
 Buffer Buffer::Wrap(const void* data, std::shared_ptr<const void> owner) {
-  return Buffer(
-      new Block{1, static_cast<std::byte*>(const_cast<void*>(data)), -1, std::move(owner)});
+  return Buffer(new Block{1, static_cast<std::byte*>(const_cast<void*>(data)), kWrapped, 0,
+                          std::move(owner)});
+}
+
+Buffer Buffer::Defer(std::shared_ptr<const Deferred> contents) {
+  return Buffer(new Block{1, nullptr, kDeferred, 0, std::move(contents)});
+}
+
+int64_t Buffer::Identity() const {
+  static std::atomic<int64_t> last = 0;
+  int64_t none = 0;
+  if (block_->identity == none) block_->identity.compare_exchange_strong(none, ++last);
+  return block_->identity;
 }
 
 void Buffer::Release(Block* block) {
@@ -176,8 +207,8 @@ void Buffer::Release(Block* block) {
     delete block;
     return;
   }
+  live_bytes.fetch_sub(block->bytes, std::memory_order_relaxed);
   block->~Block();
-  live_bytes.fetch_sub(capacity, std::memory_order_relaxed);
   if (capacity >= BlockPool::kMinBytes) {
     BlockPool::Instance().Give(block, capacity);
   } else {

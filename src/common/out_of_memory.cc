@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <new>
 
+#include "common/recycler.h"
 #include "tenzr/common/buffer.h"
 #include "tenzr/common/error.h"
 
@@ -45,13 +46,23 @@ void FailWithoutMemory(const std::string& message) {
   }
 }
 
-// _Znwm and _Znam are the symbols of operator new and operator new[].
+// _Znwm and _Znam are the symbols of operator new and operator new[], and _ZdlPvm is delete with a
+// size.
 void* RealNew(size_t bytes) asm("__real__Znwm");
 void* RealNewArray(size_t bytes) asm("__real__Znam");
 void* WrappedNew(size_t bytes) asm("__wrap__Znwm");
 void* WrappedNewArray(size_t bytes) asm("__wrap__Znam");
 
-void* WrappedNew(size_t bytes) { return AllocateOrFail(RealNew, bytes); }
+void RealDelete(void* memory, size_t bytes) asm("__real__ZdlPvm");
+void WrappedDelete(void* memory, size_t bytes) asm("__wrap__ZdlPvm");
+
+void* WrappedNew(size_t bytes) {
+  void* recycled = Recycler::Take(bytes);
+  return recycled != nullptr ? recycled : AllocateOrFail(RealNew, bytes);
+}
+void WrappedDelete(void* memory, size_t bytes) {
+  if (!Recycler::Give(memory, bytes)) RealDelete(memory, bytes);
+}
 void* WrappedNewArray(size_t bytes) { return AllocateOrFail(RealNewArray, bytes); }
 
 }  // namespace tenzr

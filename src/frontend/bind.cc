@@ -5,6 +5,7 @@
 
 #include "backend/interpreter/checks.h"
 #include "backend/interpreter/interpreter.h"
+#include "common/float_mode.h"
 #include "common/format.h"
 #include "common/resources.h"
 #include "frontend/defined_op.h"
@@ -76,28 +77,37 @@ bool IsEarlyCall(const Program& program, int compile_after) {
                        [] { return std::make_unique<std::atomic<int64_t>>(0); }))++ < compile_after;
 }
 
+namespace {
+
+std::string BackendFor(const std::string& backend, const backend::ExecutableOptions& options) {
+  const bool checks = options.checks || backend::interpreter::ChecksEnabled();
+  if (checks && options.replicas == 0 && backend != detail::kProcessBackend) return "interpreter";
+  return backend.empty() ? backend::DefaultName() : backend;
+}
+
+}  // namespace
+
+std::unique_ptr<backend::Executable> CompileAnew(const Txpr& txpr, const std::string& backend,
+                                                 const backend::ExecutableOptions& options) {
+  if (options.replicas > 0 || backend == detail::kProcessBackend) {
+    CheckOneAxis(txpr);
+  } else {
+    for (const Equation* stray : CollectivesOf(txpr)) FailOnUnboundAxis(*stray);
+  }
+  const std::string name = BackendFor(backend, options);
+  const FloatModeScope default_mode;
+  return WithinMemory("compiling", [&] {
+    return backend::Get(name == backend::DefaultName() ? "" : name).Compile(txpr, options);
+  });
+}
+
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::ExecutableOptions& options) {
-  const bool has_replicas = options.replicas > 0 || backend == detail::kProcessBackend;
-  const bool checks = options.checks || backend::interpreter::ChecksEnabled();
-  const std::string name = checks && !has_replicas ? "interpreter"
-                           : backend.empty()       ? backend::DefaultName()
-                                                   : backend;
   return *Memo<std::unique_ptr<backend::Executable>>(
       program,
-      Format("compiled {} {} {} {} {} {}", name, options.captured.size(), options.donated,
-             options.replicas, options.threads, static_cast<int>(options.math)),
-      [&] {
-        if (has_replicas) {
-          CheckOneAxis(*program);
-        } else {
-          for (const Equation* stray : CollectivesOf(*program)) FailOnUnboundAxis(*stray);
-        }
-        return WithinMemory("compiling", [&] {
-          return backend::Get(name == backend::DefaultName() ? "" : name)
-              .Compile(*program, options);
-        });
-      });
+      Format("compiled {} {} {} {} {} {}", BackendFor(backend, options), options.captured.size(),
+             options.donated, options.replicas, options.threads, static_cast<int>(options.math)),
+      [&] { return CompileAnew(*program, backend, options); });
 }
 
 }  // namespace tenzr

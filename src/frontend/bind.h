@@ -19,7 +19,9 @@ Arrays BindAll(const Txpr& txpr, Arrays inputs);
 // Counts a call of the program, and says whether it is among the first `compile_after`.
 bool IsEarlyCall(const Program& program, int compile_after);
 
-// The program compiled for a back end, once. Checks override the choice.
+// The program compiled for a back end. Checks override the choice. The second does it only once.
+std::unique_ptr<backend::Executable> CompileAnew(const Txpr& txpr, const std::string& backend,
+                                                 const backend::ExecutableOptions& options);
 const backend::Executable& Compiled(const Program& program, const std::string& backend,
                                     const backend::ExecutableOptions& options = {});
 

@@ -6,6 +6,7 @@
 #include "common/format.h"
 #include "common/resources.h"
 #include "frontend/bind.h"
+#include "frontend/capture_watch.h"
 #include "tenzr/frontend/untraced.h"
 
 namespace tenzr {
@@ -65,6 +66,7 @@ TracerScope::~TracerScope() { current_tracer = previous_; }
 
 Arrays detail::Untraced(const std::function<Arrays()>& f) {
   const TracerScope scope(nullptr);
+  const CaptureWatch::Recording unwatched(nullptr);
   return f();
 }
 

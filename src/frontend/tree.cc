@@ -178,8 +178,10 @@ void CheckAlike(const char* op, const char* what, TreeRef expected, TreeRef got,
       if (likeness < needed || want[i].content == have[i].content) continue;
       if (want[i].is_blank || have[i].is_blank) continue;
       if (want[i].kind == kStatic) {
-        throw StructureError(Format("{}: {} changes the static value{}; make it an Array", op, what,
-                                    Where(want[i].path)));
+        throw StructureError(
+            Format("{}: {} changes the static value{}, which as a plain C++ value must stay the "
+                   "same; make it an Array",
+                   op, what, Where(want[i].path)));
       }
     }
     throw StructureError(

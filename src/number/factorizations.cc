@@ -12,8 +12,53 @@
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
 #include "tenzr/transforms/control_flow.h"
+#include "tenzr/transforms/custom.h"
 
 namespace tenzr {
+namespace {
+
+// The X for which S X + X S = C, where S is symmetric. A small system is solved as it stands, and
+// so has derivatives at repeated eigenvalues too.
+Array SolveLyapunov(const Array& s, const Array& c) {
+  constexpr int64_t kMaxSmallSide = 12;
+  const int64_t n = s.shape().Dim(0);
+  if (n > kMaxSmallSide) {
+    const auto [values, v] = linalg::Eigh(s);
+    const Array x = Matmul(Matmul(Transpose(v), c), v) / (values + ExpandDims(values, 1));
+    return Matmul(Matmul(v, x), Transpose(v));
+  }
+  const Array eye = Array::Eye(n, s.dtype());
+  const Array system = Einsum("ik,jl->ijkl", s, eye) + Einsum("ik,lj->ijkl", eye, s);
+  return Reshape(linalg::Solve(Reshape(system, {n * n, n * n}), Flatten(c)), {n, n});
+}
+
+}  // namespace
+
+// From a = R S: dR = R W, where S W + W S = R^T da - da^T R.
+Array detail::NearestRotation(const Array& a) {
+  const auto value = [](const Array& x) {
+    const auto [u, values, vt] = linalg::Svd(x);
+    const int64_t n = x.shape().Dim(0);
+    const Array is_flipped = (Array::Arange(n) == n - 1) & (linalg::Det(Matmul(u, vt)) < 0);
+    return Matmul(Where(is_flipped, -u, u), vt);
+  };
+  return CustomJvp("NearestRotation", value, [](const auto& x, const auto& dx) {
+    const Array r = NearestRotation(std::get<0>(x)), turn = Matmul(Transpose(r), std::get<0>(dx));
+    const Array s = Matmul(Transpose(r), std::get<0>(x));
+    return std::pair{r, Matmul(r, SolveLyapunov(s, turn - Transpose(turn)))};
+  })(a);
+}
+
+Array detail::SymmetricRoot(const Array& a) {
+  const auto value = [](const Array& x) {
+    const auto [values, v] = linalg::Eigh(x);
+    return Matmul(v * Sqrt(values), Transpose(v));
+  };
+  return CustomJvp("SymmetricRoot", value, [](const auto& x, const auto& dx) {
+    const Array root = SymmetricRoot(std::get<0>(x));
+    return std::pair{root, SolveLyapunov(root, std::get<0>(dx))};
+  })(a);
+}
 
 // Each pivot is the largest of the diagonal elements that are left, as they were at the start.
 Arrays detail::PivotedLdl(const Array& a) {

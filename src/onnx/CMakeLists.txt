@@ -14,7 +14,7 @@ add_custom_target(tenzr_onnx_schema DEPENDS onnx_schema.pb.h)
 
 # The command links these objects with those of the core.
 add_library(tenzr_onnx_objects OBJECT
-  graph.cc halves.cc model.cc read.cc rules.cc shape_subgraphs.cc tensors.cc
+  graph.cc halves.cc model.cc parse.cc parts.cc read.cc rules.cc shape_subgraphs.cc tensors.cc
   attention.cc control.cc elementwise.cc indexing.cc norms.cc products.cc quantized.cc recurrent.cc
   reductions.cc resampling.cc sequences.cc shapes.cc windows.cc)
 tenzr_build_by_folder(tenzr_onnx_objects)

@@ -3,6 +3,7 @@
 
 #include "onnx/graph.h"
 
+#include "frontend/shape_from_data.h"
 #include "onnx/halves.h"
 #include "onnx/rules.h"
 #include "tenzr/frontend/untraced.h"
@@ -10,28 +11,6 @@
 
 namespace tenzr::onnx {
 namespace {
-
-// The value of each initializer and weight.
-Data Sources(const Graph& graph, const Weights& weights) {
-  Data arrays;
-  size_t num_weights = 0;
-  for (const Value& value : graph.values) {
-    arrays.push_back(value.initializer ? Datum(*value.initializer) : Datum());
-    if (!value.weight_type) continue;
-    const auto found = weights.find(value.name);
-    if (found == weights.end()) Fail("the weight '{}' is missing", value.name);
-    if (found->second.type() != *value.weight_type) {
-      Fail("the weight '{}' must be {}, got {}", value.name, *value.weight_type,
-           found->second.type());
-    }
-    arrays.back() = found->second;
-    ++num_weights;
-  }
-  if (weights.size() != num_weights) {
-    Fail("it has {} weights, got {}; check the names that were added", num_weights, weights.size());
-  }
-  return arrays;
-}
 
 void CheckInputs(const Graph& graph, const Arrays& inputs) {
   if (inputs.size() != graph.inputs.size()) {
@@ -57,6 +36,13 @@ Array CheckedOutput(const Graph& graph, const Port& port, const Datum& datum) {
   return *array;
 }
 
+[[noreturn]] void FailAgain(const Error& error, const std::string& where, bool needs_data = false) {
+  const std::string text = Format("{}: {}", where, error.what());
+  if (needs_data || dynamic_cast<const ShapeFromData*>(&error) != nullptr)
+    throw ShapeFromData(text);
+  throw Error(text);
+}
+
 Data Apply(const Graph& graph, const Node& node, const Data& values, Unrounded& unrounded) {
   const Scope scope(node.name);
   const auto apply = [&] { return unrounded.Apply(graph, node, values); };
@@ -64,11 +50,40 @@ Data Apply(const Graph& graph, const Node& node, const Data& values, Unrounded& 
     return DecidesShape(graph, node) && ReadsOnlyKnown(node, values) ? OutsideTrace(apply)
                                                                      : apply();
   } catch (const Error& error) {
-    Fail("{} node '{}': {}", node.rule->op, node.name, error.what());
+    // With known operands, branches may differ in shape, and a loop may stack any number of steps.
+    FailAgain(error, Format("{} node '{}'", node.rule->op, node.name),
+              HasSubgraphs(node) && !ReadsOnlyKnown(node, values));
   }
 }
 
 }  // namespace
+
+Data Sources(const Graph& graph, const Weights& weights) {
+  Data arrays;
+  size_t num_weights = 0;
+  for (const Value& value : graph.values) {
+    arrays.push_back(value.initializer ? Datum(*value.initializer) : Datum());
+    if (!value.weight_type) continue;
+    const auto found = weights.find(value.name);
+    if (found == weights.end()) Fail("the weight '{}' is missing", value.name);
+    if (found->second.type() != *value.weight_type) {
+      Fail("the weight '{}' must be {}, got {}", value.name, *value.weight_type,
+           found->second.type());
+    }
+    arrays.back() = found->second;
+    ++num_weights;
+  }
+  if (weights.size() != num_weights) {
+    Fail("it has {} weights, got {}; check the names that were added", num_weights, weights.size());
+  }
+  return arrays;
+}
+
+bool HasSubgraphs(const Node& node) {
+  return std::ranges::any_of(node.attributes, [](const auto& attribute) {
+    return std::holds_alternative<Subgraph>(attribute.second);
+  });
+}
 
 bool IsKnown(const Datum& datum) {
   if (const auto* array = std::get_if<Array>(&datum)) return !array->IsSymbolic();
@@ -96,17 +111,25 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
     Fail("its subgraph has {} inputs, but is given {}", body.inputs.size(), inputs.size());
   }
   for (size_t i = 0; i < inputs.size(); ++i) values[body.inputs[i]] = inputs[i];
-  // An eager run lets go of each value after its last use.
+  size_t next = 0;
+  EvaluateNodes(graph, body, values, next, body.nodes.size());
+  return Pick(values, body.outputs);
+}
+
+void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next, size_t end) {
   Ints uses_left(values.size());
-  for (const Node& node : body.nodes) {
-    for (const int64_t value : Join(node.inputs, node.captured)) {
-      if (value != kAbsent) ++uses_left[value];
+  for (const Node& node : std::span(body.nodes).subspan(next)) {
+    for (const Ints* list : {&node.inputs, &node.captured}) {
+      for (const int64_t value : *list) {
+        if (value != kAbsent) ++uses_left[value];
+      }
     }
   }
   for (const int64_t value : body.outputs) ++uses_left[value];
 
   Unrounded unrounded;
-  for (const Node& node : body.nodes) {
+  for (; next < end; ++next) {
+    const Node& node = body.nodes[next];
     const Data results = Apply(graph, node, values, unrounded);
     for (const int64_t value : Join(node.inputs, node.captured)) {
       if (value == kAbsent || --uses_left[value] > 0) continue;
@@ -122,7 +145,6 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
       values[node.outputs[i]] = results[i];
     }
   }
-  return Pick(values, body.outputs);
 }
 
 std::string Port::ToString() const {
@@ -163,18 +185,24 @@ Weights TakeWeights(Graph& graph) {
 }
 
 Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs) {
+  return EvaluateWith(graph, weights, inputs, [&](Data values) {
+    return EvaluateBody(graph, graph.main, std::move(values), {inputs.begin(), inputs.end()});
+  });
+}
+
+Arrays EvaluateWith(const Graph& graph, const Weights& weights, const Arrays& inputs,
+                    const std::function<Data(Data)>& evaluate) {
   try {
     Data values = Sources(graph, weights);
     CheckInputs(graph, inputs);
-    const Data results =
-        EvaluateBody(graph, graph.main, std::move(values), {inputs.begin(), inputs.end()});
+    const Data results = evaluate(std::move(values));
     Arrays outputs;
     for (const Port& port : graph.outputs) {
       outputs.push_back(CheckedOutput(graph, port, results[outputs.size()]));
     }
     return outputs;
   } catch (const Error& error) {
-    Fail("{}: {}", graph.path, error.what());
+    FailAgain(error, graph.path);
   }
 }
 

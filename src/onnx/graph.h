@@ -2,6 +2,7 @@
 // A checked ONNX graph as plain data, with its values numbered.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -94,7 +95,21 @@ Weights TakeWeights(Graph& graph);
 // Applies each node's rule in the current trace. Shape subgraphs are computed at once instead.
 Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs);
 
-// The same for one body. `values` has an entry for each of Graph::values, set for all that it
+// parts.cc: the same, but within a Jit that runs its function in parts, it compiles the runs of
+// nodes between those whose shapes depend on data.
+Arrays Run(const std::shared_ptr<const Graph>& graph, const Weights& weights, const Arrays& inputs);
+
+// What those two share. `evaluate` takes the Sources, and gives the outputs.
+Arrays EvaluateWith(const Graph& graph, const Weights& weights, const Arrays& inputs,
+                    const std::function<Data(Data values)>& evaluate);
+// The value of each initializer and weight.
+Data Sources(const Graph& graph, const Weights& weights);
+// Applies the nodes from `next` up to `end`, and lets go of each value after its last use in the
+// body. If it throws, `next` is the node that did.
+void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next, size_t end);
+bool HasSubgraphs(const Node& node);
+
+// Evaluates one body. `values` has an entry for each of Graph::values, set for all that it
 // captures.
 Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data& inputs);
 

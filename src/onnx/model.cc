@@ -19,7 +19,7 @@ Model Model::Load(const std::string& path) {
 }
 
 std::vector<Array> Model::operator()(const std::vector<Array>& inputs) const {
-  return Evaluate(*graph_, weights, inputs);
+  return Run(graph_, weights, inputs);
 }
 
 std::vector<std::string> Model::input_names() const { return graph_->NamesOf(graph_->inputs); }

@@ -3,17 +3,12 @@
 
 #include "onnx/read.h"
 
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <ranges>
 #include <set>
 #include <unordered_map>
 
-#include "io/foreign_models.h"
+#include "onnx/parse.h"
 #include "onnx/rules.h"
-#include "onnx/tensors.h"
-#include "onnx_schema.pb.h"
 
 namespace tenzr::onnx {
 namespace {
@@ -25,27 +20,6 @@ constexpr size_t kMaxNamedNodes = 3;
 constexpr int kMaxNesting = 16;
 
 bool IsStandardDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-proto::ModelProto ParseModel(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  file.peek();
-  if (file.fail()) Fail("cannot read it: {}", std::strerror(errno));
-  if (file.eof()) Fail("it is empty");
-  std::error_code not_a_file;
-  if (const uintmax_t size = std::filesystem::file_size(path, not_a_file);
-      !not_a_file && size > INT32_MAX) {
-    detail::RefuseForeignModel(path);
-    Fail("it has {} bytes, and protobuf's limit is 2 GB; save its weights as external data", size);
-  }
-  proto::ModelProto model;
-  const bool parses = model.ParseFromIstream(&file);
-  if (!parses || !model.has_graph()) detail::RefuseForeignModel(path);
-  if (!parses) {
-    Fail("it is cut short or damaged, or is not an ONNX file: its protobuf does not parse");
-  }
-  if (!model.has_graph()) Fail("it holds no graph; it is cut short, or is not an ONNX model");
-  return model;
-}
 
 int64_t OpsetOf(const proto::ModelProto& model) {
   for (const proto::OperatorSetIdProto& opset : model.opset_import()) {
@@ -109,7 +83,8 @@ void RefuseUnsupported(const proto::GraphProto& graph) {
 // Numbers the values in the order of their definitions, and checks each use.
 class GraphReader {
  public:
-  explicit GraphReader(Graph& graph) : graph_(graph) {}
+  GraphReader(Graph& graph, const std::vector<RawData>& raw_data)
+      : graph_(graph), raw_data_(raw_data) {}
 
   void Read(const proto::GraphProto& graph) {
     const Body& main = graph_.main = ReadBody(graph);
@@ -138,10 +113,12 @@ class GraphReader {
     if (graph.sparse_initializer_size() > 0) Fail("sparse initializers are not supported");
     levels_.emplace_back();
     Body body;
-    for (const proto::TensorProto& tensor : graph.initializer()) {
+    for (int i = 0; i < graph.initializer_size(); ++i) {
+      const proto::TensorProto& tensor = graph.initializer(i);
+      const RawData raw = levels_.size() == 1 ? raw_data_[i] : RawData();
       const int64_t value = Define(tensor.name());
-      graph_.values[value].initializer =
-          In("the initializer", tensor.name(), [&] { return ReadTensor(tensor, graph_.path); });
+      graph_.values[value].initializer = In("the initializer", tensor.name(),
+                                            [&] { return ReadTensor(tensor, graph_.path, raw); });
     }
     for (const proto::ValueInfoProto& input : graph.input()) {
       // Older exporters list the initializers among the inputs.
@@ -281,6 +258,7 @@ class GraphReader {
   }
 
   Graph& graph_;
+  const std::vector<RawData>& raw_data_;
   std::vector<Level> levels_;  // The innermost is last.
   std::set<int64_t> true_constants_;
 };
@@ -289,10 +267,10 @@ class GraphReader {
 
 Graph ReadGraph(const std::string& path) {
   try {
-    const proto::ModelProto model = ParseModel(path);
+    const auto [model, raw_data] = ParseModel(path);
     Graph graph{path, OpsetOf(model)};
     RefuseUnsupported(model.graph());
-    GraphReader(graph).Read(model.graph());
+    GraphReader(graph, raw_data).Read(model.graph());
     MarkShapeSubgraphs(graph);
     return graph;
   } catch (const Error& error) {

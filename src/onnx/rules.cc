@@ -3,6 +3,7 @@
 
 #include "onnx/rules.h"
 
+#include "frontend/shape_from_data.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
 
@@ -44,10 +45,11 @@ Array Call::Single(size_t operand) const {
 const Array& Call::Known(size_t operand) const {
   const Array& x = (*this)[operand];
   if (x.IsSymbolic()) {
-    Fail(
-        "'{}' decides a shape, but depends on the elements of a traced input; capture that input "
-        "instead of passing it, or call the model outside the transformation",
-        graph_.values[node_.inputs[operand]].name);
+    throw ShapeFromData(Format(
+        "'{}' decides a shape, but depends on the elements of a traced input; only Jit can run "
+        "that, "
+        "so capture that input instead of passing it, or call the model outside the transformation",
+        graph_.values[node_.inputs[operand]].name));
   }
   return x;
 }

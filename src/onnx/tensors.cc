@@ -20,11 +20,14 @@ namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
 
+void ExpectStoredBytes(const ArrayType& type, uint64_t stored_bytes) {
+  if (stored_bytes != type.NumBytes())
+    Fail("{} takes {} bytes, but {} are stored", type, type.NumBytes(), stored_bytes);
+}
+
 // Sizes are checked first, so that a damaged shape cannot ask for more memory than the file holds.
 detail::Tensor AllocateFor(const ArrayType& type, uint64_t stored_bytes) {
-  if (stored_bytes != type.NumBytes()) {
-    Fail("{} takes {} bytes, but {} are stored", type, type.NumBytes(), stored_bytes);
-  }
+  ExpectStoredBytes(type, stored_bytes);
   return detail::Tensor::Allocate(type);
 }
 
@@ -94,11 +97,16 @@ detail::Tensor FromExternal(const ArrayType& type, const proto::TensorProto& sou
   return tensor;
 }
 
-detail::Tensor ElementsOf(const proto::TensorProto& source, const std::string& model_path) {
+detail::Tensor ElementsOf(const proto::TensorProto& source, const std::string& model_path,
+                          const RawData& raw) {
   const DType dtype = ElementType(source.data_type());
   const ArrayType type{Ints(source.dims().begin(), source.dims().end()), dtype};
   if (source.data_location() == proto::TensorProto::EXTERNAL) {
     return FromExternal(type, source, model_path);
+  }
+  if (raw.buffer) {
+    ExpectStoredBytes(type, raw.bytes);
+    return {type, raw.buffer};
   }
   if (source.has_raw_data()) {
     detail::Tensor tensor = AllocateFor(type, source.raw_data().size());
@@ -148,8 +156,9 @@ DType ElementType(int64_t number) {
        number == Stored::STRING ? " (string)" : "");
 }
 
-Array ReadTensor(const proto::TensorProto& tensor, const std::string& model_path) {
-  const detail::Tensor elements = ElementsOf(tensor, model_path);
+Array ReadTensor(const proto::TensorProto& tensor, const std::string& model_path,
+                 const RawData& raw) {
+  const detail::Tensor elements = ElementsOf(tensor, model_path, raw);
   io::NormalizeBooleans(elements);
   return Array(elements);
 }

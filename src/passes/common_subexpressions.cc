@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // Merges equations that compute the same thing.
 
+#include <numeric>
 #include <unordered_map>
 
 #include "passes/passes.h"
@@ -10,7 +11,7 @@
 namespace tenzr::passes {
 
 Txpr EliminateCommonSubexpressions(const Txpr& txpr) {
-  std::unordered_map<std::string, VarIds> seen(txpr.Equations().size());
+  std::unordered_map<std::string, VarId> seen(txpr.Equations().size());
   const auto merge = [&](Rewriter& rewriter, const Equation& equation) -> std::optional<VarIds> {
     if (!equation.programs.empty() || HasEffects(equation) || equation.op == OpCode::kBarrier) {
       return std::nullopt;
@@ -21,8 +22,12 @@ Txpr EliminateCommonSubexpressions(const Txpr& txpr) {
     key.append(reinterpret_cast<const char*>(equation.inputs.data()), count * sizeof(VarId));
     detail::AppendKey(equation.attributes, key);
     const auto [entry, is_new] = seen.try_emplace(std::move(key));
-    if (is_new) entry->second = rewriter.out().Append(equation, equation.inputs);
-    return entry->second;
+    // The rewriter gives a kept equation the next variables.
+    if (is_new) entry->second = static_cast<VarId>(rewriter.out().Variables().size());
+    if (is_new) return std::nullopt;
+    VarIds earlier(equation.outputs.size());
+    std::iota(earlier.begin(), earlier.end(), entry->second);
+    return earlier;
   };
   return Rewriter::Run(txpr, EliminateCommonSubexpressions, merge);
 }

@@ -167,7 +167,7 @@ class Folder {
 
   // As a broadcast if all the elements are equal, since other passes know those.
   VarId Write(Builder& b, Tensor value) const {
-    if (!kernels::IsSplat(value)) value = kernels::Dense(std::move(value));
+    if (!kernels::IsSplat(value)) value = folding_.write_out(std::move(value));
     const bool is_uniform = !value.IsDense() || (IsSmall(value.type) && IsUniform(value));
     return is_uniform ? b.Broadcast(b.Constant(FirstOf(value)), value.type.shape)
                       : b.Constant(std::move(value));

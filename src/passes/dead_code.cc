@@ -14,7 +14,7 @@ namespace {
 
 using enum OpCode;
 
-// The operands and results that an equation has to keep.
+// The operands and results that an equation with sub-programs has to keep.
 struct Needs {
   Mask inputs;
   Mask outputs;
@@ -98,9 +98,15 @@ Mask WalkLive(const Txpr& txpr, const Mask& wanted, const Visit& visit) {
   Mask live(txpr.Variables().size());
   for (const VarId var : Keep(txpr.OutBinders(), wanted)) live[var] = true;
   for (auto it = txpr.Equations().rbegin(); it != txpr.Equations().rend(); ++it) {
+    const auto is_live = [&](VarId var) -> bool { return live[var]; };
+    if (std::ranges::none_of(it->outputs, is_live) && !HasEffects(*it)) continue;
+    if (it->programs.empty()) {
+      for (const VarId var : it->inputs) live[var] = true;
+      visit(*it, {});
+      continue;
+    }
     Mask used;
     for (const VarId var : it->outputs) used.push_back(live[var]);
-    if (Count(used) == 0 && !HasEffects(*it)) continue;
     Needs needs = NeedsOf(*it, used);
     for (const VarId var : Keep(it->inputs, needs.inputs)) live[var] = true;
     visit(*it, std::move(needs));
@@ -128,8 +134,9 @@ Txpr Prune(const Txpr& txpr, const Mask& inputs, const Mask& results) {
     renamed[var] = out.AddInput(txpr.TypeOf(var));
   for (auto it = kept.rbegin(); it != kept.rend(); ++it) {
     const auto& [equation, needs] = *it;
-    VarIds operands = Keep(equation->inputs, needs.inputs);
-    VarIds outputs = Keep(equation->outputs, needs.outputs);
+    const bool is_whole = equation->programs.empty();
+    VarIds operands = is_whole ? equation->inputs : Keep(equation->inputs, needs.inputs);
+    VarIds outputs = is_whole ? equation->outputs : Keep(equation->outputs, needs.outputs);
     for (VarId& var : operands) var = renamed[var];
     for (VarId& var : outputs) var = renamed[var] = out.AddVar(txpr.TypeOf(var));
     Primitive pruned = Pruned(*equation, needs);

@@ -3,6 +3,9 @@
 
 #include "passes/legalize.h"
 
+#include <map>
+
+#include "common/format.h"
 #include "passes/constants.h"
 #include "passes/passes.h"
 #include "txpr/expansion.h"
@@ -16,18 +19,25 @@ Txpr Legalized(const Txpr& txpr, const Judge& judge, const Rewriter::Pass& tidy,
   bool has_changed = false;
   const Uses uses(txpr);
   const std::vector<bool> is_constant = ConstantVariables(txpr);
+  std::map<std::pair<Expansion*, std::string>, Txpr> expanded;  // A network's layers repeat.
   const auto rule = [&](Rewriter& rewriter, const Equation& equation) -> std::optional<VarIds> {
     const Site site = {rewriter.original(), txpr, uses, is_constant};
     const std::pair choice = {equation.op, judge(site)};
     if (choice.second == nullptr || choice == source) return std::nullopt;
     has_changed = true;
-    const Txpr written = Expanded(choice.second, site.equation, site.operands());
-    return rewriter.builder().Inline(Legalized(tidy ? tidy(written) : written, judge, tidy, choice),
-                                     equation.inputs);
+    std::string key = Format("{} {}", NameOf(equation), site.operands());
+    detail::AppendKey(equation.attributes, key);
+    const auto [entry, is_new] = expanded.try_emplace({choice.second, key});
+    if (is_new || !equation.programs.empty()) {
+      const Txpr written = Expanded(choice.second, site.equation, site.operands());
+      entry->second = Legalized(tidy ? tidy(written) : written, judge, tidy, choice);
+    }
+    return rewriter.builder().Inline(entry->second, equation.inputs);
   };
-  const Txpr legal =
+  Txpr legal =
       Rewriter::Run(txpr, [&](const Txpr& inner) { return Legalize(inner, judge, tidy); }, rule);
-  return has_changed ? EliminateDeadCode(EliminateCommonSubexpressions(legal)) : legal;
+  if (!has_changed) return legal;
+  return EliminateDeadCode(EliminateCommonSubexpressions(legal));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/kernels.h"
+#include "kernels/strided.h"
 
 namespace tenzr::passes {
 
@@ -39,6 +40,7 @@ struct Folding {
   // Runs an op. Those two need one that takes every foldable op.
   kernels::Tensors (*compute)(const Primitive&, kernels::Tensors,
                               const std::vector<ArrayType>&) = kernels::Apply;
+  detail::Tensor (*write_out)(detail::Tensor) = kernels::Dense;  // A broadcast.
 };
 // Computes now what the program would compute from its constants in every run.
 Txpr FoldConstants(const Txpr& txpr, const Folding& folding = {});

@@ -31,11 +31,11 @@ Txpr Rewriter::Run(const Txpr& txpr, const Pass& inner, const Rule& rule) {
     // A kept equation needs no type inference, as its operands' types have not changed.
     std::optional<VarIds> results = rule(rewriter, equation);
     if (!results) {
-      for (VarId& var : equation.outputs) var = out.AddVar(txpr.TypeOf(var));
-      results = equation.outputs;
+      for (VarId& var : equation.outputs) var = renamed[var] = out.AddVar(txpr.TypeOf(var));
       out.AppendMultiOutInstruction(equation.op, std::move(equation.inputs),
                                     std::move(equation.outputs), std::move(equation.attributes),
                                     std::move(equation.programs));
+      continue;
     }
     for (size_t i = 0; i < results->size(); ++i) renamed[original.outputs[i]] = (*results)[i];
   }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "backend/interpreter/interpreter.h"
+#include "common/format.h"
 #include "common/lists.h"
 #include "passes/constants.h"
 #include "passes/passes.h"

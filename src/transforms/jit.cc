@@ -12,11 +12,14 @@
 #include "backend/interpreter/checks.h"
 #include "common/format.h"
 #include "common/lists.h"
+#include "common/recycler.h"
 #include "frontend/bind.h"
 #include "frontend/capture_watch.h"
+#include "frontend/shape_from_data.h"
 #include "frontend/staging.h"
 #include "kernels/parallel.h"
 #include "tenzr/frontend/named_axis.h"
+#include "tenzr/transforms/parts.h"
 #include "transforms/cache_limits.h"
 #include "txpr/range_check.h"
 
@@ -103,14 +106,24 @@ struct Entry {
   explicit Entry(const void* owner) : watch(owner) {}
 
   Words key;
-  Staged staged;
+  Program program;  // Guarded by the cache's mutex, since an old entry that is compiled drops it.
+  Arrays captured;
+  size_t num_results = 0;
   CaptureWatch watch;
   std::shared_ptr<const void> hollow_result;
   Ints donated;  // Inputs of the program.
+  std::mutex compiling;
+  std::unique_ptr<backend::Executable> owned;
   std::atomic<const backend::Executable*> executable = nullptr;
   int64_t last_used = 0;
   std::vector<std::string> input_names;  // Only with checks, for their reports.
+  int64_t bytes = 0;                     // Of the constants that were computed for it.
+  bool is_in_parts = false;              // If so, it has no program.
+  bool may_be_cheap = false;             // Whether its shapes are not those of the one before.
+  size_t changed_argument = 0;
 };
+
+thread_local Parts* current_parts = nullptr;
 
 // Those that lie dense on the host, which a compiler can read without a copy.
 std::vector<Tensor> FixedValues(const Arrays& captured) {
@@ -130,49 +143,74 @@ std::string_view Bytes(const Words& words) {
 
 class JitCache::Impl {
  public:
-  explicit Impl(JitOptions options) : options_(std::move(options)) {
+  explicit Impl(JitOptions options) : options_(std::move(options)), parts_{options_} {
+    parts_.options.donate = {};
     if (options_.threads < 0) Fail("Jit: threads must be 0 or more, got {}", options_.threads);
     if (options_.compile_after < 0)
       Fail("Jit: compile_after must be 0 or more, got {}", options_.compile_after);
   }
 
-  std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller) {
-    if (std::shared_ptr<Entry> known = Cached(signature)) return known;
+  // If `program` is given, it is set to the entry's, which is traced again if need be.
+  std::shared_ptr<Entry> Find(const Signature& signature, Caller& caller,
+                              Program* program = nullptr) {
+    if (std::shared_ptr<Entry> known = Cached(signature, program)) return known;
     // No lock is held here, since the function may call this Jit again.
     std::shared_ptr<Entry> entry = Trace(signature, caller);
+    if (program != nullptr) *program = entry->program;
     // A captured traced value is good for this call only.
-    if (std::ranges::any_of(entry->staged.captured, &Array::IsSymbolic)) return entry;
-    return Insert(signature, entry);
+    if (std::ranges::any_of(entry->captured, &Array::IsSymbolic)) return entry;
+    const std::shared_ptr<Entry> kept = Insert(signature, entry);
+    return program != nullptr ? entry : kept;
   }
 
   backend::ExecutableOptions OptionsFor(const Entry& entry) const {
     return {.donated = entry.donated,
             .threads = options_.threads,
             .math = options_.math,
-            .captured = FixedValues(entry.staged.captured),
+            .captured = FixedValues(entry.captured),
             .checks = options_.checks,
             .input_names = entry.input_names};
   }
 
-  const backend::Executable& ExecutableOf(Entry& entry) const {
-    if (entry.executable == nullptr) {
-      entry.executable = &Compiled(entry.staged.program, options_.backend, OptionsFor(entry));
-    }
-    return *entry.executable;
+  const backend::Executable& ExecutableOf(Entry& entry) {
+    if (entry.executable != nullptr) return *entry.executable;
+    const std::lock_guard alone(entry.compiling);
+    if (entry.executable != nullptr) return *entry.executable;
+    entry.owned = CompileAnew(*entry.program, options_.backend, OptionsFor(entry));
+    const auto [bytes, is_dear] = entry.owned->CostOfKeeping();
+    const std::lock_guard lock(mutex_);
+    entry.executable = entry.owned.get();
+    entry.bytes = bytes;
+    if (entry.may_be_cheap && is_dear) NoteDear(entry);
+    Trim();
+    return *entry.owned;
   }
 
-  const backend::Executable& ExecutableForCall(Entry& entry) const {
-    if (entry.executable == nullptr && IsEarlyCall(entry.staged.program, options_.compile_after)) {
-      return Compiled(entry.staged.program, "interpreter", OptionsFor(entry));
+  // `program` may come to own it.
+  const backend::Executable& ExecutableForCall(Entry& entry, Program& program) {
+    if (entry.executable == nullptr && options_.compile_after > 0) {
+      program = (std::lock_guard(mutex_), entry.program);
+      if (program && IsEarlyCall(program, options_.compile_after))
+        return Compiled(program, "interpreter", OptionsFor(entry));
     }
     return ExecutableOf(entry);
+  }
+
+  void RunInParts(const Signature& signature, Caller& caller) {
+    const struct Scope {
+      ~Scope() { current_parts = outer; }
+      Parts* outer;
+    } scope = {std::exchange(current_parts, &parts_)};
+    std::shared_ptr<const void> hollow_result;
+    const Arrays results = caller.Function(hollow_result)(signature.Leaves());
+    caller.Finish(hollow_result.get(), results);
   }
 
   const JitOptions& options() const { return options_; }
 
  private:
   // Null if the function has to be traced.
-  std::shared_ptr<Entry> Cached(const Signature& signature) {
+  std::shared_ptr<Entry> Cached(const Signature& signature, Program* program) {
     const std::lock_guard lock(mutex_);
     if (!latest_ || Bytes(latest_->key) != Bytes(signature.words)) {
       const auto found = entries_.find(Bytes(signature.words));
@@ -181,7 +219,8 @@ class JitCache::Impl {
       latest_->last_used = ++clock_;
     }
     const CaptureWatch::Change change = latest_->watch.change();
-    if (change == CaptureWatch::Change::kNone) return latest_;
+    if (program != nullptr) *program = latest_->program;
+    if (change == CaptureWatch::Change::kNone && (program == nullptr || *program)) return latest_;
     // The function may hold a dangling reference, and so must not be run again.
     if (change == CaptureWatch::Change::kDestroyed) {
       Fail(
@@ -190,7 +229,7 @@ class JitCache::Impl {
     }
     entries_.erase(Bytes(latest_->key));
     latest_ = nullptr;
-    ++num_outdated_;
+    if (change != CaptureWatch::Change::kNone) ++num_outdated_;
     return nullptr;
   }
 
@@ -206,20 +245,30 @@ class JitCache::Impl {
     // before it ends.
     FlatFn f = caller.Function(entry->hollow_result);
     const Types types = TypesOf(signature.Leaves());
-    {
+    try {
+      const Recycler recycler;
       const CaptureWatch::Recording recording(&entry->watch);
-      entry->staged = Stage(f, types);
+      auto [program, captured] = Stage(f, types);
+      entry->num_results = program->OutBinders().size();
+      entry->program = std::move(program);
+      entry->captured = std::move(captured);
       f = nullptr;
+    } catch (const ShapeFromData&) {
+      if (Tracer::Current() != nullptr) throw;
+      entry = std::make_shared<Entry>(this);
+      entry->key = signature.words;
+      entry->is_in_parts = true;
+      return entry;
     }
     if (options_.checks || backend::interpreter::ChecksEnabled()) {
       entry->input_names =
-          Join(std::vector<std::string>(entry->staged.captured.size(), "a captured array"),
+          Join(std::vector<std::string>(entry->captured.size(), "a captured array"),
                signature.LeafNames());
     }
     for (size_t argument = 0, leaf = 0; argument < signature.ends.size(); ++argument) {
       for (; leaf < signature.ends[argument].leaves; ++leaf) {
         if (Contains(options_.donate, argument))
-          entry->donated.push_back(entry->staged.captured.size() + leaf);
+          entry->donated.push_back(entry->captured.size() + leaf);
       }
     }
     return entry;
@@ -232,23 +281,36 @@ class JitCache::Impl {
     kept->last_used = ++clock_;
     latest_ = kept;
     if (!is_new) return kept;
-    if (++num_traces_ == kTracesBeforeWarning && options_.compile_after == 0) Warn(signature);
+    const Types types = TypesOf(signature.Leaves());
+    entry->may_be_cheap = types != previous_types_;
+    entry->changed_argument = ChangedArgument(signature);
+    if (!entry->may_be_cheap) NoteDear(*entry);
     previous_key_ = entry->key;
-    if (entries_.size() > kMaxCachedPrograms) {
-      entries_.erase(std::ranges::min_element(
-          entries_, {}, [](const auto& item) { return item.second->last_used; }));
-    }
+    previous_types_ = types;
+    Trim();
     return kept;
   }
 
-  void Warn(const Signature& signature) const {
-    if (2 * num_outdated_ > num_traces_) {
-      std::cerr << Format(
-          "tenzr: warning: Jit has compiled one function {} times because an array that it "
-          "captured by reference keeps changing; pass it as an argument\n",
-          num_traces_);
-      return;
+  // Drops the entries that were used longest ago. A program is far larger than its executable, and
+  // is wanted again only if the function is transformed, so of those only the latest stay.
+  void Trim() {
+    if (entries_.size() <= kMinCachedPrograms) return;
+    std::vector<Entry*> newest_first;
+    for (const auto& [key, entry] : entries_) newest_first.push_back(entry.get());
+    std::ranges::sort(newest_first, std::greater(), &Entry::last_used);
+    int64_t bytes = 0;
+    for (size_t age = 0; age < newest_first.size(); ++age) {
+      Entry& entry = *newest_first[age];
+      bytes += entry.bytes;
+      if (age < kMinCachedPrograms) continue;
+      if (entry.executable != nullptr) entry.program = {};
+      if (age >= kMaxCachedPrograms || bytes > kMaxCachedBytes)
+        entries_.erase(entries_.find(Bytes(entry.key)));
     }
+  }
+
+  size_t ChangedArgument(const Signature& signature) const {
+    if (previous_key_.empty()) return 0;
     // The first word stands for the C++ types and the default float, which belong to no one
     // argument.
     const Words& key = signature.words;
@@ -259,30 +321,43 @@ class JitCache::Impl {
     size_t argument = 0;
     while (argument + 1 < signature.ends.size() && signature.ends[argument].words <= differs)
       ++argument;
-    std::cerr << Format(
-        "tenzr: warning: Jit has compiled one function {} times because argument {} keeps "
-        "changing; "
-        "pass a changing number as an Array, and pad arrays to a few shapes\n",
-        num_traces_, argument);
+    return argument;
+  }
+
+  // A new shape that found its code at hand is no cause for a warning.
+  void NoteDear(const Entry& entry) {
+    if (++num_dear_ != kTracesBeforeWarning || options_.compile_after > 0) return;
+    std::cerr
+        << Format("tenzr: warning: Jit has compiled one function {} times because ", num_dear_)
+        << (2 * num_outdated_ > num_dear_
+                ? "an array that it captured by reference keeps changing; pass it as an argument\n"
+                : Format("argument {} keeps changing; pass a changing number as an Array, and pad "
+                         "arrays to a few shapes\n",
+                         entry.changed_argument));
   }
 
   const JitOptions options_;
+  Parts parts_;
   std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<Entry>> entries_;
   std::shared_ptr<Entry> latest_;  // Most calls repeat the last signature, and need no hash.
   int64_t clock_ = 0;
-  int64_t num_traces_ = 0;
+  int64_t num_dear_ = 0;
   int64_t num_outdated_ = 0;  // The traces that a captured array's change has ended.
   Words previous_key_;
+  Types previous_types_;
 };
+
+Parts* Parts::Current() { return Tracer::Current() == nullptr ? current_parts : nullptr; }
 
 JitCache::JitCache(JitOptions options) : impl_(std::make_unique<Impl>(std::move(options))) {}
 
 JitCache::~JitCache() = default;
 
 void JitCache::Compile(const void* types, std::span<const Argument> arguments, Caller& caller) {
-  impl_->ExecutableOf(
-      *impl_->Find(Signature(types, arguments, std::pmr::new_delete_resource()), caller));
+  const std::shared_ptr<Entry> entry =
+      impl_->Find(Signature(types, arguments, std::pmr::new_delete_resource()), caller);
+  if (!entry->is_in_parts) impl_->ExecutableOf(*entry);
 }
 
 void JitCache::Profile(const void* types, std::span<const Argument> arguments, Caller& caller,
@@ -295,21 +370,26 @@ void JitCache::Profile(const void* types, std::span<const Argument> arguments, C
     Fail("Profile: a function with checks is interpreted, and has no kernels; turn them off");
   }
   const Signature signature(types, arguments, std::pmr::new_delete_resource());
-  const std::shared_ptr<Entry> entry = impl_->Find(signature, caller);
+  Program program;
+  const std::shared_ptr<Entry> entry = impl_->Find(signature, caller, &program);
+  if (entry->is_in_parts)
+    Fail("Profile: a shape depends on data, so the function is no one program");
   const backend::Executable& executable = impl_->ExecutableOf(*entry);
   std::vector<backend::Value> inputs;
-  for (const Array& array : Join(entry->staged.captured, signature.Leaves()))
+  for (const Array& array : Join(entry->captured, signature.Leaves()))
     inputs.push_back(InputFor(executable, array));
-  table = backend::ProfileProgram(*entry->staged.program, impl_->OptionsFor(*entry), executable,
-                                  inputs);
+  table = backend::ProfileProgram(*program, impl_->OptionsFor(*entry), executable, inputs);
 }
 
 void JitCache::Call(const void* types, std::span<const Argument> arguments, Caller& caller) {
   std::byte scratch[kScratchBytes];
   std::pmr::monotonic_buffer_resource memory(scratch, sizeof(scratch));
   const Signature signature(types, arguments, &memory);
-  const std::shared_ptr<Entry> entry = impl_->Find(signature, caller);
-  const auto& [program, captured] = entry->staged;
+  Program program;
+  const std::shared_ptr<Entry> entry =
+      impl_->Find(signature, caller, Tracer::Current() != nullptr ? &program : nullptr);
+  if (entry->is_in_parts) return impl_->RunInParts(signature, caller);
+  const Arrays& captured = entry->captured;
 
   if (Tracer::Current() != nullptr) {
     const JitOptions& options = impl_->options();
@@ -324,17 +404,17 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
     return caller.Finish(entry->hollow_result.get(), Bind(call, Join(captured, leaves)));
   }
 
-  const backend::Executable& executable = impl_->ExecutableForCall(*entry);
+  const backend::Executable& executable = impl_->ExecutableForCall(*entry, program);
   const kernels::ThreadLimit limit(impl_->options().threads);  // For copies of the inputs too.
   std::pmr::vector<backend::Value> inputs(&memory);
-  inputs.reserve(program->InBinders().size());
+  inputs.reserve(captured.size() + signature.leaves.size());
   for (const Array& array : captured) inputs.push_back(InputFor(executable, array));
   for (const Array* leaf : signature.leaves) inputs.push_back(InputFor(executable, *leaf));
   // Emptying the caller's handles leaves `inputs` as the only owner of what nobody else shares.
   for (const int64_t argument : impl_->options().donate) {
     if (arguments[argument].is_movable) Fill(arguments[argument].tree, {});
   }
-  std::pmr::vector<backend::Value> outputs(program->OutBinders().size(), &memory);
+  std::pmr::vector<backend::Value> outputs(entry->num_results, &memory);
   try {
     executable.Run(inputs, outputs);
   } catch (const RangeError&) {

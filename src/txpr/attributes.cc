@@ -68,6 +68,7 @@ class FieldWriter {
     const ArrayType& type = value.type;
     if (as_key_) {
       Write(type);
+      if (const void* deferred = value.buffer.deferred()) return Identity(deferred);
       if (type.NumBytes() > kMaxComparedBytes) return Identity(value.data());
       out_.append(value.data<char>(), type.NumBytes());
       return;

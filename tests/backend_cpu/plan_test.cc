@@ -198,10 +198,17 @@ TEST(Code, EveryFieldOfANestTellsStructuresApart) {
 TEST(Code, HoldsNoAddressAndCallsTheRuntimeByName) {
   const Function f = [](const Arrays& x) { return Arrays{Sort(Atan(Matmul(x[0], x[0])))}; };
   const Arrays in = {Random({200, 200})};
-  const cpu::ObjectCode object = CompileToObject(PlanOf(f, in));
-  for (const char* symbol : {"atanf", "tenzr_run_tasks"})
+  const auto compile = [&] {
+    std::string code;
+    const auto is_at_hand = [](const std::string&) { return false; };
+    const cpu::CompiledPlan compiled = CompileToObjects(PlanOf(f, in), is_at_hand);
+    for (const cpu::Object& object : compiled.objects) code += object.code;
+    return code;
+  };
+  const std::string object = compile();
+  for (const char* symbol : {"atanf", "tenzr_run_list"})
     EXPECT_NE(object.find(symbol), std::string::npos) << symbol;
-  EXPECT_TRUE(object == CompileToObject(PlanOf(f, in)));
+  EXPECT_TRUE(object == compile());
 }
 
 }  // namespace

@@ -99,6 +99,22 @@ TEST_F(Cache, GivesTheSameBitsWithPackedWeightsDonationAndHostOps) {
   EXPECT_EQ(fs::status(path_).permissions(), fs::perms::owner_all);
 }
 
+TEST_F(Cache, ShapesShareTheirPackedWeights) {
+  const auto run = [](int64_t rows) {
+    const Array weights = Sin(Reshape(Array::Arange(65536.0F), {256, 256}));
+    const auto f = [&](const Array& x) { return Matmul(x, weights); };
+    const Array x = weights(Slice{0, rows});
+    EXPECT_SAME(Jit(f, {.backend = "cpu"})(x), f(x), 1e-4);
+  };
+  for (const int rows : {20, 30, 20, 30}) run(rows);
+  ASSERT_EQ(Entries().size(), 3);
+  const fs::path packed =
+      std::ranges::max(Entries(), {}, [](const auto& p) { return fs::file_size(p); });
+  fs::resize_file(packed, 100);
+  run(20);
+  EXPECT_GT(fs::file_size(packed), 4 * 65536);
+}
+
 TEST_F(Cache, ServesCompileAndKeepsItsCopyOfBorrowedArrays) {
   for (int round = 0; round < 2; ++round) {
     std::vector<float> table(5000, 3), x(5000, 2), y(5000);

@@ -168,6 +168,22 @@ TEST(Eigen, Spectra) {
   ExpectAsDifferences(model, SystemPoints());
 }
 
+TEST(Eigen, RepeatedValuesHaveARotationAndARoot) {
+  const auto model = []<class T>(const Vector<T>& x) {
+    Eigen::Transform<T, 3, Eigen::Affine> pose(
+        Eigen::AngleAxis<T>(x[0], Eigen::Vector3<T>::UnitZ()));
+    pose.linear()(0, 2) += x[1];
+    pose.linear().col(1) *= x[2];
+    const Square<T> square = pose.linear() * pose.linear().transpose();
+    const Vector<T> b = Vector<T>::LinSpaced(3, 1, 3);
+    Vector<T> y(9);
+    y << pose.rotation() * b, Eigen::SelfAdjointEigenSolver<Square<T>>(square).operatorSqrt() * b,
+        square.fullPivLu().solve(b);
+    return y;
+  };
+  ExpectAsDifferences(model, Reshape(F64({0, 0, 1, 0.3, 0, 1, 0.3, 0.2, -0.5}), {3, 3}));
+}
+
 TEST(Eigen, SparseSolvesKeepTheDerivativesOfZeros) {
   const auto model = []<class T>(const Vector<T>& x) {
     const auto [a, b] = SystemAt(x);

@@ -69,6 +69,22 @@ TEST_P(Paths, TheSideNotTakenSpoilsNothing) {
                   Reshape(F64({0, 1, -1, 2, 4, 3}), {3, 2}));
 }
 
+TEST_P(Paths, AValueThatOnlyTheOtherBranchUsesSpoilsNothing) {
+  const auto f = [](A x) {
+    const Array root = x[0] > 0 ? Sqrt(x[0]) : x[1], product = root * x[0];
+    Array y = root;
+    if (x[1] > 0) {
+      y = product;
+      for (int i = 0; i < 14; ++i) y = Sin(y) + Sqrt(x[1]);
+    }
+    return product + y;
+  };
+  const Array x = F64({-1, -1});
+  EXPECT_SAME(Run(JacRev(f), x), F64({-1, 0}));
+  EXPECT_SAME(Run(Grad(Jit(f)), x), F64({-1, 0}));
+  EXPECT_SAME(Run(Hessian(f), x), Reshape(F64({0, 1, 1, 0}), {2, 2}));
+}
+
 TEST_P(Paths, ALoopOnTheOtherSideDoesNotRun) {
   const auto f = [](A x) {
     if (x[0] <= 0) return Sum(x * x);

@@ -79,12 +79,42 @@ TEST(OnnxErrors, WeightsMustKeepTheirNamesAndTypes) {
   EXPECT_ERROR(model({x}), "the weight 'w' is missing");
 }
 
-TEST(OnnxErrors, AnInputThatDecidesAShapeMustNotBeTraced) {
+TEST(OnnxParts, OnlyJitTakesATracedInputThatDecidesAShape) {
   const onnx::Model model = ModelOf("(float[6] x, int64[2] s) => (float y) { y = Reshape(x, s) }");
   const Array x = Counting({6}), sizes = Array::From<int64_t>({2, 3});
   EXPECT_SAME(model({x, sizes})[0], Counting({2, 3}));
-  EXPECT_SAME(Jit([&](const Array& v) { return model({v, sizes}); })(x)[0], Counting({2, 3}));
-  EXPECT_ERROR(Jit(model)(Arrays{x, sizes}), "Reshape node 'y': 's' decides a shape");
+  const auto captured = [&](const Array& v) { return model({v, sizes}); };
+  EXPECT_SAME(Eval(Trace(captured, x), {x})[0], Counting({2, 3}));
+  const auto jitted = Jit(model);
+  EXPECT_SAME(jitted(Arrays{x, sizes})[0], Counting({2, 3}));
+  EXPECT_SAME(jitted(Arrays{x, Flip(sizes)})[0], Counting({3, 2}));
+  EXPECT_ERROR(jitted(Arrays{x, sizes + 1}), "Reshape node 'y'");
+  EXPECT_ERROR(Trace(model, Arrays{x, sizes}), "Reshape node 'y': 's' decides a shape");
+  EXPECT_ERROR(Trace(jitted, Arrays{x, sizes}), "Reshape node 'y': 's' decides a shape");
+}
+
+TEST_P(OnnxModel, RunsInPartsWhereShapesDependOnData) {
+  onnx::Model model =
+      ModelOf(R"((float[n] x) => (float[k] kept, int64[1,k] places, float[m] ramp, float[j] either)
+      <float[1] w = {3}, float zero = {0}, float one = {1}> {
+    waves = Sin(x)
+    chosen = Greater(waves, zero)
+    places = NonZero(chosen)
+    picked = Compress(waves, chosen)
+    kept = Mul(picked, w)
+    total = ReduceSum <keepdims = 0> (picked)
+    steps = Range(zero, total, one)
+    ramp = Mul(steps, w)
+    many = Greater(total, one)
+    either = If(many) <then_branch = a () => (float[j] p) { p = Identity(x) },
+                       else_branch = b () => (float[j] q) { q = Concat <axis = 0> (x, x) }>
+  })");
+  const auto f = [&](const Array& x) { return model({2 * x}); };
+  const auto jitted = Jit(f, {.backend = GetParam() == "eager" ? "interpreter" : GetParam()});
+  for (const Array& x : {Counting({9}), -Counting({9}), Counting({1}), Counting({9})})
+    EXPECT_SAME(jitted(x), f(x), 1e-6);
+  model.weights["w"] = F32({5});
+  EXPECT_SAME(jitted(Counting({9})), f(Counting({9})), 1e-6);
 }
 
 }  // namespace

@@ -47,10 +47,11 @@ def test_the_folders_of_the_compiler_keep_to_their_jobs():
         "blocks": {"ir", "cost", "options.h"},
         "cost": {"ir"},
         "schedule": {"ir", "cost", "blocks/code_passes.h"},
-        "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "cost", "options.h"},
+        "constants": {"codegen/codegen.h"},
+        "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "constants", "cost", "options.h"},
         "codegen": {"ir", "cost"},
-        "runtime": {"ir", "codegen/codegen.h"},
-        "cache": {"options.h", "codegen/codegen.h", "runtime/image.h"},
+        "runtime": {"ir", "codegen/codegen.h", "constants"},
+        "cache": {"options.h", "codegen/codegen.h", "constants", "runtime/image.h"},
     }
     for folder, others in allowed.items():
         for path in (ROOT / "src/backend/cpu" / folder).iterdir():

@@ -7,7 +7,9 @@ add_test(NAME random_programs_large COMMAND random_programs --count 10 --large)
 add_test(NAME random_programs_large_more COMMAND random_programs --first 10 --count 20 --large)
 add_test(NAME random_programs_tiled COMMAND random_programs --count 140 --tiled --plans-only)
 add_test(NAME random_programs_tiled_more COMMAND random_programs --first 140 --count 160 --tiled)
-foreach(name random_programs random_programs_more random_programs_large random_programs_large_more
+add_test(NAME random_programs_sizes COMMAND random_programs --count 20 --sizes)
+foreach(name random_programs random_programs_more random_programs_sizes
+             random_programs_large random_programs_large_more
              random_programs_tiled random_programs_tiled_more)
   tenzr_schedule_test(${name})
 endforeach()

@@ -18,6 +18,7 @@ struct Options {
   std::vector<std::string> backends = Backends();
   bool large = false;
   bool tiled = false;
+  bool sizes = false;
   bool backends_only = false;
   bool plans_only = false;
   bool print = false;
@@ -45,6 +46,8 @@ void CheckTargets(uint64_t seed, bool large,
     backend::cpu::Options options = PlanOptions(threads, vector_bytes);
     options.real_time = (seed / 9 + turn - seed) % 2 == 1;
     options.blocks = static_cast<backend::cpu::Options::Blocks>((seed / 18 + turn - seed) % 3);
+    options.general = static_cast<backend::cpu::Options::General>((seed / 2 + turn) % 3);
+    options.target.has_masks = options.target.has_masks && turn % 4 != 0;
     options.math = turn % 5 < 2 ? Math::kFast : Math::kStrict;
     check(std::to_string(threads) + " threads and vectors of " + std::to_string(vector_bytes) +
               " bytes" + (options.real_time ? " in real time" : "") +
@@ -92,6 +95,35 @@ void CheckTiledSeed(uint64_t seed, const Options& options) {
 #endif
 }
 
+// Shapes share code and constants, so a result must not depend on which came before.
+void CheckSizesSeed(uint64_t seed, const Options&) {
+  const RandomProgram program = GenerateProgram(seed, true);
+  std::mt19937_64 engine(seed);
+  std::vector<Arrays> requests;
+  for (const int64_t growth : {0, 1, 2, 7, 16}) {
+    requests.push_back(program.inputs);
+    for (Array& input : requests.back()) {
+      if (input.shape().Rank() == 0 || !IsFloating(input.dtype())) continue;
+      Ints dims = input.shape().Dims();
+      dims[seed % 2 == 0 ? 0 : dims.size() - 1] += growth;
+      if (Product(dims) < 200'000) input = RandomArray(engine, dims, input.dtype());
+    }
+  }
+  std::vector<Arrays> first(requests.size());
+  Ints order = Range(std::ssize(requests));
+  for (int round = 0; round < 2; ++round) {
+    const auto f = Jit(program.f, {.math = seed % 3 == 0 ? Math::kFast : Math::kStrict});
+    std::ranges::shuffle(order, engine);
+    for (const int64_t i : order) {
+      const Arrays results = f(requests[i]);
+      if (round == 0)
+        ExpectAgreement("at another size", first[i] = results, program.f(requests[i]));
+      if (const std::string change = Difference(results, first[i]); !change.empty())
+        throw std::runtime_error("in another order of sizes: " + change);
+    }
+  }
+}
+
 void CheckSeed(uint64_t seed, const Options& options) {
   const auto [program, stack] = TransformRandomly(GenerateProgram(seed, options.large), seed,
                                                   !options.backends_only && !options.large);
@@ -133,6 +165,7 @@ int Main(int argc, char** argv) {
                "Check back ends at sizes around those of vectors, panels, tiles and threads");
   app.add_flag("--tiled", options.tiled,
                "Check products, convolutions, reductions and updates of such sizes");
+  app.add_flag("--sizes", options.sizes, "Run each at several sizes, in two orders, under one Jit");
   app.add_flag("--print", options.print, "Print each program");
   app.add_option("--export", options.export_folder,
                  "Write each program's StableHLO, inputs and results to this folder")
@@ -146,7 +179,7 @@ int Main(int argc, char** argv) {
   uint64_t failed = 0;
   for (uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
     try {
-      (options.tiled ? CheckTiledSeed : CheckSeed)(seed, options);
+      (options.sizes ? CheckSizesSeed : options.tiled ? CheckTiledSeed : CheckSeed)(seed, options);
     } catch (const std::runtime_error& error) {
       std::cout << "seed " << seed << ": " << error.what() << std::endl;
       ++failed;

@@ -15,6 +15,7 @@ backend::cpu::Options PlanOptions(int64_t threads, int64_t vector_bytes) {
   options.target.vector_bytes = vector_bytes;
   options.target.vector_registers = vector_bytes == 64 ? 32 : 16;
   options.target.last_cache_bytes = usual.last_cache_bytes;
+  options.general = backend::cpu::Options::General::kByCost;
   options.verifies = true;
   return options;
 }

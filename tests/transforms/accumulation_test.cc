@@ -68,6 +68,16 @@ TEST(Accumulation, ComposesWithOtherTransformations) {
   }
 }
 
+TEST(Accumulation, AProductWithZeroKeepsItsValue) {
+  const auto f = [](A x) {
+    Array y = x[2];
+    for (int i = 0; i < 30; ++i) y = Sin(y);
+    return y * Atan2(x[0] * 0, x[1]) + Where(IsNan(0 * x[3]), 2 * x[1], 3 * x[1]);
+  };
+  const Array x = F64({-1, -1, 2, kInf});
+  EXPECT_SAME(Jit(JacFwd(f))(x), JacFwd(f)(x), 1e-14);
+}
+
 TEST(Accumulation, AnInfiniteSlopeLeavesOtherEntriesAlone) {
   const auto f = [](A x) {
     Arrays y = Unstack(x);
@@ -76,7 +86,8 @@ TEST(Accumulation, AnInfiniteSlopeLeavesOtherEntriesAlone) {
     }
     return Stack({Sqrt(y[0]) + y[1], y[1] * y[2], Sqrt(y[2])});
   };
-  const Array x = F64({0, 0, 0}), expected = Reshape(F64({kInf, 1, 0, 0, 0, 0, 0, 0, kInf}), {3, 3});
+  const Array x = F64({0, 0, 0}),
+              expected = Reshape(F64({kInf, 1, 0, 0, 0, 0, 0, 0, kInf}), {3, 3});
   EXPECT_SAME(Jit(JacFwd(f))(x), expected);
   EXPECT_SAME(Jit(JacRev(f))(x), expected);
 }

@@ -9,7 +9,7 @@
 namespace tenzr::detail {
 
 // Calls `f` with every transformation set aside, so that its ops run at once and its results can be
-// read. It must use no traced array.
+// read. It must use no traced array, and a Jit does not watch the arrays that it reads.
 Arrays Untraced(const std::function<Arrays()>& f);
 
 }  // namespace tenzr::detail

@@ -33,6 +33,9 @@ class RankRevealing : public EigenDecomposition<RankRevealing<Matrix>, Matrix> {
         "rank", this->Compute([&] { return linalg::MatrixRank(this->matrix_, Options()); })[0])[0];
   }
   bool isInvertible() const { return this->rows() == this->cols() && rank() == this->rows(); }
+  typename Base::Scalar determinant() const {
+    return typename Base::Scalar(this->Compute([&] { return linalg::Det(this->matrix_); })[0]);
+  }
   auto pseudoInverse() const { return this->inverse(); }
   Eigen::ComputationInfo info() const { return this->InfoOf(this->matrix_, Eigen::InvalidInput); }
 
@@ -107,6 +110,14 @@ class SingularValues : public RankRevealing<Matrix> {
   MatrixVType v_;
 };
 
+template <class Matrix, class Rotation, class Scaling>
+void SplitPolar(const Matrix& linear, Rotation* rotation, Scaling* scaling) {
+  const Array a = MatrixArray(linear);
+  const auto nearest = ToEigen<Matrix>(OfOperands({a}, [&] { return NearestRotation(a); })[0]);
+  if (rotation != nullptr) *rotation = nearest;
+  if (scaling != nullptr) *scaling = nearest.transpose() * linear;
+}
+
 }  // namespace tenzr::detail
 
 namespace Eigen {
@@ -132,9 +143,29 @@ template <tenzr::detail::OfNumbers M>
 class FullPivHouseholderQR<M> : public tenzr::detail::RankRevealing<M> {
   using FullPivHouseholderQR::RankRevealing::RankRevealing;
 };
-
 template <tenzr::detail::OfNumbers M>
-class SelfAdjointEigenSolver<M>
+class FullPivLU<M> : public tenzr::detail::RankRevealing<M> {
+  using FullPivLU::RankRevealing::RankRevealing;
+};
+
+// This serves rotation(). Eigen takes it from singular vectors, which have no derivative at a
+// rotation. A member cannot be specialised in part, so each type of transform is named.
+// clang-format off
+#define TENZR_POLAR(T, kSize, kMode)                                                              \
+  template <> template <class Rotation, class Scaling>                                            \
+  void Transform<tenzr::NumberOf<T>, kSize, kMode>::computeRotationScaling(                       \
+      Rotation* rotation, Scaling* scaling) const {                                               \
+    tenzr::detail::SplitPolar(linear().eval(), rotation, scaling);                                \
+  }
+#define TENZR_POLARS(T, kSize)                                                                    \
+  TENZR_POLAR(T, kSize, Affine) TENZR_POLAR(T, kSize, AffineCompact) TENZR_POLAR(T, kSize, Projective)
+TENZR_POLARS(double, 2) TENZR_POLARS(double, 3) TENZR_POLARS(float, 2) TENZR_POLARS(float, 3)
+#undef TENZR_POLARS
+#undef TENZR_POLAR
+    // clang-format on
+
+    template <tenzr::detail::OfNumbers M>
+    class SelfAdjointEigenSolver<M>
     : private tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M> {
   friend tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M>;
 
@@ -169,15 +200,14 @@ class SelfAdjointEigenSolver<M>
     if (!has_vectors_) throw tenzr::Error("eigenvectors: pass ComputeEigenvectors to the solver");
     return vectors_;
   }
-  M operatorSqrt() const { return WithValues(values_.cwiseSqrt()); }
-  M operatorInverseSqrt() const { return WithValues(values_.cwiseSqrt().cwiseInverse()); }
+  M operatorSqrt() const {
+    return tenzr::ToEigen<M>(
+        this->Compute([&] { return tenzr::detail::SymmetricRoot(this->matrix_); })[0]);
+  }
+  M operatorInverseSqrt() const { return operatorSqrt().inverse(); }
   ComputationInfo info() const { return this->InfoOf(this->matrix_, NoConvergence); }
 
  private:
-  M WithValues(const RealVectorType& values) const {
-    return eigenvectors() * values.asDiagonal() * eigenvectors().transpose();
-  }
-
   bool has_vectors_ = false;
   RealVectorType values_;
   M vectors_;

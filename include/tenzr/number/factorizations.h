@@ -17,6 +17,11 @@ Array SolveByLdl(const Arrays& factors, const Array& b);
 // In the least-squares sense. The unknowns past the number of equations are 0.
 Array SolveByQr(const Array& a, const Array& b);
 
+// These two are smooth where singular values or eigenvalues repeat, though the vectors are not.
+// The rotation R for which R^T a is symmetric, and the square root of a symmetric matrix.
+Array NearestRotation(const Array& a);
+Array SymmetricRoot(const Array& a);
+
 // Throws, naming the member, unless they are known while tracing.
 std::vector<int> KnownIntegers(const char* member, const Array& integers);
 

@@ -6,6 +6,7 @@ target_sources(tenzr PRIVATE
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/guard.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
+  constants/derived.cc
   cost/block_costs.cc cost/cost_model.cc cost/product_costs.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc
@@ -13,7 +14,8 @@ target_sources(tenzr PRIVATE
   schedule/blocks.cc schedule/hoist_packing.cc
   schedule/register_tiles.cc
   schedule/accumulators.cc schedule/buffer_assignment.cc
-  schedule/dead_stores.cc schedule/divide.cc schedule/group.cc schedule/in_place.cc
+  schedule/dead_stores.cc schedule/divide.cc schedule/general_regions.cc
+  schedule/group.cc schedule/in_place.cc
   schedule/match_loops.cc schedule/merge.cc schedule/non_temporal.cc schedule/order_loops.cc
   schedule/repack.cc schedule/rewrite.cc schedule/separate_results.cc schedule/tile.cc
   schedule/transpositions.cc schedule/unroll.cc schedule/vectorize.cc
@@ -24,8 +26,9 @@ target_sources(tenzr PRIVATE
   codegen/perf_map.cc codegen/emit_expansion.cc codegen/emit_float_bits.cc codegen/identity.cc
   codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
   codegen/c_flow.cc codegen/c_source.cc codegen/c_terms.cc
+  codegen/compile.cc codegen/fingerprint.cc codegen/records.cc
   cache/cache.cc cache/folder.cc cache/key.cc
-  runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)
+  runtime/code.cc runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)
 
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_LLVM_INCLUDE_DIR})
 # The shared library's symbols carry its version, so no other LLVM in the process binds to them.
@@ -35,5 +38,5 @@ target_link_libraries(tenzr PRIVATE -Wl,--build-id)
 
 # These call generated code, which has no type tag before its entry for UBSan to read.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  tenzr_source_options("runtime/program.cc;../../kernels/parallel.cc" -fno-sanitize=function)
+  tenzr_source_options("runtime/program.cc;runtime/routines.cc;../../kernels/parallel.cc" -fno-sanitize=function)
 endif()

@@ -13,6 +13,7 @@
 #include "backend/interpreter/interpreter.h"
 #include "common/float_mode.h"
 #include "common/format.h"
+#include "common/recycler.h"
 #include "kernels/parallel.h"
 #include "passes/constants.h"
 #include "txpr/collectives.h"
@@ -22,6 +23,7 @@ namespace {
 
 Image Compiled(const Txpr& txpr, const Options& options) {
   const FloatModeScope default_mode;
+  const Recycler recycler;
   return ThroughCache(txpr, options, [&] { return ImageOf(MakePlan(txpr, options)); });
 }
 
@@ -45,6 +47,7 @@ class Cpu : public Backend {
     if (interpreter::ChecksEnabled()) return interpreter::GetBackend().Compile(txpr, wanted);
     Options options = HostOptions(wanted.threads, wanted.math);
     options.donated = wanted.donated;
+    options.general = Options::General::kByCost;
     return MakeExecutable(wanted.captured.empty()
                               ? Compiled(txpr, options)
                               : Compiled(passes::WithInputsFixed(txpr, wanted.captured), options),

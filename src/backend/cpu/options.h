@@ -16,6 +16,9 @@ struct Options {
   // DebugPrint, and each result is written to memory of its own. Nothing is borrowed.
   bool real_time = false;
   bool is_subroutine = false;  // Then too each result has memory of its own.
+  // Whether its machine code takes sizes at run time, so that other shapes can use it. Tests can
+  // have that even where it costs time.
+  enum class General : uint8_t { kNever, kByCost, kAlways } general = General::kNever;
   // Tests can have every cluster that fits a block become one, or only the factorisations.
   enum class Blocks : uint8_t { kByCost, kAlways, kNever } blocks = Blocks::kByCost;
   bool profiles = false;  // Whether steps note their origins.

@@ -4,6 +4,7 @@
 #include "backend/cpu/pipeline.h"
 
 #include "backend/cpu/codegen/codegen.h"
+#include "backend/cpu/constants/derived.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/verify.h"
 #include "backend/cpu/lower/lower.h"
@@ -13,6 +14,7 @@
 #include "passes/calls.h"
 #include "passes/constants.h"
 #include "passes/passes.h"
+#include "passes/rewriter.h"
 
 namespace tenzr::backend::cpu {
 
@@ -20,7 +22,7 @@ namespace {
 
 Txpr Folded(const Txpr& txpr) {
   return passes::EliminateDeadCode(
-      passes::FoldConstants(txpr, {cost::kMaxSmallElements, true, interpreter::Compute}));
+      passes::FoldConstants(txpr, {cost::kMaxSmallElements, true, ComputeLater, DenseLater}));
 }
 
 Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
@@ -30,12 +32,15 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   txpr = passes::Simplify(txpr, {cost::kMaxSmallElements, false, interpreter::Compute});
   if (has_checks) txpr = passes::PutChecksFirst(txpr);
   if (options.math == Math::kFast) txpr = passes::FoldScales(txpr);
-  txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
-  txpr = passes::HoistInvariants(txpr);
+  if (passes::HasOp(txpr, OpCode::kConvolution))
+    txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
+  if (passes::HasOp(txpr, OpCode::kWhile)) txpr = passes::HoistInvariants(txpr);
   // Expansions make more work on constants, such as Winograd's transform of the weights.
   txpr = Folded(Legalize(Folded(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
-  return ExpandFourierTransforms(OutlineBlocks(txpr, options, blocks), options);
+  txpr = OutlineBlocks(txpr, options, blocks);
+  if (passes::HasOp(txpr, OpCode::kFft)) txpr = ExpandFourierTransforms(txpr, options);
+  return txpr;
 }
 
 }  // namespace
@@ -52,6 +57,7 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
   Options for_callees = options;
   for_callees.donated = {};
   for_callees.is_subroutine = true;
+  for_callees.general = Options::General::kNever;
   const auto plan_callee = [&](const Txpr& callee) { return MakePlan(callee, for_callees); };
   Plan plan = Lower(prepared, std::move(blocks), plan_callee, options);
   if (options.verifies) Verify(plan, "Lower");
@@ -85,6 +91,10 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
 
   run(kKernels, "PlaceCopies", PlaceCopies);
   if (options.real_time || options.is_subroutine) run(kKernels, "SeparateResults", SeparateResults);
+  if (options.general == Options::General::kByCost)
+    run(kKernels, "ChooseGeneralRegions", ChooseGeneralRegions);
+  if (options.general == Options::General::kAlways)
+    ForEachRegion(plan.main, [](Region& region) { region.is_general = true; });
   run(kKernels, "AssignBuffers", AssignBuffers);
   run(kKernels, "MarkNonTemporalStores", MarkNonTemporalStores);
   return plan;

@@ -200,6 +200,7 @@ ProfileTable ProfileProgram(const Txpr& txpr, const ExecutableOptions& wanted,
                             const Executable& plain, const std::vector<Value>& inputs) {
   cpu::Options options = cpu::HostOptions(wanted.threads, wanted.math);
   options.donated = wanted.donated;
+  options.general = cpu::Options::General::kByCost;
   options.profiles = true;
   cpu::Plan plan = cpu::MakePlan(passes::WithInputsFixed(txpr, wanted.captured), options);
   const cpu::Rows rows(plan);

@@ -6,7 +6,6 @@
 #include "common/precision.h"
 #include "ops/axes.h"
 #include "passes/passes.h"
-#include "passes/rewriter.h"
 #include "tenzr/frontend/trace.h"
 #include "transforms/accumulation/graph.h"
 #include "transforms/autodiff/jvp.h"
@@ -47,22 +46,22 @@ Style StyleOf(const Txpr& program) {
   return is_small ? Style::kSmallArrays : Style::kOther;
 }
 
-// Templated code multiplies by the zeros of its matrices. Those products have no slope.
-Txpr WithoutZeros(const Txpr& program) {
-  const auto fold = [](passes::Rewriter& rewriter,
-                       const Equation& equation) -> std::optional<VarIds> {
+// Templated code multiplies by the zeros of its matrices. By variable, whether it is such a
+// product, or a sum of them. Those have no slope, though their values may be -0 or NaN.
+Mask ZerosOf(const Txpr& program) {
+  Mask is_zero(program.Variables().size());
+  for (const Equation& equation : program.Equations()) {
     const OpCode op = equation.op;
-    if (op != kAdd && op != kSub && op != kMul && op != kDiv && op != kNeg) return std::nullopt;
-    const VarId a = equation.inputs[0], b = equation.inputs.back();
-    const auto is_zero = [&](VarId var) {
-      const std::optional<detail::Tensor> splat = rewriter.SplatOf(var);
-      return splat && Scalar::Load(splat->type.dtype, splat->data()).AsComplex() == 0.0;
-    };
-    if (is_zero(a) && (op == kMul || op == kNeg || op == kAdd)) return VarIds{op == kAdd ? b : a};
-    if (is_zero(b) && op != kDiv) return VarIds{op == kMul ? b : a};
-    return std::nullopt;
-  };
-  return passes::Rewriter::Run(passes::FoldConstants(program), nullptr, fold);
+    if (op == kConstant) {
+      const detail::Tensor& value = equation.As<ConstantAttrs>().value;
+      is_zero[equation.outputs[0]] =
+          value.size() == 1 && Scalar::Load(value.type.dtype, value.data()).AsComplex() == 0.0;
+    } else if (op == kAdd || op == kSub || op == kMul || op == kNeg || op == kBroadcast) {
+      const bool a = is_zero[equation.inputs[0]], b = is_zero[equation.inputs.back()];
+      is_zero[equation.outputs[0]] = op == kMul ? a || b : a && b;
+    }
+  }
+  return is_zero;
 }
 
 // With its constants known, so that the slopes that are constants show.
@@ -72,10 +71,15 @@ Arrays BindWithConstants(const Txpr& program, const Arrays& operands) {
   const auto read = [&](const VarIds& vars) {
     return Pick(values, Ints(vars.begin(), vars.end()));
   };
+  const Mask is_zero = ZerosOf(program);
   for (const Equation& equation : program.Equations()) {
     const Scope scope(equation.scope);
-    const Arrays results = equation.op == kConstant ? Arrays{ConstantValue(equation)}
-                                                    : Bind(equation, read(equation.inputs));
+    Arrays inputs = read(equation.inputs);
+    if (equation.op == kMul && is_zero[equation.outputs[0]]) {
+      for (Array& input : inputs) input = plax::StopGradient(input);
+    }
+    const Arrays results =
+        equation.op == kConstant ? Arrays{ConstantValue(equation)} : Bind(equation, inputs);
     for (size_t i = 0; i < results.size(); ++i) values[equation.outputs[i]] = results[i];
   }
   return read(program.OutBinders());
@@ -129,8 +133,8 @@ std::optional<std::pair<Arrays, Arrays>> Jacobian(const Txpr& program, const Arr
       StartsOf(in).back() * StartsOf(out).back() > kMaxEntries || style == Style::kOther) {
     return std::nullopt;
   }
-  const Txpr lean =
-      passes::EliminateDeadCode(passes::EliminateCommonSubexpressions(WithoutZeros(program)));
+  const Txpr lean = passes::EliminateDeadCode(
+      passes::EliminateCommonSubexpressions(passes::FoldConstants(program)));
   PartialTracer tracer(PartialTracer::Mode::kLinearize);
   const auto tangents = [&, &fixed = fixed, &variables = variables](const Arrays& seeds) {
     const auto f = [&](const Arrays& x) { return BindWithConstants(lean, Join(fixed, x)); };

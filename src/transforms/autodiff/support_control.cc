@@ -156,6 +156,33 @@ FollowedPrimitive FollowBranches(const SupportTracer& tracer, const Primitive& c
   return out;
 }
 
+// A tangent that is zero in some branches and whole in the others has no mask among the results.
+// It is a structural zero when the index names one of those branches.
+void NarrowByIndex(const SupportTracer& tracer, const Primitive& choice, const Array& index,
+                   const FollowedPrimitive& out, Arrays& results) {
+  std::vector<const Forms*> by_branch;
+  for (const Program& branch : choice.programs) {
+    by_branch.push_back(
+        &Follow(branch, Part(out.operands, 1), NoneForced(branch), Guard::kElementwise).results);
+  }
+  for (size_t i = 0; i < results.size(); ++i) {
+    const bool last_is_zero = (*by_branch.back())[i] == Form::kZero;
+    Ints others;  // Those that differ from the last, which also takes an index out of range.
+    for (const int64_t k : Range(std::ssize(by_branch))) {
+      if (((*by_branch[k])[i] == Form::kZero) != last_is_zero) others.push_back(k);
+    }
+    if (out.results[i] != Form::kWhole || others.empty()) continue;
+    const Shape shape = results[i].shape();
+    const auto flows = [=](const Arrays&, const Arrays& given) {
+      Array is_other = given[0] == others[0];
+      for (const int64_t k : Part(others, 1)) is_other = is_other | (given[0] == k);
+      return plax::Broadcast(last_is_zero ? is_other : !is_other, shape, {});
+    };
+    results[i] = tracer.Wrap(*tracer.ValueInParent(results[i]),
+                             Support::Of(shape, flows, {}, {index}, Guard::kElementwise));
+  }
+}
+
 // A carried mask is never found to be whole, and costs in every step. So only those of the widest
 // guard are carried.
 FollowedPrimitive FollowLoop(const SupportTracer& tracer, const Primitive& loop,
@@ -193,11 +220,15 @@ Arrays FollowIntoPrograms(SupportTracer& tracer, const Primitive& primitive,
   const FollowedPrimitive out =
       (is_loop ? FollowLoop : FollowBranches)(tracer, primitive, operands);
   // The original may have been compiled already.
-  if (!out.has_guards && std::ranges::none_of(out.results, HasMask))
-    return FromMasks(tracer, Bind(primitive, tracer.Values(operands)), out.results);
-  tracer.NoteGuard();
-  return FromMasks(tracer, Bind(out.primitive, WithMasks(tracer, operands, out.operands)),
-                   out.results);
+  const bool is_same = !out.has_guards && std::ranges::none_of(out.results, HasMask);
+  if (!is_same) tracer.NoteGuard();
+  Arrays results =
+      FromMasks(tracer,
+                is_same ? Bind(primitive, tracer.Values(operands))
+                        : Bind(out.primitive, WithMasks(tracer, operands, out.operands)),
+                out.results);
+  if (primitive.op == kCase) NarrowByIndex(tracer, primitive, operands[0], out, results);
+  return results;
 }
 
 }  // namespace tenzr

@@ -4,7 +4,6 @@
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
-#include "transforms/batching/sizes.h"
 #include "transforms/each_result.h"
 
 namespace tenzr {
@@ -25,7 +24,6 @@ Array SelectExamples(const Array& chosen, const Array& on_true, const Array& on_
 Batch BatchCall(const Primitive& call, const Batch& in) {
   const Derived mapped =
       BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], false), in);
-  WarnOfManySizes(call.programs[0]);
   return {Bind({call.op, call.attributes, {mapped.program}}, in.values), mapped.results, in.size};
 }
 

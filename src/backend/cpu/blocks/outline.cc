@@ -74,6 +74,11 @@ class Outliner {
           txpr.ShapeOf(equation.outputs[0]).NumElements() >= cost::kLargeElements) {
         has_large_work_ = true;
       }
+      const auto is_large = [&](VarId var) {
+        return txpr.ShapeOf(var).NumElements() >= cost::kLargeFactorElements;
+      };
+      if (op == kDotGeneral && std::ranges::any_of(equation.inputs, is_large))
+        has_large_work_ = true;
     }
   }
 

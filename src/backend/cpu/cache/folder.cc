@@ -35,8 +35,8 @@ std::string_view BytesOf(const Digest& digest) {
   return {reinterpret_cast<const char*>(digest.data()), digest.size()};
 }
 
-Digest SealOf(const Digest& key, std::span<const std::string_view> contents) {
-  std::vector<std::string_view> pieces = {BytesOf(key)};
+Digest SealOf(const std::string& key, std::span<const std::string_view> contents) {
+  std::vector<std::string_view> pieces = {key};
   pieces.insert(pieces.end(), contents.begin(), contents.end());
   return DigestOf(pieces);
 }
@@ -60,26 +60,28 @@ CacheFolder::CacheFolder(fs::path path)
       max_bytes_(static_cast<int64_t>(
           NumberSetting("TENZR_CACHE_MB", 0, 1e9).value_or(kDefaultCacheMegabytes) * (1 << 20))) {}
 
-fs::path CacheFolder::PathOf(const Digest& key) const {
-  std::string name;
-  for (const uint8_t byte : key) name += Format("{:02x}", byte);
-  return path_ / name.append(kEntrySuffix);
+fs::path CacheFolder::PathOf(const std::string& key) const {
+  return path_ / (key + std::string(kEntrySuffix));
 }
 
-std::optional<detail::Buffer> CacheFolder::Read(const Digest& key) const {
+bool CacheFolder::Touch(const std::string& key) const {
+  return utimensat(AT_FDCWD, PathOf(key).c_str(), nullptr, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+std::optional<detail::Buffer> CacheFolder::Read(const std::string& key) const {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const File file =
       Adopt(open(PathOf(key).c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK), "r");
   struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0 || !IsPrivate(status) ||
-      status.st_size < std::ssize(key) ||
+      status.st_size < std::ssize(Digest()) ||
       status.st_size > std::min(max_bytes_, MemoryLimit() / 2)) {
     return std::nullopt;
   }
   // It is copied before it is checked, so that nothing can change it in between.
   const detail::Buffer copy = detail::Buffer::Allocate(status.st_size);
   const std::string_view all(reinterpret_cast<const char*>(copy.data()), status.st_size);
-  const std::string_view contents = all.substr(0, all.size() - key.size());
+  const std::string_view contents = all.substr(0, all.size() - sizeof(Digest));
   if (std::fread(copy.data(), 1, all.size(), file.get()) != all.size() ||
       !all.ends_with(BytesOf(SealOf(key, {&contents, 1})))) {
     return std::nullopt;
@@ -89,7 +91,7 @@ std::optional<detail::Buffer> CacheFolder::Read(const Digest& key) const {
 }
 
 // There is no fsync, since the seal finds whatever a power cut leaves.
-void CacheFolder::Write(const Digest& key, std::span<const std::string_view> pieces) const {
+void CacheFolder::Write(const std::string& key, std::span<const std::string_view> pieces) const {
   int64_t bytes = std::ssize(key);
   for (const std::string_view piece : pieces) bytes += std::ssize(piece);
   if (bytes > max_bytes_ || !IsWithinFileLimit(bytes)) return;

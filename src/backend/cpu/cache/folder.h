@@ -18,12 +18,14 @@ class CacheFolder {
   explicit CacheFolder(std::filesystem::path path);
 
   // What was written under this key, at the start of an aligned buffer.
-  std::optional<detail::Buffer> Read(const Digest& key) const;
+  std::optional<detail::Buffer> Read(const std::string& key) const;
+  // Whether something was, which then counts as used.
+  bool Touch(const std::string& key) const;
   // Writes the pieces one after another, and then drops the entries that were used least recently.
-  void Write(const Digest& key, std::span<const std::string_view> pieces) const;
+  void Write(const std::string& key, std::span<const std::string_view> pieces) const;
 
  private:
-  std::filesystem::path PathOf(const Digest& key) const;
+  std::filesystem::path PathOf(const std::string& key) const;
   void Trim() const;
 
   std::filesystem::path path_;

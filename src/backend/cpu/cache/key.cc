@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "backend/cpu/constants/derived.h"
 #include "common/lists.h"
 #include "tenzr/txpr/op_def.h"
 #include "txpr/expansion.h"
@@ -18,8 +19,8 @@ class KeyWriter {
  public:
   // Structured bindings, so that a new field does not compile until it is added here.
   void Add(const Options& options) {
-    const auto& [target, math, donated, real_time, is_subroutine, blocks, profiles, verifies] =
-        options;
+    const auto& [target, math, donated, real_time, is_subroutine, general, blocks, profiles,
+                 verifies] = options;
     const auto& [triple, cpu, features, vector_bytes, vector_registers, has_fma, has_masks,
                  converts_float16, has_doubles, is_microcontroller, second_cache_bytes,
                  last_cache_bytes, threads, is_standalone, is_source] = target;
@@ -27,7 +28,7 @@ class KeyWriter {
     AddList(Ints{vector_bytes, vector_registers, has_fma, has_masks, converts_float16, has_doubles,
                  is_microcontroller, second_cache_bytes, last_cache_bytes, threads, is_standalone,
                  is_source, static_cast<int64_t>(math), real_time, is_subroutine,
-                 static_cast<int64_t>(blocks)});
+                 static_cast<int64_t>(general), static_cast<int64_t>(blocks)});
     AddList(donated);
   }
 
@@ -46,8 +47,8 @@ class KeyWriter {
   }
 
   CacheKey Finish() && {
-    contents_.emplace_back(reinterpret_cast<const char*>(words_.data()), 8 * words_.size());
-    key_.digest = DigestOf(contents_);
+    const std::string_view bytes(reinterpret_cast<const char*>(words_.data()), 8 * words_.size());
+    key_.digest = HexOf(DigestOf({&bytes, 1}));
     return std::move(key_);
   }
 
@@ -76,7 +77,7 @@ class KeyWriter {
     IsNew(value.data());
     AddNumber(value.buffer.IsOwned() ? 1 : 0);  // Compile copies the others.
     if (!hashed_.emplace(value.data(), value.type.NumBytes()).second) return;
-    contents_.emplace_back(value.data<char>(), value.type.NumBytes());
+    AddText(DigestOfContents(value.buffer, value.type.NumBytes()));
     key_.constants.push_back(value.buffer);
   }
 
@@ -105,7 +106,6 @@ class KeyWriter {
 
   CacheKey key_;
   Ints words_;
-  std::vector<std::string_view> contents_;
   std::unordered_map<const void*, int64_t> numbers_;
   std::set<std::pair<const std::byte*, int64_t>> hashed_;
   std::vector<Program> expansions_;

@@ -9,7 +9,7 @@ namespace tenzr::backend::cpu {
 
 struct CacheKey {
   // Of the program with its constants, the options, the target, and the builds of Tenzr and LLVM.
-  Digest digest;
+  std::string digest;
   // What an entry refers to by position, and so need not hold: equal digests mean equal lists.
   std::vector<detail::Buffer> constants;
   std::vector<HostOp> host_ops;

@@ -46,7 +46,7 @@ void CheckSizes(std::span<const Plan> plans) {
   }
 }
 
-std::string ArchiveOf(const ObjectCode& object) {
+std::string ArchiveOf(const std::string& object) {
   const llvm::NewArchiveMember member(llvm::MemoryBufferRef(object, "tenzr.o"));
   auto archive = llvm::writeArchiveToBuffer(member, llvm::SymtabWritingMode::NormalSymtab,
                                             llvm::object::Archive::K_GNU, /*Deterministic=*/true,

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/codegen/builder.h"
 
+#include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 #include "tenzr/common/buffer.h"
 
@@ -33,17 +34,22 @@ void MarkPure(Val function) {
 
 }  // namespace
 
-Ir::Ir(const Module& module, const std::string& name, size_t pointers, size_t integers)
+Ir::Ir(const Module& module, const std::string& name, size_t pointers, size_t integers, Sizes sizes)
     : Ir(module, name,
          Join(std::vector(pointers, LLVMPointerTypeInContext(module.context(), 0)),
               std::vector(integers, LLVMInt64TypeInContext(module.context()))),
-         LLVMVoidTypeInContext(module.context())) {}
+         LLVMVoidTypeInContext(module.context()), sizes) {}
 
-Ir::Ir(const Module& module, const std::string& name, std::vector<Type> parameters, Type result)
-    : module_(module), builder_(LLVMCreateBuilderInContext(module.context()), LLVMDisposeBuilder) {
+Ir::Ir(const Module& module, const std::string& name, std::vector<Type> parameters, Type result,
+       Sizes sizes)
+    : module_(module),
+      builder_(LLVMCreateBuilderInContext(module.context()), LLVMDisposeBuilder),
+      sizes_(sizes) {
+  if (IsGeneral()) parameters.push_back(PointerType());
   function_ = LLVMAddFunction(module.get(), name.c_str(),
                               LLVMFunctionType(result, parameters.data(), parameters.size(), 0));
   LLVMSetLinkage(function_, LLVMInternalLinkage);
+  if (IsGeneral()) record_ = &module.records().Add(function_);
   AddAttribute(function_, "nounwind");
   const auto is_wide = [](Type type) {
     return IsVector(type) ||
@@ -52,7 +58,7 @@ Ir::Ir(const Module& module, const std::string& name, std::vector<Type> paramete
   // C could not pass it.
   if (target().is_source && (is_wide(result) || std::ranges::any_of(parameters, is_wide)))
     AddAttribute(function_, "alwaysinline");
-  // The first block holds only allocations.
+  // The first block holds only allocations, and loads from the table.
   MoveTo(NewBlock());
   const LLVMBasicBlockRef start = NewBlock();
   Jump(start);
@@ -153,14 +159,41 @@ Val Ir::Interleave(Vals parts) {
   return Shuffle(low, Shuffle(parts[2], parts[3], Range(2 * lanes)), positions);
 }
 
-Val Ir::Allocate(Type type, int64_t count) {
+Val Ir::AtStart(const std::function<Val()>& make) {
   const LLVMBasicBlockRef current = LLVMGetInsertBlock(builder());
   LLVMPositionBuilderBefore(builder(), LLVMGetLastInstruction(LLVMGetEntryBasicBlock(function_)));
-  const Val address =
-      LLVMBuildAlloca(builder(), count == 1 ? type : LLVMArrayType2(type, count), "");
+  const Val made = make();
   MoveTo(current);
-  return address;
+  return made;
 }
+
+Val Ir::Allocate(Type type, int64_t count) {
+  return AtStart([&] {
+    return LLVMBuildAlloca(builder(), count == 1 ? type : LLVMArrayType2(type, count), "");
+  });
+}
+
+Val Ir::WordAt(int64_t position, Type type) {
+  return AtStart([&] {
+    return LoadInvariant(type, Address(LLVMGetLastParam(function_), IntType(64), Index(position)));
+  });
+}
+
+Val Ir::Lookup(int64_t value) {
+  return IsGeneral() ? WordAt(record_->Add(value), IntType(64)) : Index(value);
+}
+
+Val Ir::Size(int64_t value) {
+  return value >= -cost::kMaxConstantSize && value <= cost::kMaxConstantSize ? Index(value)
+                                                                             : Lookup(value);
+}
+
+Val Ir::SizeLike(Val like, int64_t value) {
+  const unsigned bits = LLVMGetIntTypeWidth(ElementOf(LLVMTypeOf(like)));
+  return Splat(Resize(Size(value), bits, true), LanesOf(like));
+}
+
+Val Ir::AddressOf(const Record& record) { return WordAt(record_->AddLink(record), PointerType()); }
 
 Val Ir::Address(Val base, Type element, Val offset) {
   return LLVMBuildGEP2(builder(), element, base, &offset, 1, "");
@@ -192,12 +225,31 @@ void Ir::Store(Val value, Val address) {
   LLVMSetAlignment(LLVMBuildStore(builder(), value, address), AlignmentOf(LLVMTypeOf(value)));
 }
 
+Val Ir::Load(Type type, Val address, Val mask) {
+  if (mask == nullptr) return Load(type, address);
+  return Intrinsic("llvm.masked.load", {address, Int(IntType(32), 1), mask, LLVMConstNull(type)},
+                   {type, PointerType()});
+}
+
+void Ir::Store(Val value, Val address, Val mask) {
+  if (mask == nullptr) return Store(value, address);
+  Intrinsic("llvm.masked.store", {value, address, Int(IntType(32), 1), mask},
+            {LLVMTypeOf(value), PointerType()});
+}
+
+Val Ir::MaskOf(Val count, int64_t lanes) {
+  Vals numbers;
+  for (int64_t lane = 0; lane < lanes; ++lane) numbers.push_back(Int(IntType(32), lane));
+  return Compare(LLVMIntSLT, LLVMConstVector(numbers.data(), lanes),
+                 Splat(Resize(count, 32, true), lanes));
+}
+
 Val Ir::FromStored(DType dtype, Val stored) {
   return dtype == DType::kBool ? Compare(LLVMIntNE, stored, IntLike(stored, 0)) : stored;
 }
 
-void Ir::StoreElements(DType dtype, Val value, Val address) {
-  Store(dtype == DType::kBool ? Resize(value, 8, false) : value, address);
+void Ir::StoreElements(DType dtype, Val value, Val address, Val mask) {
+  Store(dtype == DType::kBool ? Resize(value, 8, false) : value, address, mask);
 }
 
 // A caller's result may start anywhere, and these instructions fault unless they are aligned.
@@ -218,7 +270,9 @@ void Ir::StoreNonTemporal(DType dtype, Val value, Val address) {
 }
 
 void Ir::CopyBytes(Val to, Val from, int64_t bytes) {
-  LLVMBuildMemCpy(builder(), to, 1, from, 1, Index(bytes));
+  constexpr int64_t kMaxBytesInRegisters = 16 * cost::kTinyElements;
+  LLVMBuildMemCpy(builder(), to, 1, from, 1,
+                  bytes <= kMaxBytesInRegisters ? Index(bytes) : Lookup(bytes));
 }
 
 Val Ir::PointerList(const Vals& pointers) {
@@ -242,7 +296,14 @@ Val Ir::Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads)
 
 Val Ir::Call(Val callee, Vals args, Type result) {
   if (result == nullptr) result = LLVMVoidTypeInContext(module_.context());
+  if (const Record* record = module_.records().Of(callee))
+    return CallRecord(AddressOf(*record), std::move(args), result);
   return LLVMBuildCall2(builder(), SignatureOf(args, result), callee, args.data(), args.size(), "");
+}
+
+Val Ir::CallRecord(Val record, Vals args, Type result) {
+  args.push_back(record);
+  return Call(LoadInvariant(PointerType(), record), std::move(args), result);
 }
 
 Val Ir::CallPure(const std::string& name, const Vals& args, Type result) {
@@ -338,11 +399,11 @@ void Ir::While(const std::function<Val()>& test, const std::function<void()>& bo
   MoveTo(after);
 }
 
-void Ir::For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body) {
+void Ir::For(Val begin, Val end, Val step, const std::function<void(Val)>& body) {
   if (LLVMIsConstant(begin) != 0 && LLVMIsConstant(end) != 0) {
     const int64_t length = LLVMConstIntGetSExtValue(end) - LLVMConstIntGetSExtValue(begin);
     if (length <= 0) return;
-    if (length <= step) return body(begin);
+    if (LLVMIsConstant(step) != 0 && length <= LLVMConstIntGetSExtValue(step)) return body(begin);
   }
   const LLVMBasicBlockRef head = NewBlock();
   const LLVMBasicBlockRef after = NewBlock();
@@ -351,7 +412,7 @@ void Ir::For(Val begin, Val end, int64_t step, const std::function<void(Val)>& b
   MoveTo(head);
   const Val counter = LLVMBuildPhi(builder(), IntType(64), "");
   body(counter);
-  Val counts[] = {begin, LLVMBuildNSWAdd(builder(), counter, Index(step), "")};
+  Val counts[] = {begin, LLVMBuildNSWAdd(builder(), counter, step, "")};
   from[1] = LLVMGetInsertBlock(builder());
   LLVMAddIncoming(counter, counts, from, 2);
   Branch(Compare(LLVMIntSLT, counts[1], end), head, after);

@@ -22,12 +22,22 @@ inline constexpr std::string_view kScopeSymbol = "tenzr.scope";
 // The lanes of a value that is not a vector.
 inline constexpr int64_t kScalar = 0;
 
+// A function whose sizes are in the table is *general*. It takes the address of its record as one
+// more parameter, and is compiled once for all the plans that have it.
+enum class Sizes : uint8_t { kConstant, kInTable };
+
 class Ir {
  public:
   // Starts a function that takes `pointers` pointers and then `integers` i64, and returns nothing.
-  Ir(const Module& module, const std::string& name, size_t pointers, size_t integers);
-  Ir(const Module& module, const std::string& name, std::vector<Type> parameters, Type result);
+  Ir(const Module& module, const std::string& name, size_t pointers, size_t integers,
+     Sizes sizes = Sizes::kConstant);
+  Ir(const Module& module, const std::string& name, std::vector<Type> parameters, Type result,
+     Sizes sizes = Sizes::kConstant);
 
+  // A general function may have parts that are not.
+  Sizes sizes() const { return sizes_; }
+  void SetSizes(Sizes sizes) { sizes_ = sizes; }
+  bool IsGeneral() const { return sizes_ == Sizes::kInTable; }
   const Module& module() const { return module_; }
   const Target& target() const { return module_.target(); }
   Val function() const { return function_; }
@@ -53,6 +63,12 @@ class Ir {
   Val IntLike(Val like, int64_t value) { return Int(LLVMTypeOf(like), value); }
   Val RealLike(Val like, double value) { return Real(LLVMTypeOf(like), value); }
   Val Index(int64_t value) { return Int(IntType(64), value); }
+  // A number that changes with the shapes. In general code the first is always read from the table,
+  // and the second unless it is tiny.
+  Val Lookup(int64_t value);
+  Val Size(int64_t value);
+  Val SizeLike(Val like, int64_t value);
+  Val AddressOf(const Record& record);
   Val FromBits(DType dtype, int64_t bits);
   // The address of a read-only copy of these bytes.
   Val ConstantData(std::span<const std::byte> bytes, int64_t alignment = alignof(int64_t));
@@ -98,10 +114,15 @@ class Ir {
   // Of memory that does not change while the function runs, which spares LLVM ordering it.
   Val LoadInvariant(Type type, Val address);
   void Store(Val value, Val address);
+  // Of the lanes in which `mask` holds, or of all if it is null. The others load zeros.
+  Val Load(Type type, Val address, Val mask);
+  void Store(Val value, Val address, Val mask);
+  // Of the first `count` of so many lanes.
+  Val MaskOf(Val count, int64_t lanes);
   // Elements as they lie in memory, where a boolean takes a byte.
   Type StoredType(DType dtype, int64_t lanes = kScalar) const;
   Val FromStored(DType dtype, Val stored);
-  void StoreElements(DType dtype, Val value, Val address);
+  void StoreElements(DType dtype, Val value, Val address, Val mask = nullptr);
   // To whole cache lines, without reading or keeping them, if the address starts one. Other threads
   // see them after a Fence.
   void StoreNonTemporal(DType dtype, Val value, Val address);
@@ -112,7 +133,10 @@ class Ir {
 
   // `overloads` defaults to the type of the first argument.
   Val Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads = {});
+  // A general callee is found through the table.
   Val Call(Val callee, Vals args, Type result = nullptr);
+  // The function whose record is at this address.
+  Val CallRecord(Val record, Vals args, Type result);
   // A function of reals, of this module or else of the C library. By default it gives one too.
   Val CallPure(const std::string& name, const Vals& args, Type result = nullptr);
   // A function of the runtime, by its symbol.
@@ -132,15 +156,23 @@ class Ir {
           const std::function<void()>& otherwise = nullptr);
   Val Choose(Val test, const std::function<Val()>& likely, const std::function<Val()>& otherwise);
   void While(const std::function<Val()>& test, const std::function<void()>& body);
-  void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body);
+  void For(Val begin, Val end, Val step, const std::function<void(Val)>& body);
+  void For(Val begin, Val end, int64_t step, const std::function<void(Val)>& body) {
+    For(begin, end, Index(step), body);
+  }
 
  private:
   LLVMBuilderRef builder() const { return builder_.get(); }
   unsigned AlignmentOf(Type type) const;
+  // What `make` writes goes into the first block, where every loop finds it invariant.
+  Val AtStart(const std::function<Val()>& make);
+  Val WordAt(int64_t position, Type type);
 
   const Module& module_;
   Owned<LLVMBuilderRef> builder_;
   Val function_;
+  Sizes sizes_;
+  Record* record_ = nullptr;
   Val pointer_list_ = nullptr;
   size_t pointer_list_size_ = 0;
 };

@@ -21,14 +21,33 @@ Target WithinCapabilities(Target target, uint64_t hwcap, uint64_t hwcap2);
 // Otherwise empty.
 std::string RequirementOf(const Target& target);
 
-// Relocatable code for the plan's target. It holds no address of this process.
-using ObjectCode = std::string;
+// Relocatable code for the plan's target, and the functions that it defines. It holds no address of
+// this process. A function's symbol is a digest of its code, so equal symbols mean the same.
+struct Object {
+  std::string code;
+  std::vector<std::string> symbols;
+};
 
-// The object code defines one function, of the type EntryFunction in runtime/routines.h.
-inline constexpr const char* kEntryName = "tenzr_main";
+// What general code reads at run time. A function has a record for each place that it is used,
+// which starts with its address and goes on with sizes and the addresses of its callees' records.
+// The first record is that of the entry, an EntryFunction of runtime/routines.h.
+struct SizeTable {
+  Ints words;
+  Ints links;  // The words that are positions in the table, and must become addresses.
+  Ints calls;  // Likewise, those that are positions in `symbols`.
+  std::vector<std::string> symbols;
+};
 
-// Each takes a plan whose buffers are assigned.
-ObjectCode CompileToObject(const Plan& plan);
+struct CompiledPlan {
+  SizeTable table;
+  std::vector<Object> objects;
+  double new_share;  // How much of the plan's code they are, from 0 to 1.
+};
+
+// Each takes a plan whose buffers are assigned. The first leaves out the functions that are at
+// hand.
+CompiledPlan CompileToObjects(const Plan& plan,
+                              const std::function<bool(const std::string& symbol)>& is_at_hand);
 std::string CompileToLlvmText(const Plan& plan);
 std::string CompileToAssembly(const Plan& plan);
 
@@ -37,19 +56,20 @@ StaticLibrary CompileToLibrary(std::span<const LibraryEntry> entries, std::span<
 
 // Executable memory, which is freed with the last copy of this.
 struct LinkedCode {
-  uintptr_t entry;
+  std::vector<uintptr_t> addresses;  // By symbol.
   std::shared_ptr<void> memory;
 };
 
 // `address_of` gives the address of each symbol of Tenzr's runtime. The C library's functions are
 // those that Tenzr sees.
-LinkedCode Link(const ObjectCode& object, uintptr_t (*address_of)(const std::string& symbol));
+LinkedCode Link(const Object& object, uintptr_t (*address_of)(const std::string& symbol));
 // Link does this if TENZR_PERF_MAP is 1.
-void AppendToPerfMap(const ObjectCode& object, uintptr_t entry);
+void AppendToPerfMap(const Object& object, const LinkedCode& code);
 
 // BLAKE3 of the pieces, one after another.
 using Digest = std::array<uint8_t, 32>;
 Digest DigestOf(std::span<const std::string_view> pieces);
+std::string HexOf(const Digest& digest);
 // Bytes that differ between any two builds of Tenzr, or of LLVM.
 const std::string& CompilerIdentity();
 

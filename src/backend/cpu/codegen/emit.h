@@ -24,7 +24,13 @@ Val CallShared(Ir& ir, const std::string& name, Vals args, DType result,
 
 // emit_sort.cc: a function for the threads, whose buffers are the keys, the positions and scratch
 // memory.
-Val SortFunction(const Module& module, const SortRows& sort);
+Val SortFunction(const Module& module, const SortRows& sort, Sizes sizes);
+
+// emit_kernel.cc: within a function for the threads, which takes a list of addresses and a range of
+// tasks. Each task gets an even share of the items.
+Val ListedAddress(Ir& ir, int64_t position);
+void ForEachTask(Ir& ir, int64_t items, int64_t tasks,
+                 const std::function<void(Val task, Val first, Val last)>& body);
 
 // emit_float_bits.cc: between float32 and the 16-bit floats.
 Val WidenHalf(Ir& ir, Val x, DType from);

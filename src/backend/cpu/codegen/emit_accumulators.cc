@@ -111,11 +111,14 @@ void NestEmitter::EmitStore(const Store& store, const Accumulator& acc) {
     return Write(store, WithTerm(store, stored, Read(store.buffer, store.offset, lanes_)), stored);
   }
   if (!store.Accumulates()) return Write(store, value, dtype);
-  if (store.mode != Store::kScan && lanes_ == acc.lanes) {
+  const bool has_idle_terms = active_lanes_ != nullptr && LanesAreInner();
+  if (store.mode != Store::kScan && lanes_ == acc.lanes && !has_idle_terms) {
     return ir_.Store(WithTerm(store, acc.dtype, ValueOf(acc)), acc.address);
   }
   const bool scans_lanes = store.mode == Store::kScan && LanesAreInner();
   value = EmitConvert(ir_, value, dtype, acc.dtype);
+  if (has_idle_terms)
+    value = ir_.Select(Mask(), value, Identity(store.combiner, acc.dtype, lanes_));
   Val before = ValueOf(acc);
   if (scans_lanes) {
     value = ScanLanes(store.combiner, acc.dtype, value);

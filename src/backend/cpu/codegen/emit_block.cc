@@ -199,19 +199,24 @@ size_t BlockEmitter::CodeHash::operator()(const Code& code) const {
   return hash;
 }
 
-Val BlockEmitter::PieceFunction(const Piece& piece, Tier tier) {
-  Val& function = pieces_[piece.code];
+Val BlockEmitter::PieceFunction(const Piece& piece, Tier tier, Sizes sizes) {
+  auto& pieces = pieces_[static_cast<int>(sizes)];
+  Val& function = pieces[piece.code];
   if (function != nullptr && piece.scopes == nullptr) return function;
-  Ir ir(module_, Format("piece{}", pieces_.size() - 1), piece.buffers.size(), 0);
+  Ir ir(module_, Format("piece{}", pieces.size() - 1), piece.buffers.size(), 0, sizes);
   if (tier == Tier::kCheap) ir.DeclareCold();
   Vals addresses;
   Ints reach(piece.buffers.size());
+  // Two operands may be one buffer, and a C compiler warns of that if either is restricted.
+  std::vector<bool> is_restricted(reach.size(), !module_.target().is_source);
   for (const Instruction& access : piece.code) {
     if (access.buffer == kNone) continue;
     const int64_t end = access.value + (access.lanes - 1) * access.stride + SizeOf(access.dtype);
     reach[access.buffer] = std::max(reach[access.buffer], end);
+    if (access.kind == Instruction::kStore) is_restricted[access.buffer] = true;
   }
-  for (size_t i = 0; i < reach.size(); ++i) addresses.push_back(ir.UnaliasedParameter(i, reach[i]));
+  for (size_t i = 0; i < reach.size(); ++i)
+    addresses.push_back(is_restricted[i] ? ir.UnaliasedParameter(i, reach[i]) : ir.Parameter(i));
   CodeEmitter(ir, piece, addresses, true).Run();
   ir.Return();
   return function = ir.function();
@@ -219,7 +224,7 @@ Val BlockEmitter::PieceFunction(const Piece& piece, Tier tier) {
 
 void BlockEmitter::EmitPiece(Ir& ir, const Piece& piece, const Vals& addresses, Tier tier) {
   if (tier == Tier::kInlined) return CodeEmitter(ir, piece, addresses, false).Run();
-  ir.Call(PieceFunction(piece, tier), addresses);
+  ir.Call(PieceFunction(piece, tier, ir.sizes()), addresses);
 }
 
 Val GuardFailed(Ir& ir, const Block& block, Val scratch) {
@@ -229,24 +234,18 @@ Val GuardFailed(Ir& ir, const Block& block, Val scratch) {
 }
 
 // The last vector ends at the last row, and so computes a few rows again.
-Val BlockEmitter::TaskFunction(const Block& block) {
-  Ir ir(module_, "rows", 1, 2);
+Val BlockEmitter::TaskFunction(const Block& block, Sizes sizes) {
+  Ir ir(module_, "rows", 1, 2, sizes);
   const int64_t vectors = kernels::CeilDiv(block.rows, block.lanes);
-  const auto first_vector = [&](Val task) {
-    return ir.WithInt(LLVMUDiv, ir.WithInt(LLVMMul, task, vectors), block.tasks);
-  };
-  ir.For(ir.Parameter(1), ir.Parameter(2), 1, [&](Val task) {
-    const Val begin = first_vector(task);
-    ir.For(begin, first_vector(ir.WithInt(LLVMAdd, task, 1)), 1, [&](Val vector) {
+  ForEachTask(ir, vectors, block.tasks, [&](Val task, Val first, Val last) {
+    ir.For(first, last, 1, [&](Val vector) {
       const Val row = ir.Intrinsic("llvm.smin", {ir.WithInt(LLVMMul, vector, block.lanes),
-                                                 ir.Index(block.rows - block.lanes)});
+                                                 ir.Lookup(block.rows - block.lanes)});
       const auto address_of = [&](int32_t position) {
-        const Val whole = ir.Load(
-            ir.PointerType(), ir.Address(ir.Parameter(0), ir.PointerType(), ir.Index(position)));
         const Val offset = position < std::ssize(block.row_bytes)
                                ? ir.WithInt(LLVMMul, row, block.row_bytes[position])
                                : ir.WithInt(LLVMMul, task, block.scratch_bytes);
-        return ir.Address(whole, ir.IntType(8), offset);
+        return ir.Address(ListedAddress(ir, position), ir.IntType(8), offset);
       };
       const auto run = [&](const std::vector<Piece>& pieces) {
         for (const Piece& piece : pieces) {

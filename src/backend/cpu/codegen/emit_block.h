@@ -22,17 +22,17 @@ class BlockEmitter {
   // Runs the piece for one row, or one vector of rows.
   void EmitPiece(Ir& ir, const Piece& piece, const Vals& addresses, Tier tier);
   // For a block with rows. Takes a list of the addresses of its buffers, and a range of tasks.
-  Val TaskFunction(const Block& block);
+  Val TaskFunction(const Block& block, Sizes sizes);
 
  private:
   struct CodeHash {
     size_t operator()(const Code& code) const;
   };
 
-  Val PieceFunction(const Piece& piece, Tier tier);
+  Val PieceFunction(const Piece& piece, Tier tier, Sizes sizes);
 
   const Module& module_;
-  std::unordered_map<Code, Val, CodeHash> pieces_;
+  std::unordered_map<Code, Val, CodeHash> pieces_[2];  // By Sizes.
 };
 
 }  // namespace tenzr::backend::cpu

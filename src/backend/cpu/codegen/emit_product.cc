@@ -12,7 +12,7 @@ namespace tenzr::backend::cpu {
 void NestEmitter::EmitProduct(TileFunctions& tiles) {
   tiles_ = &tiles;
   for (const int64_t extent : nest_.extents) {
-    spans_.push_back({ir_.Index(0), ir_.Index(extent), {extent}});
+    spans_.push_back({ir_.Index(0), ir_.Lookup(extent), {extent}});
   }
   if (const int64_t rows = nest_.extents[0]; rows_.tile > 0) {
     spans_[0] = {rows_.begin, rows_.end, {std::min(rows_.tile, rows), rows % rows_.tile}};
@@ -27,33 +27,24 @@ void NestEmitter::EmitOuterLoop(size_t depth) {
   if (prefetch.load != kNone && prefetch.depth == depth) {
     const Expr& load = exprs_[prefetch.load];
     const Val start = FirstAddress(static_cast<BufferId>(load.value), load.args[0]);
-    ir_.Store(ir_.Address(start, ir_.IntType(8), ir_.Index(prefetch.part_bytes)), prefetch_cursor_);
+    ir_.Store(ir_.Address(start, ir_.IntType(8), ir_.Lookup(prefetch.part_bytes)),
+              prefetch_cursor_);
   }
   if (depth == outer.size()) return CallTile();
   const int64_t axis = outer[depth].axis, step = outer[depth].step;
   const Span span = spans_[axis];
-  const auto emit_part = [&](Val begin, int64_t length) {
-    const Val end = ir_.WithInt(LLVMAdd, begin, length);
-    spans_[axis] = {begin, ir_.Intrinsic("llvm.smin", {end, span.end}), {length}};
-    EmitOuterLoop(depth + 1);
-  };
-  if (nest_.IsInner(axis)) {
-    ir_.For(span.begin, span.end, step, [&](Val begin) { emit_part(begin, step); });
-  } else {
-    // Whole steps, and then a smaller tile for each length that may be left.
-    const Val left = ir_.WithInt(LLVMURem, ir_.Binary(LLVMSub, span.end, span.begin), step);
-    const Val whole = ir_.Binary(LLVMSub, span.end, left);
-    if (std::ranges::max(span.lengths) >= step) {
-      ir_.For(span.begin, whole, step, [&](Val begin) { emit_part(begin, step); });
-    }
-    Ints done = {0};
-    for (const int64_t length : span.lengths) {
-      const int64_t rest = length % step;
-      if (Contains(done, rest)) continue;
-      done.push_back(rest);
-      ir_.If(ir_.Compare(LLVMIntEQ, left, ir_.Index(rest)), [&] { emit_part(whole, rest); });
-    }
+  const Val size = ir_.Lookup(step);
+  // The lengths of whole steps, and of what may be left.
+  Ints lengths;
+  if (std::ranges::max(span.lengths) >= step) lengths.push_back(step);
+  for (const int64_t length : span.lengths) {
+    if (length % step != 0 && !Contains(lengths, length % step)) lengths.push_back(length % step);
   }
+  ir_.For(span.begin, span.end, size, [&](Val begin) {
+    const Val end = ir_.Intrinsic("llvm.smin", {ir_.Binary(LLVMAdd, begin, size), span.end});
+    spans_[axis] = {begin, end, lengths};
+    EmitOuterLoop(depth + 1);
+  });
   spans_[axis] = span;
 }
 
@@ -67,49 +58,51 @@ Val NestEmitter::FirstAddress(BufferId buffer, ExprId offset) {
   return AddressOf(buffer, ir_.Opaque(values_[offset]));
 }
 
-void NestEmitter::CallTile() {
+// The tile that has these lengths along the axes.
+Tile NestEmitter::TileOf(const Ints& lengths) const {
   const auto& [outer, inner, prefetch] = *nest_.tiling;
-  const Store& store = nest_.stores[0];
-  TileArguments arguments = {.adds = ir_.Index(store.mode == Store::kPartial ? 1 : 0),
-                             .cursor = ir_.Load(ir_.PointerType(), prefetch_cursor_),
-                             .cursor_step = ir_.Index(prefetch.step_bytes)};
   Nest tile;
   Ints axes;  // Those of the product that the tile has.
   for (const auto& [axis, step] : outer) {
-    // The first block of terms sets the result, and later ones add to it.
-    if (nest_.IsInner(axis))
-      arguments.adds = ir_.Binary(LLVMOr, arguments.adds, spans_[axis].begin);
-    if (nest_.IsInner(axis) || (spans_[axis].lengths[0] == 1 && axis != nest_.vector_axis))
-      continue;
+    if (nest_.IsInner(axis) || (lengths[axis] == 1 && axis != nest_.vector_axis)) continue;
     axes.push_back(axis);
-    tile.extents.push_back(spans_[axis].lengths[0]);
+    tile.extents.push_back(lengths[axis]);
   }
   for (const auto& [axis, step] : inner) {
     tile.inner |= AxisBit(tile.rank());
     axes.push_back(axis);
     tile.extents.push_back(2 * step + nest_.extents[axis] % step);
-    arguments.lengths.push_back(ir_.Binary(LLVMSub, spans_[axis].end, spans_[axis].begin));
   }
   tile.vector_axis = IndexOf(axes, nest_.vector_axis);
+  Tile described = {.cursor_step = prefetch.step_bytes};
+  // All ragged ends under a mask are one function, which is described as if they had one lane.
+  int64_t& width = tile.extents[tile.vector_axis];
+  const int64_t rest = width % nest_.lanes, panel_width = rest == 0 ? width : 1;
+  if (rest != 0 && ir_.IsGeneral() && ir_.target().MasksEndOf(nest_.extents[nest_.vector_axis])) {
+    width -= rest - 1;
+    described.ragged_lanes = rest;
+  }
 
-  Structure structure;
+  std::vector<DType>& dtypes = described.structure.dtypes;
   const ExprIds counters = AxesOf(tile);
-  // Notes the arguments of an access, and gives its offset in the tile.
+  // Notes an access, and gives its offset in the tile.
   const auto describe = [&](BufferId buffer, ExprId offset) {
-    structure.dtypes.push_back(plan_.buffers[buffer].dtype);
-    arguments.addresses.push_back(FirstAddress(buffer, offset));
+    dtypes.push_back(plan_.buffers[buffer].dtype);
+    described.accesses.emplace_back(buffer, offset);
     Ints strides;
-    for (const int64_t axis : axes) strides.push_back(*exprs_.Stride(offset, axis));
-    const ExprId exact = tile.exprs.Sum(counters, strides);
-    for (int64_t axis = 0; axis < tile.rank(); ++axis) {
-      if (!HasRunTimeStride(tile, exact, axis)) continue;
-      arguments.strides.push_back(ir_.Index(std::exchange(strides[axis], 1)));
+    for (const int64_t axis : axes) {
+      const int64_t stride = *exprs_.Stride(offset, axis);
+      const bool is_literal =
+          stride == 0 || axis == nest_.vector_axis ||
+          (axis == axes.back() && (!ir_.IsGeneral() || stride == 1 || stride == panel_width));
+      strides.push_back(is_literal ? stride : kStrideAtRunTime);
+      if (strides.back() == kStrideAtRunTime) described.strides.push_back(stride);
     }
     return tile.exprs.Sum(counters, strides);
   };
   const std::function<ExprId(ExprId)> copy = [&](ExprId id) {
     const Expr& expr = exprs_[id];
-    const auto buffer = static_cast<BufferId>(structure.dtypes.size());
+    const auto buffer = static_cast<BufferId>(dtypes.size());
     if (expr.kind == Expr::kLoad) {
       const ExprId offset = describe(static_cast<BufferId>(expr.value), expr.args[0]);
       return tile.exprs.Load(buffer, expr.dtype, 1, offset);
@@ -118,17 +111,56 @@ void NestEmitter::CallTile() {
     for (const ExprId arg : expr.args) args.push_back(copy(arg));
     return tile.exprs.Rebuild(expr, args);
   };
+  const Store& store = nest_.stores[0];
   const ExprId value = copy(store.value);
-  const auto result = static_cast<BufferId>(structure.dtypes.size());
+  const auto result = static_cast<BufferId>(dtypes.size());
   tile.stores = {{result, describe(store.buffer, store.offset), value}};
 
-  Nest& described = structure.kernel.nests.emplace_back(Compacted(tile));
-  described.vector_axis = tile.vector_axis;
-  described.lanes = nest_.lanes;
+  Nest& nest = described.structure.kernel.nests.emplace_back(Compacted(tile));
+  nest.vector_axis = tile.vector_axis;
+  nest.lanes = nest_.lanes;
   constexpr int64_t kLine = detail::Buffer::kAlignment;
-  described.tiling.emplace().prefetch.step_bytes =
-      kernels::CeilDiv(prefetch.step_bytes, kLine) * kLine;
-  ir_.Store(tiles_->Call(ir_, structure, arguments), prefetch_cursor_);
+  nest.tiling.emplace().prefetch.step_bytes = kernels::CeilDiv(prefetch.step_bytes, kLine) * kLine;
+  return described;
+}
+
+// There is a tile for each combination of lengths, and the lengths of this step choose among them.
+// General code compares as if every axis were ragged, and so is the same whichever are.
+void NestEmitter::CallTile() {
+  const auto& [outer, inner, prefetch] = *nest_.tiling;
+  const auto length_of = [&](int64_t axis) {
+    return ir_.Binary(LLVMSub, spans_[axis].end, spans_[axis].begin);
+  };
+  TileArguments arguments = {.adds = ir_.Index(nest_.stores[0].mode == Store::kPartial ? 1 : 0),
+                             .cursor = ir_.Load(ir_.PointerType(), prefetch_cursor_)};
+  std::vector<Ints> combinations = {Ints(nest_.rank())};
+  Val choice = ir_.Index(0);
+  for (const auto& [axis, step] : outer) {
+    if (nest_.IsInner(axis)) {
+      // The first block of terms sets the result, and later ones add to it.
+      arguments.adds = ir_.Binary(LLVMOr, arguments.adds, spans_[axis].begin);
+      continue;
+    }
+    const Ints& lengths = spans_[axis].lengths;
+    const size_t most = !ir_.IsGeneral() ? lengths.size() : axis == 0 && rows_.tile > 0 ? 3 : 2;
+    const std::vector<Ints> earlier = std::exchange(combinations, {});
+    for (size_t i = 0; i < most; ++i) {
+      if (i > 0) {
+        const Val is_this = ir_.Compare(LLVMIntEQ, length_of(axis),
+                                        ir_.Lookup(i < lengths.size() ? lengths[i] : 0));
+        const Val first = ir_.Select(is_this, ir_.Lookup(std::ssize(combinations)), ir_.Index(0));
+        choice = ir_.Binary(LLVMAdd, choice, first);
+      }
+      if (i >= lengths.size()) continue;
+      for (const Ints& others : earlier) combinations.push_back(Replaced(others, axis, lengths[i]));
+    }
+  }
+  std::vector<Tile> tiles;
+  for (const Ints& lengths : combinations) tiles.push_back(TileOf(lengths));
+  for (const auto& [buffer, offset] : tiles[0].accesses)
+    arguments.addresses.push_back(FirstAddress(buffer, offset));
+  for (const auto& [axis, step] : inner) arguments.lengths.push_back(length_of(axis));
+  ir_.Store(tiles_->Call(ir_, tiles, choice, arguments), prefetch_cursor_);
 }
 
 }  // namespace tenzr::backend::cpu

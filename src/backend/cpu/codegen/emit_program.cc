@@ -15,10 +15,10 @@ namespace tenzr::backend::cpu {
 namespace {
 
 // What the functions of one plan share.
-struct PlanCode {
+struct Emitters {
   const Plan& plan;
   const Module& module;
-  KernelEmitter kernels;
+  KernelEmitter kernels, general_kernels;
   BlockEmitter& blocks;
   Vals subroutines;
 };
@@ -39,11 +39,11 @@ std::string ScopesOf(const Step& step) {
 // Writes a function of the type EntryFunction.
 class ProgramEmitter {
  public:
-  ProgramEmitter(PlanCode& code, const std::string& name)
+  ProgramEmitter(Emitters& code, const std::string& name, Sizes sizes)
       : code_(code),
         plan_(code.plan),
         ir_(code.module, name, std::vector(3, LLVMPointerTypeInContext(code.module.context(), 0)),
-            LLVMInt32TypeInContext(code.module.context())),
+            LLVMInt32TypeInContext(code.module.context()), sizes),
         failure_(ir_.NewBlock()) {}
 
   Val EmitWholePlan() {
@@ -63,12 +63,12 @@ class ProgramEmitter {
   enum { kSlotsParameter, kArenaParameter, kContextParameter };
 
   Val InArena(const Buffer& buffer) {
-    return ir_.Address(ir_.Parameter(kArenaParameter), ir_.IntType(8), ir_.Index(buffer.offset));
+    return ir_.Address(ir_.Parameter(kArenaParameter), ir_.IntType(8), ir_.Lookup(buffer.offset));
   }
 
   Val SlotOf(BufferId id) {
     return ir_.Address(ir_.Parameter(kSlotsParameter), ir_.PointerType(),
-                       ir_.Index(plan_.buffers[id].slot));
+                       ir_.Lookup(plan_.buffers[id].slot));
   }
 
   Val AddressOf(BufferId id) {
@@ -114,7 +114,7 @@ class ProgramEmitter {
       return;
     }
     for (size_t first = 0; first < count; first += cost::kMaxFunctionSteps) {
-      ProgramEmitter part(code_, "part");
+      ProgramEmitter part(code_, "part", ir_.sizes());
       for (size_t i = first; i < std::min(first + cost::kMaxFunctionSteps, count); ++i)
         emit(part, i);
       CallEntry(part.Finish(), ir_.Parameter(kSlotsParameter), ir_.Parameter(kArenaParameter));
@@ -122,12 +122,65 @@ class ProgramEmitter {
   }
 
   void EmitRegion(const Region& region) {
+    const Sizes outer = ir_.sizes();
+    if (!region.is_general) ir_.SetSizes(Sizes::kConstant);
     if (region.counter != kNone) Count(region.counter);
-    EmitRun(region.steps.size(), [&](ProgramEmitter& emitter, size_t i) {
-      if (plan_.target.is_source) emitter.ir_.NameScope(ScopesOf(region.steps[i]));
-      std::visit([&](const auto& action) { emitter.Emit(action); }, region.steps[i].action);
-      if (region.steps[i].timer != kNone) emitter.EndRow(region.steps[i].timer);
+    // Each is one step, or a list of them.
+    std::vector<std::span<const Step>> groups;
+    const auto is_listed = [&](const Step& step) {
+      return region.is_general && IsListed(plan_, step);
+    };
+    for (const Step& step : region.steps) {
+      const Step* previous = groups.empty() ? nullptr : &groups.back().back();
+      if (previous != nullptr && previous->timer == kNone && is_listed(*previous) &&
+          is_listed(step)) {
+        groups.back() = {groups.back().data(), groups.back().size() + 1};
+      } else {
+        groups.emplace_back(&step, 1);
+      }
+    }
+    EmitRun(groups.size(), [&](ProgramEmitter& emitter, size_t i) {
+      const Step& step = groups[i].back();
+      if (plan_.target.is_source) emitter.ir_.NameScope(ScopesOf(step));
+      if (is_listed(step)) {
+        emitter.EmitList(groups[i]);
+      } else {
+        std::visit([&](const auto& action) { emitter.Emit(action); }, step.action);
+      }
+      if (step.timer != kNone) emitter.EndRow(step.timer);
     });
+    ir_.SetSizes(outer);
+  }
+
+  // In the form that tenzr_run_list reads.
+  void EmitList(std::span<const Step> steps) {
+    Record& list = code_.module.records().Add();
+    const auto add = [&](Val function, const BufferIds& buffers, int64_t tasks) {
+      list.AddLink(*code_.module.records().Of(function));
+      list.Add(tasks);
+      list.Add(std::ssize(buffers));
+      for (const BufferId id : buffers) {
+        const Buffer& buffer = plan_.buffers[id];
+        list.Add(buffer.slot != kNone ? ~int64_t{buffer.slot} : buffer.offset);
+      }
+    };
+    for (const Step& step : steps) {
+      if (const auto* block = step.If<Block>()) {
+        add(code_.blocks.TaskFunction(*block, Sizes::kInTable), block->buffers, block->tasks);
+      } else if (const auto* call = step.If<LibraryCall>()) {
+        const auto& sort = std::get<SortRows>(call->routine);
+        add(SortFunction(code_.module, sort, Sizes::kInTable),
+            {call->operands[0], call->results[0], call->scratch}, sort.tasks);
+      } else if (const Kernel& kernel = *step.If<Kernel>(); kernel.tile > 0) {
+        add(code_.general_kernels.TaskFunction(kernel), BuffersOf(kernel), kernel.tasks);
+      } else {
+        for (const Nest& nest : kernel.nests)
+          add(code_.general_kernels.TaskFunction(nest), BuffersOf(nest), 1);
+      }
+    }
+    list.Add(0);
+    ir_.CallRuntime(kRunListSymbol, {ir_.AddressOf(list), ir_.Parameter(kSlotsParameter),
+                                     ir_.Parameter(kArenaParameter)});
   }
 
   void Count(int32_t counter) {
@@ -151,7 +204,8 @@ class ProgramEmitter {
 
   void Emit(const Block& block) {
     if (block.rows > 1)
-      return RunTasks(code_.blocks.TaskFunction(block), block.buffers, block.tasks);
+      return RunTasks(code_.blocks.TaskFunction(block, Sizes::kConstant), block.buffers,
+                      block.tasks);
     const bool is_inlined =
         plan_.inlines_scalars && block.NumInstructions() <= cost::kMaxInlinedInstructions;
     EmitPieces(block, block.pieces, is_inlined && !plan_.target.is_source);
@@ -203,7 +257,7 @@ class ProgramEmitter {
     if (const auto* callee = std::get_if<Subroutine>(&call.routine))
       return CallSubroutine(call, callee->index);
     if (const auto* sort = std::get_if<SortRows>(&call.routine))
-      return RunTasks(SortFunction(code_.module, *sort),
+      return RunTasks(SortFunction(code_.module, *sort, Sizes::kConstant),
                       {call.operands[0], call.results[0], call.scratch}, sort->tasks);
     if (const auto* check = std::get_if<RangeCheck>(&call.routine);
         check && plan_.target.is_standalone) {
@@ -277,7 +331,7 @@ class ProgramEmitter {
     ir_.MoveTo(after);
   }
 
-  PlanCode& code_;
+  Emitters& code_;
   const Plan& plan_;
   Ir ir_;
   LLVMBasicBlockRef failure_;
@@ -288,11 +342,13 @@ class ProgramEmitter {
 
 Val EmitPlan(const Plan& plan, const Module& module, BlockEmitter& blocks,
              const std::string& name) {
-  PlanCode code = {plan, module, {plan, module}, blocks};
+  Emitters code = {
+      plan, module, {plan, module, Sizes::kConstant}, {plan, module, Sizes::kInTable}, blocks};
   for (const Plan& callee : plan.subroutines) {
     code.subroutines.push_back(EmitPlan(callee, module, blocks, "subroutine"));
   }
-  return ProgramEmitter(code, name).EmitWholePlan();
+  return ProgramEmitter(code, name, plan.main.is_general ? Sizes::kInTable : Sizes::kConstant)
+      .EmitWholePlan();
 }
 
 Val SlotsIn(Ir& ir, const Plan& plan, Val work) {

@@ -257,18 +257,15 @@ class SortEmitter {
 
 }  // namespace
 
-Val SortFunction(const Module& module, const SortRows& sort) {
-  const std::string name = Format("sort_{}x{}_{}_{}_{}", sort.rows, sort.length, sort.count,
-                                  sort.dtype, sort.descending ? "down" : "up");
+Val SortFunction(const Module& module, const SortRows& sort, Sizes sizes) {
+  const std::string name =
+      Format("sort_{}x{}_{}_{}_{}{}", sort.rows, sort.length, sort.count, sort.dtype,
+             sort.descending ? "down" : "up", sizes == Sizes::kInTable ? "_general" : "");
   if (const Val known = LLVMGetNamedFunction(module.get(), name.c_str())) return known;
-  Ir ir(module, name, 1, 2);
+  Ir ir(module, name, 1, 2, sizes);
   SortEmitter emitter(ir, sort);
-  const auto first_row = [&](Val task) {
-    return ir.WithInt(LLVMUDiv, ir.WithInt(LLVMMul, task, sort.rows), sort.tasks);
-  };
-  ir.For(ir.Parameter(1), ir.Parameter(2), 1, [&](Val task) {
-    ir.For(first_row(task), first_row(ir.WithInt(LLVMAdd, task, 1)), 1,
-           [&](Val row) { emitter.EmitRow(task, row); });
+  ForEachTask(ir, sort.rows, sort.tasks, [&](Val task, Val first, Val last) {
+    ir.For(first, last, 1, [&](Val row) { emitter.EmitRow(task, row); });
   });
   ir.Return();
   return ir.function();

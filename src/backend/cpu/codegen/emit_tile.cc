@@ -15,28 +15,38 @@
 namespace tenzr::backend::cpu {
 namespace {
 
+Ints NumbersOf(const Tile& tile) {
+  return Join(tile.strides, Ints{tile.cursor_step, tile.ragged_lanes});
+}
+
+Vals Listed(const TileArguments& arguments) {
+  return Join(arguments.addresses, arguments.lengths, Vals{arguments.adds, arguments.cursor});
+}
+
 class TileEmitter {
  public:
-  TileEmitter(Ir& ir, const Structure& structure, TileArguments arguments)
+  // `numbers` follow NumbersOf(tile).
+  TileEmitter(Ir& ir, const Tile& tile, TileArguments arguments, const Vals& numbers)
       : ir_(ir),
-        nest_(structure.kernel.nests[0]),
+        nest_(tile.structure.kernel.nests[0]),
         exprs_(nest_.exprs),
         store_(nest_.stores[0]),
-        dtypes_(structure.dtypes),
+        dtypes_(tile.structure.dtypes),
         dtype_(exprs_[store_.value].dtype),
         arguments_(std::move(arguments)),
         first_inner_(nest_.rank() - std::popcount(nest_.inner)),
         counters_(nest_.rank(), ir.Index(0)),
         cursor_(ir.Allocate(ir.PointerType())) {
-    auto stride = arguments_.strides.begin();
+    auto stride = numbers.begin();
     ForEachAccess(nest_, [&](BufferId, ExprId offset, const Store*) {
       Vals& strides = strides_.emplace_back();
       for (int64_t axis = 0; axis < nest_.rank(); ++axis) {
-        strides.push_back(HasRunTimeStride(nest_, offset, axis)
-                              ? *stride++
-                              : ir.Index(*exprs_.Stride(offset, axis)));
+        const int64_t described = *exprs_.Stride(offset, axis);
+        strides.push_back(described == kStrideAtRunTime ? *stride++ : ir.Index(described));
       }
     });
+    cursor_step_ = *stride++;
+    if (tile.ragged_lanes != 0) ragged_mask_ = ir.MaskOf(*stride, nest_.lanes);
   }
 
   void Emit() {
@@ -59,6 +69,7 @@ class TileEmitter {
   struct Copy {
     Ints position;  // Along each axis.
     int64_t lanes;
+    Val mask = nullptr;
     Val sum;  // An address.
   };
 
@@ -82,6 +93,10 @@ class TileEmitter {
       }
     }
     for (Copy& copy : copies_) {
+      if (copy.lanes < nest_.lanes && ragged_mask_ != nullptr) {
+        copy.lanes = nest_.lanes;
+        copy.mask = ragged_mask_;
+      }
       copy.sum = ir_.Allocate(ir_.TypeOf(dtype_, copy.lanes));
       ir_.Store(LLVMConstNull(ir_.TypeOf(dtype_, copy.lanes)), copy.sum);
     }
@@ -105,23 +120,26 @@ class TileEmitter {
   }
 
   // A scalar, unless it moves along the vector axis.
-  Val ValueOf(ExprId id, Ints position, int64_t lanes) {
+  Val ValueOf(ExprId id, Ints position, int64_t lanes, Val mask) {
     const Expr& expr = exprs_[id];
     for (int64_t axis = 0; axis < first_inner_; ++axis) {
       if ((expr.axes & AxisBit(axis)) == 0) position[axis] = 0;
     }
-    if ((expr.axes & AxisBit(nest_.vector_axis)) == 0) lanes = kScalar;
+    if ((expr.axes & AxisBit(nest_.vector_axis)) == 0) {
+      lanes = kScalar;
+      mask = nullptr;
+    }
     Val& value = values_[{id, position}];
     if (value != nullptr) return value;
     if (expr.kind == Expr::kConstant) return value = ir_.FromBits(expr.dtype, expr.value);
     if (expr.kind == Expr::kLoad) {
       const Val address = AddressOf(static_cast<BufferId>(expr.value), position);
-      return value =
-                 ir_.FromStored(expr.dtype, ir_.Load(ir_.StoredType(expr.dtype, lanes), address));
+      return value = ir_.FromStored(expr.dtype,
+                                    ir_.Load(ir_.StoredType(expr.dtype, lanes), address, mask));
     }
     Vals args;
     for (const ExprId arg : expr.args)
-      args.push_back(InLanes(ValueOf(arg, position, lanes), lanes));
+      args.push_back(InLanes(ValueOf(arg, position, lanes, mask), lanes));
     const DType operand = exprs_[expr.args.back()].dtype;
     if (expr.kind == Expr::kMulAdd) return value = ir_.Intrinsic("llvm.fmuladd", args);
     if (expr.op == OpCode::kConvert) return value = EmitConvert(ir_, args[0], operand, expr.dtype);
@@ -130,7 +148,7 @@ class TileEmitter {
   }
 
   // Takes `count` terms, which is 1 unless the vectors lie along them.
-  void EmitTerms(int64_t count) {
+  void EmitTerms(int64_t count, Val mask = nullptr) {
     values_.clear();
     for (const Copy& copy : copies_) {
       const int64_t lanes = IsAlongTerms() ? count : copy.lanes;
@@ -138,7 +156,8 @@ class TileEmitter {
       widened.resize(copy.lanes, lanes);
       Vals args;
       for (const ExprId factor : exprs_[store_.value].args) {
-        const Val x = InLanes(ValueOf(factor, copy.position, lanes), lanes);
+        Val x = InLanes(ValueOf(factor, copy.position, lanes, mask ? mask : copy.mask), lanes);
+        if (mask != nullptr) x = ir_.Select(mask, x, LLVMConstNull(LLVMTypeOf(x)));
         args.push_back(lanes < copy.lanes ? ir_.Shuffle(x, LLVMConstNull(LLVMTypeOf(x)), widened)
                                           : x);
       }
@@ -161,7 +180,7 @@ class TileEmitter {
       // To read, into the second-level cache, as data.
       ir_.Intrinsic("llvm.prefetch", {at(ir_.Index(n)), option(0), option(2), option(1)});
     }
-    ir_.Store(at(arguments_.cursor_step), cursor_);
+    ir_.Store(at(cursor_step_), cursor_);
   }
 
   void EmitLoop(int64_t axis) {
@@ -176,7 +195,8 @@ class TileEmitter {
     });
     if (const int64_t tail = nest_.extents[axis] % step; tail > 0) {
       counters_[axis] = whole;
-      ir_.If(ir_.Compare(LLVMIntSLT, whole, length), [&] { EmitTerms(tail); });
+      ir_.If(ir_.Compare(LLVMIntSLT, whole, length),
+             [&] { EmitTerms(ragged_mask_ != nullptr ? step : tail, ragged_mask_); });
     }
   }
 
@@ -191,10 +211,11 @@ class TileEmitter {
     const DType dtype = dtypes_[store_.buffer];
     for (size_t i = 0; i < sums.size(); ++i) {
       const Val address = AddressOf(store_.buffer, copies_[i].position);
-      const Val sum = adds ? EmitCombine(ir_, Combiner::kAdd, dtype,
-                                         ir_.Load(LLVMTypeOf(sums[i]), address), sums[i])
-                           : sums[i];
-      ir_.StoreElements(dtype, sum, address);
+      const Val sum =
+          adds ? EmitCombine(ir_, Combiner::kAdd, dtype,
+                             ir_.Load(LLVMTypeOf(sums[i]), address, copies_[i].mask), sums[i])
+               : sums[i];
+      ir_.StoreElements(dtype, sum, address, copies_[i].mask);
     }
   }
 
@@ -208,34 +229,57 @@ class TileEmitter {
   int64_t first_inner_;
   std::vector<Vals> strides_;  // By buffer and axis.
   Vals counters_;
-  Val cursor_;
+  Val cursor_, cursor_step_;
+  Val ragged_mask_ = nullptr;
   std::vector<Copy> copies_;
   std::map<std::pair<ExprId, Ints>, Val> values_;  // Of the terms being written.
 };
 
 }  // namespace
 
-bool HasRunTimeStride(const Nest& tile, ExprId offset, int64_t axis) {
-  return axis != tile.vector_axis && axis + 1 < tile.rank() && tile.exprs.Stride(offset, axis) != 0;
+// A general function finds the numbers in its record, and any other takes them as arguments.
+Val TileFunctions::FunctionOf(const Ir& caller, const Tile& tile, const TileArguments& arguments) {
+  auto& functions = functions_[tile.ragged_lanes != 0 ? 1 : 0];
+  Val& function = functions[tile.structure];
+  if (function != nullptr) return function;
+  std::vector<Type> types;
+  for (const Val argument : Listed(arguments)) types.push_back(LLVMTypeOf(argument));
+  if (!caller.IsGeneral()) types.resize(types.size() + NumbersOf(tile).size(), caller.IntType(64));
+  Ir ir(caller.module(), Format("tile{}", functions.size() - 1), types, caller.PointerType(),
+        caller.sizes());
+  Vals given;
+  for (size_t i = 0; i < types.size(); ++i) given.push_back(ir.Parameter(i));
+  for (const int64_t number : ir.IsGeneral() ? NumbersOf(tile) : Ints())
+    given.push_back(ir.Lookup(number));
+  const auto [addresses, lengths, two, numbers] =
+      Chop(given, arguments.addresses.size(), arguments.lengths.size(), 2);
+  TileEmitter(ir, tile, {addresses, lengths, two[0], two[1]}, numbers).Emit();
+  return function = ir.function();
 }
 
-Val TileFunctions::Call(Ir& ir, const Structure& tile, const TileArguments& arguments) {
-  const auto& [addresses, strides, lengths, adds, cursor, cursor_step] = arguments;
-  const Vals all = Join(addresses, lengths, strides, Vals{adds, cursor, cursor_step});
-  Val& function = functions_[tile];
-  if (function == nullptr) {
-    std::vector<Type> types;
-    for (const Val argument : all) types.push_back(LLVMTypeOf(argument));
-    Ir body(ir.module(), Format("tile{}", functions_.size() - 1), types, ir.PointerType());
-    Vals parameters;
-    for (size_t i = 0; i < all.size(); ++i) parameters.push_back(body.Parameter(i));
-    const auto [own_addresses, own_lengths, own_strides, rest] =
-        Chop(parameters, addresses.size(), lengths.size(), strides.size());
-    TileEmitter(body, tile, {own_addresses, own_strides, own_lengths, rest[0], rest[1], rest[2]})
-        .Emit();
-    function = body.function();
+Val TileFunctions::Call(Ir& ir, const std::vector<Tile>& tiles, Val choice,
+                        const TileArguments& arguments) {
+  if (ir.IsGeneral()) {
+    Record& choices = ir.module().records().Add();
+    for (const Tile& tile : tiles) {
+      Record& record = ir.module().records().Add(FunctionOf(ir, tile, arguments));
+      for (const int64_t number : NumbersOf(tile)) record.Add(number);
+      choices.AddLink(record);
+    }
+    const Val chosen = ir.Address(ir.AddressOf(choices), ir.PointerType(), choice);
+    return ir.CallRecord(ir.Load(ir.PointerType(), chosen), Listed(arguments), ir.PointerType());
   }
-  return ir.Call(function, all, ir.PointerType());
+  const std::function<Val(int64_t)> call_from = [&](int64_t i) {
+    const auto call = [&] {
+      Vals all = Listed(arguments);
+      for (const int64_t number : NumbersOf(tiles[i])) all.push_back(ir.Index(number));
+      return ir.Call(FunctionOf(ir, tiles[i], arguments), all, ir.PointerType());
+    };
+    if (i + 1 == std::ssize(tiles)) return call();
+    return ir.Choose(ir.Compare(LLVMIntEQ, choice, ir.Index(i)), call,
+                     [&] { return call_from(i + 1); });
+  };
+  return call_from(0);
 }
 
 }  // namespace tenzr::backend::cpu

@@ -29,17 +29,21 @@ void TransposeVectors(Ir& ir, Vals& rows) {
   }
 }
 
-// A function of (from, to, stride), which the whole module shares. It reads `count` rows of `side`
-// elements, which are `stride` apart, and writes their transpose as a dense square.
-Val TransposingFunction(const Module& module, DType dtype, int64_t count, int64_t side) {
-  const std::string name = Format("transpose_{}x{}_{}", count, side, dtype);
+// A function of (from, to, stride, count), which the whole module shares. It reads `count` rows of
+// `side` elements, which are `stride` apart, and writes their transpose as a dense square.
+Val TransposingFunction(const Ir& caller, DType dtype, int64_t side, bool is_ragged) {
+  const Module& module = caller.module();
+  const std::string name = Format("transpose_{}_{}{}{}", side, dtype, is_ragged ? "_ragged" : "",
+                                  caller.IsGeneral() ? "_general" : "");
   if (const Val known = LLVMGetNamedFunction(module.get(), name.c_str())) return known;
-  Ir ir(module, name, 2, 1);
+  Ir ir(module, name, 2, 2, caller.sizes());
   const Type element = ir.StoredType(dtype), row = ir.StoredType(dtype, side);
-  Vals rows(side, LLVMConstNull(row));
-  for (int64_t i = 0; i < count; ++i) {
-    const Val offset = ir.WithInt(LLVMMul, ir.Parameter(2), i);
-    rows[i] = ir.Load(row, ir.Address(ir.Parameter(0), element, offset));
+  const Val last = ir.WithInt(LLVMSub, ir.Parameter(3), 1);
+  Vals rows;
+  for (int64_t i = 0; i < side; ++i) {
+    const Val at = is_ragged ? ir.Intrinsic("llvm.smin", {ir.Index(i), last}) : ir.Index(i);
+    const Val offset = ir.Binary(LLVMMul, ir.Parameter(2), at);
+    rows.push_back(ir.Load(row, ir.Address(ir.Parameter(0), element, offset)));
   }
   TransposeVectors(ir, rows);
   for (int64_t i = 0; i < side; ++i)
@@ -78,13 +82,15 @@ void NestEmitter::TransposeBlock(ExprId load, Val first) {
   }
   const DType dtype = exprs_[load].dtype;
   const Val block = blocks_[load] = ir_.Allocate(ir_.StoredType(dtype, nest_.lanes), nest_.lanes);
-  ir_.Call(TransposingFunction(ir_.module(), dtype, lanes_, nest_.lanes),
-           {AddressOf(buffer, Sum(offset, kScalar)), block, ir_.Index(*StrideOf(offset))});
+  const bool is_ragged = active_lanes_ != nullptr || lanes_ < nest_.lanes;
+  ir_.Call(TransposingFunction(ir_, dtype, nest_.lanes, is_ragged),
+           {AddressOf(buffer, Sum(offset, kScalar)), block, Offset(*StrideOf(offset)),
+            active_lanes_ != nullptr ? active_lanes_ : ir_.Index(lanes_)});
 }
 
 // The last block ends where the axis does, and so may repeat a part of the one before.
 void NestEmitter::EmitTransposingLoop(int64_t depth, Val begin, Val end) {
-  const Val last = ir_.Index(nest_.extents[order_[depth]] - nest_.lanes);
+  const Val last = ir_.Lookup(nest_.extents[order_[depth]] - nest_.lanes);
   ir_.For(begin, end, nest_.lanes, [&](Val from) {
     const Val first = ir_.Intrinsic("llvm.smin", {from, last});
     for (const ExprId load : TransposedLoads()) TransposeBlock(load, first);

@@ -58,6 +58,13 @@ Digest DigestOf(std::span<const std::string_view> pieces) {
   return digest;
 }
 
+std::string HexOf(const Digest& digest) {
+  std::string text;
+  for (const uint8_t byte : digest)
+    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return text;
+}
+
 const std::string& CompilerIdentity() {
   // Never destroyed, since a static object's destructor may compile.
   static const auto* const kIdentity = new std::string(Identify());

@@ -37,7 +37,7 @@ LLVMErrorRef DefineSymbols(LLVMOrcDefinitionGeneratorRef, void* address_of, LLVM
 
 }  // namespace
 
-LinkedCode Link(const ObjectCode& object, AddressOf* address_of) {
+LinkedCode Link(const Object& object, AddressOf* address_of) {
   LLVMOrcLLJITRef jit = nullptr;
   CheckLlvm("start", LLVMOrcCreateLLJIT(&jit, nullptr));
   std::shared_ptr<void> memory(
@@ -47,12 +47,16 @@ LinkedCode Link(const ObjectCode& object, AddressOf* address_of) {
                               LLVMOrcCreateCustomCAPIDefinitionGenerator(
                                   DefineSymbols, reinterpret_cast<void*>(address_of), nullptr));
   const LLVMMemoryBufferRef code =
-      LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "tenzr");
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(object.code.data(), object.code.size(), "tenzr");
   CheckLlvm("load code", LLVMOrcLLJITAddObjectFile(jit, library, code));
-  LLVMOrcExecutorAddress entry = 0;
-  CheckLlvm("link", LLVMOrcLLJITLookup(jit, &entry, kEntryName));
-  if (NumberSetting("TENZR_PERF_MAP", 0, 1) == 1) AppendToPerfMap(object, entry);
-  return {entry, std::move(memory)};
+  LinkedCode linked = {{}, std::move(memory)};
+  for (const std::string& symbol : object.symbols) {
+    LLVMOrcExecutorAddress address = 0;
+    CheckLlvm("link", LLVMOrcLLJITLookup(jit, &address, symbol.c_str()));
+    linked.addresses.push_back(address);
+  }
+  if (NumberSetting("TENZR_PERF_MAP", 0, 1) == 1) AppendToPerfMap(object, linked);
+  return linked;
 }
 
 }  // namespace tenzr::backend::cpu

@@ -6,9 +6,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "backend/cpu/codegen/codegen.h"
-#include "backend/cpu/codegen/emit_program.h"
-
 namespace tenzr::backend::cpu {
 namespace {
 
@@ -27,15 +24,6 @@ LLVMTargetMachineRef NewMachine(const Target& target) {
   return LLVMCreateTargetMachine(kind, target.triple.c_str(), target.cpu.c_str(),
                                  target.features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC,
                                  LLVMCodeModelSmall);
-}
-
-Module ModuleOf(const Plan& plan) {
-  ExpectRoomForLlvm();
-  Module module(plan.target);
-  BlockEmitter blocks(module);
-  module.Export(EmitPlan(plan, module, blocks, "entry"), kEntryName);
-  module.Optimize();
-  return module;
 }
 
 }  // namespace
@@ -68,6 +56,8 @@ void Module::Export(LLVMValueRef function, const std::string& symbol) {
   LLVMSetLinkage(function, LLVMExternalLinkage);
 }
 
+void Module::DropUnusedFunctions() { RunPasses("globaldce"); }
+
 void Module::Optimize() {
   int64_t instructions = 0;
   for (const LLVMValueRef function : Functions())
@@ -77,10 +67,13 @@ void Module::Optimize() {
   const bool is_invalid = LLVMVerifyModule(get(), LLVMReturnStatusAction, &message) != 0;
   const std::string faults = TakeMessage(message);
   if (is_invalid) FailInLlvm("verify", faults);
+  RunPasses(target_.is_source ? kPassesForSource : kPasses);
+}
+
+void Module::RunPasses(const char* passes) {
   const Owned<LLVMPassBuilderOptionsRef> options(LLVMCreatePassBuilderOptions(),
                                                  LLVMDisposePassBuilderOptions);
-  CheckLlvm("optimise", LLVMRunPasses(get(), target_.is_source ? kPassesForSource : kPasses,
-                                      machine_.get(), options.get()));
+  CheckLlvm("optimise", LLVMRunPasses(get(), passes, machine_.get(), options.get()));
 }
 
 std::string Module::Text() const { return TakeMessage(LLVMPrintModuleToString(get())); }
@@ -94,11 +87,5 @@ std::string Module::Compile(LLVMCodeGenFileType kind) const {
   const Owned<LLVMMemoryBufferRef> owned(output, LLVMDisposeMemoryBuffer);
   return {LLVMGetBufferStart(output), LLVMGetBufferSize(output)};
 }
-
-ObjectCode CompileToObject(const Plan& plan) { return ModuleOf(plan).Compile(LLVMObjectFile); }
-
-std::string CompileToLlvmText(const Plan& plan) { return ModuleOf(plan).Text(); }
-
-std::string CompileToAssembly(const Plan& plan) { return ModuleOf(plan).Compile(LLVMAssemblyFile); }
 
 }  // namespace tenzr::backend::cpu

@@ -32,10 +32,16 @@ class NestEmitter {
   // All that lies within the first `depth` loops.
   void EmitBody(int64_t depth);
   void EmitLoop(int64_t depth);
+  void EmitRaggedEnd(int64_t depth, Val counter, Val end);
   void EmitStep(int64_t depth, Val counter);
   void EmitSteps(int64_t depth, Val begin, Val end, int64_t step);
   Val OuterAxesAreInInterior();
   std::optional<int64_t> StrideOf(ExprId id) const;
+  Val Offset(int64_t value);
+  Val Constant(ExprId id);
+  Val Divided(const Expr& expr, int64_t lanes);
+  Val Mask(int64_t spread = 1);
+  Val WithFirstInIdleLanes(Val vector);
   Val IndexLanes(ExprId id, int64_t bits);
   Val InLanes(ExprId id, int64_t lanes);
   std::pair<Val, DType> Narrowed(ExprId id, int64_t lanes);
@@ -65,6 +71,7 @@ class NestEmitter {
   void EmitProduct(TileFunctions& tiles);
   void EmitOuterLoop(size_t depth);
   Val FirstAddress(BufferId buffer, ExprId offset);
+  Tile TileOf(const Ints& lengths) const;
   void CallTile();
 
   // emit_accumulators.cc
@@ -99,7 +106,10 @@ class NestEmitter {
   Vals outer_terms_;  // By expression: of a sum, the part that has been hoisted, if any.
   std::vector<ExprIds> by_depth_;
   std::vector<Accumulator> accumulators_;
-  int64_t lanes_ = kScalar;  // The width of the vector loop being written, if inside it.
+  int64_t lanes_ = kScalar;     // The width of the vector loop being written, if inside it.
+  Val active_lanes_ = nullptr;  // In a ragged end under a mask, how many of those count.
+  std::unordered_map<int64_t, Val> offsets_;
+  std::vector<bool> must_be_literal_;  // By expression.
 
   // Of a transposition: by load, a block of its vectors, and the row of it that is being read.
   std::unordered_map<ExprId, Val> blocks_;

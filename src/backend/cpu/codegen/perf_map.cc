@@ -13,10 +13,10 @@
 
 namespace tenzr::backend::cpu {
 
-// All the functions are in one section, so the entry's address gives the others'.
-void AppendToPerfMap(const ObjectCode& object, uintptr_t entry) {
+// All the functions are in one section, so the first one's address gives the others'.
+void AppendToPerfMap(const Object& object, const LinkedCode& code) {
   const Owned<LLVMMemoryBufferRef> bytes(
-      LLVMCreateMemoryBufferWithMemoryRange(object.data(), object.size(), "tenzr", 0),
+      LLVMCreateMemoryBufferWithMemoryRange(object.code.data(), object.code.size(), "tenzr", 0),
       LLVMDisposeMemoryBuffer);
   char* message = nullptr;
   const Owned<LLVMBinaryRef> binary(LLVMCreateBinary(bytes.get(), nullptr, &message),
@@ -33,7 +33,7 @@ void AppendToPerfMap(const ObjectCode& object, uintptr_t entry) {
   };
   uintptr_t start = 0;
   for_each_symbol([&](std::string_view name, uint64_t offset, uint64_t) {
-    if (name == kEntryName) start = entry - offset;
+    if (name == object.symbols[0]) start = code.addresses[0] - offset;
   });
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

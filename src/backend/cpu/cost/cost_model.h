@@ -98,7 +98,7 @@ inline constexpr int64_t kMinBlockWeight = 6;
 inline constexpr int64_t kMinRowBlockWeight = 32;
 // A block waits for all its operands, and so may part two large loops that would have fused.
 inline constexpr int64_t kMinBlockWeightBesideLargeWork = 128;
-inline constexpr int64_t kLargeElements = 1 << 15;
+inline constexpr int64_t kLargeElements = 1 << 15, kLargeFactorElements = 1 << 18;
 inline constexpr int64_t kMinInstructionsPerGather = 4;
 // Loops can vectorise along a last axis this long, and need gather nothing.
 inline constexpr int64_t kMinVectorAxis = 16;
@@ -185,6 +185,8 @@ struct Tile {
 };
 inline constexpr int64_t kMaxTileVectors = 4;
 inline constexpr int64_t kMaxTileRows = 12;
+// Attention's sizes change with each length, and each shape of tile is a function to compile.
+inline constexpr int64_t kMaxBatchedTileRows = 6;
 inline constexpr double kEdgeTilePenalty = 1.01;  // A smaller tile at an edge is more code.
 // `widening` is the cost of computing a streamed vector from what is loaded.
 bool Fits(const Tile& tile, int64_t widening, const Target& target);
@@ -294,6 +296,17 @@ inline constexpr int64_t kMaxInlinedExprs = 4000;
 inline constexpr int64_t kExprsPerStep = 4;
 // A larger one is divided into functions of so many steps, or pieces of a block.
 inline constexpr size_t kMaxFunctionSteps = 32;
+// General code costs some nanoseconds more for each step. So it needs this much work in all, and in
+// a loop for each step.
+inline constexpr double kMinGeneralWork = 4096;
+constexpr bool IsGeneralLoop(double work, int64_t steps) {
+  return steps > 0 && work >= 4 * kMinGeneralWork * static_cast<double>(steps);
+}
+// Even in general code, sizes up to this are constants. They are coordinates or neighbours.
+inline constexpr int64_t kMaxConstantSize = 4;
+inline constexpr int64_t kMaxGeneralOffsets = 12;  // In one nest. Each takes a register.
+// Compiling this many of LLVM's instructions repays a thread, which must first emit the module.
+inline constexpr int64_t kMinInstructionsForThread = 1500;
 // The elements of each task's part of a buffer, such that the parts lie well apart.
 int64_t TaskStride(int64_t size, DType dtype, int64_t tasks);
 // The bytes of the arena that a buffer takes.

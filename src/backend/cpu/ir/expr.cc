@@ -93,17 +93,27 @@ uint64_t HashOf(const Expr& expr) {
   return hash;
 }
 
+ExprId& Exprs::PlaceOf(const Expr& expr) {
+  for (uint64_t at = MixHash(HashOf(expr), 0) >> 32;; ++at) {
+    ExprId& place = by_hash_[at & (by_hash_.size() - 1)];
+    if (place == kNone || nodes_[place] == expr) return place;
+  }
+}
+
 ExprId Exprs::Intern(Expr expr) {
-  const uint64_t hash = HashOf(expr);
+  constexpr size_t kFirstPlaces = 32;
   expr.axes = expr.kind == Expr::kAxis ? AxisBit(expr.value) : 0;
   for (const ExprId arg : expr.args) expr.axes |= nodes_[arg].axes;
   std::tie(expr.low, expr.high) = BoundsOf(*this, expr);
-  for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-    if (nodes_[at->second] == expr) return at->second;
+  if (2 * nodes_.size() >= by_hash_.size()) {
+    by_hash_.assign(std::max(2 * by_hash_.size(), kFirstPlaces), kNone);
+    nodes_.reserve(by_hash_.size() / 4);
+    for (ExprId id = 0; id < size(); ++id) PlaceOf(nodes_[id]) = id;
   }
-  by_hash_.emplace(hash, size());
+  ExprId& place = PlaceOf(expr);
+  if (place != kNone) return place;
   nodes_.push_back(std::move(expr));
-  return size() - 1;
+  return place = size() - 1;
 }
 
 ExprId Exprs::Constant(Scalar value, DType dtype) {

@@ -99,11 +99,14 @@ class Exprs {
 
  private:
   ExprId Intern(Expr expr);
+  // Its place in the table, or else the empty one for it.
+  ExprId& PlaceOf(const Expr& expr);
   // index = divisor * first + second, where second is never negative.
   std::pair<ExprId, ExprId> Divide(ExprId index, int64_t divisor);
 
   std::vector<Expr> nodes_;
-  std::unordered_multimap<uint64_t, ExprId> by_hash_;
+  // An open table of the nodes, at most half full. Nests are copied often, and this is one list.
+  ExprIds by_hash_;
 };
 
 }  // namespace tenzr::backend::cpu

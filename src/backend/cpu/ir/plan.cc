@@ -77,6 +77,16 @@ Step StepOf(Copy copy) { return {copy, {copy.from}, {copy.to}}; }
 
 Step StepOf(Swap swap) { return {swap, {}, {swap.carry, swap.next}}; }
 
+bool IsListed(const Plan& plan, const Step& step) {
+  if (const auto* kernel = step.If<Kernel>()) {
+    return !plan.inlines_scalars ||
+           std::ranges::any_of(kernel->nests, [](const Nest& nest) { return nest.rank() > 0; });
+  }
+  if (const auto* block = step.If<Block>()) return block->rows > 1;
+  const auto* call = step.If<LibraryCall>();
+  return call != nullptr && std::holds_alternative<SortRows>(call->routine);
+}
+
 bool Conflict(const Step& a, const Step& b) {
   return Overlap(a.writes, b.reads) || Overlap(a.reads, b.writes) || Overlap(a.writes, b.writes);
 }

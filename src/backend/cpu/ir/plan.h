@@ -117,6 +117,9 @@ struct Region {
   BufferIds results;
   BufferIds targets;        // Where the results must end up, until copies are placed.
   int32_t counter = kNone;  // In a profiled plan, where its runs are counted.
+  // Whether its code is *general*, and takes sizes and offsets from a table. Otherwise they are
+  // constants, there and in the regions inside it.
+  bool is_general = false;
 };
 
 // An op whose code only this process has, with the types of its operands and then of any result.
@@ -176,6 +179,10 @@ Step StepOf(Copy copy);
 Step StepOf(Swap swap);
 // Adds what the nest reads and writes to the step's lists.
 void NoteAccesses(const Nest& nest, Step& step);
+
+// Whether a step of a general region is only an entry in a list, which the runtime goes through.
+// The code that runs the list is then the same whatever is in it.
+bool IsListed(const Plan& plan, const Step& step);
 
 // Whether the two steps must keep their order.
 bool Conflict(const Step& a, const Step& b);

@@ -87,6 +87,8 @@ KernelCall KernelCallOf(const Factorize& routine);
 
 // The symbol of the function that gives a kernel's tasks to threads.
 inline constexpr const char* kRunTasksSymbol = "tenzr_run_tasks";
+// The symbol of the function that runs a list of steps.
+inline constexpr const char* kRunListSymbol = "tenzr_run_list";
 // The symbol of the function that a profiled plan calls after each row.
 inline constexpr const char* kEndRowSymbol = "tenzr_end_row";
 

@@ -34,6 +34,11 @@ struct Target {
   // Whether it is printed as C. That has no vectors, and its functions are libm's.
   bool is_source = false;
 
+  // Whether general code takes the ragged end of an axis this long under a mask. Otherwise it has a
+  // variant for each width. Without AVX-512, a masked store can cost as much as a short row.
+  bool MasksEndOf(int64_t extent) const {
+    return has_masks ? extent > 4 : vector_bytes >= 32 && extent > 16;
+  }
   // Of the accumulators to which long sums of float32 move.
   DType WideType() const { return has_doubles ? DType::kFloat64 : DType::kFloat32; }
 };

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/lower/factor.h"
 
+#include "backend/cpu/constants/derived.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/loops.h"
 #include "backend/cpu/ir/product.h"
@@ -96,8 +97,8 @@ std::optional<Factor> Factor::Reordered(
     std::erase_if(used, [&](int64_t axis) { return form[axis] == 0; });
     const Ints sizes = Pick(nest_.extents, used), strides = Pick(form, used);
     if (strides == DenseStrides(sizes)) return kNone;
-    std::byte* start = plan.buffers[load.value].constant.data() + form.back() * SizeOf(load.dtype);
-    const BufferId copy = add_constant(kernels::Copy({start, load.dtype, sizes, strides}));
+    const detail::Tensor& source = plan.buffers[load.value].constant;
+    const BufferId copy = add_constant(CopyLater(source, form.back(), sizes, strides));
     return nest.exprs.Load(copy, load.dtype, Product(sizes),
                            nest.exprs.Sum(Pick(axes, used), DenseStrides(sizes)));
   });

@@ -174,7 +174,6 @@ Txpr Legalize(const Txpr& txpr, const Options& options) {
 }
 
 Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options) {
-  if (!passes::HasOp(txpr, kFft)) return txpr;
   const auto judge = [](const passes::Site& site) {
     return site.equation.op == kFft ? ExpansionFor(site.equation, site.operands()) : nullptr;
   };

@@ -47,6 +47,13 @@ class CompiledProgram : public Executable {
 
   int64_t TempBytes() const override { return program_.image().arena_bytes; }
 
+  Cost CostOfKeeping() const override {
+    Cost cost = {.is_dear = program_.image().code.new_share > 0.5};
+    for (const Image::Constant& constant : program_.image().constants)
+      cost.bytes += constant.key.empty() || constant.is_shared ? 0 : constant.bytes;
+    return cost;
+  }
+
  private:
   // A result is new, or it shares an input, an earlier result or a constant.
   struct Result {

@@ -5,9 +5,9 @@
 
 namespace tenzr::backend::cpu {
 
-Image ImageOf(const Plan& plan) {
+Image ImageOf(Plan plan) {
   const TeamNeeds needs = TeamNeedsOf(plan);
-  Image image = {.object = CompileToObject(plan),
+  Image image = {.code = PlanCode::Of(plan),
                  .arena_bytes = plan.arena_bytes,
                  .work_bytes = plan.WorkBytes(),
                  .team_size = needs.tasks > 1 || needs.allocates ? plan.target.threads : 0,
@@ -21,10 +21,13 @@ Image ImageOf(const Plan& plan) {
     if (is_written[input]) image.overwritten.push_back(input);
   }
   for (const BufferId id : plan.main.results) image.result_slots.push_back(plan.buffers[id].slot);
-  for (const BufferId id : ConstantsOf(plan)) {
-    const Buffer& buffer = plan.buffers[id];
-    image.constants.push_back({buffer.slot, buffer.constant.buffer, buffer.bytes()});
-  }
+  // Without the rest of the plan, a constant's sources are freed as soon as it is computed.
+  std::vector<Buffer> constants;
+  for (const BufferId id : ConstantsOf(plan)) constants.push_back(plan.buffers[id]);
+  plan = {};
+  for (const Buffer& buffer : constants)
+    image.constants.push_back(
+        {HeldConstant::Of(buffer.constant.buffer, buffer.bytes()), buffer.slot});
   return image;
 }
 

@@ -2,20 +2,19 @@
 // All that it takes to load and run a compiled plan.
 #pragma once
 
-#include "backend/cpu/codegen/codegen.h"
+#include "backend/cpu/constants/derived.h"
+#include "backend/cpu/runtime/code.h"
 
 namespace tenzr::backend::cpu {
 
 class Stopwatch;
 
 struct Image {
-  struct Constant {
+  struct Constant : HeldConstant {
     int64_t slot;
-    detail::Buffer buffer;
-    int64_t bytes;
   };
 
-  ObjectCode object;
+  PlanCode code;
   int64_t arena_bytes, work_bytes;
   int64_t team_size;  // Of OpenMP's team, or 0 if no step could start one.
   bool has_tasks;
@@ -26,7 +25,7 @@ struct Image {
   Stopwatch* stopwatch = nullptr;  // For a profiled plan.
 };
 
-// Generates the code of a finished plan.
-Image ImageOf(const Plan& plan);
+// Loads the code of a finished plan, and computes its constants.
+Image ImageOf(Plan plan);
 
 }  // namespace tenzr::backend::cpu

@@ -8,7 +8,9 @@
 namespace tenzr::backend::cpu {
 
 LoadedProgram::LoadedProgram(Image image)
-    : image_(std::move(image)), code_(Link(std::exchange(image_.object, {}), AddressOfSymbol)) {}
+    : image_(std::move(image)), table_(image_.code.Relocated()) {
+  image_.code.table = {};
+}
 
 void** LoadedProgram::Prepare(std::byte* work) const {
   void** slots = SlotsOf(work);
@@ -26,7 +28,7 @@ void LoadedProgram::Run(std::byte* work) const {
   Context context = {stopwatch != nullptr ? stopwatch->counters.data() : nullptr, stopwatch,
                      image_.host_ops};
   if (stopwatch != nullptr) stopwatch->Start();
-  reinterpret_cast<EntryFunction>(code_.entry)(SlotsOf(work), work, &context);
+  reinterpret_cast<EntryFunction>(table_[0])(SlotsOf(work), work, &context, table_.data());
   if (context.failure) std::rethrow_exception(context.failure);
 }
 

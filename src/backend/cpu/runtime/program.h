@@ -11,7 +11,6 @@ class LoadedProgram final : public RawProgram {
  public:
   explicit LoadedProgram(Image image);
 
-  // Without its object code, which has been loaded.
   const Image& image() const { return image_; }
 
   int64_t WorkBytes() const override { return image_.work_bytes; }
@@ -25,7 +24,7 @@ class LoadedProgram final : public RawProgram {
   }
 
   Image image_;
-  LinkedCode code_;
+  Ints table_;
 };
 
 }  // namespace tenzr::backend::cpu

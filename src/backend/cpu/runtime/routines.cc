@@ -3,6 +3,8 @@
 
 #include "backend/cpu/runtime/routines.h"
 
+#include <alloca.h>
+
 #include "backend/interpreter/interpreter.h"
 #include "common/format.h"
 #include "common/lists.h"
@@ -58,6 +60,29 @@ void RunHostOp(const HostOp& op, void* const* buffers) {
   def->compute(operands, {op.types.back(), buffers[operands.size()]});
 }
 
+struct ListedCall {
+  static void Run(const void* context, int64_t begin, int64_t end) {
+    const auto& [buffers, record] = *static_cast<const ListedCall*>(context);
+    using Function = void (*)(void* const*, int64_t, int64_t, const int64_t*);
+    reinterpret_cast<Function>(*record)(buffers, begin, end, record);
+  }
+
+  void* const* buffers;
+  const int64_t* record;
+};
+
+// Returns the next step.
+const int64_t* RunListedStep(const int64_t* step, void* const* slots, std::byte* arena) {
+  const int64_t tasks = step[1];
+  const std::span places(step + 3, step[2]);
+  auto** buffers = static_cast<void**>(alloca(places.size() * sizeof(void*)));
+  std::ranges::transform(places, buffers,
+                         [&](int64_t place) { return place < 0 ? slots[~place] : arena + place; });
+  const ListedCall call = {buffers, reinterpret_cast<const int64_t*>(step[0])};
+  tasks == 1 ? ListedCall::Run(&call, 0, 1) : kernels::RunOnThreads(tasks, ListedCall::Run, &call);
+  return places.data() + places.size();
+}
+
 }  // namespace
 
 int32_t tenzr_check_range(const RangeCheck* check, void* const* buffers, Context* context) {
@@ -82,7 +107,12 @@ void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void*
   kernels::RunOnThreads(count, function, buffers);
 }
 
+void tenzr_run_list(const int64_t* list, void* const* slots, std::byte* arena) {
+  while (*list != 0) list = RunListedStep(list, slots, arena);
+}
+
 uintptr_t AddressOfSymbol(const std::string& symbol) {
+  if (symbol == kRunListSymbol) return reinterpret_cast<uintptr_t>(tenzr_run_list);
   if (symbol == kRunTasksSymbol) return reinterpret_cast<uintptr_t>(tenzr_run_tasks);
   if (symbol == kEndRowSymbol) return reinterpret_cast<uintptr_t>(tenzr_end_row);
   if (symbol == SymbolOf(RangeCheck())) return reinterpret_cast<uintptr_t>(tenzr_check_range);

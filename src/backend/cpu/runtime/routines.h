@@ -20,7 +20,8 @@ struct Context {
 
 // `slots` has the address of each buffer that is the caller's, and room for the others' slots. It
 // returns 0 unless a routine failed.
-using EntryFunction = int32_t (*)(void** slots, std::byte* arena, Context* context);
+using EntryFunction = int32_t (*)(void** slots, std::byte* arena, Context* context,
+                                  const int64_t* record);
 
 // A routine's `buffers` are its operands, its results, and then its scratch memory or null. No
 // exception passes through generated code: a routine that fails notes that in the context and
@@ -31,6 +32,10 @@ int32_t tenzr_factorize(const Factorize* factorize, void* const* buffers, Contex
 int32_t tenzr_host_op(const HostOpCall* call, void* const* buffers, Context* context);
 
 void tenzr_run_tasks(int64_t count, kernels::RangeFunction function, const void* buffers);
+// For each step, `list` has the address of its function's record, its number of tasks and of
+// buffers, and for each buffer its offset in the arena, or the complement of its slot. A zero ends
+// the list.
+void tenzr_run_list(const int64_t* list, void* const* slots, std::byte* arena);
 void tenzr_end_row(int64_t row, Context* context);
 }
 

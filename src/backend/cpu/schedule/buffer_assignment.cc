@@ -3,8 +3,8 @@
 //
 // A buffer is live from the step that first writes it to the step that last reads it. Two buffers
 // that are never live together can share memory. So this pass walks the steps in order, and plays
-// the part of malloc and free within one arena. The offsets that it hands out are constants in the
-// code, and the arena's high-water mark is all the memory that a run needs.
+// the part of malloc and free within one arena. The offsets that it hands out are fixed for the
+// plan, and the arena's high-water mark is all the memory that a run needs.
 //
 // Inputs, results and constants stay in the caller's memory, and are found through a table of
 // slots. Tiny buffers go on the stack, from where LLVM moves them to registers.
@@ -88,6 +88,13 @@ class Assignment {
       for (const BufferId id : step.writes) GiveSlot(id);
     });
     plan_.inlines_scalars = entry_size <= cost::kMaxInlinedExprs;
+    ForEachRegion(plan_.main, [&](const Region& region) {
+      for (const Step& step : region.steps) {
+        if (!region.is_general || !IsListed(plan_, step)) continue;
+        in_lists_.insert(step.reads.begin(), step.reads.end());
+        in_lists_.insert(step.writes.begin(), step.writes.end());
+      }
+    });
     AssignWithin(plan_.main);
     plan_.arena_bytes = arena_.peak();
     plan_.is_assigned = true;
@@ -109,7 +116,8 @@ class Assignment {
     if (buffer.place != Buffer::kUnassigned) return false;
     if (buffer.constant.buffer) {
       MakeExternal(id);
-    } else if (plan_.inlines_scalars && buffer.size <= cost::kTinyElements) {
+    } else if (plan_.inlines_scalars && buffer.size <= cost::kTinyElements &&
+               !in_lists_.contains(id)) {
       buffer.place = Buffer::kStack;
     } else {
       buffer.place = Buffer::kArena;
@@ -138,6 +146,7 @@ class Assignment {
 
   Plan& plan_;
   Arena arena_;
+  std::unordered_set<BufferId> in_lists_;  // The runtime cannot find these on the stack.
 };
 
 }  // namespace

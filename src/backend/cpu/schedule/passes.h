@@ -61,6 +61,9 @@ void PlaceCopies(Plan& plan);
 // Copies each result that is an input, a constant or an earlier result to a buffer of its own.
 void SeparateResults(Plan& plan);
 
+// Makes general the regions that would be no faster with their sizes as constants.
+void ChooseGeneralRegions(Plan& plan);
+
 // Gives each buffer its place, reusing the arena as buffers die.
 void AssignBuffers(Plan& plan);
 

@@ -75,7 +75,7 @@ class ProductScheduler {
     if (!IsAlongTerms()) add(axes_.lanes, nest_.lanes, cost::kMaxTileVectors);
     if (IsAlongTerms() && !streamed.empty()) add(streamed.back(), 1, cost::kMaxTileVectors);
     for (const int64_t axis : Part(axes_.rows, std::max<size_t>(axes_.rows.size(), 2) - 2)) {
-      add(axis, 1, cost::kMaxTileRows);
+      add(axis, 1, axes_.batch.empty() ? cost::kMaxTileRows : cost::kMaxBatchedTileRows);
     }
     return sides;
   }
