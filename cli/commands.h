@@ -21,6 +21,7 @@ struct Options {
   Math math = Math::kStrict;
   double seconds = 1;
   std::string trace;
+  Precision precision = Precision::kFull;
   bool profile = false;
   bool json = false;
   bool casadi = false;

@@ -8,7 +8,8 @@ namespace tenzr::cli {
 
 void CompileLibrary(const Options& options) {
   ExportLibrary(options.output, options.name, {{"", LoadProgram(options)}},
-                {options.target, options.cpu, options.math, options.casadi, options.casadi_int});
+                {options.target, options.cpu, options.math, options.casadi, options.casadi_int,
+                 options.precision});
 }
 
 }  // namespace tenzr::cli

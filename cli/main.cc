@@ -24,6 +24,15 @@ CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* descrip
                                          "fast lets cpu rewrite arithmetic as if it were exact")
       ->check(CLI::IsMember({"strict", "fast"}))
       ->default_str("strict");
+  const auto set_precision = [&options](const std::string& name) {
+    using enum tenzr::Precision;
+    options.precision = name == "int8" ? kInt8 : name == "bfloat16" ? kBFloat16 : kFull;
+  };
+  command
+      ->add_option_function<std::string>("--precision", set_precision,
+                                         "What cpu may narrow large float32 products to")
+      ->check(CLI::IsMember({"full", "bfloat16", "int8"}))
+      ->default_str("full");
   return command->callback([action, &options] { action(options); });
 }
 

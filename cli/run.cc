@@ -30,8 +30,10 @@ double SecondsSince(Clock::time_point start) {
 }
 
 auto JitProgram(const Loaded& loaded, const Options& options) {
-  return Jit(loaded.function,
-             {.backend = options.backend, .threads = options.threads, .math = options.math});
+  return Jit(loaded.function, {.backend = options.backend,
+                               .threads = options.threads,
+                               .math = options.math,
+                               .precision = options.precision});
 }
 
 // The seconds that each call took, ascending.
@@ -93,7 +95,9 @@ void Bench(const Options& options) {
   std::unique_ptr<backend::Executable> executable;
   if (loaded.program) {
     executable = backend::Get(options.backend)
-                     .Compile(*loaded.program, {.threads = options.threads, .math = options.math});
+                     .Compile(*loaded.program, {.threads = options.threads,
+                                                .math = options.math,
+                                                .precision = options.precision});
   } else {
     Wait(jitted(inputs));
   }

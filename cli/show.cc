@@ -19,7 +19,9 @@ struct Stage {
 
 template <backend::cpu::Stage kStage>
 std::string CpuStage(const Txpr& txpr, const Options& options) {
-  return backend::cpu::Show(txpr, kStage, {.threads = options.threads, .math = options.math});
+  return backend::cpu::Show(
+      txpr, kStage,
+      {.threads = options.threads, .math = options.math, .precision = options.precision});
 }
 
 constexpr Stage kStages[] = {

@@ -80,7 +80,7 @@ target_link_libraries(generator PRIVATE Tenzr::tenzr)
 endfunction()
 
 function(tenzr_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg CASADI "PROGRAM;GENERATOR;TARGET;CPU;MATH"
+  cmake_parse_arguments(PARSE_ARGV 1 arg CASADI "PROGRAM;GENERATOR;TARGET;CPU;MATH;PRECISION"
                         "SOURCES;ARGS;DEPENDS")
   set(ways ${arg_PROGRAM} ${arg_GENERATOR})
   if(arg_SOURCES)
@@ -117,7 +117,7 @@ function(tenzr_add_library name)
     cmake_path(ABSOLUTE_PATH arg_PROGRAM)
     list(APPEND arg_DEPENDS ${arg_PROGRAM})
     set(words compile ${arg_PROGRAM} --name ${name} --output ${folder} --target ${arg_TARGET})
-    foreach(flag cpu math)
+    foreach(flag cpu math precision)
       string(TOUPPER ${flag} keyword)
       if(arg_${keyword})
         list(APPEND words --${flag} ${arg_${keyword}})

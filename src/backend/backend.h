@@ -68,7 +68,8 @@ class RawProgram {
 };
 
 // By cpu, so that a run allocates nothing. `threads` is as in ExecutableOptions.
-std::unique_ptr<RawProgram> CompileForRealTime(const Txpr& txpr, int threads, Math math);
+std::unique_ptr<RawProgram> CompileForRealTime(const Txpr& txpr, int threads, Math math,
+                                               Precision precision);
 
 struct ExecutableOptions {
   Ints donated;  // The inputs that the caller may give up.
@@ -77,6 +78,7 @@ struct ExecutableOptions {
   int replicas = 0;
   int threads = 0;            // For cpu: the most that a run uses, or 0 for the process's setting.
   Math math = Math::kStrict;  // For cpu.
+  Precision precision = Precision::kFull;  // Likewise.
   // The values that the leading inputs have in every run, for each that has a buffer here.
   std::vector<Tensor> captured;
   bool checks = false;                   // For the interpreter, as in JitOptions.

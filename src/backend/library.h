@@ -69,6 +69,6 @@ struct StaticLibrary {
 
 // The names are those of LibraryOptions. Throws for an op that only this process can run.
 StaticLibrary CompileLibrary(std::span<const LibraryEntry> entries, const std::string& triple,
-                             const std::string& cpu, Math math);
+                             const std::string& cpu, Math math, Precision precision);
 
 }  // namespace tenzr::backend

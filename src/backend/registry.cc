@@ -62,12 +62,12 @@ ProfileTable ProfileProgram(const Txpr&, const ExecutableOptions&, const Executa
   Fail("Profile: it needs the cpu back end, and this build has no LLVM");
 }
 
-std::unique_ptr<RawProgram> CompileForRealTime(const Txpr&, int, Math) {
+std::unique_ptr<RawProgram> CompileForRealTime(const Txpr&, int, Math, Precision) {
   Fail("Compile: it needs the cpu back end, and this build has no LLVM");
 }
 
 StaticLibrary CompileLibrary(std::span<const LibraryEntry>, const std::string&, const std::string&,
-                             Math) {
+                             Math, Precision) {
   Fail("it needs the cpu back end, and this build has no LLVM");
 }
 #endif

@@ -55,10 +55,14 @@ Arrays Bind(const Primitive& primitive, Arrays operands) {
 }
 
 Arrays RunCompiled(const Primitive& call, Arrays operands, int replicas) {
-  const auto& [backend, threads, math, compile_after, checks] = call.As<CallAttrs>();
+  const auto& [backend, threads, math, compile_after, checks, precision] = call.As<CallAttrs>();
   const backend::Executable& executable = Compiled(
       call.programs[0], IsEarlyCall(call.programs[0], compile_after) ? "interpreter" : backend,
-      {.replicas = replicas, .threads = threads, .math = math, .checks = checks});
+      {.replicas = replicas,
+       .threads = threads,
+       .math = math,
+       .precision = precision,
+       .checks = checks});
   const kernels::ThreadLimit limit(threads);  // For copies of the inputs too.
   std::vector<backend::Value> inputs;
   for (const Array& operand : operands) inputs.push_back(InputFor(executable, operand));
@@ -105,8 +109,9 @@ const backend::Executable& Compiled(const Program& program, const std::string& b
                                     const backend::ExecutableOptions& options) {
   return *Memo<std::unique_ptr<backend::Executable>>(
       program,
-      Format("compiled {} {} {} {} {} {}", BackendFor(backend, options), options.captured.size(),
-             options.donated, options.replicas, options.threads, static_cast<int>(options.math)),
+      Format("compiled {} {} {} {} {} {} {}", BackendFor(backend, options), options.captured.size(),
+             options.donated, options.replicas, options.threads, static_cast<int>(options.math),
+             static_cast<int>(options.precision)),
       [&] { return CompileAnew(*program, backend, options); });
 }
 

@@ -41,6 +41,7 @@ Tensor ApplyForOne(const Primitive& p, Tensors& in, const ArrayType& type) {
   if (HasCompute(p)) return UserOp(*p.As<UserOpAttrs>().def, in, type);
   if (IsElementwise(p.op)) return Elementwise(p, in, type);
   if (type.shape.NumElements() == 0) return Tensor::Allocate(type);
+  if (HasPackedWords(p)) Fail("{}: packing is only for the compiler of cpu", NameOf(p));
   const auto take = [&](int i) { return std::move(in[i]); };
   // clang-format off
   switch (p.op) {

@@ -64,8 +64,8 @@ void ExportLibrary(const std::string& folder, const std::string& name,
   try {
     WithinMemory("compiling", [&] {
       const std::vector entries = EntriesOf(name, functions, options);
-      const backend::StaticLibrary compiled =
-          backend::CompileLibrary(entries, options.target, options.cpu, options.math);
+      const backend::StaticLibrary compiled = backend::CompileLibrary(
+          entries, options.target, options.cpu, options.math, options.precision);
       WriteFiles(folder, name, library::HeaderOf(name, entries, compiled, options.math), compiled);
     });
   } catch (const Error& error) {

@@ -64,16 +64,10 @@ Array ZeroPoint(const Call& call, size_t operand) {
 // A vector of parameters for a product's left operand has an entry for each row.
 Array ByRow(const Array& x) { return x.shape().Rank() == 1 ? ExpandDims(x, 1) : x; }
 
-// The product is of the bytes as they are stored, and the zero points enter afterwards:
-// (a - p)(b - q) = ab - p sum(b) - q sum(a - p), with each sum over the inner axis.
+// The compiler finds the bytes, and takes the zero points out of the sum.
 Array IntegerProduct(const Array& a, const Array& a_zero, const Array& b, const Array& b_zero) {
-  const Array p = ByRow(a_zero);
-  const Array centred = Astype(a, DType::kInt32) - p;
-  if (a.shape().Rank() < 2 || b.shape().Rank() < 2) {
-    return Matmul(Reshape(centred, a.shape().Dims()), Astype(b, DType::kInt32) - b_zero);
-  }
-  return MatmulAs(DType::kInt32, a, b) - p * Sum(Astype(b, DType::kInt32), -2, {.keepdims = true}) -
-         b_zero * Sum(centred, -1, {.keepdims = true});
+  return Matmul(Reshape(Astype(a, DType::kInt32) - ByRow(a_zero), a.shape().Dims()),
+                Astype(b, DType::kInt32) - b_zero);
 }
 
 Array MatMulIntegerRule(const Call& call) {

@@ -211,7 +211,7 @@ bool IsFoldable(const Equation& equation) {
                                 kGather,     kScatter,     kReduce,       kDotGeneral,
                                 kCumulative, kConvolution, kReduceWindow, kSort,
                                 kArgMax,     kArgMin,      kFft,          kBitcastConvert};
-  return equation.programs.empty() &&
+  return equation.programs.empty() && !HasPackedWords(equation) &&
          (HasTrait(equation.op, kElementwise | kRearranging | kFactorization) ||
           std::ranges::count(kOthers, equation.op) > 0);
 }

@@ -167,6 +167,7 @@ class JitCache::Impl {
     return {.donated = entry.donated,
             .threads = options_.threads,
             .math = options_.math,
+            .precision = options_.precision,
             .captured = FixedValues(entry.captured),
             .checks = options_.checks,
             .input_names = entry.input_names};
@@ -395,7 +396,7 @@ void JitCache::Call(const void* types, std::span<const Argument> arguments, Call
     const JitOptions& options = impl_->options();
     const Primitive call{OpCode::kCall,
                          CallAttrs{options.backend, options.threads, options.math,
-                                   options.compile_after, options.checks},
+                                   options.compile_after, options.checks, options.precision},
                          {program}};
     entry->watch.ShareWithRecording();
     const Arrays leaves = signature.Leaves();

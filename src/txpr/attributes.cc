@@ -138,12 +138,14 @@ void Fields(const WindowAttrs& a, W& w) {
 void Fields(const DotAttrs& a, W& w) {
   w("lhs_contracting", a.lhs_contracting)("rhs_contracting", a.rhs_contracting);
   w("lhs_batch", a.lhs_batch)("rhs_batch", a.rhs_batch);
+  if (a.packing != detail::Packing::kNone) w("packing", static_cast<int64_t>(a.packing));
 }
 void Fields(const ConvolutionAttrs& a, W& w) {
   w("lhs_layout", a.lhs_layout)("rhs_layout", a.rhs_layout)("out_layout", a.out_layout);
   w("strides", a.strides)("pad_low", a.pad_low)("pad_high", a.pad_high);
   w("lhs_dilation", a.lhs_dilation)("rhs_dilation", a.rhs_dilation);
   w("feature_groups", a.feature_groups)("batch_groups", a.batch_groups);
+  if (a.packing != detail::Packing::kNone) w("packing", static_cast<int64_t>(a.packing));
 }
 void Fields(const FftAttrs& a, W& w) { w("kind", a.kind)("lengths", a.lengths); }
 void Fields(const CholeskyAttrs& a, W& w) { w("lower", a.lower); }
@@ -166,6 +168,7 @@ void Fields(const CallAttrs& a, W& w) {
   w("backend", a.backend);
   if (a.threads != 0) w("threads", int64_t{a.threads});
   if (a.math == Math::kFast) w("fast_math", true);
+  if (a.precision != Precision::kFull) w("precision", static_cast<int64_t>(a.precision));
   if (a.compile_after != 0) w("compile_after", int64_t{a.compile_after});
   if (a.checks) w("checks", true);
 }

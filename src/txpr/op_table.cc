@@ -201,6 +201,13 @@ std::string_view NameOf(const Primitive& primitive) {
   return def != nullptr ? def->name : InfoOf(primitive.op).name;
 }
 
+bool HasPackedWords(const Primitive& primitive) {
+  return (primitive.op == OpCode::kDotGeneral &&
+          primitive.As<DotAttrs>().packing != detail::Packing::kNone) ||
+         (primitive.op == OpCode::kConvolution &&
+          primitive.As<ConvolutionAttrs>().packing != detail::Packing::kNone);
+}
+
 OpCode OpOf(Combiner combiner) {
   constexpr OpCode kOps[] = {OpCode::kAdd, OpCode::kMul, OpCode::kMin, OpCode::kMax};
   if (combiner > Combiner::kMax) Fail("the combiner must be add, mul, min or max");

@@ -100,6 +100,9 @@ inline bool IsComparison(OpCode op) { return HasTrait(op, kComparison); }
 inline bool IsCollective(OpCode op) { return HasTrait(op, kCollective); }
 
 // The elementwise op that kAdd, kMul, kMin or kMax stands for.
+// Whether it is a product that only the compiler of cpu can compute.
+bool HasPackedWords(const Primitive& primitive);
+
 OpCode OpOf(Combiner combiner);
 
 // The result types. Checks arity, types, attributes and the signatures of sub-programs: whatever

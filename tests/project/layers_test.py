@@ -47,6 +47,7 @@ def test_the_folders_of_the_compiler_keep_to_their_jobs():
         "blocks": {"ir", "cost", "options.h"},
         "cost": {"ir"},
         "schedule": {"ir", "cost", "blocks/code_passes.h"},
+        "narrow": {"ir", "cost", "options.h"},
         "constants": {"codegen/codegen.h"},
         "lower": {"ir", "blocks/fits.h", "blocks/outline.h", "constants", "cost", "options.h"},
         "codegen": {"ir", "cost"},

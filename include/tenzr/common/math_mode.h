@@ -16,6 +16,13 @@ enum class Math : uint8_t {
   kFast,
 };
 
+// What "cpu" may do to large float32 products and convolutions, where the processor gains by it.
+enum class Precision : uint8_t {
+  kFull,      // Nothing. Only a product of two narrow operands gets the narrow instructions.
+  kBFloat16,  // Round both operands to bfloat16, and sum in float32.
+  kInt8,      // Quantise constant weights once and the other operand on each call; sum in int32.
+};
+
 }  // namespace tenzr
 
 #pragma GCC visibility pop

@@ -31,6 +31,8 @@ struct LibraryOptions {
   bool casadi = false;
   // The type of CasADi's integers: "long long", or "int" for acados, which implies `casadi`.
   std::string casadi_int = "long long";
+  // Whether the compiler may narrow large float32 products.
+  Precision precision = Precision::kFull;
 };
 
 // Writes the C99 header NAME.h and the static library libNAME.a, or the source NAME.c, into

@@ -97,6 +97,8 @@ struct CompileOptions {
   int threads = 1;
   // Whether arithmetic may be rewritten as if it were exact.
   Math math = Math::kStrict;
+  // Whether the compiler may narrow large float32 products.
+  Precision precision = Precision::kFull;
 };
 
 // All the memory that one call of a CompiledFunction needs. It can be moved, but not copied.

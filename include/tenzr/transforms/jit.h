@@ -24,6 +24,8 @@ struct JitOptions {
   int compile_after = 0;
   // Interprets the function, and throws if an index is out of range or a NaN reaches a result.
   bool checks = false;
+  // Whether "cpu" may narrow large float32 products.
+  Precision precision = Precision::kFull;
 };
 
 struct ProfileTable;

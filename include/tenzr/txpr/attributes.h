@@ -127,8 +127,21 @@ struct WindowAttrs {
 };
 
 // The result's axes are the batch, then the others of the left, then the others of the right.
+namespace detail {
+// Only within the compiler of "cpu": each 32-bit element of a product's operands holds several
+// terms.
+enum class Packing : uint8_t {
+  kNone,
+  kBytes,        // Four of uint8 on the left, and of int8 on the right.
+  kSignedBytes,  // Four of int8.
+  kShorts,       // Two of int16.
+  kBFloat16,     // Two, in the bits of a float32.
+};
+}  // namespace detail
+
 struct DotAttrs {
   IntList lhs_contracting, rhs_contracting, lhs_batch, rhs_batch;
+  detail::Packing packing = {};
 };
 
 struct ConvolutionAttrs {
@@ -138,6 +151,7 @@ struct ConvolutionAttrs {
   IntList strides, pad_low, pad_high, lhs_dilation, rhs_dilation;  // One entry per spatial axis.
   int64_t feature_groups = 1;
   int64_t batch_groups = 1;
+  detail::Packing packing = {};
 };
 
 enum class FftKind : uint8_t { kForward, kInverse, kRealForward, kRealInverse };
@@ -213,6 +227,7 @@ struct CallAttrs {
   Math math = Math::kStrict;
   int compile_after = 0;
   bool checks = false;
+  Precision precision = Precision::kFull;
 };
 
 // Operands are captured values, then the state. The test and the body both take all of them.

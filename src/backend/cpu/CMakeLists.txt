@@ -6,7 +6,7 @@ target_sources(tenzr PRIVATE
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/guard.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
-  constants/derived.cc
+  constants/derived.cc narrow/narrow.cc narrow/quantized.cc narrow/words.cc
   cost/block_costs.cc cost/cost_model.cc cost/product_costs.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc
@@ -26,7 +26,7 @@ target_sources(tenzr PRIVATE
   codegen/perf_map.cc codegen/emit_expansion.cc codegen/emit_float_bits.cc codegen/identity.cc
   codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
   codegen/c_flow.cc codegen/c_source.cc codegen/c_terms.cc
-  codegen/compile.cc codegen/fingerprint.cc codegen/records.cc
+  codegen/compile.cc codegen/fingerprint.cc codegen/records.cc codegen/emit_word_dot.cc
   cache/cache.cc cache/folder.cc cache/key.cc
   runtime/code.cc runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)
 

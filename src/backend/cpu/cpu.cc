@@ -45,7 +45,7 @@ class Cpu : public Backend {
   std::unique_ptr<Executable> Compile(const Txpr& txpr, const ExecutableOptions& wanted) override {
     // The checks look at each op's result, which fused code never holds.
     if (interpreter::ChecksEnabled()) return interpreter::GetBackend().Compile(txpr, wanted);
-    Options options = HostOptions(wanted.threads, wanted.math);
+    Options options = HostOptions(wanted.threads, wanted.math, wanted.precision);
     options.donated = wanted.donated;
     options.general = Options::General::kByCost;
     return MakeExecutable(wanted.captured.empty()
@@ -63,7 +63,7 @@ Backend& GetBackend() {
 }
 
 std::string Show(const Txpr& txpr, Stage stage, const ExecutableOptions& wanted) {
-  Options options = HostOptions(wanted.threads, wanted.math);
+  Options options = HostOptions(wanted.threads, wanted.math, wanted.precision);
   options.verifies = true;
   const Plan plan = MakePlan(txpr, options, stage);
   if (stage == Stage::kLlvm) return CompileToLlvmText(plan);
@@ -74,15 +74,19 @@ std::string Show(const Txpr& txpr, Stage stage, const ExecutableOptions& wanted)
 
 namespace tenzr::backend {
 
-std::unique_ptr<RawProgram> CompileForRealTime(const Txpr& txpr, int threads, Math math) {
-  cpu::Options options = cpu::HostOptions(threads, math);
+std::unique_ptr<RawProgram> CompileForRealTime(const Txpr& txpr, int threads, Math math,
+                                               Precision precision) {
+  cpu::Options options = cpu::HostOptions(threads, math, precision);
   options.real_time = true;
   return std::make_unique<cpu::LoadedProgram>(cpu::Compiled(txpr, options));
 }
 
 StaticLibrary CompileLibrary(std::span<const LibraryEntry> entries, const std::string& triple,
-                             const std::string& cpu, Math math) {
-  cpu::Options options = {.target = cpu::NamedTarget(triple, cpu), .math = math, .real_time = true};
+                             const std::string& cpu, Math math, Precision precision) {
+  cpu::Options options = {.target = cpu::NamedTarget(triple, cpu),
+                          .math = math,
+                          .precision = precision,
+                          .real_time = true};
   options.target.is_standalone = true;
   options.profiles = options.target.is_source;  // Its comments name the scopes.
   // The last bits of what is computed from constants must not depend on the number of cores.

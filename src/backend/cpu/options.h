@@ -11,6 +11,7 @@ namespace tenzr::backend::cpu {
 struct Options {
   Target target;
   Math math = Math::kStrict;
+  Precision precision = Precision::kFull;
   Ints donated;  // The inputs that the program may overwrite.
   // Whether it is for CompiledFunction. Then no library call allocates, but for users' ops and
   // DebugPrint, and each result is written to memory of its own. Nothing is borrowed.

@@ -8,6 +8,7 @@
 #include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/ir/verify.h"
 #include "backend/cpu/lower/lower.h"
+#include "backend/cpu/narrow/narrow.h"
 #include "backend/cpu/schedule/passes.h"
 #include "backend/interpreter/interpreter.h"
 #include "kernels/parallel.h"
@@ -34,6 +35,7 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   if (options.math == Math::kFast) txpr = passes::FoldScales(txpr);
   if (passes::HasOp(txpr, OpCode::kConvolution))
     txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
+  if (MayNarrow(txpr, options)) txpr = NarrowProducts(txpr, options);
   if (passes::HasOp(txpr, OpCode::kWhile)) txpr = passes::HoistInvariants(txpr);
   // Expansions make more work on constants, such as Winograd's transform of the weights.
   txpr = Folded(Legalize(Folded(txpr), options));
@@ -45,8 +47,8 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
 
 }  // namespace
 
-Options HostOptions(int threads, Math math) {
-  Options options = {HostTarget(), math};
+Options HostOptions(int threads, Math math, Precision precision) {
+  Options options = {HostTarget(), math, precision};
   options.target.threads = std::min(threads > 0 ? threads : INT32_MAX, kernels::MaxThreads());
   return options;
 }

@@ -9,7 +9,8 @@
 namespace tenzr::backend::cpu {
 
 // For this machine. `threads` is the most to use, or 0 for the process's setting.
-Options HostOptions(int threads = 0, Math math = Math::kStrict);
+Options HostOptions(int threads = 0, Math math = Math::kStrict,
+                    Precision precision = Precision::kFull);
 
 // Takes any valid program. Stops after the passes of the stage `last`.
 Plan MakePlan(const Txpr& txpr, const Options& options, Stage last = Stage::kKernels);

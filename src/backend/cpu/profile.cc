@@ -46,6 +46,10 @@ Work WorkOf(const Plan& plan, const Kernel& kernel) {
   std::map<BufferId, double> touched;
   for (const Nest& nest : kernel.nests) {
     for (const Expr& expr : nest.exprs) {
+      if (expr.kind == Expr::kWordDot) {
+        const int64_t terms = TermsInWord(static_cast<Packing>(expr.value));
+        work.flops += static_cast<double>(2 * terms - 1) * Iterations(nest, expr.axes);
+      }
       if (expr.kind != Expr::kOp && expr.kind != Expr::kMulAdd) continue;
       work.flops +=
           FlopsOf(expr.op, expr.dtype, expr.kind == Expr::kMulAdd) * Iterations(nest, expr.axes);
@@ -198,7 +202,7 @@ namespace tenzr::backend {
 
 ProfileTable ProfileProgram(const Txpr& txpr, const ExecutableOptions& wanted,
                             const Executable& plain, const std::vector<Value>& inputs) {
-  cpu::Options options = cpu::HostOptions(wanted.threads, wanted.math);
+  cpu::Options options = cpu::HostOptions(wanted.threads, wanted.math, wanted.precision);
   options.donated = wanted.donated;
   options.general = cpu::Options::General::kByCost;
   options.profiles = true;

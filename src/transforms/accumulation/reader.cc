@@ -172,7 +172,7 @@ class Reader {
   }
 
   Vertices ReadProduct(const Equation& equation) {
-    const auto& [lhs_terms, rhs_terms, lhs_batch, rhs_batch] = equation.As<DotAttrs>();
+    const auto& [lhs_terms, rhs_terms, lhs_batch, rhs_batch, packing] = equation.As<DotAttrs>();
     const VarId lhs = equation.inputs[0], rhs = equation.inputs[1];
     const auto by_rows = [&](VarId var, const Ints& batch, const Ints& terms) {
       const Ints free = OtherAxes(txpr_.ShapeOf(var).Rank(), Join(batch, terms));

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // Batching of control flow, calls, custom rules and users' ops.
 
+#include "backend/backend.h"
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
+#include "transforms/batching/sizes.h"
 #include "transforms/each_result.h"
 
 namespace tenzr {
@@ -24,6 +26,12 @@ Array SelectExamples(const Array& chosen, const Array& on_true, const Array& on_
 Batch BatchCall(const Primitive& call, const Batch& in) {
   const Derived mapped =
       BatchProgram(call.programs[0], in.batched, EachResult(call.programs[0], false), in);
+  // On cpu, the sizes share their code.
+  if (const auto* attrs = call.op == OpCode::kCall ? &call.As<CallAttrs>() : nullptr;
+      attrs != nullptr &&
+      (attrs->backend.empty() ? backend::DefaultName() : attrs->backend) != "cpu") {
+    WarnOfManySizes(call.programs[0]);
+  }
   return {Bind({call.op, call.attributes, {mapped.program}}, in.values), mapped.results, in.size};
 }
 

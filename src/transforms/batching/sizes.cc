@@ -4,6 +4,7 @@
 #include "transforms/batching/sizes.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "transforms/cache_limits.h"
 #include "txpr/program.h"
@@ -14,6 +15,7 @@ namespace {
 struct RecentSizes {
   std::mutex mutex;
   std::vector<std::pair<int64_t, Program>> holders;  // The latest is last.
+  bool has_warned = false;
 };
 
 RecentSizes& RecentSizesOf(const Program& program) {
@@ -35,6 +37,16 @@ Program HolderFor(const Program& program, int64_t size) {
     holders.emplace_back(size, Txpr());
   }
   return holders.back().second;
+}
+
+void WarnOfManySizes(const Program& program) {
+  RecentSizes& recent = RecentSizesOf(program);
+  const std::lock_guard lock(recent.mutex);
+  if (recent.holders.size() < kTracesBeforeWarning || std::exchange(recent.has_warned, true))
+    return;
+  std::cerr << "tenzr: warning: Jit has compiled one function " << recent.holders.size()
+            << " times because the size that Vmap maps it over keeps changing; pad batches to a "
+               "few sizes\n";
 }
 
 }  // namespace tenzr

@@ -10,4 +10,7 @@ namespace tenzr {
 // That of the size used longest ago is dropped when there are too many.
 Program HolderFor(const Program& program, int64_t size);
 
+// Warns, once, when the program of a Jit has been mapped over many sizes.
+void WarnOfManySizes(const Program& program);
+
 }  // namespace tenzr

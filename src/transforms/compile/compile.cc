@@ -178,9 +178,11 @@ CompiledFunction Compile(const Txpr& program, const CompileOptions& options) {
   for (const Equation* stray : CollectivesOf(program)) FailOnUnboundAxis(*stray);
   CompiledFunction function;
   function.state_.reset(new detail::CompiledState{
-      WithinMemory(
-          "compiling",
-          [&] { return backend::CompileForRealTime(program, options.threads, options.math); }),
+      WithinMemory("compiling",
+                   [&] {
+                     return backend::CompileForRealTime(program, options.threads, options.math,
+                                                        options.precision);
+                   }),
       Join(program.InputTypes(), program.OutputTypes()), program.InBinders().size()});
   return function;
 }

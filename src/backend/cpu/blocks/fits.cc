@@ -92,6 +92,7 @@ class Fit {
       case kBitcastConvert:
         return Dims(in[0]) == result;
       case kDotGeneral: {
+        if (HasPackedWords(equation_)) return false;
         const int64_t terms = Product(Pick(Dims(in[0]), equation_.As<DotAttrs>().lhs_contracting));
         return Product(result) * terms <= cost::kMaxBlockProducts &&
                (rows_ == 1 || terms <= cost::kMaxRowBlockTerms);

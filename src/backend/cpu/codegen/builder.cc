@@ -294,6 +294,15 @@ Val Ir::Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads)
   return Call(callee, std::move(args), LLVMGetReturnType(LLVMGlobalGetValueType(callee)));
 }
 
+Val Ir::OnBits(std::string_view name, Vals args, std::vector<Type> overloads) {
+  const Val callee =
+      LLVMGetIntrinsicDeclaration(module_.get(), LLVMLookupIntrinsicID(name.data(), name.size()),
+                                  overloads.data(), overloads.size());
+  for (size_t i = 0; i < args.size(); ++i)
+    args[i] = Bitcast(args[i], LLVMTypeOf(LLVMGetParam(callee, i)));
+  return Call(callee, std::move(args), LLVMGetReturnType(LLVMGlobalGetValueType(callee)));
+}
+
 Val Ir::Call(Val callee, Vals args, Type result) {
   if (result == nullptr) result = LLVMVoidTypeInContext(module_.context());
   if (const Record* record = module_.records().Of(callee))

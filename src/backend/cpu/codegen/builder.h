@@ -133,6 +133,8 @@ class Ir {
 
   // `overloads` defaults to the type of the first argument.
   Val Intrinsic(std::string_view name, Vals args, std::vector<Type> overloads = {});
+  // An intrinsic, with the arguments' bits taken as the types that it declares.
+  Val OnBits(std::string_view name, Vals args, std::vector<Type> overloads);
   // A general callee is found through the table.
   Val Call(Val callee, Vals args, Type result = nullptr);
   // The function whose record is at this address.

@@ -32,6 +32,9 @@ Val ListedAddress(Ir& ir, int64_t position);
 void ForEachTask(Ir& ir, int64_t items, int64_t tasks,
                  const std::function<void(Val task, Val first, Val last)>& body);
 
+// emit_word_dot.cc: in each lane, `sum` plus the dot product of the terms in the two words.
+Val EmitWordDot(Ir& ir, Packing packing, Val sum, Val a, Val b);
+
 // emit_float_bits.cc: between float32 and the 16-bit floats.
 Val WidenHalf(Ir& ir, Val x, DType from);
 Val NarrowToHalf(Ir& ir, Val x, DType to);

@@ -258,6 +258,10 @@ Val NestEmitter::Compute(ExprId id) {
         return ir_.FromStored(expr.dtype, ir_.Shuffle(whole, whole, Range(lanes)));
       }
       return Read(static_cast<BufferId>(expr.value), expr.args[0], lanes, expr.factors[0]);
+    case Expr::kWordDot:
+      return EmitWordDot(ir_, static_cast<Packing>(expr.value),
+                         LLVMConstNull(ir_.TypeOf(expr.dtype, lanes)), InLanes(expr.args[0], lanes),
+                         InLanes(expr.args[1], lanes));
     case Expr::kMulAdd:
       return ir_.Intrinsic("llvm.fmuladd",
                            {InLanes(expr.args[0], lanes), InLanes(expr.args[1], lanes),

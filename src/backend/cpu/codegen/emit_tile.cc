@@ -147,6 +147,13 @@ class TileEmitter {
                                  : EmitOp(ir_, expr.op, operand, expr.dtype, args);
   }
 
+  Val WithTerm(Val sum, Val a, Val b) {
+    if (const Expr& term = exprs_[store_.value]; term.kind == Expr::kWordDot)
+      return EmitWordDot(ir_, static_cast<Packing>(term.value), sum, a, b);
+    return IsFloating(dtype_) ? ir_.Intrinsic("llvm.fmuladd", {a, b, sum})
+                              : ir_.Binary(LLVMAdd, ir_.Binary(LLVMMul, a, b), sum);
+  }
+
   // Takes `count` terms, which is 1 unless the vectors lie along them.
   void EmitTerms(int64_t count, Val mask = nullptr) {
     values_.clear();
@@ -162,10 +169,7 @@ class TileEmitter {
                                           : x);
       }
       const Val sum = ir_.Load(ir_.TypeOf(dtype_, copy.lanes), copy.sum);
-      ir_.Store(IsFloating(dtype_)
-                    ? ir_.Intrinsic("llvm.fmuladd", {args[0], args[1], sum})
-                    : ir_.Binary(LLVMAdd, ir_.Binary(LLVMMul, args[0], args[1]), sum),
-                copy.sum);
+      ir_.Store(WithTerm(sum, args[0], args[1]), copy.sum);
     }
   }
 

@@ -90,6 +90,10 @@ Subtarget SubtargetOf(const Family& family, const Target& target) {
 Target Described(const Family& family, Target target) {
   const Subtarget subtarget = SubtargetOf(family, target);
   const auto has = [&](const char* features) { return subtarget->checkFeatures(features); };
+  for (const TileRow& row : kTileTable) {
+    if (family.backend == row.family && has(row.features))
+      target.tile_rows |= 1U << (&row - kTileTable);
+  }
   if (family.backend == "X86") {
     target.vector_bytes = has("+avx512f") ? 64 : has("+avx") ? 32 : 16;
     target.vector_registers = has("+avx512f") ? 32 : 16;
@@ -169,6 +173,7 @@ Target NamedTarget(const std::string& triple, const std::string& cpu) {
     Target target = NamedTarget(HostTarget().triple, "default");
     target.vector_registers = 16;
     target.has_fma = false;
+    target.tile_rows = 0;
     target.last_cache_bytes = INT64_MAX;
     target.is_source = true;
     return target;

@@ -45,7 +45,8 @@ int64_t OfIteration(const Nest& nest) {
   int64_t cost = std::ssize(nest.stores);
   for (const Expr& expr : nest.exprs) {
     if (expr.kind == Expr::kOp) cost += OfOp(expr);
-    if (expr.kind == Expr::kLoad || expr.kind == Expr::kMulAdd) ++cost;
+    if (expr.kind == Expr::kLoad || expr.kind == Expr::kMulAdd || expr.kind == Expr::kWordDot)
+      ++cost;
   }
   return cost;
 }

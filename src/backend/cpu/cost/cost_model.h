@@ -153,6 +153,7 @@ double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_
                       int64_t lanes);
 // With so few rows a factor is read where it lies, and widened in registers if it is narrow.
 inline constexpr int64_t kMaxUnpackedRows = 8;
+inline constexpr int64_t kMinAlwaysPacked = 128;  // The columns of constant weights.
 inline constexpr int64_t kMaxWideningCost = 6;
 // So is one whose elements lie within so many bytes, which the first-level cache holds.
 inline constexpr int64_t kMaxUnpackedBytes = 16 << 10;
@@ -183,6 +184,12 @@ int64_t WinogradTile(const Ints& result, int64_t input_features, bool has_consta
 struct Tile {
   int64_t sums = 1, streamed = 1, shared = 1;
 };
+// A narrow product needs so many terms, results on its wider side, and multiplications.
+inline constexpr int64_t kMinNarrowTerms = 16, kMinNarrowSide = 16, kMinNarrowWork = 1 << 13;
+// Precision narrows one with so many multiplications, if each operand that it must round on every
+// call is used for kMinNarrowSide results.
+inline constexpr int64_t kMinRoundedTerms = 32, kMinRoundedWork = 1 << 17;
+
 inline constexpr int64_t kMaxTileVectors = 4;
 inline constexpr int64_t kMaxTileRows = 12;
 // Attention's sizes change with each length, and each shape of tile is a function to compile.

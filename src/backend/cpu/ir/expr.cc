@@ -196,6 +196,10 @@ ExprId Exprs::Select(ExprId test, ExprId a, ExprId b) {
   return Op(OpCode::kSelect, nodes_[a].dtype, {test, a, b});
 }
 
+ExprId Exprs::WordDot(detail::Packing packing, ExprId left, ExprId right) {
+  return Intern({Expr::kWordDot, nodes_[left].dtype, static_cast<int64_t>(packing), {left, right}});
+}
+
 ExprId Exprs::AddTerm(ExprId total, ExprId term) {
   const Expr& expr = nodes_[term];
   if (expr.kind != Expr::kOp || expr.op != OpCode::kMul || !IsFloating(expr.dtype)) {

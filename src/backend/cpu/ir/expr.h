@@ -33,6 +33,7 @@ struct Expr {
     kBelow,     // Whether 0 <= args[0] < value.
     kLoad,      // Element args[0] of buffer `value`. Outside its factors[0] elements, any value.
     kMulAdd,    // args[0] args[1] + args[2], where the product need not be rounded.
+    kWordDot,   // The dot product of the terms in two words, whose Packing is `value`.
     kOp,        // An elementwise primitive.
   };
 
@@ -80,6 +81,7 @@ class Exprs {
             std::shared_ptr<const ElementProgram> function = nullptr);
   ExprId Convert(ExprId x, DType dtype) { return Op(OpCode::kConvert, dtype, {x}); }
   ExprId Select(ExprId test, ExprId a, ExprId b);
+  ExprId WordDot(detail::Packing packing, ExprId left, ExprId right);
   // One step of a reduction by addition.
   ExprId AddTerm(ExprId total, ExprId term);
   ExprId And(ExprId a, ExprId b) { return Op(OpCode::kAnd, DType::kBool, {a, b}); }

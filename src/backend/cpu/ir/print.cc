@@ -44,6 +44,7 @@ std::string Definition(const Exprs& exprs, const Expr& expr) {
     case Expr::kQuotient: return Format("({}) / {}", args, expr.value);
     case Expr::kModulo: return Format("({}) % {}", args, expr.value);
     case Expr::kClamped: return Format("clamp(0, {}, {})", args, expr.value);
+    case Expr::kWordDot: return Format("dot_of_words({})", args);
     case Expr::kMulAdd: return Format("mul_add({})", args);
     case Expr::kBelow: return Format("0 <= {} < {}", args, expr.value);
     case Expr::kLoad: return Format("b{}[{} of {}]", expr.value, args, expr.factors[0]);

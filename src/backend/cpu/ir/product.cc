@@ -47,7 +47,7 @@ std::optional<ProductAxes> ProductAxes::Of(const Nest& nest) {
   if (nest.exprs.size() > kMaxProductExprs) return std::nullopt;
   const int64_t lanes = VectorAxisOf(nest);
   if (lanes == kNone || !HasStrides(nest, std::bit_width(nest.inner) - 1) ||
-      term.kind != Expr::kOp || term.op != OpCode::kMul)
+      (term.kind != Expr::kWordDot && (term.kind != Expr::kOp || term.op != OpCode::kMul)))
     return std::nullopt;
   const auto moves = [&](ExprId id, int64_t axis) {
     return (nest.exprs[id].axes & AxisBit(axis)) != 0;
@@ -86,7 +86,8 @@ bool LoadsWholeVectors(const Nest& nest, ExprId value, int64_t axis) {
     const int64_t stride = nest.exprs.Stride(expr.args[0], axis).value_or(-1);
     return (stride == 0 || stride == 1) && offset.low >= 0 && offset.high < expr.factors[0];
   }
-  return (expr.kind == Expr::kConstant || expr.kind == Expr::kOp || expr.kind == Expr::kMulAdd) &&
+  return (expr.kind == Expr::kConstant || expr.kind == Expr::kOp || expr.kind == Expr::kMulAdd ||
+          expr.kind == Expr::kWordDot) &&
          std::ranges::all_of(expr.args,
                              [&](ExprId arg) { return LoadsWholeVectors(nest, arg, axis); });
 }

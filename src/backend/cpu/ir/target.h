@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "backend/cpu/ir/tile_table.h"
 #include "tenzr/common/dtype.h"
 
 namespace tenzr::backend::cpu {
@@ -33,6 +34,19 @@ struct Target {
   bool is_standalone = false;
   // Whether it is printed as C. That has no vectors, and its functions are libm's.
   bool is_source = false;
+
+  uint32_t tile_rows = 0;  // A bit for each row of kTileTable that it has.
+  // For tests: a layout that is used as if it had a row, but computed by plain instructions.
+  Packing emulated = Packing::kNone;
+
+  // Null if it has none.
+  const TileRow* RowFor(Packing packing) const {
+    for (const TileRow& row : kTileTable) {
+      if (row.packing == packing && (tile_rows >> (&row - kTileTable) & 1) != 0) return &row;
+    }
+    return nullptr;
+  }
+  bool Takes(Packing packing) const { return emulated == packing || RowFor(packing) != nullptr; }
 
   // Whether general code takes the ragged end of an axis this long under a mask. Otherwise it has a
   // variant for each width. Without AVX-512, a masked store can cost as much as a short row.

@@ -100,6 +100,9 @@ class NestVerifier {
         fits = takes(1, DType::kInt64) && expr.dtype == CheckedBuffer(plan_, expr.value).dtype &&
                expr.factors[0] > 0 && expr.factors[0] <= IndexedSize(expr.value);
         break;
+      case Expr::kWordDot:
+        fits = takes(2, expr.dtype) && SizeOf(expr.dtype) == 4;
+        break;
       case Expr::kMulAdd:
         fits = takes(3, expr.dtype) && IsFloating(expr.dtype);
         break;

@@ -134,8 +134,9 @@ class Legality {
   int64_t WinogradTile() const {
     const auto& attrs = equation_.As<ConvolutionAttrs>();
     const Ints weights = Pick(txpr_.ShapeOf(equation_.inputs[1]).Dims(), attrs.rhs_layout);
-    if (options_.math != Math::kFast || !IsFloating(ResultType().dtype) ||
-        Part(weights, 2) != Ints{3, 3} || attrs.feature_groups * attrs.batch_groups > 1 ||
+    if (options_.math != Math::kFast || attrs.packing != Packing::kNone ||
+        !IsFloating(ResultType().dtype) || Part(weights, 2) != Ints{3, 3} ||
+        attrs.feature_groups * attrs.batch_groups > 1 ||
         Join<int64_t>(attrs.strides, attrs.lhs_dilation, attrs.rhs_dilation) != Ints(6, 1)) {
       return 0;
     }

@@ -88,7 +88,7 @@ void Lowering::EmitPanels(const Contraction& product, const Panels& panels, cons
   const Strided& out = product.out;
   const ExprId offset = f.exprs().Sum(
       Part(at, 0, panel + 2), Join(out.strides, Ints{panels.width, 1}), out.offset + panels.first);
-  f.nest().stores = {{out.buffer, offset, f.Combine(Combiner::kMul, left, vector),
+  f.nest().stores = {{out.buffer, offset, product.multiply(f, left, vector),
                       f.nest().inner != 0 ? Store::kReduce : Store::kPlain, Combiner::kAdd}};
   EmitProduct(std::move(f.nest()));
 }

@@ -48,6 +48,12 @@ BufferId Lowering::Claim(const Destination& destination) {
   return buffer_of_[var] != kNone ? buffer_of_[var] : Define(var, NewBuffer(var));
 }
 
+ExprId Lowering::Multiplier::operator()(Formulas& f, ExprId of_rows, ExprId of_columns) const {
+  if (packing == Packing::kNone) return f.Combine(Combiner::kMul, of_rows, of_columns);
+  if (rows_are_right) std::swap(of_rows, of_columns);
+  return f.exprs().WordDot(packing, of_rows, of_columns);
+}
+
 // One operand of a dot_general, with its axes as [batch, free, terms].
 struct Lowering::DotOperand {
   DotOperand(const Lowering& lowering, const Equation& dot, int side)
@@ -99,18 +105,27 @@ void Lowering::LowerProduct(const Equation& dot) {
   const int64_t terms = Product(operands[0].TermDims());
   const int64_t lanes = plan_.target.vector_bytes / SizeOf(txpr_.DtypeOf(result));
   // By whether the vectors lie along the terms, and then by the side that is not streamed.
-  const double times[] = {cost::OfProductAcross(sides[0], sides[1], terms, lanes),
-                          cost::OfProductAcross(sides[1], sides[0], terms, lanes),
-                          cost::OfProductAlong(sides[0], sides[1], terms, lanes),
-                          cost::OfProductAlong(sides[1], sides[0], terms, lanes)};
+  double times[] = {cost::OfProductAcross(sides[0], sides[1], terms, lanes),
+                    cost::OfProductAcross(sides[1], sides[0], terms, lanes),
+                    cost::OfProductAlong(sides[0], sides[1], terms, lanes),
+                    cost::OfProductAlong(sides[1], sides[0], terms, lanes)};
+  // Weights have one packed form, whatever the number of rows.
+  for (const int side : {0, 1}) {
+    if (sides[side].is_constant && !sides[1 - side].is_constant &&
+        sides[side].size >= cost::kMinAlwaysPacked &&
+        sides[1 - side].size > cost::kMaxUnpackedRows) {
+      times[side] = INFINITY;
+    }
+  }
   const int64_t best = std::ranges::min_element(times) - times;
   const DotOperand &rows = operands[best % 2], &streamed = operands[1 - best % 2];
-  if (best >= 2) return MultiplyAlongTerms(rows, streamed, destinations.back());
-  MultiplyAcrossColumns(rows, streamed, result, destinations);
+  const Multiplier multiply = {dot.As<DotAttrs>().packing, best % 2 == 1};
+  if (best >= 2) return MultiplyAlongTerms(rows, streamed, destinations.back(), multiply);
+  MultiplyAcrossColumns(rows, streamed, result, destinations, multiply);
 }
 
 void Lowering::MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matrix,
-                                  const Destination& destination) {
+                                  const Destination& destination, Multiplier multiply) {
   const bool is_ready = rows.factor.IsLoad() && rows.factor.RunsAlong(rows.terms);
   const Factor few = is_ready ? rows.factor : Stored(rows.factor, Role::kPlain);
   const size_t batch = matrix.factor.dims().size() - matrix.free.size() - matrix.terms.size();
@@ -124,14 +139,15 @@ void Lowering::MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matr
   const Ints axes = Join(Range(static_cast<int64_t>(batch)), matrix.in_result, rows.in_result);
   const ExprId offset = f.exprs().Sum(Join(shared, of_matrix, of_rows),
                                       Pick(destination.strides, axes), destination.strides.back());
-  f.nest().stores = {{Claim(destination), offset, f.Combine(Combiner::kMul, left, right),
-                      Store::kReduce, Combiner::kAdd}};
+  f.nest().stores = {
+      {Claim(destination), offset, multiply(f, left, right), Store::kReduce, Combiner::kAdd}};
   EmitProduct(std::move(f.nest()));
 }
 
 // If no destination has the columns last, the product is written so and then transposed.
 void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns,
-                                     VarId result, const std::vector<Destination>& destinations) {
+                                     VarId result, const std::vector<Destination>& destinations,
+                                     Multiplier multiply) {
   const Ints& dims = DimsOf(result);
   const Ints batch = Range(std::ssize(dims) - std::ssize(Join(rows.free, columns.free)));
   const Ints leading = Join(batch, rows.in_result), order = Join(leading, columns.in_result);
@@ -159,7 +175,8 @@ void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& c
                     rows.TermDims(),
                     left,
                     right,
-                    {buffer, strides.back(), Pick(strides, leading)}},
+                    {buffer, strides.back(), Pick(strides, leading)},
+                    multiply},
                    !is_ready);
   if (is_direct) return;
   const DType dtype = txpr_.DtypeOf(result);
@@ -196,7 +213,8 @@ void Lowering::LowerConvolution(const Equation& convolution) {
   };
   const Strided out = {Define(result, NewBuffer(result)), 0,
                        Join(Ints{columns}, Part(DenseStrides(dims), 0, last))};
-  LowerContraction({{groups}, rows, columns, terms, left, right, out, true}, false);
+  LowerContraction({{groups}, rows, columns, terms, left, right, out, {attrs.packing, false}, true},
+                   false);
 }
 
 }  // namespace tenzr::backend::cpu

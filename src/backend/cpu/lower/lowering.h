@@ -40,6 +40,13 @@ class Lowering {
     Ints strides;  // Along the result's axes, and then the start.
   };
   struct DotOperand;
+  // How a factor from the rows and one from the columns make a term.
+  struct Multiplier {
+    ExprId operator()(Formulas& f, ExprId of_rows, ExprId of_columns) const;
+
+    Packing packing;
+    bool rows_are_right;  // Of the equation.
+  };
   // out[batch, rows, column] = the sum over the terms of left * right.
   struct Contraction {
     Ints batch, rows;
@@ -48,7 +55,8 @@ class Lowering {
     Factor left;  // Its axes are the batch, rows and terms.
     std::function<ExprId(Formulas&, const ExprIds& batch, ExprId column, const ExprIds& terms)>
         right;
-    Strided out;              // Its strides are those of the batch and rows.
+    Strided out;  // Its strides are those of the batch and rows.
+    Multiplier multiply;
     bool has_groups = false;  // Whether the batch lies within the rows in memory.
   };
   // Consecutive runs of `width` columns, from column `first`.
@@ -115,9 +123,9 @@ class Lowering {
   BufferId Claim(const Destination& destination);
   void LowerProduct(const Equation& dot);
   void MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matrix,
-                          const Destination& destination);
+                          const Destination& destination, Multiplier multiply);
   void MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns, VarId result,
-                             const std::vector<Destination>& destinations);
+                             const std::vector<Destination>& destinations, Multiplier multiply);
   void LowerConvolution(const Equation& convolution);
 
   // lower_panels.cc

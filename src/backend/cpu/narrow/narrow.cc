@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: Apache-2.0
+// Chooses the packing of each product, and keeps zero points and scales out of its sum.
+
+#include "backend/cpu/narrow/narrow.h"
+
+#include "backend/cpu/cost/cost_model.h"
+#include "backend/cpu/narrow/quantized.h"
+#include "backend/cpu/narrow/words.h"
+#include "common/lists.h"
+#include "passes/constants.h"
+#include "passes/passes.h"
+
+namespace tenzr::backend::cpu {
+namespace {
+
+using enum OpCode;
+
+// With more, a sum of products of 9-bit numbers could pass int32.
+constexpr int64_t kMaxExactTerms = INT32_MAX / (383 * 383);
+
+class Narrowing {
+ public:
+  Narrowing(passes::Rewriter& rewriter, const Equation& equation, Contraction product,
+            const Options& options)
+      : rewriter_(rewriter),
+        equation_(equation),
+        product_(std::move(product)),
+        target_(options.target),
+        options_(options),
+        left_(rewriter.out(), equation.inputs[0]),
+        right_(rewriter.out(), equation.inputs[1]) {}
+
+  std::optional<Value> Run() {
+    const int64_t wider_side = std::max(product_.UsesOf(0), product_.UsesOf(1));
+    if (product_.terms() < cost::kMinNarrowTerms || wider_side < cost::kMinNarrowSide ||
+        product_.terms() * product_.results() < cost::kMinNarrowWork ||
+        (product_.is_convolution() && product_.UsesOf(0) < cost::kMinProductFeatures)) {
+      return std::nullopt;
+    }
+    std::optional<Value> result = InIntegers();
+    if (!result) result = InBFloat16();
+    return result ? std::optional(result->As(left_.dtype())) : std::nullopt;
+  }
+
+ private:
+  bool MayRound(Precision precision) const {
+    const auto repays = [&](int i) {
+      return product_.side(i).is_constant || product_.UsesOf(i) >= cost::kMinNarrowSide;
+    };
+    return options_.precision == precision && left_.dtype() == DType::kFloat32 &&
+           product_.terms() >= cost::kMinRoundedTerms &&
+           product_.terms() * product_.results() >= cost::kMinRoundedWork && repays(0) && repays(1);
+  }
+
+  // Winograd's method saves more than the narrow instruction does, and needs the precision.
+  bool SuitsWinograd() const {
+    if (!product_.is_convolution() || options_.math != Math::kFast) return false;
+    const auto& attrs = equation_.As<ConvolutionAttrs>();
+    return Part(Pick(right_.dims(), attrs.rhs_layout), 2) == Ints{3, 3} &&
+           attrs.feature_groups * Product(attrs.strides) * Product(attrs.rhs_dilation) == 1;
+  }
+
+  std::optional<Value> InBFloat16() {
+    if (!target_.Takes(Packing::kBFloat16) || !product_.Divides(2)) return std::nullopt;
+    const bool rounds = MayRound(Precision::kBFloat16) && !SuitsWinograd();
+    const auto narrow = [&](const Value& x) {
+      const std::optional<Value> found = FindBFloat16(rewriter_, x.var());
+      return found || !rounds ? found : x.As(DType::kBFloat16);
+    };
+    const std::optional<Value> a = narrow(left_), b = narrow(right_);
+    if (!a || !b) return std::nullopt;
+    return product_.OfWords(Packing::kBFloat16, product_.Padded(*a), *b);
+  }
+
+  std::optional<Quantized> Found(int side) {
+    std::optional<Quantized> found = FindQuantized(rewriter_, equation_.inputs[side]);
+    return found && found->IsEvenAlong(product_.side(side).terms) ? found : std::nullopt;
+  }
+
+  // Bytes are twice as fast as shorts. But a zero point of a convolution's weights would need the
+  // sum of each window.
+  Packing PackingFor(const Quantized& weights) const {
+    if (!product_.is_convolution() || weights.As(DType::kInt8).IsCentred()) {
+      for (const Packing packing : {Packing::kBytes, Packing::kSignedBytes}) {
+        if (target_.Takes(packing) && product_.Divides(4)) return packing;
+      }
+    }
+    return target_.Takes(Packing::kShorts) && product_.Divides(2) ? Packing::kShorts
+                                                                  : Packing::kNone;
+  }
+
+  std::optional<Value> InIntegers() {
+    // Integers wrap alike in any order.
+    if (IsFloating(left_.dtype()) && product_.terms() > kMaxExactTerms) return std::nullopt;
+    std::optional<Quantized> a = Found(0), b = Found(1);
+    const bool rounds =
+        MayRound(Precision::kInt8) && product_.side(1).is_constant && !equation_.scope.IsBackward();
+    if (!b && rounds) b = QuantizedWeights(right_, product_.side(1).terms);
+    const Packing packing = b && (a || rounds) ? PackingFor(*b) : Packing::kNone;
+    if (packing == Packing::kNone) return std::nullopt;
+    if (!a) {
+      a = QuantizedActivations(product_.Padded(left_), product_.side(0).terms);
+    } else if (product_.is_convolution()) {
+      if (!a->HasOneByteAsZero()) return std::nullopt;
+      a->bytes = product_.Padded(a->bytes, a->ZeroPoint().As(a->bytes.dtype()));
+    }
+    Value result = packing == Packing::kShorts ? OfShorts(*a, *b) : OfBytes(packing, *a, *b);
+    if (!a->scale && !b->scale) return result;
+    std::optional<Value> scale;
+    if (b->scale) scale = product_.InResult(1, *b->scale);
+    if (a->scale)
+      scale = scale ? *scale * product_.InResult(0, *a->scale) : product_.InResult(0, *a->scale);
+    return result.As(DType::kFloat32) * *scale;
+  }
+
+  Value OfShorts(const Quantized& a, const Quantized& b) const {
+    const auto centred = [](const Quantized& x) {
+      return x.bytes.As(DType::kInt16) - x.ZeroPoint().As(DType::kInt16);
+    };
+    return product_.OfWords(Packing::kShorts, centred(a), centred(b));
+  }
+
+  // With each sum over the terms, (a - p)(b - q) = ab - p sum(b - q) - q sum(a).
+  Value OfBytes(Packing packing, const Quantized& left, const Quantized& right) const {
+    const Quantized a = left.As(packing == Packing::kBytes ? DType::kUInt8 : DType::kInt8);
+    const Quantized b = right.As(DType::kInt8);
+    const auto sum = [&](int side, const Value& x) {
+      return product_.InResult(side, Reduced(Combiner::kAdd, x, product_.side(side).terms));
+    };
+    Value total = product_.OfWords(packing, a.bytes, b.bytes);
+    if (!a.IsCentred()) {
+      total = total - product_.InResult(0, a.ZeroPoint()) *
+                          sum(1, b.bytes.As(DType::kInt32) - b.ZeroPoint());
+    }
+    if (!b.IsCentred())
+      total = total - product_.InResult(1, b.ZeroPoint()) * sum(0, a.bytes.As(DType::kInt32));
+    return total;
+  }
+
+  passes::Rewriter& rewriter_;
+  const Equation& equation_;
+  const Contraction product_;
+  const Target& target_;
+  const Options& options_;
+  Value left_, right_;
+};
+
+// The same product with its operands exchanged, and the order of axes that restores its result.
+std::pair<Equation, Ints> Exchanged(Equation dot, const Types& operands) {
+  const auto& [lhs_terms, rhs_terms, lhs_batch, rhs_batch, packing] = dot.As<DotAttrs>();
+  const int64_t batch = std::ssize(lhs_batch), shared = batch + std::ssize(lhs_terms);
+  const int64_t middle = batch + operands[1].shape.Rank() - shared;
+  const Ints order = Join(Range(batch), Range(middle, middle + operands[0].shape.Rank() - shared),
+                          Range(batch, middle));
+  std::swap(dot.inputs[0], dot.inputs[1]);
+  dot.attributes = DotAttrs{rhs_terms, lhs_terms, rhs_batch, lhs_batch};
+  return {std::move(dot), order};
+}
+
+}  // namespace
+
+bool MayNarrow(const Txpr& txpr, const Options& options) {
+  if (options.target.tile_rows == 0 && options.target.emulated == Packing::kNone) return false;
+  const auto is_narrow = [](const ArrayType& type) {
+    return type.dtype == DType::kBFloat16 || (IsInteger(type.dtype) && SizeOf(type.dtype) == 1);
+  };
+  const auto holds_one = [&](const Equation& equation) {
+    return std::ranges::any_of(equation.programs,
+                               [&](const Program& inner) { return MayNarrow(*inner, options); });
+  };
+  return options.precision != Precision::kFull ||
+         std::ranges::any_of(txpr.Variables(), is_narrow) ||
+         std::ranges::any_of(txpr.Equations(), holds_one);
+}
+
+Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
+  const std::vector<bool> is_constant = passes::ConstantVariables(txpr);
+  const auto narrow = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    if (equation.op != kDotGeneral && equation.op != kConvolution) return std::nullopt;
+    const Equation& original = rewriter.original();
+    std::array<bool, 2> constants = {is_constant[original.inputs[0]],
+                                     is_constant[original.inputs[1]]};
+    const ArrayType& type = txpr.TypeOf(original.outputs[0]);
+    const bool is_too_wide = SizeOf(type.dtype) > 4 || IsUnsignedInteger(type.dtype);
+    if ((constants[0] && constants[1]) || type.shape.NumElements() == 0 || is_too_wide)
+      return std::nullopt;
+    // Weights go on the right.
+    Ints order = Range(type.shape.Rank());
+    if (constants[0] && equation.op == kDotGeneral) {
+      std::tie(equation, order) = Exchanged(equation, txpr.TypesOf(original.inputs));
+      constants = {false, true};
+    }
+    const Contraction product(equation, rewriter.out().TypesOf(equation.inputs),
+                              Pick(type.shape.Dims(), InversePermutation(order)), constants);
+    const std::optional<Value> result = Narrowing(rewriter, equation, product, options).Run();
+    return result ? std::optional(VarIds{result->Transposed(order).var()}) : std::nullopt;
+  };
+  const auto inner = [&](const Txpr& program) { return NarrowProducts(program, options); };
+  const auto tidy = [](const Txpr& written) {
+    return passes::EliminateDeadCode(
+        passes::EliminateCommonSubexpressions(passes::SimplifyAlgebra(written)));
+  };
+  return tidy(passes::Rewriter::Run(txpr, inner, narrow));
+}
+
+}  // namespace tenzr::backend::cpu
