@@ -96,7 +96,7 @@ Value Contraction::OfWords(Packing packing, const Value& left, const Value& righ
     attrs.packing = packing;
     // Both get their features last.
     const auto words = [&](const Value& x, IntList& layout) {
-      const Ints order = Join(Erased<int64_t>(layout, 1), Ints{layout[1]});
+      const Ints order = Join(Erased(Ints(layout), 1), Ints{layout[1]});
       layout = Inserted(Range(x.rank() - 1), 1, x.rank() - 1);
       return Words(x.Transposed(order), x.rank() - 1, packing);
     };
