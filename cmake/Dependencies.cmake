@@ -22,9 +22,6 @@ endfunction()
 find_package(OpenMP QUIET COMPONENTS CXX)
 tenzr_optional(OPENMP "${OpenMP_CXX_FOUND}" "kernels run on one thread")
 
-find_package(dnnl CONFIG QUIET)
-tenzr_optional(ONEDNN "${dnnl_FOUND}" "eager float32 products and convolutions are slower")
-
 # Debian keeps each threading of OpenBLAS in a folder of its own. Tenzr controls its threads
 # through OpenMP, and so cannot use it without.
 find_library(TENZR_OPENBLAS_LIBRARY NAMES libopenblaso.so.0 libopenblas.so.0

@@ -1,4 +1,4 @@
-set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc
+set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc lanewise.cc
           reduce.cc rows.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc element_code.cc elementwise.cc fft.cc indexing.cc
@@ -6,8 +6,7 @@ target_sources(tenzr PRIVATE
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
-tenzr_source_options(gemm_block.cc -ffp-contract=fast)
-tenzr_source_options(rows.cc -ffp-contract=fast)
+tenzr_source_options("gemm_block.cc;lanewise.cc;rows.cc" -ffp-contract=fast)
 
 find_path(TENZR_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_KISSFFT_INCLUDE_DIR})
@@ -18,11 +17,6 @@ if(TENZR_HAS_OPENMP)
   # Only one file holds a parallel region.
   tenzr_source_options(parallel.cc ${OpenMP_CXX_FLAGS})
   target_link_libraries(tenzr PRIVATE ${OpenMP_CXX_LIBRARIES})
-endif()
-if(TENZR_HAS_ONEDNN)
-  target_sources(tenzr PRIVATE onednn.cc)
-  target_link_libraries(tenzr PRIVATE DNNL::dnnl)
-  list(APPEND features TENZR_HAS_ONEDNN)
 endif()
 set(full_vectors "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -36,7 +30,7 @@ if(TENZR_HAS_SLEEF)
   target_link_libraries(tenzr PRIVATE PkgConfig::SLEEF)
   list(APPEND features TENZR_HAS_SLEEF)
 endif()
-set_property(SOURCE convolution.cc gemm.cc math_loops.cc TARGET_DIRECTORY tenzr
+set_property(SOURCE math_loops.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS ${features})
 
 target_sources(tenzr PRIVATE

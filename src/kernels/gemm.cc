@@ -5,7 +5,6 @@
 
 #include "common/lists.h"
 #include "kernels/gemm_block.h"
-#include "kernels/onednn.h"
 #include "kernels/parallel.h"
 
 namespace tenzr::kernels {
@@ -16,7 +15,8 @@ class Grid {
  public:
   // Each piece copies its columns of the right operand and reads its rows of the left, so the best
   // of the ways to make `pieces` is nearly square.
-  Grid(const Block& whole, int64_t pieces, int64_t element_size) : element_size_(element_size) {
+  Grid(const Block& whole, int64_t pieces, int64_t tile_columns, int64_t element_size)
+      : element_size_(element_size) {
     const auto part = [](int64_t size, int64_t parts, int64_t grain) {
       return std::min(CeilDiv(size, parts * grain) * grain, size);
     };
@@ -24,7 +24,7 @@ class Grid {
     for (int64_t across = 1; across <= pieces; ++across) {
       if (pieces % across != 0) continue;
       const int64_t height = part(whole.m, pieces / across, kTileRows);
-      const int64_t width = part(whole.n, across, kTileRowBytes / element_size);
+      const int64_t width = part(whole.n, across, tile_columns);
       const int64_t cost = height * width + 8 * height + 12 * width;
       if (cost >= best) continue;
       std::tie(best, across_, height_, width_) = std::tuple(cost, across, height, width);
@@ -104,16 +104,13 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data, Table
   Block whole = BlockOf(*this);
   whole.a_rows = tables.rows;
   whole.a_columns = tables.columns;
-  BlockLoop loop = FindBlockLoop(dtype, whole);
-#ifdef TENZR_HAS_ONEDNN
-  if (OneDnnSuits(*this)) loop = OneDnnGemm;
-#endif
+  const BlockLoop loop = FindBlockLoop(dtype, whole);
   const int64_t count = CountOf(*this);
   const int64_t work = m * n / 16 * k + m * k / 4 + k * n / 4;
   const int64_t tasks =
       work < kParallelWork ? TasksFor(count, work + 16, NumThreads()) : NumThreads();
   const int64_t pieces = PiecesOf(count, tasks);
-  const Grid grid(whole, pieces, SizeOf(dtype));
+  const Grid grid(whole, pieces, loop.tile_columns, SizeOf(dtype));
   RunTasks(tasks, count * pieces, [&](int64_t, int64_t begin, int64_t end) {
     Block matrix = whole;
     for (int64_t i = begin; i < end; ++i) {
@@ -121,7 +118,7 @@ void Gemm::Run(const void* lhs_data, const void* rhs_data, void* out_data, Table
       matrix.b = static_cast<const std::byte*>(rhs_data) + StartOf(*this, rhs, i / pieces);
       matrix.c = static_cast<std::byte*>(out_data) + StartOf(*this, out, i / pieces);
       const Block block = grid.Piece(matrix, i % pieces);
-      if (block.m > 0 && block.n > 0) loop(block);
+      if (block.m > 0 && block.n > 0) loop.run(block);
     }
   });
 }

@@ -15,8 +15,9 @@ namespace tenzr::kernels {
 namespace {
 
 // A panel of b, kDepth by kPanelRowBytes, stays in the second-level cache while strips of a, a tile
-// high, pass through the first.
-constexpr int64_t kDepth = 256;
+// high, pass through the first. Processors without AVX-512 have less cache, and take half the
+// depth.
+constexpr int64_t kMaxDepth = 512;
 constexpr int64_t kPanelRowBytes = 1024;
 // How many rows of a are copied at a time, when its columns are contiguous.
 constexpr int64_t kPackedRows = 16 * kTileRows;
@@ -25,9 +26,9 @@ constexpr int64_t kStreams = 8;
 
 // Each thread's copies of the operands, for elements of up to 8 bytes.
 struct alignas(64) Scratch {
-  int64_t columns[kDepth];  // The offsets of a's columns.
-  std::byte b[kDepth * kPanelRowBytes];
-  std::byte a[kDepth * (kPackedRows + 1) * 8];
+  int64_t columns[kMaxDepth];  // The offsets of a's columns.
+  std::byte b[kMaxDepth * kPanelRowBytes];
+  std::byte a[kMaxDepth * (kPackedRows + 1) * 8];
 };
 
 Scratch& ScratchOfThread() {
@@ -35,12 +36,15 @@ Scratch& ScratchOfThread() {
   return *scratch;
 }
 
-template <class T>
+// A row of a tile has kVectors of kBytes each.
+template <class T, int64_t kBytes = kVectorBytes, int64_t kVectors = 64 / kBytes>
 struct Tiling {
-  typedef T Vector __attribute__((vector_size(kVectorBytes), aligned(sizeof(T)), may_alias));
+  typedef T Vector __attribute__((vector_size(kBytes), aligned(sizeof(T)), may_alias));
   static constexpr int64_t kLanes = sizeof(Vector) / sizeof(T);
-  static constexpr int64_t kVectors = kTileRowBytes / kVectorBytes;  // In a row of a tile.
   static constexpr int64_t kColumns = kVectors * kLanes;
+  static constexpr int64_t kPanelColumns = kPanelRowBytes / sizeof(T) / kColumns * kColumns;
+  static constexpr int64_t kDepth = kBytes == 64 ? kMaxDepth : kMaxDepth / 2;
+  static constexpr int64_t kLine = 64 / sizeof(T);  // Of the cache.
 
   // Calls f(v) for each vector of a row, with no loop left.
   template <class F>
@@ -69,7 +73,11 @@ struct Tiling {
                                 int64_t width) {
     Vector sums[kHeight][kVectors] = {};
 #pragma GCC unroll 6
-    for (int i = 0; i < kHeight; ++i) __builtin_prefetch(c + i * strip.c_row + kColumns - 1, 1);
+    for (int i = 0; i < kHeight; ++i) {
+      for (int64_t j = kColumns - 1; j > 0; j -= kLine) {
+        __builtin_prefetch(c + i * strip.c_row + j, 1);
+      }
+    }
 #pragma GCC unroll 4
     for (int64_t p = 0; p < strip.depth; ++p, b += b_row) {
       Vector factors[kVectors];
@@ -128,13 +136,15 @@ struct Tiling {
       T* to = packed + j * depth;
       if (width < kColumns) std::fill_n(to, depth * kColumns, T{0});
       if (panel.b_row == 1) {
-        TransposeMatrix(from, panel.b_column, to, kColumns, depth, width);
+        TransposeMatrix<T, kBytes == 64 ? kBytes : 16>(from, panel.b_column, to, kColumns, depth,
+                                                       width);
         continue;
       }
-      for (int64_t i = 0; i < width; ++i) {
-#pragma GCC unroll 4
-        for (int64_t p = 0; p < depth; ++p) {
-          to[p * kColumns + i] = from[p * panel.b_row + i * panel.b_column];
+      for (int64_t p = 0; p < depth; ++p, from += panel.b_row, to += kColumns) {
+        if (panel.b_column == 1) {
+          std::copy_n(from, width, to);
+        } else {
+          for (int64_t i = 0; i < width; ++i) to[i] = from[i * panel.b_column];
         }
       }
     }
@@ -144,7 +154,7 @@ struct Tiling {
   TENZR_INLINE static void PackA(const T* a, const Block& panel, int64_t count, T* packed) {
     const int64_t depth = panel.k;
     for (int64_t p = 0; p < depth; ++p, a += panel.a_column, packed += kTileRows) {
-      for (int64_t i = 0; i < count; i += kColumns) __builtin_prefetch(a + 8 * panel.a_column + i);
+      for (int64_t i = 0; i < count; i += kLine) __builtin_prefetch(a + 8 * panel.a_column + i);
       int64_t i = 0;
       for (; i + kTileRows <= count; i += kTileRows) {
         std::memcpy(packed + i * depth, a + i, sizeof(T) * kTileRows);
@@ -156,7 +166,7 @@ struct Tiling {
   // Rows that lie apart are too short for the processor's own prefetcher.
   TENZR_INLINE static void FetchStrip(const T* a, const Block& panel, int64_t rows) {
     for (int64_t i = 0; i < std::min<int64_t>(rows, kTileRows); ++i, a += panel.a_row) {
-      for (int64_t p = 0; p < panel.k; p += kColumns) __builtin_prefetch(a + p, 0, 2);
+      for (int64_t p = 0; p < panel.k; p += kLine) __builtin_prefetch(a + p, 0, 2);
     }
   }
 
@@ -216,9 +226,9 @@ struct Tiling {
     // A copy of b pays only if several strips read it.
     const bool packs_b = block.b_column != 1 || block.m > 2 * kTileRows;
     const bool streams = !packs_b && block.n >= 8 * kColumns && block.k * block.n > (1 << 16);
-    const int64_t depth = streams ? kStreams : EvenPart(block.k, kDepth, kLanes);
-    const int64_t width =
-        EvenPart(block.n, (streams ? 8 : 1) * kPanelRowBytes / sizeof(T), kColumns);
+    const int64_t depth =
+        streams ? kStreams : EvenPart(block.k, block.a_row == 1 ? kMaxDepth / 2 : kDepth, kLanes);
+    const int64_t width = EvenPart(block.n, (streams ? 8 : 1) * kPanelColumns, kColumns);
     Scratch& scratch = ScratchOfThread();
     Block panel = block;
     for (int64_t j = 0; j < block.n; j += width) {
@@ -270,20 +280,36 @@ struct Tiling {
     for (; p < length; ++p) total += a[p] * b[p];
     return static_cast<T>(total);
   }
-
-  static BlockLoop Find(bool by_inner_products) {
-    return by_inner_products ? ForHost<&InnerProducts>() : ForHost<&Panels>();
-  }
 };
+
+template <class T, int64_t kVectors>
+BlockLoop WideLoop() {
+  using Wide = Tiling<T, kWideVectorBytes, kVectors>;
+  return {WidestForHost<&Tiling<T>::Panels, &Wide::Panels>(), Wide::kColumns};
+}
+
+template <class T>
+BlockLoop FindLoop(const Block& whole) {
+  if (whole.a_rows == nullptr && whole.a_column == 1 && whole.b_row == 1 &&
+      std::min(whole.m, whole.n) <= 2) {
+    return {ForHost<&Tiling<T>::InnerProducts>(), Tiling<T>::kColumns};
+  }
+  if constexpr (std::is_floating_point_v<T> && kWideVectorBytes > kVectorBytes) {
+    const int64_t vectors = CeilDiv(whole.n * sizeof(T), kWideVectorBytes);
+    if (vectors >= 16 || vectors % 4 == 0 || vectors == 7) return WideLoop<T, 4>();
+    if (vectors > 2) return WideLoop<T, 3>();
+    return vectors > 1 ? WideLoop<T, 2>() : WideLoop<T, 1>();
+  } else {
+    return {ForHost<&Tiling<T>::Panels>(), Tiling<T>::kColumns};
+  }
+}
 
 }  // namespace
 
 BlockLoop FindBlockLoop(DType dtype, const Block& whole) {
-  const bool is_thin = whole.a_rows == nullptr && whole.a_column == 1 && whole.b_row == 1 &&
-                       std::min(whole.m, whole.n) <= 2;
-  if (dtype == DType::kFloat32) return Tiling<float>::Find(is_thin);
-  if (dtype == DType::kFloat64) return Tiling<double>::Find(is_thin);
-  return SizeOf(dtype) == 4 ? Tiling<uint32_t>::Find(is_thin) : Tiling<uint64_t>::Find(is_thin);
+  if (dtype == DType::kFloat32) return FindLoop<float>(whole);
+  if (dtype == DType::kFloat64) return FindLoop<double>(whole);
+  return SizeOf(dtype) == 4 ? FindLoop<uint32_t>(whole) : FindLoop<uint64_t>(whole);
 }
 
 }  // namespace tenzr::kernels

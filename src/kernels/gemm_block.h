@@ -18,11 +18,14 @@ struct Block {
   const int64_t* a_columns = nullptr;
 };
 
-// Six rows of 64 bytes of results fill 12 of AVX2's 16 registers, or 24 of NEON's 32.
+// Six rows of 64 bytes of results fill 12 of AVX2's 16 registers, or 24 of NEON's 32. With AVX-512,
+// a row has up to four vectors.
 inline constexpr int kTileRows = 6;
-inline constexpr int64_t kTileRowBytes = 64;
 
-using BlockLoop = void (*)(const Block&);
+struct BlockLoop {
+  void (*run)(const Block&);
+  int64_t tile_columns;
+};
 
 // The loop for any rectangle of this product.
 BlockLoop FindBlockLoop(DType dtype, const Block& whole);

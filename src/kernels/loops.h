@@ -9,11 +9,11 @@
 
 namespace tenzr::kernels {
 
-// The widest vectors of the precompiled kernels: AVX2's, or else NEON's.
+// The vectors of the precompiled kernels: AVX2's, or else NEON's. Products also take AVX-512's.
 #ifdef __x86_64__
-inline constexpr int64_t kVectorBytes = 32;
+inline constexpr int64_t kVectorBytes = 32, kWideVectorBytes = 64;
 #else
-inline constexpr int64_t kVectorBytes = 16;
+inline constexpr int64_t kVectorBytes = 16, kWideVectorBytes = 16;
 #endif
 
 // Computes `count` results from one pointer per operand. `out` may equal an operand of its size.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The library's one parallel region, on OpenMP's pool, which oneDNN shares.
+// The library's one parallel region, on OpenMP's pool.
 
 #include "kernels/parallel.h"
 

@@ -19,7 +19,7 @@ int NumThreads();
 // OpenMP's thread limit and, unless OMP_NUM_THREADS is set, the control group's quota.
 int MaxThreads();
 
-// While it lives, parallel regions that this thread starts, oneDNN's too, get at most so many
+// While it lives, parallel regions that this thread starts, LAPACK's too, get at most so many
 // threads. OpenMP allocates when a thread first does this. A limit of 0 does nothing at all.
 class ThreadLimit {
  public:
@@ -39,7 +39,7 @@ class ThreadLimit {
 };
 
 // While it lives, each parallel region that this thread starts gets exactly the number of threads
-// that omp_get_max_threads() reports. oneDNN relies on that: it divides its work by that number,
+// that omp_get_max_threads() reports. OpenBLAS relies on that: it divides its work by that number,
 // and leaves undone, or waits for, the share of any thread that does not come. The thread is also
 // in the default floating-point mode, as the others are, since nothing can hand them its own.
 class FixedTeam {

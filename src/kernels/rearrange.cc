@@ -42,6 +42,9 @@ Tensor Pad(const View& x, const Tensor& fill, const PadAttrs& attrs) {
   Tensor result = Tensor::Allocate({dims, x.dtype});
   View from = x;
   View to = result;
+  const auto fill_up = [&](const View& part) {
+    if (!Contains(part.dims, 0)) Copy(Splat(fill, part.dims), part);
+  };
   for (size_t i = 0; i < dims.size(); ++i) {
     // Element j lands at low + j * step, if that is inside the result.
     const int64_t step = attrs.interior[i] + 1;
@@ -49,9 +52,15 @@ Tensor Pad(const View& x, const Tensor& fill, const PadAttrs& attrs) {
     const int64_t end = CeilDiv(std::max<int64_t>(dims[i] - attrs.low[i], 0), step);
     const int64_t count = std::max<int64_t>(std::min(end, x.dims[i]) - first, 0);
     from = from.Sliced(i, first, count);
-    to = to.Sliced(i, attrs.low[i] + first * step, count, step);
+    const int64_t start = attrs.low[i] + first * step;
+    if (count == 0 || step > 1) {
+      fill_up(to);
+    } else if (count < dims[i]) {
+      fill_up(to.Sliced(i, 0, start));
+      fill_up(to.Sliced(i, start + count, dims[i] - start - count));
+    }
+    to = to.Sliced(i, start, count, step);
   }
-  if (to.dims != dims) Copy(Splat(fill, result.type.shape), result);
   Copy(from, to);
   return result;
 }

@@ -27,7 +27,8 @@ template <class T>
 void CopyTile(const T* from, T* to, const MatrixCopy tile) {
   if constexpr (sizeof(T) == 4 || sizeof(T) == 8) {
     if (tile.from_row == 1 && tile.to_column == 1 && tile.from_column > 1) {
-      return TransposeMatrix(from, tile.from_column, to, tile.to_row, tile.rows, tile.columns);
+      return WidestForHost<&TransposeMatrix<T, 16>, &TransposeMatrix<T, kWideVectorBytes>>()(
+          from, tile.from_column, to, tile.to_row, tile.rows, tile.columns);
     }
   }
   for (int64_t row = 0; row < tile.rows; ++row, from += tile.from_row, to += tile.to_row) {
@@ -72,6 +73,11 @@ View View::Reversed(const Ints& axes) const {
   View view = *this;
   for (const int64_t axis : axes) view = view.Sliced(axis, dims[axis] - 1, dims[axis], -1);
   return view;
+}
+
+Ints View::InMemoryOrder(Ints axes) const {
+  std::ranges::stable_sort(axes, std::greater(), [&](int64_t i) { return std::abs(strides[i]); });
+  return axes;
 }
 
 void MergeAxes(Ints& dims, std::span<Ints> strides) {
@@ -144,6 +150,10 @@ void Copy(const View& from, const View& to) {
   Ints dims = from.dims;
   if (Contains(dims, 0)) return;
   std::array<Ints, 2> strides = {from.strides, to.strides};
+  if (!std::ranges::is_sorted(to.strides, std::greater())) {
+    const Ints order = to.InMemoryOrder(Range(std::ssize(dims)));
+    for (Ints* list : {&dims, &strides[0], &strides[1]}) *list = Pick(*list, order);
+  }
   MergeAxes(dims, strides);
   const auto remove_axis = [&](int64_t axis) {
     if (axis < 0) return std::array<int64_t, 3>{1, 0, 0};
@@ -157,8 +167,8 @@ void Copy(const View& from, const View& to) {
   const int64_t contiguous = IndexOf(strides[0], 1);
   const bool transposes = std::abs(columns[1]) > 1 && contiguous < std::ssize(dims);
   const auto rows = remove_axis(transposes ? contiguous : std::ssize(dims) - 1);
-  const int64_t width = std::min<int64_t>(columns[0], transposes ? 16 : 1 << 14);
-  const int64_t height = std::min(rows[0], CeilDiv(2048, width));
+  const int64_t width = std::min<int64_t>(columns[0], transposes ? 64 : 1 << 14);
+  const int64_t height = std::min(rows[0], CeilDiv(4096, width));
   const int64_t across = CeilDiv(columns[0], width);
   const int64_t down = CeilDiv(rows[0], height);
   const int64_t size = SizeOf(from.dtype);

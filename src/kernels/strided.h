@@ -24,6 +24,8 @@ struct View {
   // `count` elements along `axis`, `step` apart.
   View Sliced(int64_t axis, int64_t start, int64_t count, int64_t step = 1) const;
   View Reversed(const Ints& axes) const;
+  // These axes, from the longest stride to the shortest.
+  Ints InMemoryOrder(Ints axes) const;
 };
 
 // Drops axes of size 1, and merges neighbours that are contiguous under each list of strides. At

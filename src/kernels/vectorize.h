@@ -29,6 +29,7 @@ struct Versions<kBody> {
   [[gnu::flatten]] static void Baseline(Args... args) { kBody(args...); }
 #ifdef __x86_64__
   [[gnu::flatten, gnu::target("avx2,fma")]] static void Full(Args... args) { kBody(args...); }
+  [[gnu::flatten, gnu::target("avx512f,fma")]] static void Wide(Args... args) { kBody(args...); }
 #else
   static constexpr auto& Full = Baseline;
 #endif
@@ -38,6 +39,15 @@ struct Versions<kBody> {
 template <auto kBody>
 auto ForHost() {
   return HasFullVectors() ? &Versions<kBody>::Full : &Versions<kBody>::Baseline;
+}
+
+// The same, but kWideBody where the processor has vectors of kWideVectorBytes.
+template <auto kBody, auto kWideBody>
+auto WidestForHost() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return &Versions<kWideBody>::Wide;
+#endif
+  return ForHost<kBody>();
 }
 
 // Loops hold booleans as bytes, which compilers vectorise more readily.

@@ -67,21 +67,21 @@ Naive NaiveConvolution(Naive x, Naive kernel, const ConvolutionAttrs& c, const I
 TEST(Convolution, RandomFormsAndLayouts) {
   std::mt19937_64 engine(2);
   const auto pick = [&](const Ints& choices) { return choices[engine() % choices.size()]; };
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 400; ++round) {
     ConvolutionAttrs c;
-    (round % 2 == 0 ? c.feature_groups : c.batch_groups) = pick({1, 1, 2});
+    (round % 2 == 0 ? c.feature_groups : c.batch_groups) = pick({1, 1, 2, 5});
     const int64_t features = pick({1, 3, 8});
     Ints lhs = {pick({1, 2}) * c.batch_groups, features * c.feature_groups};
-    Ints rhs = {pick({1, 8}) * c.feature_groups * c.batch_groups, features};
+    Ints rhs = {pick({1, 2, 8}) * c.feature_groups * c.batch_groups, features};
     const int64_t spatial = pick({1, 2, 2});
     const bool dilates_input = round % 3 == 0;
     for (int64_t i = 0; i < spatial; ++i) {
-      lhs.push_back(pick({4, 5, 7}));
+      lhs.push_back(pick({4, 5, spatial == 1 ? 90 : 7}));
       rhs.push_back(pick({1, 2, 3, 4}));
       c.strides.push_back(dilates_input && round % 4 != 0 ? 1 : pick({1, 2}));
       c.pad_low.push_back(pick({-1, 0, 0, 1, 1, 2}));
       c.pad_high.push_back(pick({-1, 0, 0, 1, 1, 2}));
-      c.lhs_dilation.push_back(dilates_input ? pick({1, 2, 2}) : 1);
+      c.lhs_dilation.push_back(dilates_input ? pick({1, 2, 2, 3, 4}) : 1);
       c.rhs_dilation.push_back(pick({1, 1, 2}));
     }
     for (Ints* layout : {&c.lhs_layout, &c.rhs_layout, &c.out_layout}) {
@@ -107,6 +107,19 @@ TEST(Convolution, LargeEnoughForThreadsAndSeveralPanels) {
   const Array kernel = Whole({20, 33, 3, 3});
   const Array got = plax::Convolution(x, kernel, c);
   EXPECT_SAME(got, NaiveConvolution(Naive(x), Naive(kernel), c, got.shape().Dims()).As(x.dtype()));
+}
+
+// Each width ends in another mix of blocks, and the second form's sums have several parts.
+TEST(Convolution, DepthwiseAtEveryWidth) {
+  for (const int64_t groups : {2, 3, 7, 16, 21, 53, 64, 117}) {
+    for (const int64_t taps : {3, 300}) {
+      const ConvolutionAttrs c = {{0, 1, 2}, {0, 1, 2}, {0, 1, 2}, {2}, {1}, {1}, {1}, {1}, groups};
+      const Array x = Whole({1, groups, taps + 4}), kernel = Whole({groups, 1, taps});
+      const Array got = plax::Convolution(x, kernel, c);
+      EXPECT_SAME(got,
+                  NaiveConvolution(Naive(x), Naive(kernel), c, got.shape().Dims()).As(x.dtype()));
+    }
+  }
 }
 
 TEST(Convolution, MultipliesComplexNumbers) {

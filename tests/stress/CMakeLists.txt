@@ -15,7 +15,7 @@ if(TENZR_HAS_OPENMP)
   add_executable(teams_test teams_test.cc)
   target_link_libraries(teams_test PRIVATE test_support Tenzr::tenzr OpenMP::OpenMP_CXX GTest::gtest_main)
   foreach(setting OMP_NUM_THREADS=4 OMP_THREAD_LIMIT=1 OMP_THREAD_LIMIT=3 OMP_DYNAMIC=true
-                  OMP_MAX_ACTIVE_LEVELS=2 ONEDNN_DEFAULT_FPMATH_MODE=BF16)
+                  OMP_MAX_ACTIVE_LEVELS=2)
     add_test(NAME teams_${setting} COMMAND teams_test --gtest_brief=1)
     set_tests_properties(teams_${setting} PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=4;${setting}" TIMEOUT 300)
   endforeach()
