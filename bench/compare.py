@@ -24,7 +24,7 @@ from tables import Call, check, median_us, print_row
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache", "solvers", "science", "models", "serving"]
+PARTS += ["libraries", "cache", "solvers", "science", "models", "serving", "quantized"]
 
 Row = dict[str, Any]
 
@@ -332,6 +332,13 @@ class Comparison:
             import serving
 
             serving.compare(self.options.bin, self.options.rounds)
+
+    def quantized(self) -> None:
+        if self.options.scale == 1 and self.options.torch:
+            import quantized
+
+            options = self.options
+            quantized.compare(options.bin, options.rounds, 3 * options.seconds, options.only)
 
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:

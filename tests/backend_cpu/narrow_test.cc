@@ -73,8 +73,9 @@ TEST_P(Narrow, IntegerProductsAreExact) {
   }
   ExpectExact([](const Arrays& in) { return Arrays{Matmul(in[0], in[1])}; },
               {Bytes({3, 20, 40}, kInt8), Bytes({3, 40, 30}, kInt8)});
+  // Three of the constants are small, and so are widened while compiling.
   if (TakesIntegers()) {
-    EXPECT_EQ(num_narrow_, count + 1);
+    EXPECT_EQ(num_narrow_, count + 1 - 3);
   }
 }
 
