@@ -187,7 +187,9 @@ class Comparison:
             for mode, ratios in speedups.items():
                 ratios.append(peer["median_us"] / row[mode]["median_us"])
             medians = [f"{times['median_us']:.3f}" for times in (*map(row.get, speedups), peer)]
-            print_row(row["name"], *medians, strict["tail_us"], peer["tail_us"], strict["compile_ms"])
+            print_row(
+                row["name"], *medians, strict["tail_us"], peer["tail_us"], strict["compile_ms"]
+            )
         for mode, ratios in speedups.items():
             mean = statistics.geometric_mean(ratios)
             print(

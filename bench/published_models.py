@@ -71,7 +71,10 @@ def resnet_file(dynamo: bool = False) -> Path:
 
 
 def exported_with_sizes(
-    name: str, make: Callable[[], torch.nn.Module], examples: list[np.ndarray], axes: list[list[int]]
+    name: str,
+    make: Callable[[], torch.nn.Module],
+    examples: list[np.ndarray],
+    axes: list[list[int]],
 ) -> Path:
     """Each input may have any size along its axes."""
     path, names = EXPORTS / f"{name}.onnx", [f"input{i}" for i in range(len(examples))]

@@ -105,7 +105,9 @@ class Part:
             if name.startswith("minilm"):
                 self.row("  float32, as int8", models.minilm_file(), inputs, peers, "int8")
         if ratios:
-            print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
+            print(
+                f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}"
+            )
 
     def products(self, side: int = 1024) -> None:
         rng = np.random.default_rng(0)

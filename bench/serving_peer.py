@@ -12,7 +12,9 @@ import numpy as np
 
 
 def megabytes(field: str) -> float:
-    return 1.024e-3 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+    return 1.024e-3 * int(
+        re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    )
 
 
 def inputs_of(kind: str, size: int, last: list[np.ndarray]) -> list[np.ndarray]:
@@ -38,7 +40,9 @@ def main(kind: str, path: str, *sizes: str) -> None:
     for _ in range(3):
         total = 0.0
         for size in map(int, sizes):
-            results = session.run(None, dict(zip(names, inputs_of(kind, size, results), strict=True)))
+            results = session.run(
+                None, dict(zip(names, inputs_of(kind, size, results), strict=True))
+            )
             total += float(np.square(results[0]).sum())
         times.append(time.perf_counter())
     peak = megabytes("VmHWM") - of_python

@@ -127,16 +127,27 @@ def test_acados_solves_as_with_the_code_of_casadi(tmp_path, target):
         return step(x, u), jnp.hstack(jax.jacfwd(step, (1, 0))(x, u)).T
 
     flags = ["--casadi-int", "int", "--target", target]
-    ours = [export(tmp_path, f.__name__, f, (np.ones(2), np.ones(1)), *flags) for f in (step, linearize)]
+    ours = [
+        export(tmp_path, f.__name__, f, (np.ones(2), np.ones(1)), *flags) for f in (step, linearize)
+    ]
     x, u = casadi.SX.sym("x", 2), casadi.SX.sym("u")
     y = step(x, u, casadi, casadi.vcat)
     generator = casadi.CodeGenerator("theirs.c", {"casadi_int": "int"})
     generator.add(casadi.Function("step", [x, u], [y]))
-    generator.add(casadi.Function("linearize", [x, u], [y, casadi.jacobian(y, casadi.vcat([u, x])).T]))
+    generator.add(
+        casadi.Function("linearize", [x, u], [y, casadi.jacobian(y, casadi.vcat([u, x])).T])
+    )
     generator.generate(f"{tmp_path}/")
     root, controls = os.environ["ACADOS_INSTALL_DIR"], []
     folders = [f"-I{root}/include/{name}" for name in ("", "blasfeo/include", "hpipm/include")]
-    libraries = [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-lacados", "-lhpipm", "-lblasfeo", "-lm"]
+    libraries = [
+        f"-L{root}/lib",
+        f"-Wl,-rpath,{root}/lib",
+        "-lacados",
+        "-lhpipm",
+        "-lblasfeo",
+        "-lm",
+    ]
     for code in (ours, ["theirs.c"]):
         sources = [Path(__file__).with_name("acados_problem.c"), *code]
         subprocess.run(["cc", *folders, *sources, *libraries], cwd=tmp_path, check=True)
