@@ -18,7 +18,7 @@ def runge_kutta(x: Matrix, dt: float, rates: Callable[[Matrix], Matrix]) -> Matr
 
 
 def euler_rotation(angles: Matrix) -> Matrix:
-    c, s = cos(angles), sin(angles)
+    c, s = ([f(angles[i]) for i in range(3)] for f in (cos, sin))
     x = ca.blockcat([[1, 0, 0], [0, c[0], -s[0]], [0, s[0], c[0]]])
     y = ca.blockcat([[c[1], 0, s[1]], [0, 1, 0], [-s[1], 0, c[1]]])
     z = ca.blockcat([[c[2], -s[2], 0], [s[2], c[2], 0], [0, 0, 1]])
@@ -92,7 +92,7 @@ def hand_eye(x: Matrix) -> Matrix:
         c, s, level = cos(x[i]), sin(x[i]), float(twist == 0)
         turn = ca.blockcat([[c, -s, 0, 0], [s, c, 0, 0], [0, 0, 1, offsets[i]], [0, 0, 0, 1]])
         link = [[1, 0, 0, lengths[i]], [0, level, -twist, 0], [0, twist, level, 0], [0, 0, 0, 1]]
-        pose = pose @ turn @ ca.DM(link)
+        pose = pose @ turn @ np.array(link)
     seen = pose[:3, :3].T @ (x[6:] - pose[:3, 3])
     pixel = ca.DM([[600, 0, 320], [0, 600, 240], [0, 0, 1]]) @ seen
     return pixel[:2] / pixel[2]

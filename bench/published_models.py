@@ -5,6 +5,7 @@ import functools
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import timm
@@ -137,7 +138,7 @@ class DecoderStep(torch.nn.Module):
         )
 
     def forward(self, token: torch.Tensor, *past: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        cache = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
+        cache: Any = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
         logits = self.inner(token, past_key_values=cache).logits
         return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
 

@@ -135,7 +135,8 @@ def compare(programs: Path, seconds: float) -> None:
         print_row(name.removeprefix("random.") + (" draws" if "." in name else ""), *row)
     ratios = [ratio for row in rows.values() for ratio in row[2::3]]
     print(
-        f"Over JAX: geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}\n"
+        f"Over JAX: geometric mean {statistics.geometric_mean(ratios):.2f},"
+        f" worst {min(ratios):.2f}\n"
     )
 
 

@@ -3,6 +3,8 @@
 
 #include "backend/cpu/constants/derived.h"
 
+#include <mutex>
+
 #include "backend/backend.h"
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/interpreter/interpreter.h"
@@ -26,7 +28,7 @@ constexpr int kMaxDepth = 32;
 
 std::string Digested(std::string_view text) { return HexOf(DigestOf({&text, 1})); }
 
-// Until it has been read, only the thread that compiles has it.
+// Only one compilation has it, but the first to read it may be the threads of a kernel.
 class Derived : public detail::Deferred {
  public:
   Derived(std::string key, int depth, std::function<detail::Buffer()> make)
@@ -41,11 +43,12 @@ class Derived : public detail::Deferred {
   bool is_shared() const { return is_shared_; }
 
   const Values::Pointer& value() const {
-    if (value_) return value_;
-    value_ = Values::Find(key_);
-    is_shared_ = value_ != nullptr;
-    if (!value_) value_ = Values::Insert(key_, std::make_shared<detail::Buffer>(make_()));
-    make_ = nullptr;  // That lets go of the sources.
+    std::call_once(once_, [&] {
+      value_ = Values::Find(key_);
+      is_shared_ = value_ != nullptr;
+      if (!value_) value_ = Values::Insert(key_, std::make_shared<detail::Buffer>(make_()));
+      make_ = nullptr;  // That lets go of the sources.
+    });
     return value_;
   }
   std::byte* Data() const override { return value()->data(); }
@@ -54,6 +57,7 @@ class Derived : public detail::Deferred {
   std::string key_;
   int depth_;
   mutable std::function<detail::Buffer()> make_;
+  mutable std::once_flag once_;
   mutable Values::Pointer value_;
   mutable bool is_shared_ = false;
 };
@@ -81,15 +85,18 @@ std::string NameOf(const Tensor& x) {
 }
 
 Tensor Later(const ArrayType& type, std::string work, const kernels::Tensors& sources,
-             std::function<detail::Buffer()> make) {
+             const std::function<detail::Buffer()>& make) {
   int depth = 0;
   for (const Tensor& source : sources) {
     work += " of " + NameOf(source);
     if (const Derived* derived = Derived::In(source.buffer))
       depth = std::max(depth, derived->depth() + 1);
   }
-  const auto derived =
-      std::make_shared<Derived>(Digested(work + CompilerIdentity()), depth, std::move(make));
+  // The sources come first, so that each can have all the threads.
+  const auto derived = std::make_shared<Derived>(Digested(work + CompilerIdentity()), depth, [=] {
+    for (const Tensor& source : sources) static_cast<void>(source.data());
+    return make();
+  });
   if (depth > kMaxDepth) derived->value();
   return {type, detail::Buffer::Defer(derived)};
 }
