@@ -16,7 +16,8 @@ add_custom_target(tenzr_onnx_schema DEPENDS onnx_schema.pb.h)
 add_library(tenzr_onnx_objects OBJECT
   graph.cc halves.cc model.cc parse.cc parts.cc read.cc rules.cc shape_subgraphs.cc tensors.cc
   attention.cc control.cc elementwise.cc indexing.cc norms.cc products.cc quantized.cc recurrent.cc
-  reductions.cc resampling.cc sequences.cc shapes.cc windows.cc)
+  reductions.cc resampling.cc sequences.cc shapes.cc windows.cc
+  microsoft/qlinear.cc)
 tenzr_build_by_folder(tenzr_onnx_objects)
 add_dependencies(tenzr_onnx_objects tenzr_onnx_schema)
 target_sources(tenzr_onnx_objects PRIVATE onnx_schema.pb.cc)

@@ -33,11 +33,13 @@ using Strings = std::vector<std::string>;
 using Attribute =
     std::variant<int64_t, float, std::string, Ints, std::vector<float>, Strings, Array, Subgraph>;
 
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
 struct Node {
   std::string name;  // That of its first output, if the file gives it none.
   const Rule* rule = nullptr;
   Ints inputs, outputs;  // Positions in Graph::values.
-  std::map<std::string, Attribute, std::less<>> attributes;
+  Attributes attributes;
   Ints captured;  // The outer values that its subgraphs use.
 };
 

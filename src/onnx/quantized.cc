@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Rules for quantised tensors, in which the integer q stands for (q - zero_point) * scale.
 
-#include "onnx/rules.h"
+#include "onnx/quantized.h"
+
 #include "onnx/tensors.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
@@ -18,19 +19,13 @@ Array Spread(const Call& call, const Array& parameter, const Array& x) {
   if (parameter.shape().NumElements() == 1) return Reshape(parameter, {});
   const int64_t rank = x.shape().Rank(), axis = AxisIn(rank, call.Integer("axis", 1));
   const int64_t block = call.Integer("block_size", 0);
-  if (block > 0) return plax::Slice(Repeat(parameter, block, axis), Ints(rank), x.shape().Dims());
+  if (block > 0) return ForEachInBlock(parameter, block, axis, x.shape());
   return Reshape(parameter, Replaced(Ints(rank, 1), axis, x.shape().Dim(axis)));
 }
 
 DType OutputType(const Call& call, DType fallback) {
   const int64_t number = call.Integer("output_dtype", 0);
   return number == 0 ? fallback : ElementType(number);
-}
-
-// Halves round to even, and the cast saturates.
-Array Quantized(const Array& scaled, const Array& zero_point) {
-  return Astype(AtLeastFloat32(Round(scaled)) + Astype(zero_point, DType::kFloat32),
-                zero_point.dtype());
 }
 
 Array QuantizeRule(const Call& call) {
@@ -48,27 +43,13 @@ Array DequantizeRule(const Call& call) {
   return Astype(x * Spread(call, call[1], x), OutputType(call, call[1].dtype()));
 }
 
-// The range of the elements, with 0, is spread over uint8.
 Arrays DynamicQuantizeRule(const Call& call) {
-  const Array& x = call[0];
-  const Array low = Minimum(Min(x), 0), high = Maximum(Max(x), 0);
-  const Array scale = Where(high == low, 1, (high - low) / 255);
-  const Array zero_point = Astype(Round(-low / scale), DType::kUInt8);
-  return {Quantized(x / scale, zero_point), scale, zero_point};
-}
-
-Array ZeroPoint(const Call& call, size_t operand) {
-  return call.Has(operand) ? Astype(call[operand], DType::kInt32) : Array(0);
+  const auto [steps, scale, zero] = DynamicallyQuantized(call[0]);
+  return {steps, scale, zero};
 }
 
 // A vector of parameters for a product's left operand has an entry for each row.
 Array ByRow(const Array& x) { return x.shape().Rank() == 1 ? ExpandDims(x, 1) : x; }
-
-// The compiler finds the bytes, and takes the zero points out of the sum.
-Array IntegerProduct(const Array& a, const Array& a_zero, const Array& b, const Array& b_zero) {
-  return Matmul(Reshape(Astype(a, DType::kInt32) - ByRow(a_zero), a.shape().Dims()),
-                Astype(b, DType::kInt32) - b_zero);
-}
 
 Array MatMulIntegerRule(const Call& call) {
   return IntegerProduct(call[0], ZeroPoint(call, 2), call[1], ZeroPoint(call, 3));
@@ -102,6 +83,45 @@ Array QLinearConvRule(const Call& call) {
 }
 
 }  // namespace
+
+Array ZeroPoint(const Call& call, size_t operand) {
+  return call.Has(operand) ? Astype(call[operand], DType::kInt32) : Array(0);
+}
+
+// Halves round to even, and the cast saturates.
+Array Quantized(const Array& scaled, const Array& zero_point) {
+  return Astype(AtLeastFloat32(Round(scaled)) + Astype(zero_point, DType::kFloat32),
+                zero_point.dtype());
+}
+
+QuantizedArray DynamicallyQuantized(const Array& x) {
+  const Array low = Minimum(Min(x), 0), high = Maximum(Max(x), 0);
+  const Array scale = Where(high == low, 1, (high - low) / 255);
+  const Array zero_point = Astype(Round(-low / scale), DType::kUInt8);
+  return {Quantized(x / scale, zero_point), scale, zero_point};
+}
+
+// The compiler finds the bytes, and takes the zero points out of the sum.
+Array IntegerProduct(const Array& a, const Array& a_zero, const Array& b, const Array& b_zero) {
+  return Matmul(Reshape(Astype(a, DType::kInt32) - ByRow(a_zero), a.shape().Dims()),
+                Astype(b, DType::kInt32) - b_zero);
+}
+
+Array RealProduct(const QuantizedArray& a, const QuantizedArray& b) {
+  const Array sums = IntegerProduct(a.steps, Astype(a.zero, DType::kInt32), b.steps,
+                                    Astype(b.zero, DType::kInt32));
+  return Astype(sums, DType::kFloat32) * (AtLeastFloat32(a.scale) * AtLeastFloat32(b.scale));
+}
+
+Array ForEachInBlock(const Array& parameter, int64_t block, int64_t axis, const Shape& shape) {
+  const int64_t size = shape.Dim(axis), count = size == 0 ? 0 : (size - 1) / block + 1;
+  if (parameter.shape().Dims() != Replaced(shape.Dims(), axis, count)) {
+    Fail("{} does not have an entry for each block of {} along axis {} of {}", parameter.type(),
+         block, axis, shape);
+  }
+  return plax::Slice(Repeat(parameter, std::min(block, size), axis), Ints(shape.Rank()),
+                     shape.Dims());
+}
 
 Rules QuantizedRules() {
   const std::vector<std::string_view> sweep = {"auto_pad",     "dilations", "group",

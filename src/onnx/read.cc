@@ -38,11 +38,14 @@ std::string NameOf(const proto::NodeProto& node) {
   return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
 }
 
+std::string OpOf(const proto::NodeProto& node) {
+  return IsStandardDomain(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
+}
+
 // What about the node has no rule, as in "Conv with the attribute foo"; empty if it has one.
 std::string Unsupported(const proto::NodeProto& node) {
-  if (!IsStandardDomain(node.domain())) return Format("{}.{}", node.domain(), node.op_type());
-  const Rule* rule = FindRule(node.op_type());
-  if (rule == nullptr) return node.op_type().empty() ? "an op with no name" : node.op_type();
+  const Rule* rule = FindRule(OpOf(node));
+  if (rule == nullptr) return node.op_type().empty() ? "an op with no name" : OpOf(node);
   for (const proto::AttributeProto& attribute : node.attribute()) {
     if (std::ranges::count(rule->attributes, attribute.name()) == 0) {
       return Format("{} with the attribute {}", rule->op, attribute.name());
@@ -231,7 +234,7 @@ class GraphReader {
   }
 
   Node ReadNode(const proto::NodeProto& source) {
-    Node node{NameOf(source), FindRule(source.op_type())};
+    Node node{NameOf(source), FindRule(OpOf(source))};
     const auto [fewest, most] = node.rule->operands;
     if (source.input_size() < fewest || source.input_size() > most) {
       Fail("it has {} inputs, but takes at {} {}", source.input_size(),

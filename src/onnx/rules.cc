@@ -4,6 +4,7 @@
 #include "onnx/rules.h"
 
 #include "frontend/shape_from_data.h"
+#include "onnx/microsoft/rules.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/shape.h"
 
@@ -22,6 +23,14 @@ const Array& Call::operator[](size_t operand) const {
 const Arrays& Call::Sequence(size_t operand) const {
   if (const auto* sequence = std::get_if<Arrays>(&Any(operand))) return *sequence;
   Fail("input {} must be a sequence, got a tensor", operand);
+}
+
+Array Call::As(std::string_view op, const Data& operands,
+               const std::optional<Attributes>& attributes) const {
+  Node node = {node_.name, FindRule(op), {}, {kAbsent}, attributes.value_or(node_.attributes)};
+  for (const Datum& operand : operands)
+    node.inputs.push_back(operand.index() == 0 ? kAbsent : node_.inputs[0]);
+  return std::get<Array>(node.rule->apply({graph_, node, operands, values_}).data[0]);
 }
 
 Arrays Call::OfOneType(size_t first) const {
@@ -105,11 +114,12 @@ const Rule* FindRule(std::string_view op) {
     return family;
   };
   // It is never destroyed, since a model in a static variable may outlive it.
-  static const Rules& rules = *new Rules(
-      Join(AttentionRules(), ElementwiseRules(), NormRules(), ProductRules(), RecurrentRules(),
-           ReductionRules(), ResamplingRules(), WindowRules(),
-           all(Halves::kMoved, Join(IndexingRules(), ShapeRules())),
-           all(Halves::kRounded, Join(ControlRules(), QuantizedRules(), SequenceRules()))));
+  static const Rules& rules =
+      *new Rules(Join(AttentionRules(), ElementwiseRules(), NormRules(), ProductRules(),
+                      RecurrentRules(), ReductionRules(), ResamplingRules(), WindowRules(),
+                      all(Halves::kMoved, Join(IndexingRules(), ShapeRules())),
+                      all(Halves::kRounded, Join(ControlRules(), QuantizedRules(), SequenceRules(),
+                                                 microsoft::QLinearRules()))));
   const auto found = std::ranges::find(rules, op, &Rule::op);
   return found == rules.end() ? nullptr : &*found;
 }

@@ -29,6 +29,11 @@ class Call {
   const Datum& Any(size_t operand) const;
   const Array& operator[](size_t operand) const;
   const Arrays& Sequence(size_t operand) const;
+  // The operand, or nothing if the node leaves it out.
+  Datum Optional(size_t operand) const { return Has(operand) ? Any(operand) : Datum(); }
+  // The first result of another op on these operands. It has this node's attributes by default.
+  Array As(std::string_view op, const Data& operands,
+           const std::optional<Attributes>& attributes = std::nullopt) const;
   bool IsAllKnown() const { return ReadsOnlyKnown(node_, values_); }
   // Evaluates one of the node's subgraphs.
   Data Run(const Body& body, const Data& inputs) const {
@@ -102,7 +107,7 @@ struct Rule {
     int64_t fewest, most;
   };
 
-  std::string_view op;
+  std::string_view op;  // After its domain and a dot, unless that is the standard one.
   Count operands;
   std::function<Results(const Call&)> apply;
   // A node with any other is refused, so that an attribute of a later opset is never ignored.

@@ -15,6 +15,7 @@ target_link_libraries(onnx_gradient PRIVATE Tenzr::onnx)
 
 if(TENZR_BUILD_COMMAND)
   tenzr_add_python_test(onnx_ops ops_test.py)
+  tenzr_add_python_test(onnx_microsoft microsoft_test.py)
   tenzr_add_python_test(onnx_control control_test.py)
   tenzr_add_python_test(onnx_indices indices_test.py)
   tenzr_add_python_test(onnx_files files_test.py)

@@ -8,56 +8,9 @@ import onnx
 import onnxruntime
 import pytest
 from graphs import parse, run
-from onnx import helper, numpy_helper
+from side_by_side import RNG, Graph, floats, ints
 
-RNG = np.random.default_rng(0)
 LARGEST = np.iinfo(np.int64).max
-
-
-def floats(*shape):
-    return RNG.standard_normal(shape, np.float32)
-
-
-def ints(*values):
-    return np.array(values, np.int64)
-
-
-class Graph:
-    """Many independent nodes in one model, so that one compilation serves them all."""
-
-    def __init__(self, opset, folder):
-        self.opset, self.folder = opset, folder
-        self.nodes, self.inputs, self.initializers = [], {}, []
-
-    def add(self, op, x, *constants, outputs=1, **attributes):
-        """`x` is an input of the model, and the other operands are initializers or None."""
-        prefix = f"n{len(self.nodes)}_"
-        self.inputs[prefix] = np.asarray(x)
-        names = [prefix]
-        for i, value in enumerate(constants):
-            names.append("" if value is None else f"{prefix}c{i}")
-            if value is not None:
-                self.initializers.append(numpy_helper.from_array(np.asarray(value), names[-1]))
-        results = [f"{prefix}y{i}" for i in range(outputs)]
-        self.nodes.append(helper.make_node(op, names, results, **attributes))
-
-    def check(self):
-        def declare(name, x):
-            element = helper.np_dtype_to_tensor_dtype(x.dtype)
-            return helper.make_tensor_value_info(name, element, x.shape)
-
-        inputs = [declare(name, x) for name, x in self.inputs.items()]
-        outputs = [(node, name) for node in self.nodes for name in node.output]
-        untyped = [onnx.ValueInfoProto(name=name) for _, name in outputs]
-        graph = helper.make_graph(self.nodes, "test", inputs, untyped, self.initializers)
-        opsets = [helper.make_opsetid("", self.opset)]
-        model = helper.make_model(graph, ir_version=8, opset_imports=opsets)
-        expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, self.inputs)
-        for output, wanted in zip(model.graph.output, expected, strict=True):
-            output.CopyFrom(declare(output.name, wanted))
-        actual = run(self.folder, model, list(self.inputs.values()))
-        for (node, _), got, wanted in zip(outputs, actual, expected, strict=True):
-            np.testing.assert_allclose(got, wanted, 1e-4, 1e-5, err_msg=str(node), strict=True)
 
 
 @pytest.mark.parametrize("opset", [11, 12, 13, 17, 18, 21])
