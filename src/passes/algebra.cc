@@ -72,6 +72,11 @@ std::optional<VarId> SimplifyMovement(Rewriter& rewriter, const Equation& equati
       return b.Reshape(inner != nullptr ? inner->inputs[0] : x, equation.As<ReshapeAttrs>().shape);
     case kTranspose: {
       const Ints& order = equation.As<TransposeAttrs>().permutation;
+      if (const Equation* broadcast = DefinedBy(rewriter, x, kBroadcast)) {
+        const Ints axes = Pick(InversePermutation(order), broadcast->As<BroadcastAttrs>().axes);
+        if (std::ranges::is_sorted(axes))
+          return b.Broadcast(broadcast->inputs[0], Pick(shape.Dims(), order), axes);
+      }
       if (inner == nullptr) return b.Transpose(x, order);
       return b.Transpose(inner->inputs[0], Pick(inner->As<TransposeAttrs>().permutation, order));
     }

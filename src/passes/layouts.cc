@@ -150,7 +150,7 @@ class Layouts {
 
 Txpr PutFeaturesLast(const Txpr& txpr, int64_t min_features) {
   if (!HasOp(txpr, kConvolution)) return txpr;
-  return EliminateDeadCode(Layouts(min_features).Run(txpr));
+  return EliminateDeadCode(SimplifyAlgebra(Layouts(min_features).Run(txpr)));
 }
 
 }  // namespace tenzr::passes

@@ -18,21 +18,21 @@ constexpr int64_t kMaxPhases = 64;
 }  // namespace
 
 // A fill and a copy take less code than a pad's tests of bounds.
-Value ZeroPadded(const Value& x, const PadAttrs& pad) {
-  const Value zero = x.Constant(0, x.dtype());
-  const Value padded = Pad(x, zero, pad);
+Value Framed(const Value& x, const PadAttrs& pad, std::optional<Value> fill) {
+  if (!fill) fill = x.Constant(0, x.dtype());
+  const Value padded = Pad(x, *fill, pad);
   if (padded.var() == x.var() || std::ranges::max(pad.interior) > 0 ||
       std::ranges::min(Join<int64_t>(pad.low, pad.high)) < 0) {
     return padded;
   }
-  Values operands = {zero.BroadcastTo(padded.dims()), x};
+  Values operands = {fill->BroadcastTo(padded.dims()), x};
   for (const int64_t start : pad.low) operands.push_back(x.Constant(start, DType::kInt64));
   return Apply(kDynamicUpdateSlice, operands);
 }
 
 Values ConvolutionAfterPadding(const Primitive& primitive, const Values& in, const Types&) {
   ConvolutionAttrs attrs = primitive.As<ConvolutionAttrs>();
-  const Value input = ZeroPadded(in[0], InputPadding(attrs));
+  const Value input = Framed(in[0], InputPadding(attrs));
   attrs.pad_low = attrs.pad_high = Ints(attrs.strides.size(), 0);
   attrs.lhs_dilation = Ints(attrs.strides.size(), 1);
   return {Apply(kConvolution, {input, in[1]}, attrs)};
@@ -70,7 +70,7 @@ Values ConvolutionByPhases(const Primitive& primitive, const Values& in, const T
     attrs.pad_high[i] =
         earliest[i] + count + (taps + d - 1) / d - in[0].dims()[attrs.lhs_layout[i + 2]];
   }
-  const Value padded = ZeroPadded(in[0], InputPadding(attrs));
+  const Value padded = Framed(in[0], InputPadding(attrs));
   attrs.pad_low = attrs.pad_high = Ints(dilation.size(), 0);
 
   const std::function<Value(size_t, const Value&, const Value&, Ints)> phases_from =

@@ -40,7 +40,7 @@ Expansion ConvolutionAfterPadding;  // With the input's padding and dilation as 
 Expansion ConvolutionByPhases;
 bool HasPhases(const ConvolutionAttrs& attrs);
 // For an input that will be stored.
-Value ZeroPadded(const Value& x, const PadAttrs& pad);
+Value Framed(const Value& x, const PadAttrs& pad, std::optional<Value> fill = {});
 
 // winograd.cc: a convolution in two dimensions with 3 by 3 taps, and no groups, stride or dilation.
 // They compute tiles of 2 by 2 and of 4 by 4 results, and round differently from the plain sum.

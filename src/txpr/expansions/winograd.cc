@@ -78,7 +78,7 @@ Values Winograd(int64_t m, const Primitive& primitive, const Values& in, const T
   const Ints to_nhwc = {0, 2, 3, 1};
   const Ints dims = Pick(results[0].shape.Dims(), Pick<int64_t>(attrs.out_layout, to_nhwc));
   const int64_t points = m + 2, down = (dims[1] + m - 1) / m, across = (dims[2] + m - 1) / m;
-  const Value x = ZeroPadded(
+  const Value x = Framed(
       in[0].Transposed(Pick<int64_t>(attrs.lhs_layout, to_nhwc)),
       {{0, attrs.pad_low[0], attrs.pad_low[1], 0},
        {0, attrs.pad_high[0] + down * m - dims[1], attrs.pad_high[1] + across * m - dims[2], 0},

@@ -51,6 +51,11 @@ constexpr bool IsThinProduct(int64_t m, int64_t n, int64_t k) {
 // With fewer output features in a group, a convolution would idle the lanes of a product.
 inline constexpr int64_t kMinProductFeatures = 4;
 
+// An update of most of a large array writes only what lies around it first, and not the whole.
+constexpr bool IsFrame(int64_t window, int64_t whole) {
+  return window >= (1 << 14) && 2 * window >= whole;
+}
+
 // Calls are inlined, so that constants and fusion reach into them, unless the copies of one callee
 // would add up to this.
 inline constexpr int64_t kMinRepeatedEquations = 20'000;

@@ -264,16 +264,6 @@ ExprIds Formulas::ConvolvedIndex(const Equation& convolution, const ExprIds& ind
   return Pick(at, InversePermutation(attrs.lhs_layout));
 }
 
-ExprId Formulas::ConvolutionTerm(const Equation& convolution, const ExprIds& index,
-                                 const ExprIds& tap) {
-  const auto& attrs = convolution.As<ConvolutionAttrs>();
-  const ExprId left = WideAt(convolution.inputs[0], ConvolvedIndex(convolution, index, tap));
-  const ExprIds at = Join(ExprIds{index[attrs.out_layout[1]]}, tap);
-  const ExprId right =
-      WideAt(convolution.inputs[1], Pick(at, InversePermutation(attrs.rhs_layout)));
-  return Combine(Combiner::kMul, left, right);
-}
-
 ExprId Formulas::DotTerm(const Equation& dot, const ExprIds& index, const ExprIds& contracted) {
   const auto& attrs = dot.As<DotAttrs>();
   const size_t batch = attrs.lhs_batch.size();

@@ -29,9 +29,8 @@ class Formulas {
 
   // One term of a dot_general's sum, for this index of the result and of the contracted axes.
   ExprId DotTerm(const Equation& dot, const ExprIds& index, const ExprIds& contracted);
-  // The same for a convolution without padding. `tap` is an input feature and a spatial position.
-  ExprId ConvolutionTerm(const Equation& convolution, const ExprIds& index, const ExprIds& tap);
-  // The index in its input of that term's element.
+  // Where a convolution without padding reads its input for one term. `tap` is an input feature and
+  // a spatial position.
   ExprIds ConvolvedIndex(const Equation& convolution, const ExprIds& index, const ExprIds& tap);
   // The element of a reduce_window's operand at a position within the window of `index`.
   ExprId WindowTerm(const Equation& reduce, const ExprIds& index, ExprIds position);

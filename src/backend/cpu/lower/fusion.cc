@@ -34,7 +34,7 @@ bool Repeats(const Txpr& txpr, const Equation& equation, Treatment treatment, si
     case kConcatenate:
       return false;
     case kConvolution:
-      return true;
+      return operand == 0;
     case kReduceWindow:
       reads *= TermsOf(txpr, equation);
       [[fallthrough]];
@@ -69,6 +69,7 @@ struct Demand {
   int64_t most_terms = 1;  // Of a formula that would hold a copy of it for each.
   bool wants_buffer = false;
   bool is_updated = false;  // In place, if nothing reads it afterwards.
+  bool is_widened_by_reader = false;
 };
 
 std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& treatments) {
@@ -78,11 +79,19 @@ std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& tr
     const Equation& equation = txpr.Equations()[e];
     const OpCode op = equation.op;
     if (treatments[e] == Treatment::kNothing) continue;
+    // A depthwise convolution is bound by memory, and so reads narrow elements where they lie.
+    if (!equation.outputs.empty() && demands[equation.outputs[0]].is_widened_by_reader) {
+      const VarId result = equation.outputs[0];
+      const bool widens = op == kConvert && IsInteger(txpr.DtypeOf(result)) &&
+                          SizeOf(txpr.DtypeOf(equation.inputs[0])) == 1;
+      demands[widens ? equation.inputs[0] : result].wants_buffer = true;
+    }
     for (size_t i = 0; i < equation.inputs.size(); ++i) {
       const VarId var = equation.inputs[i];
       Demand& demand = demands[var];
       demand.users += IsElementwise(op) && i > 0 && var == equation.inputs[i - 1] ? 0 : 1;
-      demand.wants_buffer |=
+      (op == kConvolution && treatments[e] == Treatment::kNest ? demand.is_widened_by_reader
+                                                               : demand.wants_buffer) |=
           !FusesOperands(treatments[e]) || Repeats(txpr, equation, treatments[e], i);
       demand.is_updated |=
           op == kWhile || op == kCase || (i == 0 && (op == kScatter || op == kDynamicUpdateSlice));

@@ -18,19 +18,12 @@ void Lowering::LowerNest(const Equation& equation) {
     };
     return Emit(Accumulation(result, window.combiner, window.sizes, false, term));
   }
-  if (equation.op == OpCode::kConvolution) {
-    const Ints weights =
-        Pick(DimsOf(equation.inputs[1]), equation.As<ConvolutionAttrs>().rhs_layout);
-    const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& tap) {
-      return f.ConvolutionTerm(equation, index, tap);
-    };
-    return EmitProduct(Accumulation(result, Combiner::kAdd, Part(weights, 1), false, term));
-  }
   // clang-format off
   switch (equation.op) {
     case OpCode::kReduce: return LowerReduce(equation);
     case OpCode::kCumulative: return LowerCumulative(equation);
     case OpCode::kDotGeneral: return LowerDot(equation);
+    case OpCode::kConvolution: return LowerThinConvolution(equation);
     case OpCode::kConcatenate: return LowerConcatenate(equation);
     case OpCode::kDynamicUpdateSlice: return LowerUpdate(equation);
     default: return LowerScatter(equation);
@@ -97,6 +90,28 @@ void Lowering::LowerDot(const Equation& dot) {
   is_tiled ? EmitProduct(std::move(nest)) : Emit(nest);
 }
 
+// Constant weights are put in the order in which vectors across the features read them.
+void Lowering::LowerThinConvolution(const Equation& convolution) {
+  const auto& attrs = convolution.As<ConvolutionAttrs>();
+  const VarId x = convolution.inputs[0], weights = convolution.inputs[1];
+  const Ints order = Join(Part<int64_t>(attrs.rhs_layout, 1), Ints{attrs.rhs_layout[0]});
+  const Ints dims = Pick(DimsOf(weights), order);
+  const auto read = [&](Formulas& f, const ExprIds& at) {
+    return f.WideAt(weights, Pick(at, InversePermutation(order)));
+  };
+  const Factor packed = PackedIfConstant(FactorOf(dims, read));
+  const bool is_ready = packed.IsConstant(plan_) && packed.RunsAlong({std::ssize(dims) - 1});
+  if (!is_ready && !AsStrided(weights)) buffer_of_[weights] = Write(weights);
+  const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& tap) {
+    const ExprIds at = Join(tap, ExprIds{index[attrs.out_layout[1]]});
+    const ExprId left = f.WideAt(x, f.ConvolvedIndex(convolution, index, tap));
+    return Multiplier{attrs.packing, false}(f, left,
+                                            is_ready ? packed.At(at, f.nest()) : read(f, at));
+  };
+  EmitProduct(Accumulation(convolution.outputs[0], Combiner::kAdd, Erased(dims, dims.size() - 1),
+                           false, term));
+}
+
 void Lowering::LowerConcatenate(const Equation& concatenate) {
   const int64_t axis = concatenate.As<ConcatenateAttrs>().axis;
   const VarId result = concatenate.outputs[0];
@@ -113,13 +128,43 @@ void Lowering::LowerConcatenate(const Equation& concatenate) {
   }
 }
 
+// Writes what lies around a window: along each axis in turn, the parts before and after it.
+BufferId Lowering::WriteFrame(VarId var, const Ints& starts, const Ints& window) {
+  const BufferId buffer = NewBuffer(var);
+  const Ints& whole = DimsOf(var);
+  Ints first(whole.size()), dims = whole;
+  for (size_t axis = 0; axis < whole.size(); ++axis) {
+    const int64_t end = starts[axis] + window[axis];
+    for (const auto& [start, count] :
+         {std::pair<int64_t, int64_t>{0, starts[axis]}, {end, whole[axis] - end}}) {
+      if (count == 0) continue;
+      first[axis] = start;
+      Formulas f = Loops(Replaced(dims, axis, count));
+      ExprIds index = f.position();
+      for (size_t i = 0; i <= axis; ++i) index[i] = f.exprs().Sum({index[i]}, {1}, first[i]);
+      f.nest().stores = {{buffer, f.Offset(index, whole), f.At(var, index)}};
+      Emit(f.nest());
+    }
+    first[axis] = starts[axis];
+    dims[axis] = window[axis];
+  }
+  return buffer;
+}
+
 void Lowering::LowerUpdate(const Equation& update) {
   const VarIds& in = update.inputs;
-  const BufferId buffer = Define(update.outputs[0], Writable(in[0]));
-  Formulas f = Loops(DimsOf(in[1]));
-  const ExprIds index = f.InWindow(f.position(), Part(in, 2), DimsOf(in[1]), DimsOf(in[0]));
-  f.nest().stores = {{buffer, f.Offset(index, DimsOf(in[0])), f.At(in[1], f.position())}};
-  f.nest().stores[0].overwrites = true;
+  const Ints &whole = DimsOf(in[0]), &window = DimsOf(in[1]);
+  Formulas f = Loops(window);
+  const ExprIds index = f.InWindow(f.position(), Part(in, 2), window, whole);
+  const ExprId offset = f.Offset(index, whole);
+  const bool is_framed = buffer_of_[in[0]] == kNone && f.StridesOf(offset, window) &&
+                         cost::IsFrame(Product(window), Product(whole));
+  Ints starts;
+  for (const ExprId id : index) starts.push_back(f.exprs()[id].low);
+  const BufferId buffer =
+      Define(update.outputs[0], is_framed ? WriteFrame(in[0], starts, window) : Writable(in[0]));
+  f.nest().stores = {{buffer, offset, f.At(in[1], f.position())}};
+  f.nest().stores[0].overwrites = !is_framed;
   Emit(f.nest());
 }
 

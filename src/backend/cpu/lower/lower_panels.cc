@@ -28,6 +28,11 @@ Factor Lowering::Stored(const Factor& factor, Role role) {
   return factor.Reading(buffer);
 }
 
+Factor Lowering::PackedIfConstant(const Factor& factor) {
+  const auto add = [&](detail::Tensor value) { return AddConstant(std::move(value)); };
+  return factor.IsConstant(plan_) ? factor.Reordered(plan_, add).value_or(factor) : factor;
+}
+
 void Lowering::EmitProduct(Nest nest) {
   nest.role = Role::kProduct;
   const std::optional<ProductAxes> axes = ProductAxes::Of(nest);
@@ -57,10 +62,7 @@ Factor Lowering::PackedPanels(const Contraction& product, const Panels& panels, 
   });
   const bool has_few_rows = Product(product.rows) <= cost::kMaxUnpackedRows;
   if (has_few_rows && factor.RunsAlong({last})) return factor;
-  if (factor.IsConstant(plan_)) {
-    const auto add = [&](detail::Tensor value) { return AddConstant(std::move(value)); };
-    factor = factor.Reordered(plan_, add).value_or(factor);
-  }
+  factor = PackedIfConstant(factor);
   const Ints within = Range(static_cast<int64_t>(batch) + 1, last + 1);
   const int64_t dense_bytes = Product(Pick(dims, within)) * SizeOf(factor.dtype());
   const bool is_ready = factor.RunsAlong({last}) && (factor.IsLoad() || has_few_rows) &&

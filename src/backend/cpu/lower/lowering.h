@@ -108,6 +108,8 @@ class Lowering {
   void LowerCumulative(const Equation& cumulative);
   void LowerDot(const Equation& dot);
   void LowerConcatenate(const Equation& concatenate);
+  void LowerThinConvolution(const Equation& convolution);
+  BufferId WriteFrame(VarId var, const Ints& starts, const Ints& window);
   void LowerUpdate(const Equation& update);
   void LowerScatter(const Equation& scatter);
 
@@ -133,6 +135,7 @@ class Lowering {
                   const std::function<ExprId(Formulas&, const ExprIds&)>& element) const;
   Factor Stored(const Factor& factor, Role role);
   // Emits a sum of products as a product, if it can have vectors, and otherwise as a reduction.
+  Factor PackedIfConstant(const Factor& factor);
   void EmitProduct(Nest nest);
   Factor PackedPanels(const Contraction& product, const Panels& panels, Role role);
   void EmitPanels(const Contraction& product, const Panels& panels, const Factor& right,

@@ -31,12 +31,12 @@ class Narrowing {
         right_(rewriter.out(), equation.inputs[1]) {}
 
   std::optional<Value> Run() {
-    const int64_t wider_side = std::max(product_.UsesOf(0), product_.UsesOf(1));
-    if (product_.terms() < cost::kMinNarrowTerms || wider_side < cost::kMinNarrowSide ||
-        product_.terms() * product_.results() < cost::kMinNarrowWork ||
-        (product_.is_convolution() && product_.UsesOf(0) < cost::kMinProductFeatures)) {
-      return std::nullopt;
-    }
+    if (product_.terms() * product_.results() < cost::kMinNarrowWork) return std::nullopt;
+    const bool fills_tiles =
+        product_.terms() >= cost::kMinNarrowTerms &&
+        std::max(product_.UsesOf(0), product_.UsesOf(1)) >= cost::kMinNarrowSide &&
+        (!product_.is_convolution() || product_.UsesOf(0) >= cost::kMinProductFeatures);
+    if (!fills_tiles && !product_.IsDepthwise()) return std::nullopt;
     std::optional<Value> result = InIntegers();
     if (!result) result = InBFloat16();
     return result ? std::optional(result->As(left_.dtype())) : std::nullopt;
@@ -80,6 +80,7 @@ class Narrowing {
   // Bytes are twice as fast as shorts. But a zero point of a convolution's weights would need the
   // sum of each window.
   Packing PackingFor(const Quantized& weights) const {
+    if (product_.IsDepthwise()) return Packing::kShorts;
     if (!product_.is_convolution() || weights.As(DType::kInt8).IsCentred()) {
       for (const Packing packing : {Packing::kBytes, Packing::kSignedBytes}) {
         if (target_.Takes(packing) && product_.Divides(4)) return packing;
@@ -104,7 +105,9 @@ class Narrowing {
       if (!a->HasOneByteAsZero()) return std::nullopt;
       a->bytes = product_.Padded(a->bytes, a->ZeroPoint().As(a->bytes.dtype()));
     }
-    Value result = packing == Packing::kShorts ? OfShorts(*a, *b) : OfBytes(packing, *a, *b);
+    Value result = product_.IsDepthwise()        ? OfSingleTerms(*a, *b)
+                   : packing == Packing::kShorts ? OfShorts(*a, *b)
+                                                 : OfBytes(packing, *a, *b);
     if (!a->scale && !b->scale) return result;
     std::optional<Value> scale;
     if (b->scale) scale = product_.InResult(1, *b->scale);
@@ -114,27 +117,32 @@ class Narrowing {
   }
 
   Value OfShorts(const Quantized& a, const Quantized& b) const {
-    const auto centred = [](const Quantized& x) {
-      return x.bytes.As(DType::kInt16) - x.ZeroPoint().As(DType::kInt16);
-    };
-    return product_.OfWords(Packing::kShorts, centred(a), centred(b));
+    return product_.OfWords(Packing::kShorts, a.Centred(DType::kInt16), b.Centred(DType::kInt16));
   }
 
-  // With each sum over the terms, (a - p)(b - q) = ab - p sum(b - q) - q sum(a).
+  Value SumOfTerms(int side, const Value& x) const {
+    return product_.InResult(side, Reduced(Combiner::kAdd, x, product_.side(side).terms));
+  }
+
+  // With each sum over the terms, (a - p)(b - q) = a(b - q) - p sum(b - q).
+  Value LessLeftZero(const Value& total, const Quantized& a, const Quantized& b) const {
+    if (a.IsCentred()) return total;
+    return total - product_.InResult(0, a.ZeroPoint()) * SumOfTerms(1, b.Centred(DType::kInt32));
+  }
+
+  Value OfSingleTerms(const Quantized& a, const Quantized& b) const {
+    const Packing packing = target_.Takes(Packing::kShorts) ? Packing::kShorts : Packing::kNone;
+    return LessLeftZero(
+        product_.OfSingleTerms(packing, a.bytes.As(DType::kInt32), b.Centred(DType::kInt32)), a, b);
+  }
+
+  // Likewise a(b - q) = ab - q sum(a).
   Value OfBytes(Packing packing, const Quantized& left, const Quantized& right) const {
     const Quantized a = left.As(packing == Packing::kBytes ? DType::kUInt8 : DType::kInt8);
     const Quantized b = right.As(DType::kInt8);
-    const auto sum = [&](int side, const Value& x) {
-      return product_.InResult(side, Reduced(Combiner::kAdd, x, product_.side(side).terms));
-    };
-    Value total = product_.OfWords(packing, a.bytes, b.bytes);
-    if (!a.IsCentred()) {
-      total = total - product_.InResult(0, a.ZeroPoint()) *
-                          sum(1, b.bytes.As(DType::kInt32) - b.ZeroPoint());
-    }
-    if (!b.IsCentred())
-      total = total - product_.InResult(1, b.ZeroPoint()) * sum(0, a.bytes.As(DType::kInt32));
-    return total;
+    const Value total = LessLeftZero(product_.OfWords(packing, a.bytes, b.bytes), a, b);
+    if (b.IsCentred()) return total;
+    return total - product_.InResult(1, b.ZeroPoint()) * SumOfTerms(0, a.bytes.As(DType::kInt32));
   }
 
   passes::Rewriter& rewriter_;
@@ -196,11 +204,8 @@ Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
     return result ? std::optional(VarIds{result->Transposed(order).var()}) : std::nullopt;
   };
   const auto inner = [&](const Txpr& program) { return NarrowProducts(program, options); };
-  const auto tidy = [](const Txpr& written) {
-    return passes::EliminateDeadCode(
-        passes::EliminateCommonSubexpressions(passes::SimplifyAlgebra(written)));
-  };
-  return tidy(passes::Rewriter::Run(txpr, inner, narrow));
+  return passes::EliminateDeadCode(passes::EliminateCommonSubexpressions(
+      passes::SimplifyAlgebra(passes::Rewriter::Run(txpr, inner, narrow))));
 }
 
 }  // namespace tenzr::backend::cpu

@@ -17,6 +17,8 @@ struct Quantized {
   Quantized As(DType dtype) const;
   // offset + zero, as int32.
   Value ZeroPoint() const;
+  // Less the zero point, in a wider type.
+  Value Centred(DType dtype) const { return bytes.As(dtype) - ZeroPoint().As(dtype); }
   bool IsCentred() const { return offset == 0 && !zero; }
   // Whether the zero point is a single number that `bytes` could hold, and so can pad them.
   bool HasOneByteAsZero() const;

@@ -4,6 +4,7 @@
 #include "backend/cpu/narrow/words.h"
 
 #include "common/lists.h"
+#include "txpr/expansions/expansions.h"
 #include "txpr/indexing.h"
 
 namespace tenzr::backend::cpu {
@@ -86,7 +87,22 @@ Value Contraction::Padded(const Value& left, const std::optional<Value>& fill) c
   if (!is_convolution()) return left;
   const PadAttrs padding = InputPadding(primitive_.As<ConvolutionAttrs>());
   if (Join<int64_t>(padding.low, padding.high) == Ints(2 * left.rank())) return left;
+  // Words of few features get more padding, in the same nest.
+  if (features_ % 4 == 0 || IsDepthwise()) return expansions::Framed(left, padding, fill);
   return Pad(left, fill ? *fill : left.Constant(0, left.dtype()), padding);
+}
+
+bool Contraction::IsDepthwise() const {
+  if (!is_convolution()) return false;
+  const auto& attrs = primitive_.As<ConvolutionAttrs>();
+  return features_ == 1 && uses_[0] == 1 && attrs.batch_groups * Product(attrs.lhs_dilation) == 1;
+}
+
+Value Contraction::OfSingleTerms(Packing packing, const Value& left, const Value& right) const {
+  ConvolutionAttrs attrs = primitive_.As<ConvolutionAttrs>();
+  attrs.pad_low = attrs.pad_high = Ints(attrs.strides.size());
+  attrs.packing = packing;
+  return Apply(kConvolution, {left, packing == Packing::kShorts ? right & 0xffff : right}, attrs);
 }
 
 Value Contraction::OfWords(Packing packing, const Value& left, const Value& right) const {

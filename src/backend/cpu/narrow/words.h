@@ -34,6 +34,10 @@ class Contraction {
   Value Padded(const Value& left, const std::optional<Value>& fill = std::nullopt) const;
   // Of narrow operands, of which the left one is padded.
   Value OfWords(Packing packing, const Value& left, const Value& right) const;
+  // A depthwise convolution has no neighbouring terms to put in one word. Its operands are int32
+  // that fit int16, so it can take the instruction for shorts with one term in each word.
+  bool IsDepthwise() const;
+  Value OfSingleTerms(Packing packing, const Value& left, const Value& right) const;
   // Something that is the same along a side's terms, spread over the result.
   Value InResult(int side, const Value& x) const;
 
