@@ -71,7 +71,7 @@ Fixed<T, 6> CartStep(const Fixed<T, 7>& in) {
 template <class T>
 Fixed<T, 6> CarStep(const Fixed<T, 8>& in) {
   const auto rates = [&](const Fixed<T, 6>& x) {
-    const T forward = 10 + x[3], steer = in[6];
+    const T forward = 10 + x[3], &steer = in[6];
     const T front = 5000 * sin(1.3 * atan(9 * (steer - atan2(x[4] + 1.2 * x[5], forward))));
     const T rear = 5500 * sin(1.3 * atan(10 * atan2(1.4 * x[5] - x[4], forward)));
     Fixed<T, 6> rate;

@@ -13,6 +13,7 @@ struct DecoderOptions {
   double temperature = 0;  // 0 takes the likeliest token.
   int seed = 0;
   tz::Math math = tz::Math::kStrict;
+  tz::Precision precision = tz::Precision::kFull;  // Any other also makes the cache float16.
 };
 
 // Holds the cache. The model must outlive it.
@@ -25,9 +26,11 @@ class Decoder {
   int64_t room() const { return capacity_ - held_; }
 
  private:
-  // From the cache, a piece of ids, and how many of them are not padding.
-  using Step = std::function<std::pair<Cache, Array>(const Cache&, const Array&, const Array&)>;
+  // From the cache, the model, a piece of ids, and how many of them are not padding.
+  using Step = std::function<std::pair<Cache, Array>(const Cache&, const Model&, const Array&,
+                                                     const Array&)>;
 
+  const Model& model_;
   tz::Jitted<Step> step_;
   Cache cache_;
   int64_t capacity_, held_ = 0;
@@ -40,6 +43,7 @@ struct Score {
 
 // Cuts at least two ids into windows of at least two. Each id after a window's first is predicted
 // from those before it in the window.
-Score Perplexity(const Model& model, std::span<const int> ids, size_t window, tz::Math math);
+Score Perplexity(const Model& model, std::span<const int> ids, size_t window,
+                 const DecoderOptions& options);
 
 }  // namespace chat

@@ -19,7 +19,7 @@ struct Options {
   chat::DecoderOptions decoder;
   int tokens = 256, window = 512;
   std::string folder, repository = "HuggingFaceTB/SmolLM2-135M-Instruct", text_file;
-  bool ids = false, speed = false;
+  bool ids = false, speed = false, exact = false;
 };
 
 const std::map<std::string, chat::Format> kFormats = {{"float32", chat::Format::kFloat32},
@@ -80,26 +80,31 @@ void Chat(const chat::Model& model, const hub::Tokenizer& tokenizer, const Optio
   std::cerr << "\n";
 }
 
-// Times each token after the prompt, and goes on past the end of the answer.
+double SecondsOf(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Times each token after the prompt, and goes on past the end of the answer. Then it times the
+// taking in of up to 512 more.
 void ReportSpeed(const chat::Model& model, const hub::Tokenizer& tokenizer,
                  const Options& options) {
   chat::Decoder decoder(model, options.decoder);
   const std::vector<int> prompt = tokenizer.Encode(
       Message("system", options.system) + Question(options.prompt.value_or("Tell me a story.")));
-  ExpectRoom(decoder, std::ssize(prompt) + 1 + options.tokens);
+  ExpectRoom(decoder, std::ssize(prompt) + 2 + options.tokens);
   int id = decoder.Next(prompt);
   id = decoder.Next({&id, 1});  // This compiles the step for one token.
   std::vector<double> seconds;
-  for (int i = 0; i < options.tokens; ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    id = decoder.Next({&id, 1});
-    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-    seconds.push_back(spent.count());
-  }
+  for (int i = 0; i < options.tokens; ++i)
+    seconds.push_back(SecondsOf([&] { id = decoder.Next({&id, 1}); }));
   std::ranges::sort(seconds);
   const double speed = 1 / seconds[seconds.size() / 2];
-  std::printf("%.1f tokens/s, %.2f GB/s of %.3f MB of weights\n", speed,
-              speed * model.matrix_bytes / 1e9, model.matrix_bytes / 1e6);
+  const std::vector<int> text(std::min<int64_t>(decoder.room(), 512), id);
+  const double reading = text.size() / SecondsOf([&] { decoder.Next(text); });
+  std::printf("%.1f tokens/s, %.2f GB/s of %.3f MB of weights; %.0f tokens/s of a prompt\n", speed,
+              speed * model.matrix_bytes / 1e9, model.matrix_bytes / 1e6, reading);
 }
 
 void ReportPerplexity(const chat::Model& model, const hub::Tokenizer& tokenizer,
@@ -108,7 +113,7 @@ void ReportPerplexity(const chat::Model& model, const hub::Tokenizer& tokenizer,
   if (!file) throw tz::Error("cannot open " + options.text_file);
   const std::vector<int> ids = tokenizer.Encode(std::string(std::istreambuf_iterator(file), {}));
   if (ids.size() < 2) throw tz::Error(options.text_file + " has fewer than two tokens");
-  const chat::Score score = chat::Perplexity(model, ids, options.window, options.decoder.math);
+  const chat::Score score = chat::Perplexity(model, ids, options.window, options.decoder);
   std::printf("perplexity %.4f over %s tokens\n", score.perplexity,
               std::to_string(score.tokens).c_str());
 }
@@ -120,7 +125,7 @@ void Run(const Options& options) {
       options.folder.empty() ? hub::Download(options.repository, files).string() : options.folder;
   const hub::Tokenizer tokenizer = LoadTokenizer(folder);
   const chat::Model model = chat::LoadModel(folder, kFormats.at(options.weights));
-  if (tokenizer.size() > model.tokens.weight.shape().Dim(0)) {
+  if (tokenizer.size() > model.vocabulary) {
     throw tz::Error("vocab.json has more tokens than the model");
   }
   const bool scores = !options.text_file.empty();
@@ -141,6 +146,7 @@ int main(int argc, char** argv) try {
       ->check(CLI::IsMember(kFormats));
   app.add_option("--math", options.math, "fast lets the compiler reorder arithmetic")
       ->check(CLI::IsMember({"strict", "fast"}));
+  app.add_flag("--exact", options.exact, "Keeps activations in float32 beside quantised weights");
   app.add_option("--capacity", options.decoder.capacity, "The most tokens in a conversation")
       ->check(CLI::Range(1, INT32_MAX));
   app.add_option("--tokens", options.tokens, "The most tokens in an answer")
@@ -162,6 +168,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(2, INT32_MAX));
   CLI11_PARSE(app, argc, argv);
   if (options.math == "fast") options.decoder.math = tz::Math::kFast;
+  if (kFormats.at(options.weights) >= chat::Format::kInt8 && !options.exact)
+    options.decoder.precision = tz::Precision::kInt8;
   Run(options);
   return 0;
 } catch (const std::exception& error) {

@@ -20,21 +20,50 @@ nlohmann::json ReadConfig(const std::filesystem::path& path) {
                           "num_hidden_layers", "max_position_embeddings"});
 }
 
-// Takes weight[outputs, inputs], and adds the size of what it keeps to `bytes`.
-Projection MakeProjection(const Array& weight, Format format, int64_t& bytes) {
-  const auto keep = [&](const auto& tree) {
-    for (const Array& leaf : tz::TreeLeaves(tree)) bytes += leaf.type().NumBytes();
-    return tz::DevicePut(tree, tz::Devices()[0]);
-  };
-  if (format == Format::kInt8 || format == Format::kInt4) {
-    const int bits = format == Format::kInt8 ? 8 : 4;
-    return keep(nn::QuantizedLinear::From({tz::Transpose(weight)}, {.bits = bits}));
+// Reads the file a piece at a time, so that little more than the result is ever in memory.
+class Loader {
+ public:
+  explicit Loader(std::string path) : path_(std::move(path)) {}
+
+  // The mapping ends with the array.
+  Array Weight(const std::string& name) const {
+    const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path_, {.map = true});
+    if (!arrays.contains(name + ".weight")) throw tz::Error(path_ + " has no " + name + ".weight");
+    return arrays.at(name + ".weight");
   }
-  const DType dtype = format == Format::kFloat32 ? DType::kFloat32 : DType::kBFloat16;
-  return [matrix = keep(tz::Astype(weight, dtype))](const Array& x) {
-    return tz::Tensordot(x, matrix, {-1}, {1});
-  };
-}
+
+  // Matrices that meet the same input are joined, so that one product serves them all.
+  Projection Joined(const std::string& prefix, const std::vector<std::string>& names,
+                    Format format) const {
+    constexpr int64_t kRows = 2048;
+    std::vector<Projection> parts;
+    for (const std::string& name : names) {
+      const int64_t rows = Weight(prefix + name).shape().Dim(0);
+      for (int64_t row = 0; row < rows; row += kRows)
+        parts.push_back(convert_(Weight(prefix + name)[tz::Slice{row, row + kRows}], format));
+    }
+    size_t leaf = 0;
+    return tz::TreeMap(
+        [&](const Array&) {
+          std::vector<Array> pieces;
+          for (const Projection& part : parts) pieces.push_back(tz::TreeLeaves(part)[leaf]);
+          ++leaf;
+          return tz::Concatenate(pieces);
+        },
+        parts[0]);
+  }
+
+ private:
+  static Projection Converted(const Array& weight, Format format) {
+    if (format == Format::kFloat32) return {tz::Astype(weight, DType::kFloat32)};
+    if (format == Format::kBFloat16) return {tz::Astype(weight, DType::kBFloat16)};
+    const int bits = format == Format::kInt8 ? 8 : 4;
+    return {{}, nn::QuantizedLinear::From({tz::Transpose(weight)}, {.bits = bits})};
+  }
+
+  std::string path_;
+  decltype(tz::Jit(&Converted)) convert_ = tz::Jit(&Converted);
+};
 
 Array Attend(const Model& model, const Block& block, nn::KvCache& cache, const Array& x) {
   const int64_t count = x.shape().Dim(0);
@@ -48,54 +77,64 @@ Array Attend(const Model& model, const Block& block, nn::KvCache& cache, const A
 
 }  // namespace
 
+Array Projection::operator()(const Array& x) const {
+  return plain ? tz::Tensordot(x, *plain, {-1}, {1}) : (*quantized)(x);
+}
+
+Array Projection::Rows(const Array& ids) const {
+  const auto rows = [&](const Array& x) { return tz::Astype(x[ids], DType::kFloat32); };
+  if (plain) return rows(*plain);
+  return tz::Reshape(rows(quantized->weight) * rows(quantized->scale), {ids.shape().Dim(0), -1});
+}
+
 Model LoadModel(const std::filesystem::path& folder, Format format) {
   const nlohmann::json config = ReadConfig(folder / "config.json");
-  const std::string path = folder / "model.safetensors";
-  const tz::io::NamedArrays arrays = tz::io::LoadSafetensors(path, {.map = true});
-  const auto weight = [&](const std::string& name) {
-    if (!arrays.contains(name + ".weight")) throw tz::Error(path + " has no " + name + ".weight");
-    return arrays.at(name + ".weight");
-  };
+  const Loader loader(folder / "model.safetensors");
   const auto norm = [&](const std::string& name) {
-    return nn::RmsNorm{tz::Astype(weight(name), DType::kFloat32),
+    return nn::RmsNorm{tz::Astype(loader.Weight(name), DType::kFloat32),
                        config.value("rms_norm_eps", 1e-6)};
   };
   Model model;
-  // Matrices that meet the same input are joined, so that one product serves them all.
-  const auto project = [&](const std::string& prefix, const std::vector<std::string>& names) {
-    std::vector<Array> parts;
-    for (const std::string& name : names) parts.push_back(weight(prefix + name));
-    return MakeProjection(tz::Concatenate(parts), format, model.matrix_bytes);
+  const Format sensitive = std::min(format, Format::kInt8);
+  const bool is_tied = config.value("tie_word_embeddings", false);
+  model.output = loader.Joined("", {is_tied ? "model.embed_tokens" : "lm_head"}, sensitive);
+  if (!is_tied) model.tokens = loader.Joined("", {"model.embed_tokens"}, sensitive);
+  model.vocabulary = loader.Weight("model.embed_tokens").shape().Dim(0);
+  const auto counted = [&](Projection projection) {
+    for (const Array& leaf : tz::TreeLeaves(projection))
+      model.matrix_bytes += leaf.type().NumBytes();
+    tz::TrimHostMemory();
+    return projection;
   };
-  model.tokens = {weight("model.embed_tokens")};
+  counted(model.output);
   for (int i = 0; i < config["num_hidden_layers"]; ++i) {
     const std::string layer = "model.layers." + std::to_string(i) + ".";
-    model.blocks.push_back({norm(layer + "input_layernorm"),
-                            project(layer + "self_attn.", {"q_proj", "k_proj", "v_proj"}),
-                            project(layer + "self_attn.", {"o_proj"}),
-                            norm(layer + "post_attention_layernorm"),
-                            project(layer + "mlp.", {"gate_proj", "up_proj"}),
-                            project(layer + "mlp.", {"down_proj"})});
+    const auto project = [&](const std::string& part, const std::vector<std::string>& names) {
+      return counted(loader.Joined(layer + part, names, format));
+    };
+    model.blocks.push_back(
+        {norm(layer + "input_layernorm"), project("self_attn.", {"q_proj", "k_proj", "v_proj"}),
+         project("self_attn.", {"o_proj"}), norm(layer + "post_attention_layernorm"),
+         project("mlp.", {"gate_proj", "up_proj"}), project("mlp.", {"down_proj"})});
   }
   model.final_norm = norm("model.norm");
-  const bool is_tied = config.value("tie_word_embeddings", false);
-  model.output = project("", {is_tied ? "model.embed_tokens" : "lm_head"});
   model.heads = config["num_attention_heads"];
   model.groups = config["num_key_value_heads"];
   model.head_size = config.value("head_dim", config["hidden_size"].get<int64_t>() / model.heads);
   model.max_positions = config["max_position_embeddings"];
   model.rope_base = config.value("rope_theta", 10000.0);
-  return model;
+  return tz::DevicePut(model, tz::Devices()[0]);
 }
 
-Cache NewCache(const Model& model, int64_t capacity) {
+Cache NewCache(const Model& model, int64_t capacity, DType dtype) {
   Cache cache(model.blocks.size());
-  for (nn::KvCache& one : cache) one = nn::KvCache::Init({capacity, model.groups, model.head_size});
+  for (nn::KvCache& one : cache)
+    one = nn::KvCache::Init({capacity, model.groups, model.head_size}, dtype);
   return cache;
 }
 
 Array Forward(const Model& model, Cache& cache, const Array& ids) {
-  Array x = tz::Astype(model.tokens(ids), DType::kFloat32);
+  Array x = model.tokens.value_or(model.output).Rows(ids);
   for (size_t i = 0; i < model.blocks.size(); ++i) {
     const Block& block = model.blocks[i];
     x += Attend(model, block, cache[i], block.attention_norm(x));

@@ -76,7 +76,7 @@ void TracedScalar::Visit(TreeVisitor& visitor, DType dtype) const {
   // One whose tape has ended can still give a tree its form.
   const bool has_ended = kind == Kind::kTaped && ScalarTape::Find(tape) == nullptr;
   const Array before = has_ended ? ScalarTape::EndedValue({{}, dtype}) : ToArray(dtype);
-  Array leaf = before;
+  Array leaf = before;  // NOLINT(performance-unnecessary-copy-initialization): it is replaced.
   visitor.PassingLeaf(leaf);
   if (ArrayImpl::Of(leaf) == ArrayImpl::Of(before)) return;
   const_cast<TracedScalar&>(*this) = IsNull(leaf) ? TracedScalar() : From(leaf, dtype);

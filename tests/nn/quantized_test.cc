@@ -11,18 +11,25 @@ namespace {
 class Quantized : public EveryMode {};
 RUN_IN_EVERY_MODE(Quantized);
 
-TEST_P(Quantized, EachWeightIsWithinHalfAStepOfItsGroup) {
+// Eight bits are within half a step. Four leave less error than steps of a seventh of the largest.
+TEST_P(Quantized, EachGroupIsRoundedClosely) {
   std::mt19937_64 engine(5);
   const nn::Linear linear = {
       RandomArray(engine, {16, 5}, DType::kFloat64).At(Slice{0, 8}, 0).Set(0),
       F64({1, 2, 3, 4, 5})};
-  const Array largest = Repeat(Max(Abs(Reshape(linear.weight, {2, 8, 5})), 1), 8, 0);
-  for (const auto& [bits, steps] : {std::pair{8, 127}, {4, 7}}) {
+  const Array groups = Reshape(linear.weight, {2, 8, 5});
+  const Array largest = Max(Abs(groups), 1, {.keepdims = true});
+  const auto error_of = [&](int bits) {
     const auto layer = nn::QuantizedLinear::From(linear, {.bits = bits, .group = 8});
     EXPECT_EQ(layer.weight.type().NumBytes(), 16 * 5 * bits / 8);
-    const Array weights = Run(layer, Array::Eye(16, DType::kFloat64)) - *linear.bias;
-    EXPECT_TRUE(All(Abs(weights - linear.weight) <= 0.5001 * largest / steps).Item<bool>()) << bits;
-  }
+    return Reshape(Run(layer, Array::Eye(16, DType::kFloat64)) - *linear.bias, {2, 8, 5}) - groups;
+  };
+  EXPECT_TRUE(All(Abs(error_of(8)) <= 0.5001 * largest / 127));
+  const Array step = Where(largest == 0, 1, largest / 7);
+  const Array plain = Sum(Square(Round(groups / step) * step - groups), 1);
+  const Array least = Sum(Square(error_of(4)), 1);
+  EXPECT_TRUE(All(least <= plain + 1e-12));
+  EXPECT_TRUE(Sum(least) < 0.8 * Sum(plain));
 }
 
 TEST_P(Quantized, TinyFloat16WeightsKeepTheirScale) {
@@ -37,7 +44,10 @@ TEST_P(Quantized, TinyFloat16WeightsKeepTheirScale) {
     EXPECT_EQ(layer.scale.dtype(), DType::kFloat16);
     // Half a step, and half of the weights' own spacing.
     const Array bound = 0.501 * Max(Abs(wide), 0) / steps + 0x1p-25;
-    EXPECT_TRUE(All(Abs(Run(layer, Array::Eye(32)) - wide) <= bound)) << bits;
+    // Four bits may clip one weight for the sake of the others.
+    const Array error = Abs(Run(layer, Array::Eye(32)) - wide);
+    EXPECT_TRUE(All((bits == 8 ? error : Sqrt(Mean(Square(error / bound), 0)) * bound) <= bound))
+        << bits;
   }
 }
 

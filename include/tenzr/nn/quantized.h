@@ -23,8 +23,9 @@ struct QuantizedLinear {
   Int bits = 8;
   TENZR_FIELDS(weight, scale, bias, bits);
 
-  // Rounds each weight to the nearest multiple of its group's scale, which makes the largest one
-  // 127 or 7 in size. A scale too small for its type to hold closely is rounded up.
+  // Rounds each weight to a multiple of its group's scale. With 8 bits, that makes the largest one
+  // 127 in size. With 4, the multiples are -8 to 7, and the scale, which may be negative, is the
+  // one of ten trials that leaves the least squared error.
   static QuantizedLinear From(const Linear& linear, const QuantizeOptions& options = {});
   Array operator()(const Array& x) const;
 };

@@ -18,7 +18,7 @@ bool IsConstantZero(const NumberOf<T>& x) {
 template <int kMode, class Sparse, class Dense>
 void SolveByColumns(const Sparse& triangle, Dense& sides) {
   constexpr bool kIsLower = (kMode & Eigen::Lower) != 0;
-  const Eigen::SparseMatrix<typename Sparse::Scalar> matrix = triangle;
+  const Eigen::SparseMatrix<typename Sparse::Scalar>& matrix = triangle;
   const Eigen::Index size = matrix.cols();
   for (Eigen::Index side = 0; side < sides.cols(); ++side) {
     for (Eigen::Index step = 0; step < size; ++step) {

@@ -6,7 +6,7 @@ target_sources(tenzr PRIVATE
   blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/guard.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
-  constants/derived.cc narrow/narrow.cc narrow/quantized.cc narrow/words.cc
+  constants/derived.cc narrow/groups.cc narrow/narrow.cc narrow/quantized.cc narrow/words.cc
   cost/block_costs.cc cost/cost_model.cc cost/product_costs.cc
   lower/formula.cc lower/fusion.cc lower/legalize.cc lower/lower.cc lower/lower_calls.cc
   lower/lower_control.cc lower/lower_nests.cc lower/lower_products.cc lower/lower_sort.cc

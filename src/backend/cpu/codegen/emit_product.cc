@@ -77,7 +77,8 @@ Tile NestEmitter::TileOf(const Ints& lengths) const {
   Tile described = {.cursor_step = prefetch.step_bytes};
   // All ragged ends under a mask are one function, which is described as if they had one lane.
   int64_t& width = tile.extents[tile.vector_axis];
-  const int64_t rest = width % nest_.lanes, panel_width = rest == 0 ? width : 1;
+  const bool is_folded = nest_.IsInner(nest_.vector_axis) && inner.back().step < nest_.lanes;
+  const int64_t rest = is_folded ? 0 : width % nest_.lanes, panel_width = rest == 0 ? width : 1;
   if (rest != 0 && ir_.IsGeneral() && ir_.target().MasksEndOf(nest_.extents[nest_.vector_axis])) {
     width -= rest - 1;
     described.ragged_lanes = rest;
@@ -121,6 +122,8 @@ Tile NestEmitter::TileOf(const Ints& lengths) const {
   nest.lanes = nest_.lanes;
   constexpr int64_t kLine = detail::Buffer::kAlignment;
   nest.tiling.emplace().prefetch.step_bytes = kernels::CeilDiv(prefetch.step_bytes, kLine) * kLine;
+  for (const auto& [axis, step] : inner)
+    nest.tiling->inner.push_back({static_cast<int64_t>(IndexOf(axes, axis)), step});
   return described;
 }
 

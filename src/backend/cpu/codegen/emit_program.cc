@@ -165,6 +165,7 @@ class ProgramEmitter {
       }
     };
     for (const Step& step : steps) {
+      if (step.If<Copy>() != nullptr) continue;
       if (const auto* block = step.If<Block>()) {
         add(code_.blocks.TaskFunction(*block, Sizes::kInTable), block->buffers, block->tasks);
       } else if (const auto* call = step.If<LibraryCall>()) {
@@ -277,7 +278,7 @@ class ProgramEmitter {
   void Emit(const Copy& copy) {
     const int64_t bytes = plan_.buffers[copy.from].bytes();
     const Vals addresses = AddressesOf({copy.to, copy.from});
-    if (bytes > 0) ir_.CopyBytes(addresses[0], addresses[1], bytes);
+    if (bytes > 0 && !copy.is_shared) ir_.CopyBytes(addresses[0], addresses[1], bytes);
   }
 
   void Emit(const Swap& swap) {

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "backend/cpu/codegen/emit.h"
+#include "backend/cpu/ir/product.h"
 #include "common/lists.h"
 
 namespace tenzr::backend::cpu {
@@ -36,7 +37,8 @@ class TileEmitter {
         arguments_(std::move(arguments)),
         first_inner_(nest_.rank() - std::popcount(nest_.inner)),
         counters_(nest_.rank(), ir.Index(0)),
-        cursor_(ir.Allocate(ir.PointerType())) {
+        cursor_(ir.Allocate(ir.PointerType())),
+        integer_part_(IsAlongTerms() ? std::nullopt : IntegerPartOf(nest_, nest_.rank() - 1)) {
     auto stride = numbers.begin();
     ForEachAccess(nest_, [&](BufferId, ExprId offset, const Store*) {
       Vals& strides = strides_.emplace_back();
@@ -70,11 +72,16 @@ class TileEmitter {
     Ints position;  // Along each axis.
     int64_t lanes;
     Val mask = nullptr;
-    Val sum;  // An address.
+    Val sum, integer_sum;  // Addresses. The second is for a group of terms.
   };
 
   bool IsAlongTerms() const { return nest_.IsInner(nest_.vector_axis); }
-  int64_t Spacing(int64_t axis) const { return axis == nest_.vector_axis ? nest_.lanes : 1; }
+  int64_t Spacing(int64_t axis) const {
+    if (axis >= first_inner_) return nest_.tiling->inner[axis - first_inner_].step;
+    return axis == nest_.vector_axis ? nest_.lanes : 1;
+  }
+  // Whether a vector spans the last two axes. See FoldShortTerms.
+  bool IsFolded() const { return Spacing(nest_.vector_axis) < nest_.lanes; }
 
   // The axis with the most copies changes most slowly, so that few operands are live at once.
   void MakeCopies() {
@@ -99,6 +106,7 @@ class TileEmitter {
       }
       copy.sum = ir_.Allocate(ir_.TypeOf(dtype_, copy.lanes));
       ir_.Store(LLVMConstNull(ir_.TypeOf(dtype_, copy.lanes)), copy.sum);
+      if (integer_part_) copy.integer_sum = ir_.Allocate(ir_.IntType(32, copy.lanes));
     }
   }
 
@@ -115,18 +123,25 @@ class TileEmitter {
     return address;
   }
 
+  // Repeats each element.
   Val InLanes(Val value, int64_t lanes) {
-    return Ir::LanesOf(value) == kScalar ? ir_.Splat(value, lanes) : value;
+    const int64_t given = Ir::LanesOf(value);
+    if (given == kScalar) return ir_.Splat(value, lanes);
+    Ints positions = Range(lanes);
+    for (int64_t& position : positions) position /= lanes / given;
+    return given == lanes ? value : ir_.Shuffle(value, value, positions);
   }
 
-  // A scalar, unless it moves along the vector axis.
-  Val ValueOf(ExprId id, Ints position, int64_t lanes, Val mask) {
+  // A scalar, unless it moves along the axes that a vector spans.
+  Val ValueOf(ExprId id, Ints position, int64_t all_lanes, Val mask) {
     const Expr& expr = exprs_[id];
     for (int64_t axis = 0; axis < first_inner_; ++axis) {
       if ((expr.axes & AxisBit(axis)) == 0) position[axis] = 0;
     }
+    int64_t lanes = all_lanes;
     if ((expr.axes & AxisBit(nest_.vector_axis)) == 0) {
-      lanes = kScalar;
+      const bool has_several = IsFolded() && (expr.axes & AxisBit(nest_.vector_axis - 1)) != 0;
+      lanes = has_several ? all_lanes / Spacing(nest_.vector_axis) : kScalar;
       mask = nullptr;
     }
     Val& value = values_[{id, position}];
@@ -139,9 +154,13 @@ class TileEmitter {
     }
     Vals args;
     for (const ExprId arg : expr.args)
-      args.push_back(InLanes(ValueOf(arg, position, lanes, mask), lanes));
+      args.push_back(InLanes(ValueOf(arg, position, all_lanes, mask), lanes));
     const DType operand = exprs_[expr.args.back()].dtype;
     if (expr.kind == Expr::kMulAdd) return value = ir_.Intrinsic("llvm.fmuladd", args);
+    if (expr.kind == Expr::kWordDot) {
+      return value = EmitWordDot(ir_, static_cast<Packing>(expr.value),
+                                 LLVMConstNull(LLVMTypeOf(args[0])), args[0], args[1]);
+    }
     if (expr.op == OpCode::kConvert) return value = EmitConvert(ir_, args[0], operand, expr.dtype);
     return value = expr.function ? EmitExpansion(ir_, *expr.function, args)
                                  : EmitOp(ir_, expr.op, operand, expr.dtype, args);
@@ -155,9 +174,10 @@ class TileEmitter {
   }
 
   // Takes `count` terms, which is 1 unless the vectors lie along them.
-  void EmitTerms(int64_t count, Val mask = nullptr) {
+  void EmitTerms(int64_t count, Val mask = nullptr, Val share = nullptr) {
     values_.clear();
     for (const Copy& copy : copies_) {
+      if (share != nullptr) TakeMeanOfGroup(copy, share);
       const int64_t lanes = IsAlongTerms() ? count : copy.lanes;
       Ints widened = Range(lanes);
       widened.resize(copy.lanes, lanes);
@@ -171,6 +191,43 @@ class TileEmitter {
       const Val sum = ir_.Load(ir_.TypeOf(dtype_, copy.lanes), copy.sum);
       ir_.Store(WithTerm(sum, args[0], args[1]), copy.sum);
     }
+  }
+
+  Val WithDots(Val sum, ExprId id, const Copy& copy) {
+    const Expr& expr = exprs_[id];
+    const auto value = [&](ExprId part) {
+      return InLanes(ValueOf(part, copy.position, copy.lanes, copy.mask), copy.lanes);
+    };
+    if (expr.kind == Expr::kOp && expr.op == OpCode::kAdd)
+      return WithDots(WithDots(sum, expr.args[0], copy), expr.args[1], copy);
+    if (expr.kind != Expr::kWordDot) return ir_.Binary(LLVMAdd, sum, value(id));
+    return EmitWordDot(ir_, static_cast<Packing>(expr.value), sum, value(expr.args[0]),
+                       value(expr.args[1]));
+  }
+
+  // A term is linear in its integer part. So a group adds up to its length times the term of their
+  // mean, and only the integers need its loop. Finished() multiplies by the length.
+  void EmitGroup(Val length) {
+    for (const Copy& copy : copies_)
+      ir_.Store(LLVMConstNull(ir_.IntType(32, copy.lanes)), copy.integer_sum);
+    ir_.For(ir_.Index(0), length, 1, [&](Val counter) {
+      counters_.back() = counter;
+      EmitPrefetch();
+      values_.clear();
+      for (const Copy& copy : copies_) {
+        const Val sum = ir_.Load(ir_.IntType(32, copy.lanes), copy.integer_sum);
+        ir_.Store(WithDots(sum, exprs_[*integer_part_].args[0], copy), copy.integer_sum);
+      }
+    });
+    counters_.back() = ir_.Index(0);
+    const Val count = EmitConvert(ir_, length, DType::kInt64, dtype_);
+    EmitTerms(1, nullptr, ir_.Binary(LLVMFDiv, LLVMConstReal(LLVMTypeOf(count), 1), count));
+  }
+
+  void TakeMeanOfGroup(const Copy& copy, Val share) {
+    const Val sum = ir_.Load(ir_.IntType(32, copy.lanes), copy.integer_sum);
+    values_[{*integer_part_, copy.position}] = ir_.Binary(
+        LLVMFMul, EmitConvert(ir_, sum, DType::kInt32, dtype_), InLanes(share, copy.lanes));
   }
 
   // A prefetch never faults, so the cursor may run past the end of its array.
@@ -189,24 +246,32 @@ class TileEmitter {
 
   void EmitLoop(int64_t axis) {
     const Val length = arguments_.lengths[axis - first_inner_];
+    if (integer_part_ && axis + 1 == nest_.rank()) return EmitGroup(length);
     const int64_t step = Spacing(axis);
+    const bool is_last = axis + (IsFolded() ? 2 : 1) == nest_.rank();
+    const int64_t terms_in_step = IsFolded() ? Spacing(nest_.vector_axis) : 1;
     const Val whole = ir_.WithInt(LLVMAnd, length, -step);
     ir_.For(ir_.Index(0), whole, step, [&](Val counter) {
       counters_[axis] = counter;
-      if (axis + 1 < nest_.rank()) return EmitLoop(axis + 1);
+      if (!is_last) return EmitLoop(axis + 1);
       EmitPrefetch();
-      EmitTerms(step);
+      EmitTerms(step * terms_in_step);
     });
     if (const int64_t tail = nest_.extents[axis] % step; tail > 0) {
       counters_[axis] = whole;
-      ir_.If(ir_.Compare(LLVMIntSLT, whole, length),
-             [&] { EmitTerms(ragged_mask_ != nullptr ? step : tail, ragged_mask_); });
+      ir_.If(ir_.Compare(LLVMIntSLT, whole, length), [&] {
+        EmitTerms(ragged_mask_ != nullptr ? step : tail * terms_in_step, ragged_mask_);
+      });
     }
   }
 
   // In the result's type.
   Val Finished(const Copy& copy) {
     Val sum = ir_.Load(ir_.TypeOf(dtype_, copy.lanes), copy.sum);
+    if (integer_part_) {
+      const Val length = EmitConvert(ir_, arguments_.lengths.back(), DType::kInt64, dtype_);
+      sum = ir_.Binary(LLVMFMul, sum, InLanes(length, copy.lanes));
+    }
     if (IsAlongTerms()) sum = EmitAcrossLanes(ir_, Combiner::kAdd, dtype_, sum);
     return EmitConvert(ir_, sum, dtype_, dtypes_[store_.buffer]);
   }
@@ -234,6 +299,7 @@ class TileEmitter {
   std::vector<Vals> strides_;  // By buffer and axis.
   Vals counters_;
   Val cursor_, cursor_step_;
+  std::optional<ExprId> integer_part_;
   Val ragged_mask_ = nullptr;
   std::vector<Copy> copies_;
   std::map<std::pair<ExprId, Ints>, Val> values_;  // Of the terms being written.

@@ -111,8 +111,9 @@ HeldConstant Holding(const Values::Pointer& value, int64_t bytes, const std::str
 kernels::Tensors ComputeLater(const Primitive& primitive, kernels::Tensors operands,
                               const Types& results) {
   const OpCode op = primitive.op;
-  const bool is_view =
-      op == OpCode::kBroadcast || (op == OpCode::kReshape && operands[0].IsDense());
+  const bool keeps_bytes =
+      op == OpCode::kReshape || (op == OpCode::kBitcastConvert && !operands[0].buffer.deferred());
+  const bool is_view = op == OpCode::kBroadcast || (keeps_bytes && operands[0].IsDense());
   const bool is_small =
       std::ranges::all_of(operands, IsSmallAndPresent) && results[0].NumBytes() <= kMaxSmallBytes;
   if (is_view || is_small || results.size() != 1)

@@ -158,6 +158,7 @@ double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_
                       int64_t lanes);
 // With so few rows a factor is read where it lies, and widened in registers if it is narrow.
 inline constexpr int64_t kMaxUnpackedRows = 8;
+inline constexpr int64_t kMaxWideningRows = 32;   // The same for one that is packed and narrow.
 inline constexpr int64_t kMinAlwaysPacked = 128;  // The columns of constant weights.
 inline constexpr int64_t kMaxWideningCost = 6;
 // So is one whose elements lie within so many bytes, which the first-level cache holds.
@@ -194,6 +195,9 @@ inline constexpr int64_t kMinNarrowTerms = 16, kMinNarrowSide = 16, kMinNarrowWo
 // Precision narrows one with so many multiplications, if each operand that it must round on every
 // call is used for kMinNarrowSide results.
 inline constexpr int64_t kMinRoundedTerms = 32, kMinRoundedWork = 1 << 17;
+
+// With more rows, a product of weights in groups has them across its vectors.
+constexpr int64_t MaxRowsAlongGroups(int64_t lanes) { return lanes / 2; }
 
 inline constexpr int64_t kMaxTileVectors = 4;
 inline constexpr int64_t kMaxTileRows = 12;

@@ -83,6 +83,7 @@ bool IsListed(const Plan& plan, const Step& step) {
            std::ranges::any_of(kernel->nests, [](const Nest& nest) { return nest.rank() > 0; });
   }
   if (const auto* block = step.If<Block>()) return block->rows > 1;
+  if (const auto* copy = step.If<Copy>()) return copy->is_shared;
   const auto* call = step.If<LibraryCall>();
   return call != nullptr && std::holds_alternative<SortRows>(call->routine);
 }

@@ -70,6 +70,7 @@ struct LibraryCall {
 // Of bytes: the two may differ in type.
 struct Copy {
   BufferId from, to;
+  bool is_shared = false;  // Whether both have one place, so that nothing moves.
 };
 
 // At the end of a loop's body, exchanges the addresses of a carry and of its next value.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "common/lists.h"
 
@@ -12,7 +13,7 @@ namespace tenzr::backend::cpu {
 namespace {
 
 // A tile repeats the formula many times, so it must be short.
-constexpr ExprId kMaxProductExprs = 48;
+constexpr ExprId kMaxProductExprs = 56;
 
 int64_t VectorAxisOf(const Nest& nest) {
   const Store& store = nest.stores[0];
@@ -43,8 +44,9 @@ int64_t NumValues(const Nest& nest, ExprId id) {
 
 std::optional<ProductAxes> ProductAxes::Of(const Nest& nest) {
   if (nest.role != Role::kProduct || nest.inner == 0) return std::nullopt;
-  const Expr& term = nest.exprs[nest.stores[0].value];
   if (nest.exprs.size() > kMaxProductExprs) return std::nullopt;
+  const auto words = std::ranges::find(nest.exprs, Expr::kWordDot, &Expr::kind);
+  const Expr& term = words != nest.exprs.end() ? *words : nest.exprs[nest.stores[0].value];
   const int64_t lanes = VectorAxisOf(nest);
   if (lanes == kNone || !HasStrides(nest, std::bit_width(nest.inner) - 1) ||
       (term.kind != Expr::kWordDot && (term.kind != Expr::kOp || term.op != OpCode::kMul)))
@@ -69,6 +71,26 @@ std::optional<ProductAxes> ProductAxes::Of(const Nest& nest) {
     }
   }
   return axes;
+}
+
+std::optional<ExprId> IntegerPartOf(const Nest& nest, int64_t axis) {
+  std::optional<ExprId> found;
+  // As a polynomial in that part. Anything else that moves along the axis counts as 2.
+  const std::function<int(ExprId)> degree = [&](ExprId id) {
+    const Expr& expr = nest.exprs[id];
+    if ((expr.axes & AxisBit(axis)) == 0) return 0;
+    const auto of = [&](int i) { return degree(expr.args[i]); };
+    if (expr.kind == Expr::kMulAdd) return std::max(of(0) + of(1), of(2));
+    if (expr.kind != Expr::kOp) return 2;
+    if (expr.op == OpCode::kMul) return of(0) + of(1);
+    if (expr.op == OpCode::kAdd || expr.op == OpCode::kSub) return std::max(of(0), of(1));
+    const bool is_it = expr.op == OpCode::kConvert && found.value_or(id) == id &&
+                       nest.exprs[expr.args[0]].dtype == DType::kInt32;
+    if (is_it) found = id;
+    return is_it ? 1 : 2;
+  };
+  const bool has_words = std::ranges::count(nest.exprs, Expr::kWordDot, &Expr::kind) > 0;
+  return has_words && degree(nest.stores[0].value) == 1 ? found : std::nullopt;
 }
 
 bool HasStrides(const Nest& nest, int64_t axis) {

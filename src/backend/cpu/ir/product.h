@@ -5,7 +5,8 @@
 // two ways. Usually they lie across the columns of the result: each term loads a few vectors of the
 // streamed factor and multiplies them by one number from each of several rows of the shared one. If
 // one side has too few columns for that, they lie along the terms, and each element of the result
-// is the sum of a vector's lanes. Convolutions differ only in their index arithmetic.
+// is the sum of a vector's lanes. Convolutions differ only in their index arithmetic. If a term has
+// more than a dot product of words, the factors are those words.
 #pragma once
 
 #include <optional>
@@ -26,6 +27,10 @@ struct ProductAxes {
   Ints rows;     // Not the streamed one.
   Ints terms;    // The inner axes.
 };
+
+// With weights in groups, a term is like (float(dots of words) - zero) * scale, where only the dots
+// change within a group, along `axis`. Gives that conversion, so that they can be summed first.
+std::optional<ExprId> IntegerPartOf(const Nest& nest, int64_t axis);
 
 // Whether every access of the nest has a fixed stride along the axis. A tile spans only such axes.
 bool HasStrides(const Nest& nest, int64_t axis);

@@ -300,6 +300,15 @@ class Verifier {
     const std::vector<Liveness::Events> events = Liveness(region).ByPosition();
     std::set<BufferId> own;
     for (size_t i = 0; i < events.size(); ++i) {
+      const auto* copy = i < region.steps.size() ? region.steps[i].If<Copy>() : nullptr;
+      if (copy != nullptr && copy->is_shared) {
+        const Buffer &from = plan_.buffers[copy->from], &to = plan_.buffers[copy->to];
+        const bool is_handed_on = Has(events[i].deaths, copy->from) && own.erase(copy->from) > 0;
+        Require(from.offset == to.offset && from.slot == to.slot &&
+                    (is_handed_on || from.place == Buffer::kExternal),
+                "b{} cannot have the place of b{}", copy->to, copy->from);
+        if (is_handed_on) live_.erase(from.offset);
+      }
       for (const BufferId id : events[i].births) {
         if (Occupy(id)) own.insert(id);
       }

@@ -274,7 +274,8 @@ ExprId Formulas::DotTerm(const Equation& dot, const ExprIds& index, const ExprId
   const ExprId right =
       WideAt(dot.inputs[1],
              Interleave(Join(attrs.rhs_batch, attrs.rhs_contracting), shared, Part(index, split)));
-  return Combine(Combiner::kMul, left, right);
+  return attrs.packing == Packing::kNone ? Combine(Combiner::kMul, left, right)
+                                         : exprs().WordDot(attrs.packing, left, right);
 }
 
 ExprIds Formulas::InWindow(ExprIds index, const VarIds& starts, const Ints& window,

@@ -108,15 +108,20 @@ std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& tr
 std::vector<bool> ChooseStoredArrays(const Txpr& txpr, const std::vector<Treatment>& treatments) {
   const std::vector<Demand> demands = DemandsOf(txpr, treatments);
   const auto size_of = [&](VarId var) { return txpr.ShapeOf(var).NumElements(); };
-  std::vector<bool> is_stored(demands.size());
+  std::vector<bool> is_stored(demands.size()), is_constant(demands.size());
   std::vector<Estimate> estimates(demands.size());
   for (VarId var = 0; var < std::ssize(demands); ++var) estimates[var].Read(var, size_of(var));
   for (size_t e = 0; e < treatments.size(); ++e) {
-    if (!IsFusible(treatments[e])) continue;
     const Equation& equation = txpr.Equations()[e];
+    if (equation.op == kConstant) is_constant[equation.outputs[0]] = true;
+    if (!IsFusible(treatments[e])) continue;
     const VarId result = equation.outputs[0];
     const int64_t terms = TermsOf(txpr, equation);
-    const bool is_view = treatments[e] == Treatment::kView;
+    // A view costs nothing. Widening a constant from bfloat16 is only a shift, and counts as one.
+    const bool is_view = treatments[e] == Treatment::kView ||
+                         (equation.op == kConvert && is_constant[equation.inputs[0]] &&
+                          txpr.DtypeOf(equation.inputs[0]) == DType::kBFloat16 &&
+                          txpr.DtypeOf(result) == DType::kFloat32);
     Estimate total = {is_view ? 0 : terms * cost::OfOp(equation.op, txpr.DtypeOf(result))};
     // A part of an array is taken at once if a later read would stop an update in place.
     bool precedes_update = false;

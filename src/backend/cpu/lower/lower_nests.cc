@@ -51,8 +51,15 @@ void Lowering::LowerReduce(const Equation& reduce) {
   const VarId result = reduce.outputs[0];
   Formulas f = Loops(DimsOf(x), axes);
   const ExprIds kept = Pick(f.position(), OtherAxes(txpr_.ShapeOf(x).Rank(), axes));
-  f.nest().stores = {{Define(result, NewBuffer(result)), f.Offset(kept, DimsOf(result)),
-                      f.WideAt(x, f.position()), Store::kReduce, combiner}};
+  const ExprId offset = f.Offset(kept, DimsOf(result)), term = f.WideAt(x, f.position());
+  if (std::ranges::count(f.exprs(), Expr::kWordDot, &Expr::kind) > 0) {
+    return EmitProduct(
+        Accumulation(result, combiner, Pick(DimsOf(x), axes), false,
+                     [&](Formulas& g, const ExprIds& index, const ExprIds& terms) {
+                       return g.WideAt(x, Interleave(reduce.As<ReduceAttrs>().axes, terms, index));
+                     }));
+  }
+  f.nest().stores = {{Define(result, NewBuffer(result)), offset, term, Store::kReduce, combiner}};
   Emit(f.nest());
 }
 

@@ -65,7 +65,9 @@ Factor Lowering::PackedPanels(const Contraction& product, const Panels& panels, 
   factor = PackedIfConstant(factor);
   const Ints within = Range(static_cast<int64_t>(batch) + 1, last + 1);
   const int64_t dense_bytes = Product(Pick(dims, within)) * SizeOf(factor.dtype());
-  const bool is_ready = factor.RunsAlong({last}) && (factor.IsLoad() || has_few_rows) &&
+  const bool is_widened_in_tile =
+      has_few_rows || (factor.IsConstant(plan_) && Product(product.rows) <= cost::kMaxWideningRows);
+  const bool is_ready = factor.RunsAlong({last}) && (factor.IsLoad() || is_widened_in_tile) &&
                         factor.Reach(within) <= std::max(dense_bytes, cost::kMaxUnpackedBytes);
   return is_ready ? factor : Stored(factor, role);
 }

@@ -13,7 +13,7 @@ using enum OpCode;
 using enum Treatment;
 
 Treatment TreatmentOfDot(const Txpr& txpr, const Equation& dot) {
-  if (HasPackedWords(dot)) return kProduct;
+  if (HasPackedWords(dot)) return dot.As<DotAttrs>().lhs_contracting.empty() ? kFormula : kProduct;
   const auto [m, n, k] = ProductSizes(txpr, dot);
   return cost::IsTinyProduct(m, n, k) ? kFormula : cost::IsThinProduct(m, n, k) ? kNest : kProduct;
 }

@@ -4,6 +4,7 @@
 #include "backend/cpu/narrow/narrow.h"
 
 #include "backend/cpu/cost/cost_model.h"
+#include "backend/cpu/narrow/groups.h"
 #include "backend/cpu/narrow/quantized.h"
 #include "backend/cpu/narrow/words.h"
 #include "common/lists.h"
@@ -37,7 +38,8 @@ class Narrowing {
         std::max(product_.UsesOf(0), product_.UsesOf(1)) >= cost::kMinNarrowSide &&
         (!product_.is_convolution() || product_.UsesOf(0) >= cost::kMinProductFeatures);
     if (!fills_tiles && !product_.IsDepthwise()) return std::nullopt;
-    std::optional<Value> result = InIntegers();
+    std::optional<Value> result = InGroups();
+    if (!result) result = InIntegers();
     if (!result) result = InBFloat16();
     return result ? std::optional(result->As(left_.dtype())) : std::nullopt;
   }
@@ -47,9 +49,14 @@ class Narrowing {
     const auto repays = [&](int i) {
       return product_.side(i).is_constant || product_.UsesOf(i) >= cost::kMinNarrowSide;
     };
+    return IsLargeUnder(precision) && repays(0) && repays(1);
+  }
+
+  bool IsLargeUnder(Precision precision) const {
     return options_.precision == precision && left_.dtype() == DType::kFloat32 &&
+           !(precision == Precision::kInt8 && equation_.scope.IsBackward()) &&
            product_.terms() >= cost::kMinRoundedTerms &&
-           product_.terms() * product_.results() >= cost::kMinRoundedWork && repays(0) && repays(1);
+           product_.terms() * product_.results() >= cost::kMinRoundedWork;
   }
 
   // Winograd's method saves more than the narrow instruction does, and needs the precision.
@@ -81,21 +88,41 @@ class Narrowing {
   // sum of each window.
   Packing PackingFor(const Quantized& weights) const {
     if (product_.IsDepthwise()) return Packing::kShorts;
-    if (!product_.is_convolution() || weights.As(DType::kInt8).IsCentred()) {
-      for (const Packing packing : {Packing::kBytes, Packing::kSignedBytes}) {
-        if (target_.Takes(packing) && product_.Divides(4)) return packing;
+    const bool takes_bytes = !product_.is_convolution() || weights.As(DType::kInt8).IsCentred();
+    for (const Packing packing : {Packing::kBytes, Packing::kSignedBytes, Packing::kShorts}) {
+      if (target_.Takes(packing) && product_.Divides(TermsInWord(packing)) &&
+          (takes_bytes || packing == Packing::kShorts)) {
+        return packing;
       }
     }
-    return target_.Takes(Packing::kShorts) && product_.Divides(2) ? Packing::kShorts
-                                                                  : Packing::kNone;
+    return Packing::kNone;
+  }
+
+  // For weights [columns, groups, terms] whose scales differ between the groups.
+  std::optional<Value> InGroups() {
+    const Contraction::Side& side = product_.side(0);
+    if (product_.is_convolution() || !IsLargeUnder(Precision::kInt8) || right_.rank() != 3 ||
+        product_.side(1).terms != Ints{1, 2} || !equation_.As<DotAttrs>().lhs_batch.empty()) {
+      return std::nullopt;
+    }
+    const std::optional<Quantized> weights = FindQuantized(rewriter_, right_.var());
+    const Ints dims = right_.dims();
+    if (!weights || !weights->scale || !weights->IsEvenAlong({2}) || weights->IsEvenAlong({1}) ||
+        dims[2] % 4 != 0 || dims[2] > kMaxExactTerms || PackingFor(*weights) == Packing::kNone) {
+      return std::nullopt;
+    }
+    const Value x = left_.Transposed(Join(side.kept, side.terms))
+                        .Reshaped(Replaced(dims, 0, product_.UsesOf(1)));
+    return GroupedProduct(rewriter_, PackingFor(*weights), x, *weights, target_)
+        .Reshaped(Join(Pick(left_.dims(), side.kept), Ints{dims[0]}));
   }
 
   std::optional<Value> InIntegers() {
     // Integers wrap alike in any order.
     if (IsFloating(left_.dtype()) && product_.terms() > kMaxExactTerms) return std::nullopt;
     std::optional<Quantized> a = Found(0), b = Found(1);
-    const bool rounds =
-        MayRound(Precision::kInt8) && product_.side(1).is_constant && !equation_.scope.IsBackward();
+    const bool rounds = b ? IsLargeUnder(Precision::kInt8)
+                          : MayRound(Precision::kInt8) && product_.side(1).is_constant;
     if (!b && rounds) b = QuantizedWeights(right_, product_.side(1).terms);
     const Packing packing = b && (a || rounds) ? PackingFor(*b) : Packing::kNone;
     if (packing == Packing::kNone) return std::nullopt;

@@ -33,8 +33,7 @@ Value Words(const Value& x, int64_t axis, Packing packing) {
   const Value bits = groups.Reinterpreted(count == 4 ? DType::kUInt8 : DType::kUInt16);
   Value all = Slice(bits, axis + 1, 0, 1).As(DType::kUInt32);
   for (int64_t i = 1; i < count; ++i)
-    all = all | Slice(bits, axis + 1, i, 1).As(DType::kUInt32)
-                    << static_cast<double>(32 / count * i);
+    all = all | Slice(bits, axis + 1, i, 1).As(DType::kUInt32) << 32.0 * i / count;
   return all.Reshaped(Erased(groups.dims(), axis + 1)).Reinterpreted(word);
 }
 

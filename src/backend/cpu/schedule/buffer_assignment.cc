@@ -16,6 +16,7 @@
 #include "backend/cpu/ir/liveness.h"
 #include "backend/cpu/schedule/passes.h"
 #include "common/format.h"
+#include "common/lists.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -84,6 +85,7 @@ class Assignment {
       if (const auto* block = step.If<Block>()) {
         entry_size += std::min(block->NumInstructions(), cost::kMaxInlinedInstructions);
       }
+      for (const BufferId id : step.writes) ++num_writers_[id];
       if (step.If<Swap>() == nullptr) return;
       for (const BufferId id : step.writes) GiveSlot(id);
     });
@@ -126,16 +128,36 @@ class Assignment {
     return buffer.place == Buffer::kArena;
   }
 
+  // A bitcast moves nothing if its operand ends there, or if nothing overwrites either array. An
+  // input may be aligned only for its own type, which a microcontroller would not forgive.
+  void TryToShare(Copy& copy, const Liveness::Events& events, std::unordered_set<BufferId>& taken) {
+    const Buffer& from = plan_.buffers[copy.from];
+    Buffer& to = plan_.buffers[copy.to];
+    if (to.place != Buffer::kUnassigned || to.slot != kNone || to.size <= cost::kTinyElements)
+      return;
+    if (from.slot == kNone && Has(events.deaths, copy.from) &&
+        cost::Footprint(from) == cost::Footprint(to) && taken.erase(copy.from) > 0) {
+      taken.insert(copy.to);
+    } else if (copy.from >= plan_.num_inputs || from.region != kNone || num_writers_[copy.to] > 1 ||
+               plan_.target.is_standalone) {
+      return;
+    }
+    std::tie(to.place, to.offset, to.slot) = std::tie(from.place, from.offset, from.slot);
+    copy.is_shared = true;
+  }
+
   // What an inner region takes from outside has its place by then, and keeps it.
-  void AssignWithin(const Region& region) {
+  void AssignWithin(Region& region) {
     const std::vector<Liveness::Events> events = Liveness(region).ByPosition();
     std::unordered_set<BufferId> taken;
     for (size_t i = 0; i < events.size(); ++i) {
+      if (auto* copy = i < region.steps.size() ? region.steps[i].If<Copy>() : nullptr)
+        TryToShare(*copy, events[i], taken);
       for (const BufferId id : events[i].births) {
         if (Assign(id)) taken.insert(id);
       }
       if (i < region.steps.size()) {
-        for (const Region& inner : region.steps[i].regions()) AssignWithin(inner);
+        for (Region& inner : region.steps[i].regions()) AssignWithin(inner);
       }
       for (const BufferId id : events[i].deaths) {
         if (taken.contains(id))
@@ -146,6 +168,7 @@ class Assignment {
 
   Plan& plan_;
   Arena arena_;
+  std::map<BufferId, int> num_writers_;
   std::unordered_set<BufferId> in_lists_;  // The runtime cannot find these on the stack.
 };
 

@@ -41,6 +41,7 @@ class ProductScheduler {
                                     std::bit_ceil<uint64_t>(extents_[axes_.lanes]));
     nest_.lanes = std::max<int64_t>(nest_.lanes, 2);
     steps_[axes_.lanes] = nest_.lanes;
+    FoldShortTerms();
     ChooseTile();
     RegisterTiling& tiling = nest_.tiling.emplace();
     const auto add = [&](const Ints& axes, std::vector<Loop>& loops) {
@@ -64,6 +65,21 @@ class ProductScheduler {
 
   bool IsAlongTerms() const { return nest_.IsInner(axes_.lanes); }
   bool Moves(ExprId id, int64_t axis) const { return (nest_.exprs[id].axes & AxisBit(axis)) != 0; }
+
+  // If the last axis of terms fills only a part of a vector, that takes several steps of the axis
+  // before. Each load must then be consecutive elements, or have one for each such step.
+  void FoldShortTerms() {
+    const int64_t length = extents_[axes_.lanes];
+    const int64_t lanes = plan_.target.vector_bytes / SizeOf(dtype_);
+    if (!IsAlongTerms() || axes_.terms.size() < 2 || length != nest_.lanes) return;
+    const int64_t before = axes_.terms.end()[-2];
+    for (const ExprId id : LoadsIn(nest_.exprs, nest_.stores[0].value)) {
+      const int64_t stride = Moves(id, axes_.lanes) ? length : Moves(id, before) ? 1 : 0;
+      if (nest_.exprs.Stride(nest_.exprs[id].args[0], before) != stride) return;
+    }
+    nest_.lanes = lanes;
+    steps_[before] = lanes / length;
+  }
 
   std::vector<Side> Sides() const {
     std::vector<Side> sides;
