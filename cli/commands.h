@@ -22,6 +22,7 @@ struct Options {
   double seconds = 1;
   std::string trace;
   Precision precision = Precision::kFull;
+  int64_t seed = 0;
   bool profile = false;
   bool json = false;
   bool casadi = false;

@@ -61,8 +61,9 @@ Loaded LoadOnnxWithInputs(const Options& options) {
   const auto graph = std::make_shared<onnx::Graph>(onnx::ReadGraph(options.program));
   Arrays inputs;
   for (const std::string& path : options.inputs) inputs.push_back(io::LoadNpy(path));
-  const auto function = [graph, weights = onnx::TakeWeights(*graph)](const Arrays& given) {
-    return onnx::Run(graph, weights, given);
+  const auto function = [graph, weights = onnx::TakeWeights(*graph),
+                         key = random::Key(options.seed)](const Arrays& given) {
+    return onnx::Run(graph, weights, key, given);
   };
   try {
     return {function, detail::TraceFlat(function, inputs), inputs};
@@ -73,7 +74,10 @@ Loaded LoadOnnxWithInputs(const Options& options) {
 
 Txpr LoadOnnxProgram(const Options& options) {
   const onnx::Graph graph = onnx::ReadGraph(options.program);
-  const auto function = [&](const Arrays& inputs) { return onnx::Evaluate(graph, {}, inputs); };
+  const random::Key key(options.seed);
+  const auto function = [&](const Arrays& inputs) {
+    return onnx::Evaluate(graph, {}, key, inputs);
+  };
   return *StageClosed(function, InputTypes(graph, options));
 }
 

@@ -33,6 +33,8 @@ CLI::App* AddProgramCommand(CLI::App& app, const char* name, const char* descrip
                                          "What cpu may narrow large float32 products to")
       ->check(CLI::IsMember({"full", "bfloat16", "int8"}))
       ->default_str("full");
+  command->add_option("--seed", options.seed, "The key of an ONNX model's random ops")
+      ->capture_default_str();
   return command->callback([action, &options] { action(options); });
 }
 

@@ -86,12 +86,13 @@ class Loop {
 
   // The body may declare the step's number and the condition as scalars, or with axes of size 1.
   Data RunBody(Data inputs) const {
+    const Array step = std::get<Array>(inputs[0]);
     for (size_t i = 0; i < std::min<size_t>(2, body_.input_ranks.size()); ++i) {
       const Array scalar = std::get<Array>(inputs[i]);
       const auto reshape = [&] { return Data{Reshape(scalar, Ints(body_.input_ranks[i], 1))}; };
       inputs[i] = (scalar.IsSymbolic() ? reshape() : OutsideTrace(reshape))[0];
     }
-    return call_.Run(body_, inputs);
+    return call_.RunStep(body_, inputs, step);
   }
 
   // From the step's number, the condition and the carried values to the next of each, and the rest.
@@ -145,11 +146,29 @@ class Loop {
       const Arrays rows = Tensors(Part(results, 1 + carried.size()));
       for (size_t i = 0; i < rows.size(); ++i) stacks[i].push_back(rows[i]);
     }
-    for (const Arrays& rows : stacks) {
-      if (rows.empty()) Fail("it takes no step, so the shapes of its stacked results are unknown");
-      carried.emplace_back(Stack(rows));
-    }
+    if (!stacks.empty() && stacks[0].empty()) return Join(carried, EmptyStacks());
+    for (const Arrays& rows : stacks) carried.emplace_back(Stack(rows));
     return carried;
+  }
+
+  // The stacked results of no steps. Tracing the body gives their shapes. But a body that never
+  // runs need not fit its operands, and then its declared types must do, as they do in ONNX
+  // Runtime.
+  Arrays EmptyStacks() const {
+    const size_t first = 1 + carried_.size();
+    const auto rows = [&](const Arrays&) {
+      return Tensors(Part(RunBody(Join(Data{Array(int64_t{0}), Array(true)}, carried_)), first));
+    };
+    try {
+      return plax::Scan(rows, Arrays(), Arrays(), 0);
+    } catch (const Error&) {
+      Arrays stacks;
+      for (const std::optional<ArrayType>& type : Part(body_.output_types, first)) {
+        if (!type) throw;
+        stacks.push_back(Array::Zeros(Inserted(type->shape.Dims(), 0, 0), type->dtype));
+      }
+      return stacks;
+    }
   }
 
   const Call& call_;
@@ -175,7 +194,11 @@ Arrays ScanRule(const Call& call) {
     const Array x = MoveAxis(call[num_carried + i], entry("scan_input_axes", i), 0);
     scanned.push_back(entry("scan_input_directions", i) != 0 ? Flip(x, 0) : x);
   }
-  const auto step = [&](const Arrays& inputs) { return Tensors(call.Run(*body, AsData(inputs))); };
+  if (call.Draws()) scanned.push_back(Array::Arange(scanned[0].shape().Dim(0)));
+  const auto step = [&](const Arrays& inputs) {
+    return Tensors(
+        call.RunStep(*body, AsData(Part(inputs, 0, call.num_operands())), inputs.back()));
+  };
   Arrays results = plax::Scan(step, carried, scanned, scanned[0].shape().Dim(0));
   for (size_t i = 0; num_carried + i < results.size(); ++i) {
     Array& y = results[num_carried + i];

@@ -7,6 +7,7 @@
 #include "onnx/halves.h"
 #include "onnx/rules.h"
 #include "tenzr/frontend/untraced.h"
+#include "tenzr/plax/plax.h"
 #include "tenzr/txpr/scope.h"
 
 namespace tenzr::onnx {
@@ -184,17 +185,20 @@ Weights TakeWeights(Graph& graph) {
   return weights;
 }
 
-Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs) {
-  return EvaluateWith(graph, weights, inputs, [&](Data values) {
+Arrays Evaluate(const Graph& graph, const Weights& weights, const random::Key& key,
+                const Arrays& inputs) {
+  return EvaluateWith(graph, weights, key, inputs, [&](Data values) {
     return EvaluateBody(graph, graph.main, std::move(values), {inputs.begin(), inputs.end()});
   });
 }
 
-Arrays EvaluateWith(const Graph& graph, const Weights& weights, const Arrays& inputs,
-                    const std::function<Data(Data)>& evaluate) {
+Arrays EvaluateWith(const Graph& graph, const Weights& weights, const random::Key& key,
+                    const Arrays& inputs, const std::function<Data(Data)>& evaluate) {
   try {
     Data values = Sources(graph, weights);
     CheckInputs(graph, inputs);
+    // The op makes it traced, so that no shape comes from a key that Jit does not watch.
+    if (graph.key != kAbsent) values[graph.key] = plax::StopGradient(key.data());
     const Data results = evaluate(std::move(values));
     Arrays outputs;
     for (const Port& port : graph.outputs) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tenzr/frontend/array.h"
+#include "tenzr/random/random.h"
 
 namespace tenzr::onnx {
 
@@ -40,7 +41,8 @@ struct Node {
   const Rule* rule = nullptr;
   Ints inputs, outputs;  // Positions in Graph::values.
   Attributes attributes;
-  Ints captured;  // The outer values that its subgraphs use.
+  Ints captured;      // The outer values that its subgraphs use, and the key if it draws from that.
+  int64_t opset = 0;  // That of the file, or of the function that it came from.
 };
 
 // The whole graph, or that of a branch or a loop. All share one numbering of values.
@@ -48,6 +50,8 @@ struct Body {
   std::vector<Node> nodes;  // Each comes after those that it reads from.
   Ints inputs, outputs;
   Ints input_ranks;  // As declared, or else 0.
+  // By output, as declared. A size that is not fixed is 0.
+  std::vector<std::optional<ArrayType>> output_types;
   // Whether its first output, which in a Loop is the condition, is true or else its second input.
   bool keeps_condition = false;
 };
@@ -58,6 +62,7 @@ struct Value {
   std::optional<ArrayType> weight_type = std::nullopt;  // Instead, if it is one of the weights.
   // Whether some shape depends on its elements, which must therefore be known while tracing.
   bool decides_shape = false;
+  bool has_four_bits = false;  // Then each element is held in an int8 or a uint8.
 };
 
 struct Dimension {
@@ -76,14 +81,24 @@ struct Port {
   std::optional<std::vector<Dimension>> dimensions;
 };
 
+// What saving needs of the file. The elements of its tensors are held only once, elsewhere.
+struct Skeleton {
+  // Where a tensor's elements are: still in the protobuf, in this one of Graph::values, or here.
+  using Home = std::variant<std::monostate, int64_t, Array>;
+
+  std::string protobuf;
+  std::vector<Home> homes;
+};
+
 struct Graph {
   std::vector<std::string> NamesOf(const std::vector<Port>& ports) const;
 
   std::string path;
-  int64_t opset = 0;
   std::vector<Value> values;
   Body main;
   std::vector<Port> inputs, outputs;
+  int64_t key = kAbsent;  // The value that holds the words of the random key, if a node draws.
+  Skeleton skeleton;
 };
 
 // Sets Value::decides_shape, from the rules' operands that must be known back to their sources.
@@ -95,15 +110,17 @@ bool DecidesShape(const Graph& graph, const Node& node);
 Weights TakeWeights(Graph& graph);
 
 // Applies each node's rule in the current trace. Shape subgraphs are computed at once instead.
-Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs);
+Arrays Evaluate(const Graph& graph, const Weights& weights, const random::Key& key,
+                const Arrays& inputs);
 
 // parts.cc: the same, but within a Jit that runs its function in parts, it compiles the runs of
 // nodes between those whose shapes depend on data.
-Arrays Run(const std::shared_ptr<const Graph>& graph, const Weights& weights, const Arrays& inputs);
+Arrays Run(const std::shared_ptr<const Graph>& graph, const Weights& weights,
+           const random::Key& key, const Arrays& inputs);
 
-// What those two share. `evaluate` takes the Sources, and gives the outputs.
-Arrays EvaluateWith(const Graph& graph, const Weights& weights, const Arrays& inputs,
-                    const std::function<Data(Data values)>& evaluate);
+// What those two share. `evaluate` takes the Sources with the key, and gives the outputs.
+Arrays EvaluateWith(const Graph& graph, const Weights& weights, const random::Key& key,
+                    const Arrays& inputs, const std::function<Data(Data values)>& evaluate);
 // The value of each initializer and weight.
 Data Sources(const Graph& graph, const Weights& weights);
 // Applies the nodes from `next` up to `end`, and lets go of each value after its last use in the

@@ -6,7 +6,9 @@
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
+#include "tenzr/ops/sets.h"
 #include "tenzr/ops/shape.h"
+#include "tenzr/ops/sorting.h"
 #include "tenzr/plax/plax.h"
 
 namespace tenzr::onnx {
@@ -187,6 +189,36 @@ Array CompressRule(const Call& call) {
   return axis ? Take(call[0], kept, *axis) : Take(call[0], kept);
 }
 
+// Gives the distinct elements, or slices along the axis. Then come the first place of each, which
+// of them each of the operand's is, and their counts.
+Arrays UniqueRule(const Call& call) {
+  const Array& x = call.Known(0);
+  const std::optional<int64_t> axis = call.Find<int64_t>("axis");
+  // Ranks stand for the elements, so that slices of any type compare as lists of integers.
+  const Data ranked = OutsideTrace([&] {
+    const Array ranks = SearchSorted(Unique(x), x);
+    return Data{axis ? MoveAxis(ranks, *axis, 0) : Flatten(ranks)};
+  });
+  const Ints ranks = std::get<Array>(ranked[0]).ToVector<int64_t>();
+  const int64_t count = std::get<Array>(ranked[0]).shape().Dim(0),
+                width = std::ssize(ranks) / std::max<int64_t>(count, 1);
+  std::map<Ints, Ints> places_by_slice;
+  for (const int64_t i : Range(count))
+    places_by_slice[Part(ranks, i * width, (i + 1) * width)].push_back(i);
+  std::vector<Ints> groups;
+  for (auto& [slice, places] : places_by_slice) groups.push_back(std::move(places));
+  if (!call.Flag("sorted", true)) std::ranges::sort(groups);
+  Ints firsts, inverse(count), counts;
+  for (const Ints& places : groups) {
+    for (const int64_t place : places) inverse[place] = std::ssize(firsts);
+    firsts.push_back(places[0]);
+    counts.push_back(std::ssize(places));
+  }
+  const Array kept = Array::From(firsts);
+  return {axis ? Take(x, kept, *axis) : Take(x, kept), kept, Array::From(inverse),
+          Array::From(counts)};
+}
+
 }  // namespace
 
 Rules IndexingRules() {
@@ -200,6 +232,7 @@ Rules IndexingRules() {
       {"ScatterElements", {3, 3}, ScatterElementsRule, {"axis", "reduction"}},
       {"ScatterND", {3, 3}, ScatterNdRule, {"reduction"}},
       {"Slice", {3, 5}, SliceRule, {}, {1, 2, 3, 4}},
+      {"Unique", {1, 1}, UniqueRule, {"axis", "sorted"}, {0}, 4},
   };
 }
 

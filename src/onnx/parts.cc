@@ -143,10 +143,10 @@ class PartedModel {
 }  // namespace
 
 Arrays Run(const std::shared_ptr<const Graph>& graph, const Weights& weights,
-           const Arrays& inputs) {
+           const random::Key& key, const Arrays& inputs) {
   detail::Parts* parts = detail::Parts::Current();
-  if (parts == nullptr) return Evaluate(*graph, weights, inputs);
-  return EvaluateWith(*graph, weights, inputs, [&](Data values) {
+  if (parts == nullptr) return Evaluate(*graph, weights, key, inputs);
+  return EvaluateWith(*graph, weights, key, inputs, [&](Data values) {
     std::unique_lock lock(parts->mutex);
     std::shared_ptr<const void>& kept = parts->by_model[graph.get()];
     auto model = std::static_pointer_cast<const PartedModel>(kept);

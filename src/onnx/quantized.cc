@@ -25,7 +25,7 @@ Array Spread(const Call& call, const Array& parameter, const Array& x) {
 
 DType OutputType(const Call& call, DType fallback) {
   const int64_t number = call.Integer("output_dtype", 0);
-  return number == 0 ? fallback : ElementType(number);
+  return number == 0 ? fallback : HeldType(number);
 }
 
 Array QuantizeRule(const Call& call) {
@@ -33,8 +33,10 @@ Array QuantizeRule(const Call& call) {
   const DType dtype = precision == 0 ? call[1].dtype() : ElementType(precision);
   const Array zero_point = call.Has(2) ? Spread(call, call[2], call[0])
                                        : Array::Zeros({}, OutputType(call, DType::kUInt8));
-  return Quantized(Astype(call[0], dtype) / Astype(Spread(call, call[1], call[0]), dtype),
-                   zero_point);
+  const Array steps =
+      Quantized(Astype(call[0], dtype) / Astype(Spread(call, call[1], call[0]), dtype), zero_point);
+  if (!call.GivesFourBits()) return steps;
+  return steps.dtype() == DType::kInt8 ? Clip(steps, -8, 7) : Minimum(steps, 15);
 }
 
 Array DequantizeRule(const Call& call) {

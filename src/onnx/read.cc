@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Parsing an ONNX file, and checking its structure.
+// Parsing an ONNX file, checking its structure, and inlining its functions.
 
 #include "onnx/read.h"
 
@@ -9,85 +9,48 @@
 
 #include "onnx/parse.h"
 #include "onnx/rules.h"
+#include "onnx/save.h"
+#include "onnx/support.h"
 
 namespace tenzr::onnx {
 namespace {
 
-constexpr int64_t kOldestOpset = 11;
-// How many nodes an error names for each op that is not supported.
-constexpr size_t kMaxNamedNodes = 3;
-// How deep branches and loops may nest.
-constexpr int kMaxNesting = 16;
+// How deep functions and subgraphs may nest together, which also stops recursion.
+constexpr size_t kMaxLevels = 64;
+// Bounds what a few functions that each call the next twice can grow to.
+constexpr int64_t kMaxInlinedNodes = 1 << 20;
 
-bool IsStandardDomain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
-
-int64_t OpsetOf(const proto::ModelProto& model) {
-  for (const proto::OperatorSetIdProto& opset : model.opset_import()) {
-    if (!IsStandardDomain(opset.domain())) continue;
-    if (opset.version() < kOldestOpset) {
-      Fail("its opset is {}, and the oldest supported is {}; raise it with onnx.version_converter",
-           opset.version(), kOldestOpset);
-    }
-    return opset.version();
+// Whether the node's results have four bits, given which of its operands do. Only the ops listed
+// here are right for such elements in bytes.
+bool GivesFourBits(const Node& node, const Ints& operands) {
+  const auto is_among = [&](std::initializer_list<std::string_view> ops) {
+    return std::ranges::count(ops, node.rule->op) > 0;
+  };
+  if (is_among({"QuantizeLinear", "com.microsoft.QuantizeLinear"})) {
+    const auto found = node.attributes.find("output_dtype");
+    const auto* type =
+        found == node.attributes.end() ? nullptr : std::get_if<int64_t>(&found->second);
+    return Contains(operands, 2) || (type != nullptr && IsFourBits(*type));
   }
-  if (model.opset_import().empty()) Fail("it names no opset; it may be cut short");
-  return kOldestOpset;  // It uses only other domains, whose ops are refused by name.
-}
-
-std::string NameOf(const proto::NodeProto& node) {
-  return node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name();
-}
-
-std::string OpOf(const proto::NodeProto& node) {
-  return IsStandardDomain(node.domain()) ? node.op_type() : node.domain() + "." + node.op_type();
-}
-
-// What about the node has no rule, as in "Conv with the attribute foo"; empty if it has one.
-std::string Unsupported(const proto::NodeProto& node) {
-  const Rule* rule = FindRule(OpOf(node));
-  if (rule == nullptr) return node.op_type().empty() ? "an op with no name" : OpOf(node);
-  for (const proto::AttributeProto& attribute : node.attribute()) {
-    if (std::ranges::count(rule->attributes, attribute.name()) == 0) {
-      return Format("{} with the attribute {}", rule->op, attribute.name());
-    }
+  if (operands.empty() ||
+      is_among({"Cast", "DequantizeLinear", "Shape", "Size", "com.microsoft.DequantizeLinear",
+                "com.microsoft.GatherBlockQuantized"})) {
+    return false;
   }
-  for (int64_t i = rule->max_outputs; i < node.output_size(); ++i) {
-    if (!node.output(i).empty()) return Format("{} with {} outputs", rule->op, node.output_size());
-  }
-  return "";
-}
-
-using NodesByOp = std::map<std::string, std::vector<std::string>>;
-
-void FindUnsupported(const proto::GraphProto& graph, int depth, NodesByOp& nodes_by_op) {
-  if (depth > kMaxNesting) Fail("its subgraphs nest more than {} deep", kMaxNesting);
-  for (const proto::NodeProto& node : graph.node()) {
-    const std::string op = Unsupported(node);
-    if (!op.empty()) nodes_by_op[op].push_back(Format("'{}'", NameOf(node)));
-    for (const proto::AttributeProto& attribute : node.attribute()) {
-      if (attribute.has_g()) FindUnsupported(attribute.g(), depth + 1, nodes_by_op);
-    }
-  }
-}
-
-void RefuseUnsupported(const proto::GraphProto& graph) {
-  NodesByOp nodes_by_op;
-  FindUnsupported(graph, 0, nodes_by_op);
-  if (nodes_by_op.empty()) return;
-  std::string lines;
-  for (const auto& [op, nodes] : nodes_by_op) {
-    lines += Format("\n  {}, in {}", op, CommaSeparated(Part(nodes, 0, kMaxNamedNodes)));
-    if (nodes.size() > kMaxNamedNodes)
-      lines += Format(" and {} more", nodes.size() - kMaxNamedNodes);
-  }
-  Fail("these ops are not supported:{}", lines);
+  if (!is_among({"Flatten", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Transpose",
+                 "Unsqueeze"}))
+    Fail("input {} has 4-bit elements, which this op does not support", operands[0]);
+  return true;
 }
 
 // Numbers the values in the order of their definitions, and checks each use.
 class GraphReader {
  public:
-  GraphReader(Graph& graph, const std::vector<RawData>& raw_data)
-      : graph_(graph), raw_data_(raw_data) {}
+  GraphReader(Graph& graph, const ParsedModel& parsed, const LocalFunctions& functions,
+              int64_t opset)
+      : graph_(graph), raw_data_(parsed.raw_data), functions_(functions), frames_({{opset}}) {}
+
+  const HomesByTensor& homes() const { return homes_; }
 
   void Read(const proto::GraphProto& graph) {
     const Body& main = graph_.main = ReadBody(graph);
@@ -111,6 +74,14 @@ class GraphReader {
     std::set<int64_t> captured;
   };
 
+  // The file's graph, or one call of a function.
+  struct Frame {
+    int64_t opset;
+    size_t first_level = 0;   // It sees no names of the levels before.
+    std::string prefix = {};  // Of its nodes' names.
+    std::map<std::string, const proto::AttributeProto*> arguments = {};
+  };
+
   // Leaves the body's level open.
   Body ReadBody(const proto::GraphProto& graph) {
     if (graph.sparse_initializer_size() > 0) Fail("sparse initializers are not supported");
@@ -120,8 +91,20 @@ class GraphReader {
       const proto::TensorProto& tensor = graph.initializer(i);
       const RawData raw = levels_.size() == 1 ? raw_data_[i] : RawData();
       const int64_t value = Define(tensor.name());
-      graph_.values[value].initializer = In("the initializer", tensor.name(),
-                                            [&] { return ReadTensor(tensor, graph_.path, raw); });
+      graph_.values[value].has_four_bits = IsFourBits(tensor.data_type());
+      In("the initializer", tensor.name(), [&] {
+        if (frames_.size() > 1) {
+          // All calls of a function share it, so it is no weight.
+          body.nodes.push_back({tensor.name(),
+                                FindRule("Constant"),
+                                {},
+                                {value},
+                                {{"value", ReadConstant(tensor)}}});
+        } else {
+          graph_.values[value].initializer = ReadTensor(tensor, graph_.path, raw);
+          homes_[&tensor] = value;
+        }
+      });
     }
     for (const proto::ValueInfoProto& input : graph.input()) {
       // Older exporters list the initializers among the inputs.
@@ -131,18 +114,93 @@ class GraphReader {
       body.inputs.push_back(In("the input", input.name(), [&] { return Define(input.name()); }));
       body.input_ranks.push_back(input.type().tensor_type().shape().dim_size());
     }
-    for (const proto::NodeProto& node : graph.node()) {
-      body.nodes.push_back(
-          In(node.op_type() + " node", NameOf(node), [&] { return ReadNode(node); }));
-    }
+    for (const proto::NodeProto& node : graph.node()) Append(node, body);
     for (const proto::ValueInfoProto& output : graph.output()) {
       body.outputs.push_back(In("the output", output.name(), [&] { return Use(output.name()); }));
     }
     return body;
   }
 
+  void Append(const proto::NodeProto& node, Body& body) {
+    if (frames_.size() > 1 && ++num_inlined_ > kMaxInlinedNodes)
+      Fail("its functions expand to over {} nodes", kMaxInlinedNodes);
+    In(node.op_type() + " node", NameOf(node), [&] {
+      if (const proto::FunctionProto* function = functions_.CalledBy(node)) {
+        Inline(node, *function, body);
+      } else {
+        body.nodes.push_back(ReadNode(node));
+      }
+    });
+  }
+
+  // What the attribute refers to, or itself. Null if it is one that the function's caller left out.
+  const proto::AttributeProto* Resolved(const proto::AttributeProto& attribute) const {
+    if (attribute.ref_attr_name().empty()) return &attribute;
+    if (frames_.size() == 1) Fail("the attribute {} refers to no function's", attribute.name());
+    const auto found = frames_.back().arguments.find(attribute.ref_attr_name());
+    if (found == frames_.back().arguments.end()) return nullptr;
+    if (found->second->has_g()) Fail("a graph is not supported as a function's attribute");
+    return found->second;
+  }
+
+  void Inline(const proto::NodeProto& call, const proto::FunctionProto& function, Body& body) {
+    if (levels_.size() >= kMaxLevels) Fail("its functions nest more than {} deep", kMaxLevels);
+    if (call.input_size() > function.input_size() || call.output_size() > function.output_size()) {
+      Fail("its function has only {} inputs and {} outputs", function.input_size(),
+           function.output_size());
+    }
+    const std::string name = frames_.back().prefix + NameOf(call);
+    Frame frame = {function.opset_import().empty() ? frames_.back().opset
+                                                   : StandardOpset(function.opset_import()),
+                   levels_.size(), name + "/"};
+    for (const proto::AttributeProto& fallback : function.attribute_proto())
+      frame.arguments[fallback.name()] = &fallback;
+    for (const proto::AttributeProto& attribute : call.attribute()) {
+      if (const auto* given = Resolved(attribute)) frame.arguments[attribute.name()] = given;
+    }
+    Level level;
+    for (int i = 0; i < function.input_size(); ++i)
+      level.numbers[function.input(i)] =
+          i < call.input_size() ? UseOptional(call.input(i)) : kAbsent;
+    levels_.push_back(std::move(level));
+    frames_.push_back(std::move(frame));
+    for (const proto::NodeProto& node : function.node()) Append(node, body);
+    Ints results;
+    for (int i = 0; i < call.output_size(); ++i)
+      results.push_back(call.output(i).empty() ? kAbsent : Use(function.output(i)));
+    frames_.pop_back();
+    levels_.pop_back();
+    for (int i = 0; i < call.output_size(); ++i) {
+      if (results[i] == kAbsent) continue;
+      body.nodes.push_back({name, FindRule("Identity"), {results[i]}, {Define(call.output(i))}});
+      graph_.values.back().has_four_bits = graph_.values[results[i]].has_four_bits;
+    }
+  }
+
+  Array ReadConstant(const proto::TensorProto& tensor) {
+    if (!homes_.contains(&tensor)) homes_.emplace(&tensor, ReadTensor(tensor, graph_.path));
+    return std::get<Array>(homes_.at(&tensor));
+  }
+
+  static std::optional<ArrayType> DeclaredType(const proto::ValueInfoProto& info) {
+    try {
+      const Port port = ReadPort(info, kAbsent);
+      Ints sizes;
+      for (const Dimension& dimension : port.dimensions.value_or(std::vector<Dimension>()))
+        sizes.push_back(dimension.size.value_or(0));
+      return ArrayType{sizes, port.dtype};
+    } catch (const Error&) {
+      return std::nullopt;  // A subgraph need not declare it.
+    }
+  }
+
   Subgraph ReadSubgraph(const proto::GraphProto& graph, Node& owner) {
     Body body = ReadBody(graph);
+    for (const proto::ValueInfoProto& output : graph.output()) {
+      if (graph_.values[Use(output.name())].has_four_bits)
+        Fail("a subgraph cannot give '{}', which has 4-bit elements", output.name());
+      body.output_types.push_back(DeclaredType(output));
+    }
     body.keeps_condition = KeepsCondition(body);
     owner.captured = Join(owner.captured, levels_.back().captured);
     levels_.pop_back();
@@ -182,15 +240,36 @@ class GraphReader {
     return std::ssize(graph_.values) - 1;
   }
 
-  int64_t Use(const std::string& name) {
-    for (size_t level = levels_.size(); level-- > 0;) {
+  // kAbsent if it has no name, or is an input that the function's caller left out.
+  int64_t UseOptional(const std::string& name) {
+    if (name.empty()) return kAbsent;
+    for (size_t level = levels_.size(); level-- > frames_.back().first_level;) {
       const auto found = levels_[level].numbers.find(name);
-      if (found == levels_[level].numbers.end()) continue;
-      for (Level& inner : std::span(levels_).subspan(level + 1))
-        inner.captured.insert(found->second);
-      return found->second;
+      if (found != levels_[level].numbers.end()) return Capture(found->second, level);
     }
     Fail("no input, initializer or earlier node defines '{}'", name);
+  }
+
+  int64_t Use(const std::string& name) {
+    const int64_t value = UseOptional(name);
+    if (value == kAbsent) Fail("no input, initializer or earlier node defines '{}'", name);
+    return value;
+  }
+
+  int64_t UseKey() {
+    if (graph_.key == kAbsent) {
+      graph_.key = std::ssize(graph_.values);
+      graph_.values.push_back({"key"});
+    }
+    return Capture(graph_.key, 0);
+  }
+
+  // Notes a value of this level in all those within it.
+  int64_t Capture(int64_t value, size_t level) {
+    for (Level& inner : std::span(levels_).subspan(level + 1)) {
+      if (value != kAbsent) inner.captured.insert(value);
+    }
+    return value;
   }
 
   static Port ReadPort(const proto::ValueInfoProto& info, int64_t value) {
@@ -226,7 +305,7 @@ class GraphReader {
       case proto::AttributeProto::GRAPH:
         return ReadSubgraph(attribute.g(), owner);
       case proto::AttributeProto::TENSOR:
-        return ReadTensor(attribute.t(), graph_.path);
+        return ReadConstant(attribute.t());
       default:
         Fail("the attribute {} has type {}, which is not supported", attribute.name(),
              static_cast<int>(attribute.type()));
@@ -234,7 +313,9 @@ class GraphReader {
   }
 
   Node ReadNode(const proto::NodeProto& source) {
-    Node node{NameOf(source), FindRule(OpOf(source))};
+    Node node{.name = frames_.back().prefix + NameOf(source),
+              .rule = FindRule(OpOf(source)),
+              .opset = frames_.back().opset};
     const auto [fewest, most] = node.rule->operands;
     if (source.input_size() < fewest || source.input_size() > most) {
       Fail("it has {} inputs, but takes at {} {}", source.input_size(),
@@ -242,16 +323,27 @@ class GraphReader {
            source.input_size() < fewest ? fewest : most);
     }
     if (source.output_size() == 0) Fail("it has no outputs");
+    Ints narrow_operands;
     for (const std::string& name : source.input()) {
-      node.inputs.push_back(name.empty() ? kAbsent : Use(name));
+      const int64_t value = UseOptional(name);
+      if (value != kAbsent && graph_.values[value].has_four_bits)
+        narrow_operands.push_back(std::ssize(node.inputs));
+      node.inputs.push_back(value);
     }
+    if (node.rule->is_random) node.captured = {UseKey()};
+    bool has_four_bits = false;
     for (const proto::AttributeProto& attribute : source.attribute()) {
-      if (!node.attributes.emplace(attribute.name(), ReadAttribute(attribute, node)).second) {
+      const proto::AttributeProto* given = Resolved(attribute);
+      if (given == nullptr) continue;
+      if (!node.attributes.emplace(attribute.name(), ReadAttribute(*given, node)).second) {
         Fail("it has the attribute {} twice", attribute.name());
       }
+      has_four_bits = has_four_bits || IsFourBits(given->t().data_type());
     }
+    has_four_bits = has_four_bits || GivesFourBits(node, narrow_operands);
     for (const std::string& name : source.output()) {
       node.outputs.push_back(name.empty() ? kAbsent : Define(name));
+      if (!name.empty()) graph_.values.back().has_four_bits = has_four_bits;
     }
     if (node.rule->op == "Constant" && node.attributes.contains("value")) {
       const auto* value = std::get_if<Array>(&node.attributes.at("value"));
@@ -262,7 +354,12 @@ class GraphReader {
 
   Graph& graph_;
   const std::vector<RawData>& raw_data_;
-  std::vector<Level> levels_;  // The innermost is last.
+  const LocalFunctions& functions_;
+  // In both, the innermost is last.
+  std::vector<Frame> frames_;
+  std::vector<Level> levels_;
+  int64_t num_inlined_ = 0;
+  HomesByTensor homes_;
   std::set<int64_t> true_constants_;
 };
 
@@ -270,10 +367,14 @@ class GraphReader {
 
 Graph ReadGraph(const std::string& path) {
   try {
-    const auto [model, raw_data] = ParseModel(path);
-    Graph graph{path, OpsetOf(model)};
-    RefuseUnsupported(model.graph());
-    GraphReader(graph, raw_data).Read(model.graph());
+    ParsedModel parsed = ParseModel(path);
+    const int64_t opset = StandardOpset(parsed.model.opset_import());
+    const LocalFunctions functions(parsed.model);
+    RefuseUnsupported(parsed.model.graph(), functions);
+    Graph graph{path};
+    GraphReader reader(graph, parsed, functions, opset);
+    reader.Read(parsed.model.graph());
+    graph.skeleton = SkeletonOf(parsed.model, reader.homes(), path);
     MarkShapeSubgraphs(graph);
     return graph;
   } catch (const Error& error) {

@@ -2,7 +2,7 @@
 // Rules for RNN, GRU and LSTM. Each direction is a scan over time. The inputs of all the steps are
 // projected before it, in one large product.
 
-#include "onnx/rules.h"
+#include "onnx/quantized.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
@@ -19,10 +19,37 @@ enum Operands : uint8_t {
   kBiases,
   kLengths,
   kFirstState,
-  kPeepholes = 7
+  kPeepholes = 7,
+  kInputScales,  // In DynamicQuantizeLSTM. The zero points follow each of these.
+  kHiddenScales = 10
 };
 
 using Activation = Array (*)(const Array&);
+
+bool IsQuantized(const Call& call) { return call.num_operands() > kInputScales; }
+
+// The weights of one direction, as [features, gates * hidden].
+class GateWeights {
+ public:
+  GateWeights(const Call& call, size_t operand, size_t scales, int64_t direction)
+      : matrix_(call[operand][direction]) {
+    if (IsQuantized(call)) {
+      quantized_ = {matrix_, call[scales][direction], call[scales + 1][direction]};
+    } else {
+      matrix_ = Transpose(matrix_);
+    }
+  }
+
+  const Array& matrix() const { return matrix_; }
+  // For quantised weights, all of `x` is quantised with one scale.
+  Array Apply(const Array& x) const {
+    return quantized_ ? RealProduct(DynamicallyQuantized(x), *quantized_) : Matmul(x, matrix_);
+  }
+
+ private:
+  Array matrix_;
+  std::optional<QuantizedArray> quantized_;
+};
 
 // What the cell of one direction works with.
 struct Direction {
@@ -35,32 +62,32 @@ struct Direction {
   const Call& call;
   int64_t index;
   std::vector<Activation> activations;
-  Array weights;  // From the hidden state to the gates: [hidden, gates * hidden].
-  Array bias;     // Of that product.
+  GateWeights weights;  // From the hidden state to the gates.
+  Array bias;           // Of that product.
 };
 
 // From the projected input and the state to the next state, whose first array is the output.
 using Cell = Arrays (*)(const Direction&, const Array& projected, const Arrays& state);
 
 Arrays SimpleCell(const Direction& d, const Array& projected, const Arrays& state) {
-  return {d.Activate(0, projected + Matmul(state[0], d.weights) + d.bias)};
+  return {d.Activate(0, projected + d.weights.Apply(state[0]) + d.bias)};
 }
 
 // The gates are update, reset and candidate.
 Arrays GruCell(const Direction& d, const Array& projected, const Arrays& state) {
   const Array& hidden = state[0];
-  const Arrays x = Split(projected, 3, -1), h = Split(Matmul(hidden, d.weights) + d.bias, 3, -1);
+  const Arrays x = Split(projected, 3, -1), h = Split(d.weights.Apply(hidden) + d.bias, 3, -1);
   const Array update = d.Activate(0, x[0] + h[0]), reset = d.Activate(0, x[1] + h[1]);
   const Array recalled =
       d.call.Flag("linear_before_reset")
           ? reset * h[2]
-          : Matmul(reset * hidden, Split(d.weights, 3, -1)[2]) + Split(d.bias, 3, -1)[2];
+          : Matmul(reset * hidden, Split(d.weights.matrix(), 3, -1)[2]) + Split(d.bias, 3, -1)[2];
   return {(1 - update) * d.Activate(1, x[2] + recalled) + update * hidden};
 }
 
 // The gates are input, output, forget and candidate. The first three may look at the cell.
 Arrays LstmCell(const Direction& d, const Array& projected, const Arrays& state) {
-  const Arrays gates = Split(projected + Matmul(state[0], d.weights) + d.bias, 4, -1);
+  const Arrays gates = Split(projected + d.weights.Apply(state[0]) + d.bias, 4, -1);
   const auto gate = [&](size_t i, const Array& cell) {
     if (!d.call.Has(kPeepholes)) return d.Activate(0, gates[i]);
     return d.Activate(0, gates[i] + Split(d.call[kPeepholes][d.index], 3)[i] * cell);
@@ -112,8 +139,9 @@ Rule Recurrent(std::string_view op, Cell cell, int64_t num_gates, int64_t num_st
     const auto batch_second = [&](const Array& x) { return batch_first ? SwapAxes(x, 0, 1) : x; };
     const Array x = batch_second(call[kInput]);
     const int64_t count = direction == "bidirectional" ? 2 : 1,
-                  hidden = call[kHiddenWeights].shape().Dim(-1);
-    const Shape expected = {count, num_gates * hidden, hidden};
+                  hidden = call[kHiddenWeights].shape().Dim(IsQuantized(call) ? -2 : -1);
+    const Shape expected = IsQuantized(call) ? Shape{count, hidden, num_gates * hidden}
+                                             : Shape{count, num_gates * hidden, hidden};
     if (x.shape().Rank() != 3 || call[kHiddenWeights].shape() != expected ||
         call.Integer("hidden_size", hidden) != hidden) {
       Fail("the input {} and the recurrent weights {} do not fit its attributes", x.type(),
@@ -126,14 +154,18 @@ Rule Recurrent(std::string_view op, Cell cell, int64_t num_gates, int64_t num_st
     std::vector<Arrays> by_result(num_states + 1);
     for (int64_t i = 0; i < count; ++i) {
       const Arrays biases = Split(or_zeros(kBiases, {count, 2 * num_gates * hidden})[i], 2);
-      const Direction d = {call, i, ActivationsOf(call, activations, i),
-                           Transpose(call[kHiddenWeights][i]), biases[1]};
+      const Direction d = {call,
+                           i,
+                           ActivationsOf(call, activations, i),
+                           {call, kHiddenWeights, kHiddenScales, i},
+                           biases[1]};
       Arrays first;
       for (const int64_t state : Range(num_states)) {
         const Shape shape = batch_first ? Shape{batch, count, hidden} : Shape{count, batch, hidden};
         first.push_back(batch_second(or_zeros(kFirstState + state, shape))[i]);
       }
-      const Array projected = Tensordot(x, call[kInputWeights][i], {2}, {1}) + biases[0];
+      const Array projected =
+          GateWeights(call, kInputWeights, kInputScales, i).Apply(x) + biases[0];
       const Arrays results =
           RunDirection(d, cell, projected, first, direction == "reverse" || i == 1);
       for (size_t j = 0; j < results.size(); ++j) by_result[j].push_back(results[j]);
@@ -152,9 +184,15 @@ Rule Recurrent(std::string_view op, Cell cell, int64_t num_gates, int64_t num_st
 }  // namespace
 
 Rules RecurrentRules() {
+  const Rule lstm =
+      Recurrent("LSTM", LstmCell, 4, 2, {"Sigmoid", "Tanh", "Tanh"}, {"input_forget"});
+  Rule quantized = lstm;
+  quantized.op = "com.microsoft.DynamicQuantizeLSTM";
+  quantized.operands = {12, 12};
   return {
       Recurrent("GRU", GruCell, 3, 1, {"Sigmoid", "Tanh"}, {"linear_before_reset"}),
-      Recurrent("LSTM", LstmCell, 4, 2, {"Sigmoid", "Tanh", "Tanh"}, {"input_forget"}),
+      lstm,
+      quantized,
       Recurrent("RNN", SimpleCell, 1, 1, {"Tanh"}, {}),
   };
 }

@@ -27,10 +27,19 @@ const Arrays& Call::Sequence(size_t operand) const {
 
 Array Call::As(std::string_view op, const Data& operands,
                const std::optional<Attributes>& attributes) const {
-  Node node = {node_.name, FindRule(op), {}, {kAbsent}, attributes.value_or(node_.attributes)};
+  Node node = {
+      node_.name, FindRule(op), {}, {node_.outputs[0]}, attributes.value_or(node_.attributes),
+      {},         node_.opset};
   for (const Datum& operand : operands)
     node.inputs.push_back(operand.index() == 0 ? kAbsent : node_.inputs[0]);
   return std::get<Array>(node.rule->apply({graph_, node, operands, values_}).data[0]);
+}
+
+// The families 0 and 1 are those of random.cc.
+Data Call::RunStep(const Body& body, const Data& inputs, const Array& step) const {
+  Data values = values_;
+  if (Draws()) values[graph_.key] = random::FoldIn(random::FoldIn(key(), 2), step).data();
+  return EvaluateBody(graph_, body, std::move(values), inputs);
 }
 
 Arrays Call::OfOneType(size_t first) const {
@@ -103,6 +112,16 @@ std::optional<Ints> Call::ListAt(std::string_view name, size_t operand) const {
   return Has(operand) ? KnownInts(operand) : Find<Ints>(name);
 }
 
+void Call::RefuseOperand(size_t operand, std::string_view name) const {
+  if (Has(operand)) Fail("the input {} is not supported", name);
+}
+
+void Call::RefuseFlags(std::initializer_list<std::string_view> names) const {
+  for (const std::string_view name : names) {
+    if (Flag(name)) Fail("{} is not supported", name);
+  }
+}
+
 Rule With(Halves halves, Rule rule) {
   rule.halves = halves;
   return rule;
@@ -114,12 +133,13 @@ const Rule* FindRule(std::string_view op) {
     return family;
   };
   // It is never destroyed, since a model in a static variable may outlive it.
-  static const Rules& rules =
-      *new Rules(Join(AttentionRules(), ElementwiseRules(), NormRules(), ProductRules(),
-                      RecurrentRules(), ReductionRules(), ResamplingRules(), WindowRules(),
-                      all(Halves::kMoved, Join(IndexingRules(), ShapeRules())),
-                      all(Halves::kRounded, Join(ControlRules(), QuantizedRules(), SequenceRules(),
-                                                 microsoft::QLinearRules()))));
+  static const Rules& rules = *new Rules(
+      Join(AttentionRules(), DetectionRules(), ElementwiseRules(), LossRules(), NormRules(),
+           ProductRules(), RecurrentRules(), ReductionRules(), ResamplingRules(), SignalRules(),
+           WindowRules(), microsoft::AttentionRules(), microsoft::BlockRules(),
+           microsoft::FusedRules(), all(Halves::kMoved, Join(IndexingRules(), ShapeRules())),
+           all(Halves::kRounded, Join(ControlRules(), QuantizedRules(), RandomRules(),
+                                      SequenceRules(), microsoft::QLinearRules()))));
   const auto found = std::ranges::find(rules, op, &Rule::op);
   return found == rules.end() ? nullptr : &*found;
 }

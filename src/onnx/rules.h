@@ -19,8 +19,15 @@ class Call {
       : graph_(graph), node_(node), operands_(operands), values_(values) {}
 
   size_t num_operands() const { return node_.inputs.size(); }
-  int64_t opset() const { return graph_.opset; }
+  int64_t opset() const { return node_.opset; }
   int64_t num_outputs() const { return std::ssize(node_.outputs); }
+
+  // Whether the node names this output.
+  bool Wants(int64_t output) const {
+    return output < num_outputs() && node_.outputs[output] != kAbsent;
+  }
+  // Each node that has a first output has its own.
+  int64_t number() const { return node_.outputs[0]; }
 
   bool Has(size_t operand) const {
     return operand < num_operands() && node_.inputs[operand] != kAbsent;
@@ -39,6 +46,15 @@ class Call {
   Data Run(const Body& body, const Data& inputs) const {
     return EvaluateBody(graph_, body, values_, inputs);
   }
+  // The same for a step of a loop, which draws its own random numbers.
+  Data RunStep(const Body& body, const Data& inputs, const Array& step) const;
+  // Whether the node is random, or has such a node in its subgraphs. Only then has it a key.
+  bool Draws() const { return Contains(node_.captured, graph_.key); }
+  random::Key key() const { return random::Key::FromData(std::get<Array>(values_[graph_.key])); }
+  bool HasFourBits(size_t operand) const {
+    return Has(operand) && graph_.values[node_.inputs[operand]].has_four_bits;
+  }
+  bool GivesFourBits() const { return Wants(0) && graph_.values[node_.outputs[0]].has_four_bits; }
   bool DecidesShape(int64_t value) const { return graph_.values[value].decides_shape; }
   // The operands from `first` on, which must have one element type.
   Arrays OfOneType(size_t first = 0) const;
@@ -72,6 +88,10 @@ class Call {
   std::string Choice(std::string_view name, const std::vector<std::string>& choices) const;
   // A list that is an attribute in older opsets, and an operand in newer ones.
   std::optional<Ints> ListAt(std::string_view name, size_t operand) const;
+
+  // These throw if the node has that operand, or sets one of those attributes.
+  void RefuseOperand(size_t operand, std::string_view name) const;
+  void RefuseFlags(std::initializer_list<std::string_view> names) const;
 
  private:
   const Graph& graph_;
@@ -120,6 +140,7 @@ struct Rule {
   // The operands that the rule reads if it can, and otherwise traces.
   Ints preferably_known = {};
   Halves halves = Halves::kWidened;
+  bool is_random = false;
 };
 
 using Rules = std::vector<Rule>;
@@ -132,16 +153,20 @@ const Rule* FindRule(std::string_view op);
 // The families, each in a file of its name.
 Rules AttentionRules();
 Rules ControlRules();
+Rules DetectionRules();
 Rules ElementwiseRules();
 Rules IndexingRules();
+Rules LossRules();
 Rules NormRules();
 Rules ProductRules();
 Rules QuantizedRules();
+Rules RandomRules();
 Rules RecurrentRules();
 Rules ReductionRules();
 Rules ResamplingRules();
 Rules SequenceRules();
 Rules ShapeRules();
+Rules SignalRules();
 Rules WindowRules();
 
 // f(), with every transformation set aside.

@@ -24,6 +24,7 @@ class Marker {
 
   // A loop carries marks from its body's inputs to its outputs, so one pass may not be enough.
   void Run() {
+    if (graph_.key != kAbsent) varies_[graph_.key] = true;
     do {
       has_changed_ = false;
       FindVarying(graph_.main);
@@ -49,6 +50,7 @@ class Marker {
     for (const int64_t value : body.inputs) varies_[value] = !IsMarked(value);
     for (const Node& node : body.nodes) {
       Ints sources = ReadOperands(node);
+      if (node.rule->is_random) sources.push_back(graph_.key);
       for (const Body* inner : BodiesOf(node)) {
         FindVarying(*inner);
         sources = Join(sources, inner->outputs);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-// Reading a tensor's elements from raw bytes, a typed list or an external file.
+// Reading a tensor's elements from raw bytes, a typed list or an external file, and giving them
+// back.
 
 #include "onnx/tensors.h"
 
@@ -9,14 +10,17 @@
 #include <filesystem>
 #include <fstream>
 
+#include "common/dispatch.h"
 #include "common/format.h"
-#include "io/file.h"
 #include "onnx_schema.pb.h"
 
 namespace tenzr::onnx {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Older schemas lack these types.
+constexpr int64_t kUInt4 = 21, kInt4 = 22;
 
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
 
@@ -97,10 +101,8 @@ detail::Tensor FromExternal(const ArrayType& type, const proto::TensorProto& sou
   return tensor;
 }
 
-detail::Tensor ElementsOf(const proto::TensorProto& source, const std::string& model_path,
-                          const RawData& raw) {
-  const DType dtype = ElementType(source.data_type());
-  const ArrayType type{Ints(source.dims().begin(), source.dims().end()), dtype};
+detail::Tensor ElementsOf(const ArrayType& type, const proto::TensorProto& source,
+                          const std::string& model_path, const RawData& raw) {
   if (source.data_location() == proto::TensorProto::EXTERNAL) {
     return FromExternal(type, source, model_path);
   }
@@ -113,7 +115,7 @@ detail::Tensor ElementsOf(const proto::TensorProto& source, const std::string& m
     std::ranges::copy(source.raw_data(), tensor.data<char>());
     return tensor;
   }
-  switch (detail::RealOf(dtype)) {
+  switch (detail::RealOf(type.dtype)) {
     case DType::kFloat32:
       return FromList(type, source.float_data());
     case DType::kFloat64:
@@ -126,6 +128,17 @@ detail::Tensor ElementsOf(const proto::TensorProto& source, const std::string& m
     default:
       return FromList(type, source.int32_data());
   }
+}
+
+// A byte holds two elements, the first in its low half.
+detail::Tensor FromHalfBytes(const ArrayType& type, const detail::Tensor& packed) {
+  detail::Tensor tensor = detail::Tensor::Allocate(type);
+  const int sign = type.dtype == DType::kInt8 ? 8 : 0;
+  const uint8_t* bytes = packed.data<uint8_t>();
+  int8_t* elements = tensor.data<int8_t>();
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i)
+    elements[i] = static_cast<int8_t>((((bytes[i / 2] >> (i % 2 * 4)) & 15) ^ sign) - sign);
+  return tensor;
 }
 
 }  // namespace
@@ -156,11 +169,48 @@ DType ElementType(int64_t number) {
        number == Stored::STRING ? " (string)" : "");
 }
 
+bool IsFourBits(int64_t number) { return number == kUInt4 || number == kInt4; }
+
+DType HeldType(int64_t number) {
+  return number == kInt4 ? DType::kInt8 : number == kUInt4 ? DType::kUInt8 : ElementType(number);
+}
+
 Array ReadTensor(const proto::TensorProto& tensor, const std::string& model_path,
                  const RawData& raw) {
-  const detail::Tensor elements = ElementsOf(tensor, model_path, raw);
+  const DType dtype = HeldType(tensor.data_type());
+  const ArrayType type{Ints(tensor.dims().begin(), tensor.dims().end()), dtype};
+  if (IsFourBits(tensor.data_type())) {
+    const ArrayType packed = {{(type.shape.NumElements() + 1) / 2}, DType::kUInt8};
+    return Array(FromHalfBytes(type, ElementsOf(packed, tensor, model_path, raw)));
+  }
+  const detail::Tensor elements = ElementsOf(type, tensor, model_path, raw);
   io::NormalizeBooleans(elements);
   return Array(elements);
+}
+
+void ClearElements(proto::TensorProto& tensor) {
+  tensor.clear_raw_data();
+  tensor.clear_float_data();
+  tensor.clear_double_data();
+  tensor.clear_int32_data();
+  tensor.clear_int64_data();
+  tensor.clear_uint64_data();
+  tensor.clear_external_data();
+  tensor.clear_data_location();
+}
+
+io::Bytes StoredBytes(const Array& array, const proto::TensorProto& tensor) {
+  const io::Bytes held = Dispatch(array.dtype(), [&]<class T>(T) {
+    const auto owner = std::make_shared<const Array>(array);
+    const std::span<const T> elements = owner->template View<T>();
+    return io::Bytes{{reinterpret_cast<const char*>(elements.data()), elements.size_bytes()},
+                     owner};
+  });
+  if (!IsFourBits(tensor.data_type())) return held;
+  const auto packed = std::make_shared<std::string>((held.data.size() + 1) / 2, '\0');
+  for (size_t i = 0; i < held.data.size(); ++i)
+    (*packed)[i / 2] |= static_cast<char>((held.data[i] & 15) << (i % 2 * 4));
+  return {*packed, packed};
 }
 
 }  // namespace tenzr::onnx

@@ -194,6 +194,42 @@ Array LpPoolRule(const Call& call) {
   return Astype(x, call[0].dtype());
 }
 
+// The operand is [batch, channels * taps of a window, windows]. Each element is added where its tap
+// falls in the padded image.
+Array Col2ImRule(const Call& call) {
+  const size_t axes = call.KnownInts(1).size();
+  const Ints image = SpatialList("image_shape", call.KnownInts(1), axes, 1),
+             window = SpatialList("block_shape", call.KnownInts(2), axes, 1);
+  const Ints strides = SpatialList(call, "strides", axes, 1),
+             dilations = SpatialList(call, "dilations", axes, 1),
+             pads = SpatialList(call, "pads", 2 * axes, 0);
+  Ints padded, counts, limits;
+  for (size_t i = 0; i < axes; ++i) {
+    padded.push_back(image[i] + pads[i] + pads[i + axes]);
+    limits.push_back(image[i] + pads[i]);
+    const int64_t room = padded[i] - (window[i] - 1) * dilations[i] - 1;
+    if (room < 0) Fail("blocks of {} do not fit an image of {}", window, image);
+    counts.push_back(room / strides[i] + 1);
+  }
+  const Shape taps = Join(window, counts);
+  const Ints& dims = call[0].shape().Dims();
+  if (axes == 0 || dims.size() != 3 || dims[1] % Product(window) != 0 || dims[2] != Product(counts))
+    Fail("{} does not hold {} blocks of {}", call[0].type(), counts, window);
+  const Ints leading = {dims[0], dims[1] / Product(window)};
+  const auto rank = static_cast<int64_t>(axes);
+  Arrays coordinates;
+  for (const int64_t i : Range(rank)) {
+    coordinates.push_back(plax::Iota(taps, i, DType::kInt64) * dilations[i] +
+                          plax::Iota(taps, rank + i, DType::kInt64) * strides[i]);
+  }
+  const Ints spatial = Range(2, 2 + rank);
+  const Array sums = plax::Scatter(
+      Array::Zeros(Join(leading, padded), call[0].dtype()), Stack(coordinates, -1),
+      Reshape(call[0], Join(leading, taps.Dims())),
+      {{.window_dims = Range(2), .collapsed_dims = spatial, .index_map = spatial}, Combiner::kAdd});
+  return plax::Slice(sums, Join(Ints(2), Part(pads, 0, axes)), Join(leading, limits));
+}
+
 }  // namespace
 
 Array Convolved(const Call& call, const Array& x, const Array& kernel) {
@@ -213,6 +249,7 @@ Rules WindowRules() {
   };
   return {
       {"AveragePool", {1, 1}, AveragePoolRule, sweep_and("ceil_mode", "count_include_pad")},
+      {"Col2Im", {3, 3}, Col2ImRule, {"dilations", "pads", "strides"}, {1, 2}},
       {"Conv", {2, 3}, ConvRule, sweep_and("group")},
       {"ConvTranspose",
        {2, 3},

@@ -61,6 +61,8 @@ def test_node(case, tmp_path):
             if wanted.dtype.name == "bfloat16":
                 actual, rtol = actual.view(wanted.dtype), 2**-6
             assert (actual.shape, actual.dtype) == (wanted.shape, wanted.dtype)
+            if ops_of(case) & {"Bernoulli", "RandomUniformLike"}:
+                continue  # The expected values are one draw of NumPy's.
             if wanted.dtype.kind in "biu":
                 np.testing.assert_array_equal(actual, wanted)
             else:

@@ -26,9 +26,13 @@ class Graph:
         self.nodes, self.inputs, self.initializers = [], {}, []
 
     def add(self, op, x, *constants, outputs=1, **attributes):
-        """`x` is an input of the model, and the other operands are initializers or None."""
+        """`x` is an input unless it has 4 bits. The other operands are initializers or None."""
         prefix = f"n{len(self.nodes)}_"
-        self.inputs[prefix] = np.asarray(x)
+        x = np.asarray(x)
+        if x.dtype.name.endswith("int4"):
+            self.initializers.append(numpy_helper.from_array(x, prefix))
+        else:
+            self.inputs[prefix] = x
         names = [prefix]
         for i, value in enumerate(constants):
             names.append("" if value is None else f"{prefix}c{i}")

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tenzr/frontend/array.h"
+#include "tenzr/random/random.h"
 
 #pragma GCC visibility push(default)
 
@@ -28,6 +29,10 @@ class Model {
   // dimensions take their sizes from the inputs.
   std::vector<Array> operator()(const std::vector<Array>& inputs) const;
 
+  // Writes the graph that was loaded, with the present `weights`. If it throws, what was at `path`
+  // is unchanged. A model of over 2 GB also gets a new file of external data beside it.
+  void Save(const std::string& path) const;
+
   // In the graph's order.
   std::vector<std::string> input_names() const;
   std::vector<std::string> output_names() const;
@@ -35,6 +40,8 @@ class Model {
   // The floating initializers by name, except scalars and those that decide a shape. Each may be
   // replaced by an array of the same shape and type.
   std::map<std::string, Array> weights;
+  // What its random ops draw from: Key(0) at first. The same key gives the same numbers.
+  random::Key key;
 
  private:
   Model() = default;

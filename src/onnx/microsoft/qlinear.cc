@@ -92,10 +92,6 @@ Array QGemmRule(const Call& call) {
   return Quantized(y * (scale / call.Single(7)), call.Single(8));
 }
 
-Array PlusBias(const Call& call, const Array& y, size_t operand) {
-  return call.Has(operand) ? y + BroadcastTo(call[operand], y.shape()) : y;
-}
-
 Array DynamicQuantizeMatMulRule(const Call& call) {
   const QuantizedArray weights = {call[1], call[2], ZeroPoint(call, 3)};
   return PlusBias(call, RealProduct(DynamicallyQuantized(call[0]), weights), 4);

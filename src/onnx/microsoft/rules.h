@@ -7,6 +7,12 @@
 
 namespace tenzr::onnx::microsoft {
 
+Rules AttentionRules();
+Rules BlockRules();
+Rules FusedRules();
 Rules QLinearRules();
+
+// `y` plus that operand, if the node has it.
+Array PlusBias(const Call& call, const Array& y, size_t operand);
 
 }  // namespace tenzr::onnx::microsoft
