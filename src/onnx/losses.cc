@@ -2,7 +2,6 @@
 // Rules for the losses of classifiers, over scores[batch, classes, ...] and labels[batch, ...].
 
 #include "onnx/rules.h"
-#include "tenzr/nn/functions.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/range_check.h"
 #include "tenzr/ops/reductions.h"
@@ -34,7 +33,7 @@ Array NegativeLogLikelihood(const Call& call, const Array& log_probabilities) {
 }
 
 Arrays SoftmaxCrossEntropyRule(const Call& call) {
-  const Array log_probabilities = nn::LogSoftmax(call[0], 1);
+  const Array log_probabilities = PreciseLogSoftmax(call[0], 1);
   return {NegativeLogLikelihood(call, log_probabilities), log_probabilities};
 }
 

@@ -104,8 +104,15 @@ class PartedModel {
     return is_needed;
   }
 
+  // The same, found only once for each part.
+  const std::vector<bool>& KeptNeededFrom(size_t first) const {
+    const std::lock_guard lock(mutex_);
+    if (!needed_.contains(first)) needed_[first] = NeededFrom(first);
+    return needed_[first];
+  }
+
   Live LiveAt(size_t node, const Data& values, bool fixes_sizes) const {
-    const std::vector<bool> is_needed = fixes_sizes ? NeededFrom(node) : std::vector<bool>();
+    const std::vector<bool>* is_needed = fixes_sizes ? &KeptNeededFrom(node) : nullptr;
     Live live = {node};
     for (int64_t value = 0; value < std::ssize(values); ++value) {
       if (sources_[value].index() != 0) continue;
@@ -113,7 +120,7 @@ class PartedModel {
         live.sequences.push_back({value, *arrays});
       const auto* array = std::get_if<Array>(&values[value]);
       if (array == nullptr) continue;
-      if (fixes_sizes && is_needed[value] && !IsInexact(array->dtype()) &&
+      if (fixes_sizes && (*is_needed)[value] && !IsInexact(array->dtype()) &&
           array->shape().NumElements() <= kMaxStaticElements) {
         live.sizes.push_back({value, array->dtype(), array->shape(), array->ToVector<int64_t>()});
       } else {
@@ -138,6 +145,8 @@ class PartedModel {
   Weights weights_;
   Data sources_;
   Jitted<Function> part_;
+  mutable std::mutex mutex_;
+  mutable std::map<size_t, std::vector<bool>> needed_;
 };
 
 }  // namespace

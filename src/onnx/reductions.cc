@@ -68,18 +68,6 @@ Rule Accumulating(std::string_view op, Combiner combiner, int identity) {
   return {op, {2, 2}, apply, {"exclusive", "reverse"}, {1}};
 }
 
-// The largest term of the sum is exactly 1. ONNX asks for log-probabilities near 0 to keep their
-// digits, so that term is left for Log1p to add.
-Array PreciseLogSoftmax(const Array& x, const Axes& axes) {
-  if (x.shape().NumElements() == 0) return x;
-  const Array wide = AtLeastFloat32(x);
-  const Array shifted = wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
-  const Array is_largest = Astype(shifted == 0, wide.dtype());
-  const auto total = [&](const Array& terms) { return Sum(terms, axes, {.keepdims = true}); };
-  const Array others = total(Exp(shifted) - is_largest) + (total(is_largest) - 1);
-  return Astype(shifted - Log1p(others), x.dtype());
-}
-
 // Before opset 13 it spans every axis from `axis` on.
 Rule Normalizing(std::string_view op, Array (*normalize)(const Array&, const Axes&)) {
   const auto apply = [normalize](const Call& call) {
@@ -120,6 +108,18 @@ Rule GlobalPool(std::string_view op, Reducer reduce) {
 }
 
 }  // namespace
+
+// The largest term of the sum is exactly 1. ONNX asks for log-probabilities near 0 to keep their
+// digits, so that term is left for Log1p to add.
+Array PreciseLogSoftmax(const Array& x, const Axes& axes) {
+  if (x.shape().NumElements() == 0) return x;
+  const Array wide = AtLeastFloat32(x);
+  const Array shifted = wide - Max(plax::StopGradient(wide), axes, {.keepdims = true});
+  const Array is_largest = Astype(shifted == 0, wide.dtype());
+  const auto total = [&](const Array& terms) { return Sum(terms, axes, {.keepdims = true}); };
+  const Array others = total(Exp(shifted) - is_largest) + (total(is_largest) - 1);
+  return Astype(shifted - Log1p(others), x.dtype());
+}
 
 Rules ReductionRules() {
   return {

@@ -8,6 +8,7 @@
 #include "common/format.h"
 #include "common/lists.h"
 #include "onnx/graph.h"
+#include "tenzr/ops/axes.h"
 
 namespace tenzr::onnx {
 
@@ -174,6 +175,8 @@ Data OutsideTrace(const std::function<Data()>& f);
 
 // The convolution that the call's attributes describe, without a bias.
 Array Convolved(const Call& call, const Array& x, const Array& kernel);
+// A log-softmax whose results near 0 keep their digits.
+Array PreciseLogSoftmax(const Array& x, const Axes& axes);
 // A vector with an entry for each channel of `x`, shaped to broadcast against it.
 Array ByChannel(const Array& vector, const Array& x);
 

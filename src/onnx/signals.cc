@@ -43,6 +43,9 @@ Array DftRule(const Call& call) {
 }
 
 // PyTorch exports a real signal without its last axis.
+//
+// It computes in float64. In float32 the faint frequencies of a steady signal cancel to exactly 0,
+// and vocoders such as Kokoro's divide by them to find a phase.
 Array StftRule(const Call& call) {
   const Array x = call[0].shape().Rank() == 2 ? call[0] : FromParts(call[0]);
   if (x.shape().Rank() != 2) Fail("expected [batch, samples, parts], got {}", call[0].type());
@@ -57,7 +60,9 @@ Array StftRule(const Call& call) {
   const Shape taps = {(samples - length) / step + 1, length};
   const Array frames =
       Take(x, plax::Iota(taps, 0, DType::kInt64) * step + plax::Iota(taps, 1, DType::kInt64), 1);
-  return Spectrum(call.Has(2) ? frames * call[2] : frames, call.Flag("onesided", true), {});
+  const Array wide = Astype(frames, PromoteTypes(frames.dtype(), DType::kFloat64));
+  return Astype(Spectrum(call.Has(2) ? wide * call[2] : wide, call.Flag("onesided", true), {}),
+                call[0].dtype());
 }
 
 // The window a - b cos(t) + c cos(2 t), over one turn.
@@ -76,7 +81,6 @@ Rule CosineWindow(std::string_view op, double a, double b, double c) {
 Rules SignalRules() {
   return {
       CosineWindow("BlackmanWindow", 0.42, 0.5, 0.08),
-      CosineWindow("HammingWindow", 25.0 / 46, 21.0 / 46, 0),
       CosineWindow("HannWindow", 0.5, 0.5, 0),
       {"DFT", {1, 3}, DftRule, {"axis", "inverse", "onesided"}, {1, 2}},
       {"STFT", {2, 4}, StftRule, {"onesided"}, {1, 3}},

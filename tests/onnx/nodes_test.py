@@ -58,6 +58,9 @@ def test_node(case, tmp_path):
                 # The expected values are the fused op's, without the rounding of each step.
                 rounding = 2 * np.finfo(wanted.dtype).eps
                 rtol, atol = max(rtol, rounding), atol or rounding
+            if ops_of(case) & {"DFT", "STFT"}:
+                # The expected values come from float64, and some are 0 by cancellation.
+                atol = max(atol, np.finfo(wanted.dtype).eps * np.abs(wanted).max())
             if wanted.dtype.name == "bfloat16":
                 actual, rtol = actual.view(wanted.dtype), 2**-6
             assert (actual.shape, actual.dtype) == (wanted.shape, wanted.dtype)
