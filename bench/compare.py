@@ -24,7 +24,7 @@ from tables import Call, check, median_us, print_row
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache", "solvers", "science", "models", "serving"]
+PARTS += ["libraries", "cache", "solvers", "science", "models", "serving", "quantized"]
 
 Row = dict[str, Any]
 
@@ -187,7 +187,9 @@ class Comparison:
             for mode, ratios in speedups.items():
                 ratios.append(peer["median_us"] / row[mode]["median_us"])
             medians = [f"{times['median_us']:.3f}" for times in (*map(row.get, speedups), peer)]
-            print_row(row["name"], *medians, strict["tail_us"], peer["tail_us"], strict["compile_ms"])
+            print_row(
+                row["name"], *medians, strict["tail_us"], peer["tail_us"], strict["compile_ms"]
+            )
         for mode, ratios in speedups.items():
             mean = statistics.geometric_mean(ratios)
             print(
@@ -332,6 +334,13 @@ class Comparison:
             import serving
 
             serving.compare(self.options.bin, self.options.rounds)
+
+    def quantized(self) -> None:
+        if self.options.scale == 1 and self.options.torch:
+            import quantized
+
+            options = self.options
+            quantized.compare(options.bin, options.rounds, 3 * options.seconds, options.only)
 
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:

@@ -5,6 +5,7 @@ import functools
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import timm
@@ -71,7 +72,10 @@ def resnet_file(dynamo: bool = False) -> Path:
 
 
 def exported_with_sizes(
-    name: str, make: Callable[[], torch.nn.Module], examples: list[np.ndarray], axes: list[list[int]]
+    name: str,
+    make: Callable[[], torch.nn.Module],
+    examples: list[np.ndarray],
+    axes: list[list[int]],
 ) -> Path:
     """Each input may have any size along its axes."""
     path, names = EXPORTS / f"{name}.onnx", [f"input{i}" for i in range(len(examples))]
@@ -134,7 +138,7 @@ class DecoderStep(torch.nn.Module):
         )
 
     def forward(self, token: torch.Tensor, *past: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        cache = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
+        cache: Any = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
         logits = self.inner(token, past_key_values=cache).logits
         return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
 
