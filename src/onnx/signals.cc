@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "common/precision.h"
 #include "onnx/rules.h"
 #include "onnx/tensors.h"
 #include "tenzr/fft/fft.h"
@@ -42,10 +43,17 @@ Array DftRule(const Call& call) {
                                : AsParts(fft::Ifft(x, options));
 }
 
-// PyTorch exports a real signal without its last axis.
-//
-// It computes in float64. In float32 the faint frequencies of a steady signal cancel to exactly 0,
-// and vocoders such as Kokoro's divide by them to find a phase.
+// A negative real number has the phase pi. But exporters write atan2 so that it gives -pi unless
+// the imaginary part is above 0, and the first frequency of a real signal has none. So it gets the
+// least.
+Array AboveBranchCut(const Array& spectrum) {
+  const Arrays parts = Unstack(spectrum, -1);
+  const Array least = plax::Full({{}, spectrum.dtype()}, SmallestNormal(spectrum.dtype()));
+  return Stack({parts[0], parts[1] + Where((parts[0] < 0) & (parts[1] == 0), least, 0)}, -1);
+}
+
+// PyTorch exports a real signal without its last axis. The transform is in float64: in float32 the
+// faint frequencies of a steady signal cancel to exactly 0, and the phase of that is 0 / 0.
 Array StftRule(const Call& call) {
   const Array x = call[0].shape().Rank() == 2 ? call[0] : FromParts(call[0]);
   if (x.shape().Rank() != 2) Fail("expected [batch, samples, parts], got {}", call[0].type());
@@ -61,8 +69,9 @@ Array StftRule(const Call& call) {
   const Array frames =
       Take(x, plax::Iota(taps, 0, DType::kInt64) * step + plax::Iota(taps, 1, DType::kInt64), 1);
   const Array wide = Astype(frames, PromoteTypes(frames.dtype(), DType::kFloat64));
-  return Astype(Spectrum(call.Has(2) ? wide * call[2] : wide, call.Flag("onesided", true), {}),
-                call[0].dtype());
+  const Array spectrum =
+      Spectrum(call.Has(2) ? wide * call[2] : wide, call.Flag("onesided", true), {});
+  return AboveBranchCut(Astype(spectrum, call[0].dtype()));
 }
 
 // The window a - b cos(t) + c cos(2 t), over one turn.

@@ -46,6 +46,11 @@ GRAPHS = {
     "a loop that stacks until it breaks": f"""last, y = Loop("", yes, x)
         <{BODY.format(", float[?,3] row")} {{
         b = Mul(a, two) row = Neg(b) m = ReduceMax<keepdims=0>(b) on = Less(m, limit) }}>""",
+    "a loop of no steps": f"""last, y = Loop(zero, yes, x) <{BODY.format(", float[2,3] row")} {{
+        b = Mul(a, two) row = Neg(x) m = ReduceMax<keepdims=0>(b) on = Less(m, limit) }}>""",
+    "a loop of no steps, whose body does not fit": f"""last, y = Loop(zero, yes, x)
+        <{BODY.format(", float[?,?] row")} {{ on = Not(go) b = Neg(a)
+        s = Shape(a) t = Add(s, i) u = Add(t, one) r = Reshape(a, u) row = Identity(r) }}>""",
     "a loop that fills a sequence": """empty = SequenceEmpty()
         all = Loop(three, yes, empty)
         <body = step (int64 i, bool go, seq(float[2]) a) => (bool on, seq(float[2]) b) {
@@ -79,12 +84,12 @@ def test_nesting_has_a_limit(tmp_path):
 
 
 def test_an_unsupported_op_in_a_subgraph_is_listed(tmp_path):
-    branch = "b () => (float a) { a = RandomNormalLike(x) }"
+    branch = "b () => (float a) { a = Det(x) }"
     model = parse(
         f"(float x) => (float y) {{ y = If(yes) <then_branch={branch}, else_branch={branch}> }}",
         yes=True,
     )
-    with pytest.raises(Refused, match="RandomNormalLike, in 'a', 'a'"):
+    with pytest.raises(Refused, match="Det, in 'a', 'a'"):
         run(tmp_path, model, [np.float32(2)])
 
 

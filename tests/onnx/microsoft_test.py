@@ -102,8 +102,12 @@ def test_norms(graph):
     graph.add("SimplifiedLayerNormalization", x, floats(5, 8), axis=1, epsilon=0.1, domain="")
     ids, segments, mask = (RNG.integers(0, n, (2, 5), np.int32) for n in (9, 2, 2))
     words, places, kinds, norm = floats(9, 8), floats(9, 8), floats(2, 8), floats(2, 8)
-    graph.add("EmbedLayerNormalization", ids, segments, words, places, kinds, *norm, mask, outputs=3)
-    graph.add("EmbedLayerNormalization", ids, None, words, places, None, *norm, None, ids[1:], outputs=2)
+    graph.add(
+        "EmbedLayerNormalization", ids, segments, words, places, kinds, *norm, mask, outputs=3
+    )
+    graph.add(
+        "EmbedLayerNormalization", ids, None, words, places, None, *norm, None, ids[1:], outputs=2
+    )
     graph.check()
 
 
@@ -135,14 +139,18 @@ def test_multi_head_attention(graph):
     graph.add(op, q, *floats(2, 2, 3, 5, 4), floats(36), num_heads=3, scale=0.2)
     for count in (1, 4):
         fresh, past = floats(3, 2, count, 12), floats(2, 2, 3, 6, 4)
-        graph.add(op, *fresh, floats(36), None, None, *past, num_heads=3, unidirectional=1, outputs=3)
+        graph.add(
+            op, *fresh, floats(36), None, None, *past, num_heads=3, unidirectional=1, outputs=3
+        )
     graph.check()
 
 
 def test_rotary_embedding(graph):
     ids = RNG.integers(0, 9, (2, 5))
     for interleaved in (0, 1):
-        graph.add("RotaryEmbedding", floats(2, 5, 24), ids, *floats(2, 9, 4), interleaved=interleaved)
+        graph.add(
+            "RotaryEmbedding", floats(2, 5, 24), ids, *floats(2, 9, 4), interleaved=interleaved
+        )
     graph.add("RotaryEmbedding", floats(2, 3, 5, 8), np.int64([2]), *floats(2, 9, 4))
     part = {"num_heads": 3, "rotary_embedding_dim": 4}
     graph.add("RotaryEmbedding", floats(2, 5, 24), ids, *floats(2, 9, 2), **part)
@@ -182,7 +190,9 @@ def test_weights_in_blocks(bits, graph):
             graph.add("MatMulNBits", x, packed, scales(6, 3), floats(6, 3), **sizes)
     table, sizes = steps(np.uint8, 7, 6 * bits), {"bits": bits, "block_size": 16}
     for zeros in (None, steps(np.uint8, 7, (3 * bits + 7) // 8)):
-        graph.add("GatherBlockQuantized", table, ints([0, -1], [3, 6]), scales(7, 3), zeros, **sizes)
+        graph.add(
+            "GatherBlockQuantized", table, ints([0, -1], [3, 6]), scales(7, 3), zeros, **sizes
+        )
     graph.check()
 
 
@@ -224,7 +234,10 @@ def test_dynamically_quantised_lstm(graph):
         ("MatMulNBits (x, w, w, , i)", "the input g_idx is not supported"),
         ('FusedGemm <activation = "ScaledTanh"> (w, w)', "'ScaledTanh' is not supported"),
         ("EmbedLayerNormalization (i, , w, w, , v, v)", "the token 3 is out of range"),
-        ("GroupQueryAttention <num_heads = 1, kv_num_heads = 1> (x, x, x, , , i, n)", "seqlens_k of 3"),
+        (
+            "GroupQueryAttention <num_heads = 1, kv_num_heads = 1> (x, x, x, , , i, n)",
+            "seqlens_k of 3",
+        ),
     ],
 )
 def test_what_does_not_fit_is_refused_by_cause(node, message, tmp_path):

@@ -117,5 +117,41 @@ TEST_P(OnnxModel, RunsInPartsWhereShapesDependOnData) {
   EXPECT_SAME(jitted(Counting({9})), f(Counting({9})), 1e-6);
 }
 
+TEST_P(OnnxModel, DrawsFromItsKey) {
+  const onnx::Model model = ModelOf("(float[n] x) => (float[n] y) { y = RandomNormalLike(x) }");
+  const auto draw = [&](const random::Key& key, const Array& x) {
+    onnx::Model changed = model;
+    changed.key = key;
+    return changed({x})[0];
+  };
+  const Array x = Counting({5});
+  EXPECT_SAME(Run(draw, random::Key(0), x), model({x})[0], 1e-6);
+  EXPECT_FALSE(AllClose(Run(draw, random::Key(1), x), model({x})[0]));
+}
+
+TEST(OnnxParts, FollowTheKey) {
+  onnx::Model model = ModelOf(R"(() => (int64[1,k] y) {
+    u = RandomUniform <shape = [40]> ()
+    b = Round(u)
+    y = NonZero(b)
+  })");
+  const auto jitted = Jit([&](const Array& offset) { return model({})[0] + offset; });
+  for (const int seed : {0, 1, 2}) {
+    model.key = random::Key(seed);
+    EXPECT_SAME(jitted(Array(0)), model({})[0]);
+  }
+}
+
+TEST(OnnxSave, KeepsAWeightThatIsAViewAndRefusesOneThatDoesNotFit) {
+  const std::string path = testing::TempDir() + "saved" + std::to_string(getpid()) + ".onnx";
+  onnx::Model model = ModelOf("() => (float[2,2] y) <float[2,2] w = {1, 2, 3, 4}> { y = Neg(w) }");
+  model.weights["w"] = BroadcastTo(F32({5, 6}), {2, 2});
+  model.Save(path);
+  model.weights["w"] = F32({7});
+  EXPECT_ERROR(model.Save(path), "the weight 'w' must be f32[2,2], got f32[1]");
+  EXPECT_SAME(onnx::Model::Load(path)({})[0], -BroadcastTo(F32({5, 6}), {2, 2}));
+  std::filesystem::remove(path);
+}
+
 }  // namespace
 }  // namespace tenzr::test

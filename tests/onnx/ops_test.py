@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from graphs import parse, run
+from graphs import Refused, parse, run
 from side_by_side import RNG, Graph, floats, ints
 
 LARGEST = np.iinfo(np.int64).max
@@ -211,3 +211,53 @@ def test_integer_products(tmp_path):
     graph.add("MatMulInteger", a, b.view(np.uint8), np.uint8(7), np.uint8(200))
     graph.add("DynamicQuantizeLinear", floats(7, 9), outputs=3)
     graph.check()
+
+
+@pytest.mark.parametrize("opset", [11, 17])
+def test_boxes(opset, tmp_path):
+    graph, image = Graph(opset, tmp_path), floats(2, 3, 9, 11)
+    regions = np.float32([[0, 0, 21, 17], [3.3, 2.1, 4, 9], [-9, -5, 30, 8], [5, 5, 5, 5]])
+    for mode, ratio in itertools.product(("avg", "max"), (0, 2)):
+        bins = {"output_height": 2, "output_width": 3, "spatial_scale": 0.5}
+        graph.add(
+            "RoiAlign", image, regions, ints(1, 0, 1, 0), mode=mode, sampling_ratio=ratio, **bins
+        )
+    boxes, scores = np.abs(floats(2, 40, 4)), floats(2, 3, 40).round(1)
+    for centred in (0, 1):
+        limits = ints(9), np.float32([0.2]), np.float32([0.5])
+        graph.add("NonMaxSuppression", boxes, scores, *limits, center_point_box=centred)
+    graph.add("NonMaxSuppression", boxes, scores)
+    graph.check()
+
+
+def test_unique_signals_and_blocks(tmp_path):
+    graph = Graph(18, tmp_path)
+    for is_sorted in (0, 1):
+        graph.add("Unique", floats(5, 6).round(), sorted=is_sorted, outputs=4)
+        graph.add("Unique", RNG.integers(0, 2, (2, 9)), axis=-1, sorted=is_sorted, outputs=4)
+    graph.add("DFT", floats(2, 6, 3, 1), np.int64(8), onesided=1)
+    graph.add("DFT", floats(2, 3, 6, 2), np.int64(4), axis=2, inverse=1)
+    graph.add("STFT", floats(2, 30, 1), np.int64(4), floats(8))
+    graph.add("STFT", floats(2, 30), np.int64(3), None, np.int64(8), onesided=0)
+    sweep = {"pads": [1, 0, 2, 1], "strides": [2, 1], "dilations": [1, 2]}
+    graph.add("Col2Im", floats(2, 12, 12), ints(5, 5), ints(3, 2), **sweep)
+    graph.check()
+
+
+def test_a_steady_signal_has_the_phases_that_pytorch_gives(tmp_path):
+    """Exporters write atan2 as a division, and choose between pi and -pi by whether y > 0."""
+    window = np.hanning(21)[:20].astype(np.float32)
+    model = parse("(float[1,20,1] x) => (float y) { y = STFT(x, step, w) }", step=5, w=window)
+    spectrum = run(tmp_path, model, [np.full((1, 20, 1), -0.05, np.float32)])[0][0, 0]
+    assert spectrum[0, 0] < 0 < spectrum[0, 1] < 1e-30
+    assert spectrum.any(axis=1).all()
+
+
+@pytest.mark.parametrize(("element", "low"), [(21, 0), (22, -8)])
+def test_quantising_to_four_bits_saturates(element, low, tmp_path):
+    nodes = f"q = QuantizeLinear <output_dtype = {element}> (x, s) t = Transpose(q)"
+    x, signature = np.arange(-20, 20, dtype=np.float32), "(float[n] x) => (float y)"
+    model = parse(f"{signature} {{ {nodes} y = DequantizeLinear(t, s) }}", 21, s=np.float32(1))
+    np.testing.assert_array_equal(run(tmp_path, model, [x])[0], x.clip(low, low + 15))
+    with pytest.raises(Refused, match="input 0 has 4-bit elements"):
+        run(tmp_path, parse(f"{signature} {{ {nodes} y = Abs(t) }}", 21, s=np.float32(1)), [x])
