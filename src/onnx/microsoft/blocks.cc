@@ -8,6 +8,7 @@
 #include "onnx/quantized.h"
 #include "tenzr/ops/elementwise.h"
 #include "tenzr/ops/products.h"
+#include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
 
@@ -43,7 +44,8 @@ Array Unpacked(const Array& bytes, int64_t bits, int64_t count) {
 }
 
 // Each plane has a product of its own, which reads the bytes as they lie. So the weights are never
-// interleaved, nor held in floats.
+// interleaved, nor held in floats. Zero points other than the middle of the range take one more
+// product, with the sum of each block.
 Array MatMulNBitsRule(const Call& call) {
   call.RefuseFlags({"weight_prepacked"});
   call.RefuseOperand(4, "g_idx");
@@ -56,24 +58,27 @@ Array MatMulNBitsRule(const Call& call) {
     Fail("the weights must be {}, got {}", type, weights.type());
 
   const auto by_block = [&](const Array& parameter) {
-    return Reshape(Astype(parameter, x.dtype()), {outputs, blocks, 1});
+    return Reshape(Astype(parameter, x.dtype()), {outputs, blocks});
   };
-  const auto zero_points = [&] {
-    if (!call.Has(3)) return plax::Full({{}, x.dtype()}, 1 << (bits - 1));
-    if (call[3].dtype() != DType::kUInt8) return by_block(call[3]);
-    return by_block(Unpacked(Reshape(call[3], {outputs, -1}), bits, blocks));
-  };
-  const Array scale = by_block(call[2]), zero = zero_points();
+  const Array scale = by_block(call[2]);
+  const int middle = 1 << (bits - 1);
   const int64_t last = x.shape().Rank() - 1;
   const Array padded = plax::Pad(x, Array::Zeros({}, x.dtype()), Ints(last + 1),
                                  Replaced(Ints(last + 1), last, blocks * block - inputs));
-  const Arrays planes = Unstack(
-      Reshape(padded, Join(Part(x.shape().Dims(), 0, last), Ints{blocks, bytes, 8 / bits})), -1);
+  const Array grouped =
+      Reshape(padded, Join(Part(x.shape().Dims(), 0, last), Ints{blocks, bytes, 8 / bits}));
   Array y;
   for (const int64_t place : Range(8 / bits)) {
-    const Array real = (Astype(Plane(weights, bits, place), x.dtype()) - zero) * scale;
-    const Array term = Tensordot(planes[place], real, {-2, -1}, {1, 2});
+    const Array steps = Astype(Plane(weights, bits, place), x.dtype()) - middle;
+    const Array term =
+        Tensordot(grouped(kEllipsis, place), steps * ExpandDims(scale, 2), {-2, -1}, {1, 2});
     y = place == 0 ? term : y + term;
+  }
+  if (call.Has(3)) {
+    const bool is_packed = call[3].dtype() == DType::kUInt8;
+    const Array zero =
+        by_block(is_packed ? Unpacked(Reshape(call[3], {outputs, -1}), bits, blocks) : call[3]);
+    y -= Tensordot(Sum(grouped, {-2, -1}), (zero - middle) * scale, {-1}, {1});
   }
   return PlusBias(call, y, 5);
 }
