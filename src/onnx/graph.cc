@@ -113,11 +113,12 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
   }
   for (size_t i = 0; i < inputs.size(); ++i) values[body.inputs[i]] = inputs[i];
   size_t next = 0;
-  EvaluateNodes(graph, body, values, next, body.nodes.size());
+  EvaluateNodes(graph, body, values, next);
   return Pick(values, body.outputs);
 }
 
-void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next, size_t end) {
+void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next,
+                   const std::function<bool(size_t)>& goes_on) {
   Ints uses_left(values.size());
   for (const Node& node : std::span(body.nodes).subspan(next)) {
     for (const Ints* list : {&node.inputs, &node.captured}) {
@@ -129,7 +130,8 @@ void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& n
   for (const int64_t value : body.outputs) ++uses_left[value];
 
   Unrounded unrounded;
-  for (; next < end; ++next) {
+  for (const size_t first = next; next < body.nodes.size(); ++next) {
+    if (next > first && goes_on && !goes_on(next)) return;
     const Node& node = body.nodes[next];
     const Data results = Apply(graph, node, values, unrounded);
     for (const int64_t value : Join(node.inputs, node.captured)) {

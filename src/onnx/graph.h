@@ -123,9 +123,10 @@ Arrays EvaluateWith(const Graph& graph, const Weights& weights, const random::Ke
                     const Arrays& inputs, const std::function<Data(Data values)>& evaluate);
 // The value of each initializer and weight.
 Data Sources(const Graph& graph, const Weights& weights);
-// Applies the nodes from `next` up to `end`, and lets go of each value after its last use in the
-// body. If it throws, `next` is the node that did.
-void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next, size_t end);
+// Applies the nodes from `next` on, until the end or until `goes_on` is false after one. It lets go
+// of each value after its last use in the body. If it throws, `next` is the node that did.
+void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next,
+                   const std::function<bool(size_t next)>& goes_on = {});
 bool HasSubgraphs(const Node& node);
 
 // Evaluates one body. `values` has an entry for each of Graph::values, set for all that it

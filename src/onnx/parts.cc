@@ -5,6 +5,10 @@
 // node needs the elements of a traced value, and gives the values that are live there. That node
 // then runs eagerly, and the next part begins after it. So each part is compiled for the sizes that
 // it meets, as any jitted function is.
+//
+// Code that indexes by masks has many searches, such as NonZero, with a few light nodes between
+// them. Their sizes change on most calls, and compiling takes far longer than they do. So up to the
+// last search, the light nodes that follow an eager one run eagerly too.
 
 #include "tenzr/transforms/parts.h"
 
@@ -18,6 +22,8 @@ namespace {
 
 // A shape that later nodes need is part of the signature, or each of them would end a part.
 constexpr int64_t kMaxStaticElements = 8;
+// In each operand of a node that may run eagerly.
+constexpr int64_t kMaxLightElements = 16 << 10;
 
 // The values that are live before one node, other than the sources. It is a tree, whose integers
 // are static.
@@ -47,12 +53,29 @@ struct Live {
   TENZR_FIELDS(node, tensors, sequences, sizes);
 };
 
+// The position after the last node that searches its operand, or 0.
+size_t EndOfSearches(const Body& body) {
+  const auto searches = [](const Node& node) {
+    const std::string_view op = node.rule->op;
+    return op == "NonZero" || op == "Compress" || op == "Unique" || op == "NonMaxSuppression";
+  };
+  return body.nodes.rend() - std::find_if(body.nodes.rbegin(), body.nodes.rend(), searches);
+}
+
+bool IsLight(const Node& node, const Data& values) {
+  return !HasSubgraphs(node) && std::ranges::all_of(node.inputs, [&](int64_t value) {
+    const Array* x = value == kAbsent ? nullptr : std::get_if<Array>(&values[value]);
+    return x == nullptr || x->shape().NumElements() <= kMaxLightElements;
+  });
+}
+
 class PartedModel {
  public:
   PartedModel(std::shared_ptr<const Graph> graph, const Weights& weights, const JitOptions& options)
       : graph_(std::move(graph)),
         weights_(weights),
         sources_(Sources(*graph_, weights)),
+        end_of_searches_(EndOfSearches(graph_->main)),
         part_(Jit(Function([this](const Live& live) { return TracePart(live); }), options)) {}
 
   bool Has(const Weights& weights) const {
@@ -67,7 +90,9 @@ class PartedModel {
       const Live live = part_(LiveAt(next, values, /*fixes_sizes=*/next > 0));
       values = ValuesOf(live);
       next = live.node;
-      EvaluateNodes(*graph_, main, values, next, std::min(next + 1, main.nodes.size()));
+      EvaluateNodes(*graph_, main, values, next, [&](size_t i) {
+        return i < end_of_searches_ && IsLight(main.nodes[i], values);
+      });
     }
     return Pick(values, main.outputs);
   }
@@ -79,7 +104,7 @@ class PartedModel {
     Data values = ValuesOf(live);
     size_t next = live.node;
     try {
-      EvaluateNodes(*graph_, graph_->main, values, next, graph_->main.nodes.size());
+      EvaluateNodes(*graph_, graph_->main, values, next);
     } catch (const ShapeFromData&) {
       // The part ends here.
     }
@@ -144,6 +169,7 @@ class PartedModel {
   std::shared_ptr<const Graph> graph_;
   Weights weights_;
   Data sources_;
+  size_t end_of_searches_;
   Jitted<Function> part_;
   mutable std::mutex mutex_;
   mutable std::map<size_t, std::vector<bool>> needed_;

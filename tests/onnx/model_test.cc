@@ -129,6 +129,15 @@ TEST_P(OnnxModel, DrawsFromItsKey) {
   EXPECT_FALSE(AllClose(Run(draw, random::Key(1), x), model({x})[0]));
 }
 
+TEST_P(OnnxModel, RoiAlignSpreadsEachBinsGradientOverItsPixels) {
+  const onnx::Model model = ModelOf(R"((float[1,1,2,2] x) => (float y)
+      <float[1,4] regions = {0, 0, 2, 2}, int64[1] examples = {0}> {
+    y = RoiAlign <sampling_ratio = 2> (x, regions, examples)
+  })");
+  const Array x = Counting({1, 1, 2, 2});
+  EXPECT_SAME(Run(Grad([&](const Array& v) { return Sum(model({v})[0]); }), x), FullLike(x, 0.25));
+}
+
 TEST(OnnxParts, FollowTheKey) {
   onnx::Model model = ModelOf(R"(() => (int64[1,k] y) {
     u = RandomUniform <shape = [40]> ()
