@@ -13,6 +13,7 @@
 #include "tenzr/ops/reductions.h"
 #include "tenzr/ops/shape.h"
 #include "tenzr/plax/plax.h"
+#include "tenzr/txpr/scope.h"
 
 namespace tenzr::onnx {
 namespace {

@@ -16,6 +16,7 @@
 
 #include "frontend/shape_from_data.h"
 #include "onnx/rules.h"
+#include "tenzr/ops/elementwise.h"
 
 namespace tenzr::onnx {
 namespace {
