@@ -7,6 +7,7 @@
 #include "onnx/halves.h"
 #include "onnx/rules.h"
 #include "tenzr/frontend/untraced.h"
+#include "tenzr/plax/plax.h"
 #include "tenzr/txpr/scope.h"
 
 namespace tenzr::onnx {
@@ -112,11 +113,12 @@ Data EvaluateBody(const Graph& graph, const Body& body, Data values, const Data&
   }
   for (size_t i = 0; i < inputs.size(); ++i) values[body.inputs[i]] = inputs[i];
   size_t next = 0;
-  EvaluateNodes(graph, body, values, next, body.nodes.size());
+  EvaluateNodes(graph, body, values, next);
   return Pick(values, body.outputs);
 }
 
-void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next, size_t end) {
+void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& next,
+                   const std::function<bool(size_t)>& goes_on) {
   Ints uses_left(values.size());
   for (const Node& node : std::span(body.nodes).subspan(next)) {
     for (const Ints* list : {&node.inputs, &node.captured}) {
@@ -128,7 +130,8 @@ void EvaluateNodes(const Graph& graph, const Body& body, Data& values, size_t& n
   for (const int64_t value : body.outputs) ++uses_left[value];
 
   Unrounded unrounded;
-  for (; next < end; ++next) {
+  for (const size_t first = next; next < body.nodes.size(); ++next) {
+    if (next > first && goes_on && !goes_on(next)) return;
     const Node& node = body.nodes[next];
     const Data results = Apply(graph, node, values, unrounded);
     for (const int64_t value : Join(node.inputs, node.captured)) {
@@ -184,17 +187,20 @@ Weights TakeWeights(Graph& graph) {
   return weights;
 }
 
-Arrays Evaluate(const Graph& graph, const Weights& weights, const Arrays& inputs) {
-  return EvaluateWith(graph, weights, inputs, [&](Data values) {
+Arrays Evaluate(const Graph& graph, const Weights& weights, const random::Key& key,
+                const Arrays& inputs) {
+  return EvaluateWith(graph, weights, key, inputs, [&](Data values) {
     return EvaluateBody(graph, graph.main, std::move(values), {inputs.begin(), inputs.end()});
   });
 }
 
-Arrays EvaluateWith(const Graph& graph, const Weights& weights, const Arrays& inputs,
-                    const std::function<Data(Data)>& evaluate) {
+Arrays EvaluateWith(const Graph& graph, const Weights& weights, const random::Key& key,
+                    const Arrays& inputs, const std::function<Data(Data)>& evaluate) {
   try {
     Data values = Sources(graph, weights);
     CheckInputs(graph, inputs);
+    // The op makes it traced, so that no shape comes from a key that Jit does not watch.
+    if (graph.key != kAbsent) values[graph.key] = plax::StopGradient(key.data());
     const Data results = evaluate(std::move(values));
     Arrays outputs;
     for (const Port& port : graph.outputs) {
