@@ -30,8 +30,8 @@ target_link_libraries(files_fuzzer PRIVATE common nlohmann_json::nlohmann_json P
 
 # The reader makes arrays and looks up rules, so it links the library of an ordinary build.
 find_package(Protobuf REQUIRED)
-file(GLOB onnx CONFIGURE_DEPENDS ../src/onnx/*.cc)
-add_executable(onnx_fuzzer onnx_fuzzer.cc ${onnx} ../src/io/foreign_models.cc
+file(GLOB_RECURSE onnx CONFIGURE_DEPENDS ../src/onnx/*.cc)
+add_executable(onnx_fuzzer onnx_fuzzer.cc ${onnx} ../src/io/file.cc ../src/io/foreign_models.cc
                            ../src/common/format.cc ${TENZR_BUILD}/src/onnx/onnx_schema.pb.cc)
 target_include_directories(onnx_fuzzer SYSTEM PRIVATE ${TENZR_BUILD}/src/onnx)
 target_link_libraries(onnx_fuzzer PRIVATE ${TENZR_BUILD}/lib/libtenzr.so protobuf::libprotobuf-lite)

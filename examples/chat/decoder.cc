@@ -1,69 +1,75 @@
 // SPDX-License-Identifier: Apache-2.0
-// The jitted steps.
+// The jitted steps, and a cache that grows as they need it.
 
 #include "decoder.h"
 
+#include <bit>
 #include <cmath>
 
 namespace chat {
 namespace {
 
-// A prompt is taken in by pieces of this length, the last one padded. So a whole conversation
-// compiles two programs: for such a piece, and for one token.
-constexpr int64_t kPiece = 64;
+constexpr size_t kPiece = 128;  // A prompt is taken in by pieces of at most this length.
 
-tz::DType CacheType(const DecoderOptions& options) {
-  return options.precision == tz::Precision::kFull ? tz::DType::kFloat32 : tz::DType::kFloat16;
-}
-
-std::pair<Cache, Array> Choose(const DecoderOptions& options, Cache cache, const Model& model,
-                               const Array& ids, const Array& count) {
-  const Array length = cache[0].length + count;
-  const Array logits = Logits(model, Forward(model, cache, ids)[count - 1]);
-  // No token has seen the padding, which comes last, and the next piece overwrites it.
-  for (tz::nn::KvCache& one : cache) one.length = length;
-  if (!(options.temperature > 0)) return {cache, tz::ArgMax(logits)};
-  const tz::random::Key key = tz::random::FoldIn(tz::random::Key(options.seed), length);
-  return {cache, tz::random::Categorical(key, logits / options.temperature)};
+Array Logits(const tz::nn::RmsNorm& norm, const Projection& output, const Array& features) {
+  return output(norm(features));
 }
 
 }  // namespace
 
-// The cache is donated, so a step writes its new rows into it and copies nothing.
+// A cache is donated, so a step writes its new rows into it and copies nothing.
 Decoder::Decoder(const Model& model, const DecoderOptions& options)
     : model_(model),
-      step_(std::bind_front(Choose, options),
-            {.donate = {0}, .math = options.math, .precision = options.precision}),
-      cache_(NewCache(model, options.capacity, CacheType(options))),
-      capacity_(options.capacity) {}
+      options_(options),
+      advance_(Advance, {.donate = {0}, .math = options.math, .precision = options.precision}),
+      logits_(Logits, {.math = options.math, .precision = options.precision}),
+      caches_(
+          model.blocks.size(),
+          tz::nn::KvCache::Init({kPiece, model.heads.groups, model.heads.size},
+                                options.precision == tz::Precision::kFull ? tz::DType::kFloat32
+                                                                          : tz::DType::kFloat16)) {}
+
+void Decoder::Restart() {
+  held_ = 0;
+  for (tz::nn::KvCache& cache : caches_) cache.length = Array(0);
+}
+
+Array Decoder::Features(std::span<const int> ids) {
+  held_ += std::ssize(ids);
+  const int64_t more = std::bit_ceil<uint64_t>(held_) - caches_[0].keys.shape().Dim(0);
+  Array x = model_.tokens.value_or(model_.output).Rows(Array::From(ids));
+  for (size_t i = 0; i < caches_.size(); ++i) {
+    for (Array* held : {&caches_[i].keys, &caches_[i].values}) {
+      if (more > 0) *held = tz::Pad(*held, {{0, more}, {0, 0}, {0, 0}});
+    }
+    std::tie(caches_[i], x) = advance_(std::move(caches_[i]), model_.blocks[i], model_.heads, x);
+  }
+  return x;
+}
 
 int Decoder::Next(std::span<const int> ids) {
-  Array choice;
-  while (!ids.empty()) {
-    std::vector<int> piece(ids.size() > 1 && room() >= kPiece ? kPiece : 1);
-    const size_t count = std::min(ids.size(), piece.size());
-    std::copy_n(ids.begin(), count, piece.begin());
-    std::tie(cache_, choice) =
-        step_(std::move(cache_), model_, Array::From(piece), Array(static_cast<int>(count)));
-    held_ += count;
-    ids = ids.subspan(count);
-  }
-  return choice.Item<int>();
+  for (; ids.size() > kPiece; ids = ids.subspan(kPiece)) Features(ids.first(kPiece));
+  const Array logits = logits_(model_.final_norm, model_.output, Features(ids)[-1]);
+  if (!(options_.temperature > 0)) return tz::ArgMax(logits).Item<int>();
+  const tz::random::Key key = tz::random::FoldIn(tz::random::Key(options_.seed), held_);
+  return tz::random::Categorical(key, logits / options_.temperature).Item<int>();
+}
+
+double Decoder::Surprise(std::span<const int> ids) {
+  const Array logits =
+      logits_(model_.final_norm, model_.output, Features(ids.first(ids.size() - 1)));
+  return tz::Sum(tz::nn::CrossEntropy(logits, Array::From(ids.subspan(1)))).Item<double>();
 }
 
 Score Perplexity(const Model& model, std::span<const int> ids, size_t window,
                  const DecoderOptions& options) {
-  const auto surprise = [&](const Model& model, const Array& text) {
-    Cache cache = NewCache(model, text.shape().Dim(0) - 1, CacheType(options));
-    const Array logits = Logits(model, Forward(model, cache, text[tz::Slice{0, -1}]));
-    return tz::Sum(tz::nn::CrossEntropy(logits, text[tz::Slice{1}]));
-  };
-  const auto jitted = tz::Jit(surprise, {.math = options.math, .precision = options.precision});
+  Decoder decoder(model, options);
   double total = 0;
   int64_t predicted = 0;
   while (ids.size() > 1) {
     const size_t count = std::min(ids.size(), window);
-    total += jitted(model, Array::From(ids.first(count))).Item<double>();
+    decoder.Restart();
+    total += decoder.Surprise(ids.first(count));
     predicted += count - 1;
     ids = ids.subspan(count);
   }

@@ -9,7 +9,7 @@
 namespace chat {
 
 struct DecoderOptions {
-  int capacity = 2048;     // Of the cache, in tokens.
+  int capacity = 2048;     // The most tokens in the cache.
   double temperature = 0;  // 0 takes the likeliest token.
   int seed = 0;
   tz::Math math = tz::Math::kStrict;
@@ -23,17 +23,22 @@ class Decoder {
 
   // Takes in at least one token, and at most room(). Returns the token that follows them.
   int Next(std::span<const int> ids);
-  int64_t room() const { return capacity_ - held_; }
+  // Takes in all but the last, and returns the sum of -log p for all but the first.
+  double Surprise(std::span<const int> ids);
+  void Restart();
+  int64_t room() const { return options_.capacity - held_; }
 
  private:
-  // From the cache, the model, a piece of ids, and how many of them are not padding.
-  using Step = std::function<std::pair<Cache, Array>(const Cache&, const Model&, const Array&,
-                                                     const Array&)>;
+  Array Features(std::span<const int> ids);
 
   const Model& model_;
-  tz::Jitted<Step> step_;
-  Cache cache_;
-  int64_t capacity_, held_ = 0;
+  DecoderOptions options_;
+  // One program serves all the blocks, since their weights are its arguments. So are those of the
+  // output: the compiler would keep a packed copy of any that it captured.
+  tz::Jitted<decltype(&Advance)> advance_;
+  tz::Jitted<Array (*)(const tz::nn::RmsNorm&, const Projection&, const Array&)> logits_;
+  std::vector<tz::nn::KvCache> caches_;
+  int64_t held_ = 0;
 };
 
 struct Score {

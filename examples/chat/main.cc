@@ -87,7 +87,7 @@ double SecondsOf(const std::function<void()>& work) {
 }
 
 // Times each token after the prompt, and goes on past the end of the answer. Then it times the
-// taking in of up to 512 more.
+// taking in of up to 512 tokens from the start, once its programs are compiled.
 void ReportSpeed(const chat::Model& model, const hub::Tokenizer& tokenizer,
                  const Options& options) {
   chat::Decoder decoder(model, options.decoder);
@@ -101,8 +101,13 @@ void ReportSpeed(const chat::Model& model, const hub::Tokenizer& tokenizer,
     seconds.push_back(SecondsOf([&] { id = decoder.Next({&id, 1}); }));
   std::ranges::sort(seconds);
   const double speed = 1 / seconds[seconds.size() / 2];
-  const std::vector<int> text(std::min<int64_t>(decoder.room(), 512), id);
-  const double reading = text.size() / SecondsOf([&] { decoder.Next(text); });
+  const std::vector<int> text(std::min(options.decoder.capacity, 512), id);
+  const auto read = [&] {
+    decoder.Restart();
+    decoder.Next(text);
+  };
+  read();
+  const double reading = text.size() / SecondsOf(read);
   std::printf("%.1f tokens/s, %.2f GB/s of %.3f MB of weights; %.0f tokens/s of a prompt\n", speed,
               speed * model.matrix_bytes / 1e9, model.matrix_bytes / 1e6, reading);
 }

@@ -65,16 +65,6 @@ class Loader {
   decltype(tz::Jit(&Converted)) convert_ = tz::Jit(&Converted);
 };
 
-Array Attend(const Model& model, const Block& block, nn::KvCache& cache, const Array& x) {
-  const int64_t count = x.shape().Dim(0);
-  const Array heads = tz::Reshape(block.query_key_value(x), {count, -1, model.head_size});
-  const std::vector<Array> parts = tz::Split(heads, {model.heads, model.heads + model.groups}, 1);
-  const Array query = nn::Rope(parts[0], cache.length, {.base = model.rope_base});
-  const Array key = nn::Rope(parts[1], cache.length, {.base = model.rope_base});
-  cache = cache.Append(key, parts[2]);
-  return block.attention_output(tz::Reshape(cache.Attend(query), {count, -1}));
-}
-
 }  // namespace
 
 Array Projection::operator()(const Array& x) const {
@@ -100,52 +90,47 @@ Model LoadModel(const std::filesystem::path& folder, Format format) {
   model.output = loader.Joined("", {is_tied ? "model.embed_tokens" : "lm_head"}, sensitive);
   if (!is_tied) model.tokens = loader.Joined("", {"model.embed_tokens"}, sensitive);
   model.vocabulary = loader.Weight("model.embed_tokens").shape().Dim(0);
-  const auto counted = [&](Projection projection) {
+  const auto counted = [&](const Projection& projection) {
     for (const Array& leaf : tz::TreeLeaves(projection))
       model.matrix_bytes += leaf.type().NumBytes();
     tz::TrimHostMemory();
-    return projection;
+    return tz::DevicePut(projection, tz::Devices()[0]);
   };
-  counted(model.output);
+  model.output = counted(model.output);
   for (int i = 0; i < config["num_hidden_layers"]; ++i) {
     const std::string layer = "model.layers." + std::to_string(i) + ".";
-    const auto project = [&](const std::string& part, const std::vector<std::string>& names) {
-      return counted(loader.Joined(layer + part, names, format));
+    const auto project = [&](const std::string& part, const std::vector<std::string>& names,
+                             Format kept) {
+      return counted(loader.Joined(layer + part, names, kept));
     };
-    model.blocks.push_back(
-        {norm(layer + "input_layernorm"), project("self_attn.", {"q_proj", "k_proj", "v_proj"}),
-         project("self_attn.", {"o_proj"}), norm(layer + "post_attention_layernorm"),
-         project("mlp.", {"gate_proj", "up_proj"}), project("mlp.", {"down_proj"})});
+    model.blocks.push_back({norm(layer + "input_layernorm"),
+                            project("self_attn.", {"q_proj", "k_proj", "v_proj"}, sensitive),
+                            project("self_attn.", {"o_proj"}, format),
+                            norm(layer + "post_attention_layernorm"),
+                            project("mlp.", {"gate_proj", "up_proj"}, format),
+                            project("mlp.", {"down_proj"}, format)});
   }
   model.final_norm = norm("model.norm");
-  model.heads = config["num_attention_heads"];
-  model.groups = config["num_key_value_heads"];
-  model.head_size = config.value("head_dim", config["hidden_size"].get<int64_t>() / model.heads);
+  const int64_t heads = config["num_attention_heads"];
+  model.heads = {heads, config["num_key_value_heads"],
+                 config.value("head_dim", config["hidden_size"].get<int64_t>() / heads),
+                 config.value("rope_theta", 10000.0)};
   model.max_positions = config["max_position_embeddings"];
-  model.rope_base = config.value("rope_theta", 10000.0);
-  return tz::DevicePut(model, tz::Devices()[0]);
+  return model;
 }
 
-Cache NewCache(const Model& model, int64_t capacity, DType dtype) {
-  Cache cache(model.blocks.size());
-  for (nn::KvCache& one : cache)
-    one = nn::KvCache::Init({capacity, model.groups, model.head_size}, dtype);
-  return cache;
-}
-
-Array Forward(const Model& model, Cache& cache, const Array& ids) {
-  Array x = model.tokens.value_or(model.output).Rows(ids);
-  for (size_t i = 0; i < model.blocks.size(); ++i) {
-    const Block& block = model.blocks[i];
-    x += Attend(model, block, cache[i], block.attention_norm(x));
-    const std::vector<Array> halves = tz::Split(block.gate_and_up(block.mlp_norm(x)), 2, -1);
-    x += block.down(nn::Silu(halves[0]) * halves[1]);
-  }
-  return x;
-}
-
-Array Logits(const Model& model, const Array& features) {
-  return model.output(model.final_norm(features));
+std::pair<nn::KvCache, Array> Advance(nn::KvCache cache, const Block& block, const Heads& heads,
+                                      Array x) {
+  const int64_t count = x.shape().Dim(0);
+  const std::vector<Array> parts = tz::Split(
+      tz::Reshape(block.query_key_value(block.attention_norm(x)), {count, -1, heads.size}),
+      {heads.count, heads.count + heads.groups}, 1);
+  const Array query = nn::Rope(parts[0], cache.length, {.base = heads.rope_base});
+  const Array key = nn::Rope(parts[1], cache.length, {.base = heads.rope_base});
+  cache = cache.Append(key, parts[2]);
+  x += block.attention_output(tz::Reshape(cache.Attend(query), {count, -1}));
+  const std::vector<Array> halves = tz::Split(block.gate_and_up(block.mlp_norm(x)), 2, -1);
+  return {cache, x + block.down(nn::Silu(halves[0]) * halves[1])};
 }
 
 }  // namespace chat

@@ -11,7 +11,8 @@ namespace chat {
 namespace tz = tenzr;
 using tz::Array;
 
-// How the matrices are kept. With 4 bits, the embedding and the output layer keep 8.
+// How the matrices are kept. With 4 bits, those that suffer most keep 8: the embedding, the output
+// layer, and the queries, keys and values.
 enum class Format : uint8_t { kFloat32, kBFloat16, kInt8, kInt4 };
 
 // A matrix [outputs, inputs], in one of two forms.
@@ -33,30 +34,28 @@ struct Block {
   TENZR_FIELDS(attention_norm, query_key_value, attention_output, mlp_norm, gate_and_up, down);
 };
 
-// A jitted step takes it as an argument. The compiler would make a packed copy of a captured one.
+// What every block has in common.
+struct Heads {
+  int64_t count = 0, groups = 0, size = 0;
+  double rope_base = 0;
+  TENZR_FIELDS(count, groups, size, rope_base);
+};
+
 struct Model {
   std::optional<Projection> tokens;  // Unless they are the rows of `output`.
   std::vector<Block> blocks;
   tz::nn::RmsNorm final_norm;
   Projection output;
-  int64_t vocabulary = 0, heads = 0, groups = 0, head_size = 0, max_positions = 0;
-  double rope_base = 0;
+  Heads heads;
+  int64_t vocabulary = 0, max_positions = 0;
   int64_t matrix_bytes = 0;  // Of all the projections, which each step reads once.
-  TENZR_FIELDS(tokens, blocks, final_norm, output, vocabulary, heads, groups, head_size,
-               max_positions, rope_base, matrix_bytes);
 };
-
-using Cache = std::vector<tz::nn::KvCache>;
 
 // Reads config.json and model.safetensors, as `transformers` saves them.
 Model LoadModel(const std::filesystem::path& folder, Format format);
 
-Cache NewCache(const Model& model, int64_t capacity, tz::DType dtype);
-
-// Adds ids[n] to the cache, and returns their features [n, width].
-Array Forward(const Model& model, Cache& cache, const Array& ids);
-
-// From a token's features to the logits of the next one.
-Array Logits(const Model& model, const Array& features);
+// Takes the features [n, width] of the next tokens through one block, and adds them to its cache.
+std::pair<tz::nn::KvCache, Array> Advance(tz::nn::KvCache cache, const Block& block,
+                                          const Heads& heads, Array x);
 
 }  // namespace chat

@@ -5,6 +5,7 @@
 #include "backend/cpu/ir/print.h"
 #include "support/expect.h"
 #include "support/plans.h"
+#include "tenzr/nn/quantized.h"
 
 namespace tenzr::test {
 namespace {
@@ -110,6 +111,48 @@ TEST_P(Narrow, AScaleAlongTheTermsStaysInTheSum) {
       },
       {Bytes({20, 64}, kUInt8)}, 1e-3);
   EXPECT_EQ(num_narrow_, 0);
+}
+
+TEST_P(Narrow, DepthwiseConvolutionsKeepTheirBytes) {
+  for (const DType dtype : {kUInt8, kInt8}) {
+    const Array weights = Bytes({120, 1, 5, 5}, dtype), zeros = Bytes({120, 1, 1, 1}, dtype);
+    const Function f = [&](const Arrays& in) {
+      return Arrays{plax::Convolution(
+          Astype(in[0], kInt32) - Astype(in[1], kInt32),
+          Astype(weights, kInt32) - Astype(zeros, kInt32),
+          {.strides = {1, 2}, .pad_low = {2, 1}, .pad_high = {2, 0}, .feature_groups = 120})};
+    };
+    ExpectExact(f, {Bytes({1, 120, 13, 14}, dtype), Bytes({}, dtype)});
+  }
+  if (GetParam() == Packing::kShorts) {
+    EXPECT_EQ(num_narrow_, 2);
+  }
+}
+
+// The activations are whole numbers with 127 in each group, so rounding them changes nothing.
+TEST_P(Narrow, WeightsInGroupsAreReadWhereTheyLie) {
+  for (const auto& [bits, group] : {std::pair{8, 32}, {4, 32}, {8, 12}, {4, 128}}) {
+    const int64_t inputs = 7 * group;
+    const auto layer = nn::QuantizedLinear::From(
+        {Astype(Reals({inputs, 1601}), group == 32 ? kBFloat16 : kFloat32)}, {bits, group});
+    for (const int64_t rows : {1, 3, 9, 70}) {
+      const Array x = Astype(Maximum(Bytes({rows, 7, group}, kInt8), -127), kFloat32);
+      const Arrays in = {Reshape(x.At(kEllipsis, 0).Set(127), {rows, inputs}), layer.weight};
+      const Function f = [&](const Arrays& given) {
+        return Arrays{
+            nn::QuantizedLinear{
+                rows == 3 ? given[1] : layer.weight, layer.scale, {}, layer.bits}(given[0]) /
+            1000};
+      };
+      const backend::cpu::Options options = OptionsFor(Precision::kInt8);
+      EXPECT_SAME(RunPlan(Trace(f, in), in, options), f(in), 1e-5) << bits << " " << rows;
+      if (!TakesIntegers()) continue;
+      const backend::cpu::Plan plan = MakePlan(Trace(f, in), options);
+      EXPECT_NE(ToString(plan).find("dot_of_words"), std::string::npos);
+      EXPECT_NE(ToString(plan).find("in registers"), std::string::npos);
+      EXPECT_LT(plan.arena_bytes, 8 * (rows + 64) * (1601 + inputs) / (rows < 9 ? 8 : 1));
+    }
+  }
 }
 
 TEST_P(Narrow, BFloat16ProductsSumInFloat32) {

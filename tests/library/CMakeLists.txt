@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 if(TENZR_HAS_LLVM AND NOT CMAKE_CROSSCOMPILING)
-  tenzr_add_internal_test(library cache_test.cc export_test.cc float_mode_test.cc machines.cc values_test.cc
+  tenzr_add_internal_test(library cache_test.cc export_test.cc float_mode_test.cc machines.cc
+                          narrow_test.cc values_test.cc
                           ../real_time/awkward_programs.cc ../txpr/op_samples.cc)
   set_tests_properties(library PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
                                           ENVIRONMENT GTEST_FILTER=-Emulated/*)

@@ -55,6 +55,9 @@ def weights(tokenizer):
     shapes |= {"embed_tokens": [tokenizer.get_vocab_size(), WIDTH], "norm": [WIDTH]}
     rng = np.random.default_rng(0)
     arrays = {name: rng.normal("norm" in name, 0.2, shape) for name, shape in shapes.items()}
+    for name in (name for name in arrays if re.search("mlp|o_proj", name)):
+        arrays[name] = np.clip(np.round(arrays[name] * 16), -8, 7) / 16
+        arrays[name][:, ::32] = -0.5
     return {name: array.astype(ml_dtypes.bfloat16) for name, array in arrays.items()}
 
 
@@ -74,18 +77,24 @@ def folder(tmp_path_factory, tokenizer, weights):
     return path
 
 
-def rounded(matrix, largest):
-    """To multiples of a bfloat16 scale for each 32 inputs."""
+def rounded(matrix):
+    """To 8-bit multiples of a bfloat16 scale for each 32 inputs."""
     groups = matrix.astype(np.float32).reshape(-1, 32)
-    scale = (abs(groups).max(1, keepdims=True) / largest).astype(matrix.dtype).astype(np.float32)
-    return (np.clip(np.round(groups / scale), -largest, largest) * scale).reshape(matrix.shape)
+    scale = (abs(groups).max(1, keepdims=True) / 127).astype(matrix.dtype).astype(np.float32)
+    return (np.clip(np.round(groups / scale), -127, 127) * scale).reshape(matrix.shape)
 
 
-def logits(w, ids, largest=None):
+def as_kept(weights, name):
+    """The matrices that get 4 bits lie on such a grid already."""
+    parts = {"int8": "embed|proj", "int4": "embed|[qkv]_proj"}.get(name, "^$")
+    return {key: rounded(x) if re.search(parts, key) else x for key, x in weights.items()}
+
+
+def logits(w, ids):
     """The model without a cache, in float64."""
 
     def linear(name, x):
-        return x @ (rounded(w[name], largest) if largest else w[name]).astype(float).T
+        return x @ w[name].astype(float).T
 
     def norm(name, x):
         return x / np.sqrt((x**2).mean(1, keepdims=True) + 0.01) * w[name].astype(float)
@@ -112,13 +121,13 @@ def logits(w, ids, largest=None):
     return linear("embed_tokens", norm("norm", x))
 
 
-def answers(weights, tokenizer, tokens, largest=None):
+def answers(weights, tokenizer, tokens):
     ids, result = tokenizer.encode(f"{START}system\nthe{END}\n").ids, []
     for question in QUESTIONS:
         ids += tokenizer.encode(f"{START}user\n{question}{END}\n{START}assistant\n").ids
         result.append([])
         while len(result[-1]) < tokens:
-            token = int(logits(weights, ids + result[-1], largest)[-1].argmax())
+            token = int(logits(weights, ids + result[-1])[-1].argmax())
             if token == tokenizer.token_to_id(END):
                 break
             result[-1].append(token)
@@ -138,26 +147,26 @@ def printed_ids(folder, *arguments):
     return [[*map(int, line.split())] for line in run(folder, "--ids", *arguments).splitlines()]
 
 
-# At a capacity of 90, the second question has no room for a padded piece.
-@pytest.mark.parametrize(
-    ("name", "largest", "capacity"),
-    [("float32", None, 200), ("bfloat16", None, 90), ("int8", 127, 128), ("int4", 7, 128)],
-)
-def test_a_conversation_equals_numpy(folder, tokenizer, weights, name, largest, capacity):
-    expected = answers(weights, tokenizer, 8, largest)
+@pytest.mark.parametrize("name", ["float32", "bfloat16", "int8", "int4"])
+def test_a_conversation_equals_numpy(folder, tokenizer, weights, name):
+    expected = answers(as_kept(weights, name), tokenizer, 8)
     assert len(set(sum(expected, []))) > 5
-    flags = ["--weights", name, "--tokens", "8", "--capacity", str(capacity)]
+    flags = ["--weights", name, "--tokens", "8", "--exact"]
     assert printed_ids(folder, *flags) == expected
 
 
 def test_an_answer_stops_at_the_end_token(folder, tokenizer, weights, tmp_path):
-    table = weights["embed_tokens"].copy()
-    table[tokenizer.token_to_id(END)] = 1.5 * table[answers(weights, tokenizer, 3)[0][2]]
-    changed = weights | {"embed_tokens": table}
+    # The end token gets a longer copy of the row of some token that the answer has.
+    for token in answers(weights, tokenizer, 8)[0]:
+        table = weights["embed_tokens"].copy()
+        table[tokenizer.token_to_id(END)] = 1.5 * table[token]
+        changed = weights | {"embed_tokens": table}
+        expected = answers(changed, tokenizer, 8)
+        if len(expected[0]) < 8:
+            break
+    assert len(expected[0]) < 8
     shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     save_weights(changed, tmp_path)
-    expected = answers(changed, tokenizer, 8)
-    assert len(expected[0]) < 8
     assert printed_ids(tmp_path, "--tokens", "8", "--capacity", "128") == expected
 
 
@@ -167,15 +176,20 @@ def test_draws_follow_the_seed(folder):
     assert a == b != c
 
 
-def test_perplexity_equals_numpy(folder, tokenizer, weights, tmp_path):
-    ids, surprises = tokenizer.encode(TEXT).ids, []
-    for window in (ids[start : start + 40] for start in range(0, len(ids) - 1, 40)):
-        scores = logits(weights, window[:-1])
+# The long window makes the cache grow. int8 also rounds the activations, and the cache.
+@pytest.mark.parametrize(
+    ("name", "size", "error"), [("bfloat16", 40, 1e-4), ("float32", 150, 1e-4), ("int8", 150, 0.02)]
+)
+def test_perplexity_equals_numpy(folder, tokenizer, weights, tmp_path, name, size, error):
+    ids, surprises = tokenizer.encode(4 * TEXT).ids, []
+    for window in (ids[start : start + size] for start in range(0, len(ids) - 1, size)):
+        scores = logits(as_kept(weights, name), window[:-1])
         surprises += [*np.log(np.exp(scores).sum(1)) - scores[range(len(scores)), window[1:]]]
-    (tmp_path / "text").write_text(TEXT)
-    printed = run(folder, "--perplexity", tmp_path / "text", "--window", "40").split()
-    assert int(printed[3]) == len(surprises) > 40
-    assert float(printed[1]) == pytest.approx(np.exp(np.mean(surprises)), rel=1e-4)
+    (tmp_path / "text").write_text(4 * TEXT)
+    flags = ["--perplexity", tmp_path / "text", "--window", str(size), "--weights", name]
+    printed = run(folder, *flags).split()
+    assert int(printed[3]) == len(surprises) > size
+    assert float(printed[1]) == pytest.approx(np.exp(np.mean(surprises)), rel=error)
 
 
 def test_speed_counts_each_matrix_once(folder, weights):

@@ -56,7 +56,9 @@ class TileEmitter {
     MakeCopies();
     EmitLoop(first_inner_);
     Vals sums;
-    for (const Copy& copy : copies_) sums.push_back(Finished(copy));
+    for (const Copy& copy : copies_) sums.push_back(SumOf(copy));
+    if (IsAlongTerms()) sums = TotalsOf(sums);
+    for (Val& sum : sums) sum = EmitConvert(ir_, sum, dtype_, dtypes_[store_.buffer]);
     if (SizeOf(dtypes_[store_.buffer]) < SizeOf(dtype_)) {
       Write(sums, false);
     } else {
@@ -206,7 +208,7 @@ class TileEmitter {
   }
 
   // A term is linear in its integer part. So a group adds up to its length times the term of their
-  // mean, and only the integers need its loop. Finished() multiplies by the length.
+  // mean, and only the integers need its loop. SumOf() multiplies by the length.
   void EmitGroup(Val length) {
     for (const Copy& copy : copies_)
       ir_.Store(LLVMConstNull(ir_.IntType(32, copy.lanes)), copy.integer_sum);
@@ -265,15 +267,32 @@ class TileEmitter {
     }
   }
 
-  // In the result's type.
-  Val Finished(const Copy& copy) {
-    Val sum = ir_.Load(ir_.TypeOf(dtype_, copy.lanes), copy.sum);
-    if (integer_part_) {
-      const Val length = EmitConvert(ir_, arguments_.lengths.back(), DType::kInt64, dtype_);
-      sum = ir_.Binary(LLVMFMul, sum, InLanes(length, copy.lanes));
+  Val SumOf(const Copy& copy) {
+    const Val sum = ir_.Load(ir_.TypeOf(dtype_, copy.lanes), copy.sum);
+    if (!integer_part_) return sum;
+    const Val length = EmitConvert(ir_, arguments_.lengths.back(), DType::kInt64, dtype_);
+    return ir_.Binary(LLVMFMul, sum, InLanes(length, copy.lanes));
+  }
+
+  // The sum of each vector's lanes. Every round halves the runs that belong together, and so two
+  // vectors can share one addition.
+  Vals TotalsOf(Vals vectors) {
+    const int64_t count = std::ssize(vectors);
+    for (int64_t half = nest_.lanes / 2; half > 0; half /= 2) {
+      const Vals wide = std::exchange(vectors, {});
+      const int64_t lanes = Ir::LanesOf(wide[0]) * (wide.size() > 1 ? 2 : 1);
+      Ints low, high;
+      for (int64_t i = 0; i < lanes; ++i) (i / half % 2 == 0 ? low : high).push_back(i);
+      for (size_t i = 0; i < wide.size(); i += 2) {
+        const Val a = wide[i], b = wide[std::min(i + 1, wide.size() - 1)];
+        vectors.push_back(EmitCombine(ir_, Combiner::kAdd, dtype_, ir_.Shuffle(a, b, low),
+                                      ir_.Shuffle(a, b, high)));
+      }
     }
-    if (IsAlongTerms()) sum = EmitAcrossLanes(ir_, Combiner::kAdd, dtype_, sum);
-    return EmitConvert(ir_, sum, dtype_, dtypes_[store_.buffer]);
+    Vals totals;
+    for (int64_t i = 0, lanes = Ir::LanesOf(vectors[0]); i < count; ++i)
+      totals.push_back(ir_.Lane(vectors[i / lanes], i % lanes));
+    return totals;
   }
 
   void Write(const Vals& sums, bool adds) {

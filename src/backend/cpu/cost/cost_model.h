@@ -158,6 +158,10 @@ double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_
                       int64_t lanes);
 // With so few rows a factor is read where it lies, and widened in registers if it is narrow.
 inline constexpr int64_t kMaxUnpackedRows = 8;
+// With vectors along its terms, few rows share the work of scaling a quantised weight.
+constexpr int64_t MaxUnpackedRows(const ProductSide& weights) {
+  return weights.is_load || weights.runs_along_size ? kMaxUnpackedRows : kMaxUnpackedRows / 2;
+}
 inline constexpr int64_t kMaxWideningRows = 32;   // The same for one that is packed and narrow.
 inline constexpr int64_t kMinAlwaysPacked = 128;  // The columns of constant weights.
 inline constexpr int64_t kMaxWideningCost = 6;

@@ -13,7 +13,7 @@ namespace tenzr::backend::cpu {
 namespace {
 
 // A tile repeats the formula many times, so it must be short.
-constexpr ExprId kMaxProductExprs = 56;
+constexpr ExprId kMaxProductExprs = 72;
 
 int64_t VectorAxisOf(const Nest& nest) {
   const Store& store = nest.stores[0];

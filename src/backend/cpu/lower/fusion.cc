@@ -13,6 +13,7 @@
 #include "backend/cpu/lower/fusion.h"
 
 #include "backend/cpu/cost/cost_model.h"
+#include "txpr/op_table.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -134,6 +135,8 @@ std::vector<bool> ChooseStoredArrays(const Txpr& txpr, const std::vector<Treatme
       precedes_update =
           precedes_update || (demands[var].is_updated && size_of(var) > size_of(result));
     }
+    // Such terms of a product are far too many to store.
+    if (HasPackedWords(equation)) total.size = 1;
     const Demand& demand = demands[result];
     const bool is_cheap = total.cost <= cost::kMaxRepeatedCost &&
                           !cost::IsRepeated(total.Footprint(), size_of(result));

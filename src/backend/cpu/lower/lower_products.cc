@@ -113,8 +113,8 @@ void Lowering::LowerProduct(const Equation& dot) {
   for (const int side : {0, 1}) {
     if (sides[side].is_constant && !sides[1 - side].is_constant &&
         sides[side].size >= cost::kMinAlwaysPacked &&
-        sides[1 - side].size > cost::kMaxUnpackedRows) {
-      times[side] = INFINITY;
+        sides[1 - side].size > cost::MaxUnpackedRows(sides[side])) {
+      times[side] = times[3 - side] = INFINITY;
     }
   }
   const int64_t best = std::ranges::min_element(times) - times;

@@ -43,11 +43,6 @@ Value WordsOfBytes(passes::Rewriter& rewriter, const Value& bytes,
   return spread(bytes.Reshaped({dims[0], dims[1], dims[2] / 4, 4}).Reinterpreted(DType::kInt32));
 }
 
-Value DotOfWords(Packing packing, const Value& left, const Value& right) {
-  const Ints all = Range(left.rank());
-  return Apply(kDotGeneral, {left, right}, DotAttrs{{}, {}, all, all, packing});
-}
-
 // The sum's axes are [column, row, group, word, 1], or else [panel, column, group, word, row of the
 // panel].
 class GroupedSum {
@@ -87,41 +82,61 @@ class GroupedSum {
   Ints dims_;
 };
 
+// Of the words of the weights and `bytes`, which are [rows, groups, terms]. Each use of the words
+// makes them anew, since an array with two users might be stored.
+Value DotsOf(Packing packing, const GroupedSum& sum, const std::function<Value()>& words,
+             const Value& bytes) {
+  const Ints by_word = Replaced(bytes.dims(), 2, bytes.dims()[2] / 4);
+  const auto dot = [&](const Value& left, const Value& terms) {
+    const Value right = terms.Reshaped(Join(by_word, Ints{TermsInWord(packing)}));
+    const Ints all = Range(left.rank());
+    return Apply(kDotGeneral, {left, sum.OfRows(right.Reinterpreted(DType::kInt32))},
+                 DotAttrs{{}, {}, all, all, packing});
+  };
+  if (packing != Packing::kShorts) return dot(words(), bytes);
+  // The even bytes of a word, and then the odd ones.
+  const Value shorts = bytes.As(DType::kInt16).Reshaped(Join(by_word, Ints{2, 2}));
+  return dot(words() & 0x00ff00ff, Slice(shorts, 4, 0, 1)) +
+         dot((words() >> 8) & 0x00ff00ff, Slice(shorts, 4, 1, 1));
+}
+
 }  // namespace
 
-Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const Value& x,
-                     const Quantized& weights, const Target& target) {
-  const Quantized w = weights.As(packing == Packing::kSignedBytes ? DType::kInt8 : DType::kUInt8);
-  const Quantized a = QuantizedWeights(x, {2});
-  const GroupedSum sum(x.dims()[0], w.bytes.dims(), target);
-  const Ints by_word = {x.dims()[0], x.dims()[1], x.dims()[2] / 4};
-  const auto words_of = [&](const Value& terms) {
-    return sum.OfRows(terms.Reinterpreted(DType::kInt32));
-  };
-  const Value words =
-      WordsOfBytes(rewriter, w.bytes, [&](const Value& each) { return sum.OfWeights(each); });
-  const Value dots = [&] {
-    if (packing != Packing::kShorts)
-      return DotOfWords(packing, words, words_of(a.bytes.Reshaped(Join(by_word, Ints{4}))));
-    // The even bytes of a word, and then the odd ones.
-    const Value shorts = a.bytes.As(DType::kInt16).Reshaped(Join(by_word, Ints{2, 2}));
-    const auto half = [&](int64_t i, const Value& shifted) {
-      const Value pairs = Slice(shorts, 4, i, 1).Reshaped(Join(by_word, Ints{2}));
-      return DotOfWords(packing, shifted & 0x00ff00ff, words_of(pairs));
+bool Plane::SharesGroupsWith(const Plane& other) const {
+  const Quantized &a = weights, &b = other.weights;
+  return x.type() == other.x.type() && a.bytes.type() == b.bytes.type() && a.offset == b.offset &&
+         a.scale->var() == b.scale->var() && !a.zero && !b.zero;
+}
+
+Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const std::vector<Plane>& planes,
+                     const Target& target) {
+  const DType dtype = packing == Packing::kSignedBytes ? DType::kInt8 : DType::kUInt8;
+  const Quantized w = planes[0].weights.As(dtype);
+  const int64_t length = w.bytes.dims()[2];
+  const GroupedSum sum(planes[0].x.dims()[0], w.bytes.dims(), target);
+  std::optional<Value> sizes, dots, total;
+  for (const Plane& plane : planes) sizes = sizes ? Max(*sizes, Abs(plane.x)) : Abs(plane.x);
+  const Value step = Reduced(Combiner::kMax, *sizes, {2}) / INT8_MAX;
+  for (const Plane& plane : planes) {
+    const Value bytes = Apply(kRoundNearestEven, {plane.x / step}).As(DType::kInt8);
+    const auto words = [&] {
+      return WordsOfBytes(rewriter, plane.weights.As(dtype).bytes,
+                          [&](const Value& each) { return sum.OfWeights(each); });
     };
-    return half(0, words) + half(1, words >> 8);
-  }();
-  Value terms = dots.As(DType::kFloat32);
+    const Value part = DotsOf(packing, sum, words, bytes);
+    dots = dots ? *dots + part : part;
+    total = total ? *total + bytes.As(DType::kFloat32) : bytes.As(DType::kFloat32);
+  }
+  Value terms = dots->As(DType::kFloat32);
   // Each word of a group takes an equal share of what the zero point adds.
   if (!w.IsCentred()) {
-    const Value share =
-        Reduced(Combiner::kAdd, a.bytes.As(DType::kFloat32), {2}) / static_cast<double>(by_word[2]);
+    const Value share = Reduced(Combiner::kAdd, *total, {2}) / (0.25 * length);
     const Value zero = w.ZeroPoint().As(DType::kFloat32);
     terms = terms - (w.zero ? sum.OfRows(share) * sum.OfWeights(zero) : sum.OfRows(share * zero));
   }
   // The scales of the weights, like their bytes, are widened in the product.
   const Value scale = sum.OfWeights(FindBFloat16(rewriter, w.scale->var()).value_or(*w.scale));
-  return sum.Total(terms * (sum.OfRows(*a.scale) * scale.As(DType::kFloat32)));
+  return sum.Total(terms * (sum.OfRows(step) * scale.As(DType::kFloat32)));
 }
 
 }  // namespace tenzr::backend::cpu

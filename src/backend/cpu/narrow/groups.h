@@ -8,9 +8,17 @@
 
 namespace tenzr::backend::cpu {
 
-// x[rows, groups, terms] times weights[columns, groups, terms] gives [rows, columns]. The terms of
-// a group fill whole words. `x` is rounded to 8 bits, with a scale for each group too.
-Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const Value& x,
-                     const Quantized& weights, const Target& target);
+// x[rows, groups, terms] times weights[columns, groups, terms]. The terms fill whole words.
+struct Plane {
+  // Whether the two have their groups in common, as the two halves of bytes of 4-bit weights do.
+  bool SharesGroupsWith(const Plane& other) const;
+
+  Value x;
+  Quantized weights;
+};
+
+// Their sum, as [rows, columns]. `x` is rounded to 8 bits, with a scale for each group too.
+Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const std::vector<Plane>& planes,
+                     const Target& target);
 
 }  // namespace tenzr::backend::cpu

@@ -3,6 +3,8 @@
 
 #include "backend/cpu/narrow/narrow.h"
 
+#include <map>
+
 #include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/narrow/groups.h"
 #include "backend/cpu/narrow/quantized.h"
@@ -19,11 +21,18 @@ using enum OpCode;
 // With more, a sum of products of 9-bit numbers could pass int32.
 constexpr int64_t kMaxExactTerms = INT32_MAX / (383 * 383);
 
+// A product of weights in groups, which a sum with another may write anew as a single one.
+struct Grouped {
+  Packing packing;
+  std::vector<Plane> planes;
+};
+
 class Narrowing {
  public:
   Narrowing(passes::Rewriter& rewriter, const Equation& equation, Contraction product,
-            const Options& options)
+            const Options& options, std::map<VarId, Grouped>& grouped)
       : rewriter_(rewriter),
+        grouped_(grouped),
         equation_(equation),
         product_(std::move(product)),
         target_(options.target),
@@ -113,8 +122,11 @@ class Narrowing {
     }
     const Value x = left_.Transposed(Join(side.kept, side.terms))
                         .Reshaped(Replaced(dims, 0, product_.UsesOf(1)));
-    return GroupedProduct(rewriter_, PackingFor(*weights), x, *weights, target_)
-        .Reshaped(Join(Pick(left_.dims(), side.kept), Ints{dims[0]}));
+    const Grouped made = {PackingFor(*weights), {{x, *weights}}};
+    const Value result = GroupedProduct(rewriter_, made.packing, made.planes, target_)
+                             .Reshaped(Join(Pick(left_.dims(), side.kept), Ints{dims[0]}));
+    grouped_.emplace(result.var(), made);
+    return result;
   }
 
   std::optional<Value> InIntegers() {
@@ -173,6 +185,7 @@ class Narrowing {
   }
 
   passes::Rewriter& rewriter_;
+  std::map<VarId, Grouped>& grouped_;
   const Equation& equation_;
   const Contraction product_;
   const Target& target_;
@@ -190,6 +203,18 @@ std::pair<Equation, Ints> Exchanged(Equation dot, const Types& operands) {
   std::swap(dot.inputs[0], dot.inputs[1]);
   dot.attributes = DotAttrs{rhs_terms, lhs_terms, rhs_batch, lhs_batch};
   return {std::move(dot), order};
+}
+
+std::optional<VarIds> SumOfPlanes(passes::Rewriter& rewriter, const Equation& add,
+                                  const std::map<VarId, Grouped>& grouped, const Target& target) {
+  const auto a = grouped.find(add.inputs[0]), b = grouped.find(add.inputs[1]);
+  if (a == grouped.end() || b == grouped.end() ||
+      !a->second.planes[0].SharesGroupsWith(b->second.planes[0])) {
+    return std::nullopt;
+  }
+  const Value sum =
+      GroupedProduct(rewriter, a->second.packing, Join(a->second.planes, b->second.planes), target);
+  return VarIds{sum.Reshaped(rewriter.out().ShapeOf(add.inputs[0]).Dims()).var()};
 }
 
 }  // namespace
@@ -210,7 +235,9 @@ bool MayNarrow(const Txpr& txpr, const Options& options) {
 
 Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
   const std::vector<bool> is_constant = passes::ConstantVariables(txpr);
+  std::map<VarId, Grouped> grouped;
   const auto narrow = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    if (equation.op == kAdd) return SumOfPlanes(rewriter, equation, grouped, options.target);
     if (equation.op != kDotGeneral && equation.op != kConvolution) return std::nullopt;
     const Equation& original = rewriter.original();
     std::array<bool, 2> constants = {is_constant[original.inputs[0]],
@@ -227,7 +254,8 @@ Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
     }
     const Contraction product(equation, rewriter.out().TypesOf(equation.inputs),
                               Pick(type.shape.Dims(), InversePermutation(order)), constants);
-    const std::optional<Value> result = Narrowing(rewriter, equation, product, options).Run();
+    const std::optional<Value> result =
+        Narrowing(rewriter, equation, product, options, grouped).Run();
     return result ? std::optional(VarIds{result->Transposed(order).var()}) : std::nullopt;
   };
   const auto inner = [&](const Txpr& program) { return NarrowProducts(program, options); };
