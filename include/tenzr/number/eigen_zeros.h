@@ -18,7 +18,8 @@ bool IsConstantZero(const NumberOf<T>& x) {
 template <int kMode, class Sparse, class Dense>
 void SolveByColumns(const Sparse& triangle, Dense& sides) {
   constexpr bool kIsLower = (kMode & Eigen::Lower) != 0;
-  const Eigen::SparseMatrix<typename Sparse::Scalar>& matrix = triangle;
+  using Matrix = Eigen::SparseMatrix<typename Sparse::Scalar>;
+  const Matrix& matrix = triangle;
   const Eigen::Index size = matrix.cols();
   for (Eigen::Index side = 0; side < sides.cols(); ++side) {
     for (Eigen::Index step = 0; step < size; ++step) {
@@ -26,7 +27,7 @@ void SolveByColumns(const Sparse& triangle, Dense& sides) {
       auto& unknown = sides.coeffRef(j, side);
       if (IsConstantZero(unknown)) continue;
       if ((kMode & Eigen::UnitDiag) == 0) unknown /= matrix.coeff(j, j);
-      for (typename decltype(matrix)::InnerIterator entry(matrix, j); entry; ++entry) {
+      for (typename Matrix::InnerIterator entry(matrix, j); entry; ++entry) {
         if (kIsLower ? entry.row() > j : entry.row() < j)
           sides.coeffRef(entry.row(), side) -= unknown * entry.value();
       }
