@@ -24,7 +24,7 @@ from tables import Call, check, median_us, print_row
 HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option_greeks"]
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
-PARTS += ["libraries", "cache", "solvers", "science", "models", "serving", "quantized"]
+PARTS += ["libraries", "cache", "solvers", "science", "models", "serving", "quantized", "ecosystem"]
 
 Row = dict[str, Any]
 
@@ -336,11 +336,18 @@ class Comparison:
             serving.compare(self.options.bin, self.options.rounds)
 
     def quantized(self) -> None:
-        if self.options.scale == 1 and self.options.torch:
+        if not self.options.only and self.options.scale == 1 and self.options.torch:
             import quantized
 
-            options = self.options
-            quantized.compare(options.bin, options.rounds, 3 * options.seconds, options.only)
+            quantized.compare(self.options.bin, self.options.rounds, 3 * self.options.seconds, [])
+
+    def ecosystem(self) -> None:
+        options = self.options
+        if not options.only and options.scale == 1 and options.torch:
+            import ecosystem
+
+            with tempfile.TemporaryDirectory() as folder:
+                ecosystem.compare(options.bin, Path(folder), options.rounds, options.seconds, [])
 
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:

@@ -124,7 +124,7 @@ class Part:
         self.row("product, bfloat16", file, [x], peers, "bfloat16")
 
 
-def compare(programs: Path, rounds: int, seconds: float, only: list[str] | None) -> None:
+def compare(programs: Path, rounds: int, seconds: float, only: list[str]) -> None:
     print_row("Narrow arithmetic, ms", "Tenzr", "peer", "speed-up", "cosine")
     with tempfile.TemporaryDirectory() as folder:
         part = Part(programs, rounds, seconds, Path(folder))

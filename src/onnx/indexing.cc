@@ -103,6 +103,8 @@ Array GatherNdRule(const Call& call) {
   }
   const Array sizes = Array::From(Part(dims, batch, batch + depth));
   const Ints addressed = Range(batch, batch + depth), window = Part(dims, batch + depth);
+  const Ints places = Part(indices.shape().Dims(), 0, positions);
+  if (Product(places) == 0) return Array::Zeros(Join(places, window), x.dtype());
   const Array in_range = CheckCoordinates(call, indices, batch);
   const Array read = plax::Gather(x, Where(indices < 0, indices + sizes, indices),
                                   {{.window_dims = Range(positions, positions + std::ssize(window)),

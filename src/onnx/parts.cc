@@ -7,8 +7,8 @@
 // it meets, as any jitted function is.
 //
 // Code that indexes by masks has many searches, such as NonZero, with a few light nodes between
-// them. Their sizes change on most calls, and compiling takes far longer than they do. So up to the
-// last search, the light nodes that follow an eager one run eagerly too.
+// them. Their sizes change on most calls, and compiling takes far longer than they do. So in a
+// model that searches, the light nodes that follow an eager one run eagerly too.
 
 #include "tenzr/transforms/parts.h"
 
@@ -54,13 +54,9 @@ struct Live {
   TENZR_FIELDS(node, tensors, sequences, sizes);
 };
 
-// The position after the last node that searches its operand, or 0.
-size_t EndOfSearches(const Body& body) {
-  const auto searches = [](const Node& node) {
-    const std::string_view op = node.rule->op;
-    return op == "NonZero" || op == "Compress" || op == "Unique" || op == "NonMaxSuppression";
-  };
-  return body.nodes.rend() - std::find_if(body.nodes.rbegin(), body.nodes.rend(), searches);
+bool Searches(const Node& node) {
+  const std::string_view op = node.rule->op;
+  return op == "NonZero" || op == "Compress" || op == "Unique" || op == "NonMaxSuppression";
 }
 
 bool IsLight(const Node& node, const Data& values) {
@@ -76,7 +72,7 @@ class PartedModel {
       : graph_(std::move(graph)),
         weights_(weights),
         sources_(Sources(*graph_, weights)),
-        end_of_searches_(EndOfSearches(graph_->main)),
+        searches_(std::ranges::any_of(graph_->main.nodes, Searches)),
         part_(Jit(Function([this](const Live& live) { return TracePart(live); }), options)) {}
 
   bool Has(const Weights& weights) const {
@@ -91,9 +87,8 @@ class PartedModel {
       const Live live = part_(LiveAt(next, values, /*fixes_sizes=*/next > 0));
       values = ValuesOf(live);
       next = live.node;
-      EvaluateNodes(*graph_, main, values, next, [&](size_t i) {
-        return i < end_of_searches_ && IsLight(main.nodes[i], values);
-      });
+      EvaluateNodes(*graph_, main, values, next,
+                    [&](size_t i) { return searches_ && IsLight(main.nodes[i], values); });
     }
     return Pick(values, main.outputs);
   }
@@ -170,7 +165,7 @@ class PartedModel {
   std::shared_ptr<const Graph> graph_;
   Weights weights_;
   Data sources_;
-  size_t end_of_searches_;
+  bool searches_;
   Jitted<Function> part_;
   mutable std::mutex mutex_;
   mutable std::map<size_t, std::vector<bool>> needed_;

@@ -216,8 +216,9 @@ bool IsFoldable(const Equation& equation) {
           std::ranges::count(kOthers, equation.op) > 0);
 }
 
-std::vector<bool> ConstantVariables(const Txpr& txpr) {
+std::vector<bool> ConstantVariables(const Txpr& txpr, const Ints& constant_inputs) {
   std::vector<bool> is_constant(txpr.Variables().size());
+  for (const int64_t i : constant_inputs) is_constant[txpr.InBinders()[i]] = true;
   for (const Equation& equation : txpr.Equations()) {
     const bool holds =
         equation.op == kConstant || equation.op == kIota ||

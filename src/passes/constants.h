@@ -16,7 +16,7 @@ Txpr WithInputsFixed(const Txpr& txpr, const std::vector<detail::Tensor>& values
 bool IsFoldable(const Equation& equation);
 
 // By variable: whether it depends only on constants.
-std::vector<bool> ConstantVariables(const Txpr& txpr);
+std::vector<bool> ConstantVariables(const Txpr& txpr, const Ints& constant_inputs = {});
 
 // For Math::kFast: moves a constant factor for each feature from the result of a convolution or
 // product into its constant weights, and adds up the constant offsets. That folds a batch norm.

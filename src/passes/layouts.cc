@@ -75,7 +75,10 @@ class Layouts {
     const int64_t features = b().TypeOf(in[1]).shape.Dim(attrs.rhs_layout[0]);
     if (features / groups < min_features_) {
       // Vectors across the groups need them last in both operands. Few features are left alone.
-      if (features != groups || groups < 2 * min_features_) return b().Op(kConvolution, in, attrs);
+      const bool only_scales =
+          b().TypeOf(in[1]).shape.NumElements() == features && in[0] == convolution.inputs[0];
+      if (features != groups || groups < 2 * min_features_ || only_scales)
+        return b().Op(kConvolution, in, attrs);
       const int64_t grouped = attrs.lhs_layout[attrs.batch_groups > 1 ? 0 : 1];
       in[0] = b().Transpose(in[0], moving_last(grouped, attrs.lhs_layout));
       in[1] = b().Transpose(in[1], moving_last(attrs.rhs_layout[0], attrs.rhs_layout));

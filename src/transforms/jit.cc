@@ -210,10 +210,25 @@ class JitCache::Impl {
   const JitOptions& options() const { return options_; }
 
  private:
+  // If a captured array has been assigned, signatures that may never come again would keep its old
+  // elements. The latest one tells whether it is worth looking.
+  void DropOutdatedOthers(const Signature& signature) {
+    const auto is_outdated = [](const Entry& entry) {
+      const CaptureWatch::Change change = entry.watch.change();
+      return change != CaptureWatch::Change::kNone && change != CaptureWatch::Change::kDestroyed;
+    };
+    if (!latest_ || !is_outdated(*latest_)) return;
+    latest_ = nullptr;
+    std::erase_if(entries_, [&](const auto& each) {
+      return each.first != Bytes(signature.words) && is_outdated(*each.second);
+    });
+  }
+
   // Null if the function has to be traced.
   std::shared_ptr<Entry> Cached(const Signature& signature, Program* program) {
     const std::lock_guard lock(mutex_);
     if (!latest_ || Bytes(latest_->key) != Bytes(signature.words)) {
+      DropOutdatedOthers(signature);
       const auto found = entries_.find(Bytes(signature.words));
       if (found == entries_.end()) return nullptr;
       latest_ = found->second;

@@ -191,6 +191,12 @@ TEST_P(Narrow, PrecisionRoundsOnlyWhatItMay) {
     EXPECT_FALSE(
         HasWords(Trace(times(Astype(weights, kFloat64)), Astype(in[0], kFloat64)), options));
     EXPECT_FALSE(HasWords(Trace(times(weights), in[0](Slice{0, 2})), options));
+    const Array square = Reals({128, 128}) / 10;
+    const auto looped = [&](const Array& x) {
+      return For(0, 9, [&](const Array&, const Array& y) { return Tanh(Matmul(y, square)); }, x);
+    };
+    EXPECT_TRUE(HasWords(Trace(looped, in[0]), options));
+    EXPECT_SAME(RunPlan(Trace(looped, in[0]), {in[0]}, options)[0], looped(in[0]), 0.02);
     const auto backward = [&](const Array& x, const Array& g) {
       return Vjp(times(weights), x).second(g);
     };

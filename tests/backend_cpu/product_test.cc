@@ -122,6 +122,27 @@ TEST(Convolutions, ATransposedOneMultipliesNoZeros) {
   ExpectAgrees(f, in);
 }
 
+TEST(Convolutions, NorDoesOneWithALargeStrideOrDilatedWeights) {
+  for (const auto [taps, stride, dilation, groups] :
+       {std::array{9, 9, 1, 1}, {11, 9, 1, 2}, {3, 2, 2, 1}, {2, 12, 1, 1}, {4, 3, 3, 8}}) {
+    const ConvolutionAttrs attrs = {.pad_low = {taps, -1},
+                                    .pad_high = {2, taps * dilation + 3},
+                                    .lhs_dilation = {stride, stride},
+                                    .rhs_dilation = {dilation, 1},
+                                    .feature_groups = groups};
+    const Function f = [&](const Arrays& x) {
+      return Arrays{plax::Convolution(x[0], x[1], attrs)};
+    };
+    const Arrays in = {Whole({2, 16, 5, 6}), Whole({8, 16 / groups, taps, taps})};
+    int64_t multiplications = 0;
+    for (const cpu::Nest& nest : NestsOf(PlanOf(f, in).main)) {
+      if (nest.tiling) multiplications += Product(nest.extents);
+    }
+    EXPECT_LE(multiplications, 2 * 5 * 6 * in[1].shape().NumElements());
+    ExpectAgrees(f, in);
+  }
+}
+
 TEST(Convolutions, WinogradIsForFastMathsAlone) {
   for (const auto& [side, batch] : {std::pair{7, 1}, {14, 2}, {27, 1}}) {
     const Array weights = Random({72, 64, 3, 3});

@@ -91,6 +91,17 @@ TEST(Sharing, OnlyDearSignaturesGetAWarning) {
   EXPECT_SAME(Grad(loss(f))(x), Grad(loss(plain))(x), 1e-5);
 }
 
+TEST(Sharing, OtherSignaturesLetGoOfReplacedWeights) {
+  Array table = Waves({1 << 18});
+  const auto f = Jit([&](const Array& x) { return Sum(x[0] * table); });
+  const int64_t before = HostMemoryUse().live_bytes;
+  for (int64_t size = 1; size < 20; ++size) {
+    table = table + 1;
+    f(Array::Zeros({size}));
+  }
+  EXPECT_LE(HostMemoryUse().live_bytes - before, 3 << 20);
+}
+
 TEST(Sharing, SignaturesAreBoundedInMemory) {
   const Array table = Waves({1 << 20});
   // Each signature has a constant of 4 MB that no other has.

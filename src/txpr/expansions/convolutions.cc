@@ -14,6 +14,7 @@ using enum OpCode;
 
 // Each phase is a convolution of its own to compile.
 constexpr int64_t kMaxPhases = 64;
+constexpr int64_t kMaxReach = 1 << 12;
 
 }  // namespace
 
@@ -99,6 +100,60 @@ Values ConvolutionByPhases(const Primitive& primitive, const Values& in, const T
     return Slice(all.Reshaped(Replaced(shape, axis, counts[axis] * d)), axis, 0, dims[axis]);
   };
   return {phases_from(0, padded, in[1], dims)};
+}
+
+int64_t OverlapsOf(const ConvolutionAttrs& attrs, const Ints& weights) {
+  const Ints ones(attrs.strides.size(), 1);
+  if (attrs.strides != ones || attrs.lhs_dilation == ones || attrs.batch_groups > 1) return 0;
+  int64_t terms = 1;
+  for (size_t i = 0; i < ones.size(); ++i) {
+    const int64_t reach = (weights[attrs.rhs_layout[i + 2]] - 1) * attrs.rhs_dilation[i];
+    if (std::max(reach, attrs.lhs_dilation[i]) > kMaxReach) return 0;
+    terms = std::min(terms * (reach / attrs.lhs_dilation[i] + 1), kMaxReach);
+  }
+  return terms;
+}
+
+// With the taps reversed, tap u takes input i to position i d + u r, where d and r are the two
+// dilations. So along an axis, the taps fall into runs of d, and each further run lands one input
+// further on. No inserted zero is multiplied.
+Values ConvolutionByOverlaps(const Primitive& primitive, const Values& in, const Types& results) {
+  const auto& attrs = primitive.As<ConvolutionAttrs>();
+  const int64_t groups = attrs.feature_groups, spatial = std::ssize(attrs.strides);
+  const Value x = in[0].Transposed(attrs.lhs_layout), kernel = in[1].Transposed(attrs.rhs_layout);
+  const Ints places = Part(x.dims(), 2), taps = Part(kernel.dims(), 2);
+  const Ints out = Pick(results[0].shape.Dims(), attrs.out_layout),
+             trailing = Range(3, spatial + 3);
+  const int64_t inputs = kernel.dims()[1], outputs = out[1] / groups;
+  const Value weights = Apply(kReverse, {kernel}, ReverseAttrs{Range(2, spatial + 2)})
+                            .Reshaped(Join(Ints{groups, outputs, inputs}, taps))
+                            .Transposed(Join(Ints{0, 2}, trailing, Ints{1}));
+  // Its axes are [group, batch, places..., the taps that are left..., output].
+  Value y = Apply(kDotGeneral, {x.Reshaped(Join(Ints{out[0], groups, inputs}, places)), weights},
+                  DotAttrs{{2}, {1}, {1}, {0}});
+  const Value zero = x.Constant(0, x.dtype());
+  for (int64_t i = 0; i < spatial; ++i) {
+    const int64_t d = attrs.lhs_dilation[i], r = attrs.rhs_dilation[i], axis = 2 + i;
+    const int64_t reach = (taps[i] - 1) * r, runs = reach / d + 1, tap_axis = 2 + spatial;
+    const auto padded = [&](const Value& v, int64_t at, int64_t low, int64_t high, int64_t gap) {
+      const Ints none(v.rank());
+      return Pad(v, zero,
+                 {Replaced(none, at, low), Replaced(none, at, high), Replaced(none, at, gap)});
+    };
+    y = padded(y, tap_axis, 0, runs * d - reach - 1, r - 1);
+    std::optional<Value> sum;
+    for (int64_t run = 0; run < runs; ++run) {
+      const Value term = padded(Slice(y, tap_axis, run * d, d), axis, run, runs - 1 - run, 0);
+      sum = sum ? *sum + term : term;
+    }
+    const int64_t length = (places[i] + runs - 1) * d, low = attrs.pad_low[i] - reach;
+    y = sum->Transposed(Inserted(Erased(Range(y.rank()), tap_axis), axis + 1, tap_axis))
+            .Reshaped(Replaced(Erased(y.dims(), tap_axis), axis, length));
+    y = padded(y, axis, low, out[axis] - length - low, 0);
+  }
+  return {y.Transposed(Join(Ints{1, 0, spatial + 2}, Range(2, spatial + 2)))
+              .Reshaped(out)
+              .Transposed(InversePermutation(attrs.out_layout))};
 }
 
 // The windows are [batch, feature, places..., taps...].

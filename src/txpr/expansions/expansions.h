@@ -39,6 +39,10 @@ Expansion ConvolutionAfterPadding;  // With the input's padding and dilation as 
 // For a transposed convolution: several without the input's dilation, interleaved.
 Expansion ConvolutionByPhases;
 bool HasPhases(const ConvolutionAttrs& attrs);
+// Or one product of each input with all the taps, whose results are added where they overlap.
+Expansion ConvolutionByOverlaps;
+// The most terms that it adds for a result, or 0 if it does not take such a convolution.
+int64_t OverlapsOf(const ConvolutionAttrs& attrs, const Ints& weights);
 // For an input that will be stored.
 Value Framed(const Value& x, const PadAttrs& pad, std::optional<Value> fill = {});
 

@@ -102,6 +102,12 @@ bool WantsFinerRows(const Plan& plan, const Kernel& kernel) {
   return kernel.rows() < kMinRows * plan.target.threads || bytes > TileBytes(plan.target);
 }
 
+// Whether the first axis steps through consecutive elements of the largest operand.
+static bool RunsAlongRows(const Nest& nest) {
+  const Expr* largest = LargestLoadOf(nest);
+  return largest != nullptr && nest.exprs.Stride(largest->args[0], 0) == 1;
+}
+
 int64_t TileFor(const Plan& plan, const Kernel& kernel) {
   if (HasProduct(kernel.nests)) return TileForProducts(plan, kernel);
   const int64_t rows = kernel.rows();
@@ -110,8 +116,11 @@ int64_t TileFor(const Plan& plan, const Kernel& kernel) {
   int64_t least = 1;
   for (const Nest& nest : kernel.nests) {
     // Sums over rows go to memory once a tile, and a nest with one loop needs whole vectors.
-    if (nest.IsInner(0)) least = kMinSummedRows;
+    if (nest.IsInner(0)) least = std::max(least, kMinSummedRows);
     if (nest.rank() == 1 && rows >= kMinLongLoop) least = std::max(least, kMinVectorRows);
+    // If the rows are neighbours in memory, a tile must have whole lines of the cache.
+    if (nest.rank() > 1 && nest.inner != 0 && !nest.IsInner(0) && RunsAlongRows(nest))
+      least = std::max(least, 4 * kLineElements);
   }
   const int64_t cached = std::max(TileBytes(plan.target) / RowBytes(plan, kernel.nests), least);
   const int64_t balanced =

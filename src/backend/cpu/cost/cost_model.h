@@ -186,6 +186,12 @@ bool AreBalanced(int64_t rows, const Target& target);
 bool AreEnoughRows(int64_t rows, int64_t row_bytes, const Target& target);
 int64_t TileForProducts(const Plan& plan, const Kernel& kernel);
 
+// Whether a transposed convolution is one product, of whose results so many overlap. Phases are
+// more code, but need no such additions.
+constexpr bool AddsOverlaps(int64_t overlaps, bool has_phases, int64_t inputs) {
+  return overlaps > 0 && overlaps <= 64 && (!has_phases || (inputs > 1 && overlaps == 1));
+}
+
 // The side of Winograd's tiles, 2 or 4, or 0 if the plain sum is quicker. `result` is [batch,
 // features, height, width].
 int64_t WinogradTile(const Ints& result, int64_t input_features, bool has_constant_weights);

@@ -46,6 +46,15 @@ std::vector<bool> NeededExprs(const Nest& nest,
   return is_needed;
 }
 
+const Expr* LargestLoadOf(const Nest& nest) {
+  const Expr* largest = nullptr;
+  for (const Expr& expr : nest.exprs) {
+    if (expr.kind != Expr::kLoad) continue;
+    if (largest == nullptr || expr.factors[0] > largest->factors[0]) largest = &expr;
+  }
+  return largest;
+}
+
 bool HasScan(const Nest& nest) {
   return std::ranges::any_of(nest.stores, [](const Store& s) { return s.mode == Store::kScan; });
 }

@@ -115,6 +115,8 @@ bool Overlap(const BufferIds& a, const BufferIds& b);
 std::vector<bool> NeededExprs(const Nest& nest,
                               const std::function<bool(const Expr&)>& takes_first = nullptr);
 
+// Null if it loads nothing.
+const Expr* LargestLoadOf(const Nest& nest);
 bool HasScan(const Nest& nest);
 // Whether its inner axis reduces nothing, and is there to follow an operand's rows.
 bool IsTransposition(const Nest& nest);

@@ -91,9 +91,11 @@ std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& tr
       const VarId var = equation.inputs[i];
       Demand& demand = demands[var];
       demand.users += IsElementwise(op) && i > 0 && var == equation.inputs[i - 1] ? 0 : 1;
-      (op == kConvolution && treatments[e] == Treatment::kNest ? demand.is_widened_by_reader
-                                                               : demand.wants_buffer) |=
-          !FusesOperands(treatments[e]) || Repeats(txpr, equation, treatments[e], i);
+      if (!FusesOperands(treatments[e]) || Repeats(txpr, equation, treatments[e], i)) {
+        const bool is_thin = op == kConvolution && treatments[e] == Treatment::kNest;
+        demand.is_widened_by_reader |= is_thin;
+        demand.wants_buffer |= !is_thin;
+      }
       demand.is_updated |=
           op == kWhile || op == kCase || (i == 0 && (op == kScatter || op == kDynamicUpdateSlice));
       if (treatments[e] == Treatment::kFormula) {

@@ -150,6 +150,11 @@ class Legality {
     if (SizeOf(ResultType().dtype) < 4) return expand::InWiderType;
     if (const int64_t tile = WinogradTile(); tile > 0)
       return tile == 2 ? expand::WinogradByTwos : expand::WinogradByFours;
+    const Ints& weights = txpr_.ShapeOf(equation_.inputs[1]).Dims();
+    if (cost::AddsOverlaps(expand::OverlapsOf(attrs, weights), expand::HasPhases(attrs),
+                           weights[attrs.rhs_layout[1]])) {
+      return expand::ConvolutionByOverlaps;
+    }
     if (expand::HasPhases(attrs)) return expand::ConvolutionByPhases;
     const auto [low, high, interior] = InputPadding(attrs);
     const bool is_padded = Join(low, high, interior) != Ints(3 * low.size(), 0);

@@ -134,6 +134,9 @@ BufferId Lowering::Writable(VarId var) {
   const BufferId first_new = static_cast<BufferId>(plan_.buffers.size());
   const BufferId source = Readable(var);
   if (source >= first_new) return source;
+  // Nothing could take the place of the caller's array, and threads can share a nest.
+  const Buffer& given = plan_.buffers[source];
+  if (given.region == kNone && given.size >= cost::kLargeFactorElements) return Write(var);
   const BufferId copy = NewBuffer(var);
   region_.steps.push_back(StepOf(Copy{source, copy}));
   return copy;

@@ -180,8 +180,17 @@ void Lowering::LowerScatter(const Equation& scatter) {
   const VarIds& in = scatter.inputs;
   const BufferId buffer = Define(scatter.outputs[0], Writable(in[0]));
   const Shape& updates = txpr_.ShapeOf(in[2]);
+  // Axes of the window that come before every indexed one never collide. They go outermost, where
+  // they keep the updates near one another, and threads can divide them.
+  const Ints windowed = WindowedAxes(attrs.dims, std::ssize(DimsOf(in[0])));
+  size_t leading = 0;
+  while (leading < windowed.size() && windowed[leading] == static_cast<int64_t>(leading) &&
+         !Contains(attrs.dims.index_map, windowed[leading])) {
+    ++leading;
+  }
+  const Ints window = attrs.dims.window_dims;
   const Ints order =
-      Join(OtherAxes(updates.Rank(), attrs.dims.window_dims), attrs.dims.window_dims);
+      Join(Part(window, 0, leading), OtherAxes(updates.Rank(), window), Part(window, leading));
   Formulas f = Loops(Pick(updates.Dims(), order));
   const ExprIds index = Pick(f.position(), InversePermutation(order));
   const Formulas::Target target =

@@ -134,8 +134,8 @@ class Lowering {
   Factor FactorOf(const Ints& dims,
                   const std::function<ExprId(Formulas&, const ExprIds&)>& element) const;
   Factor Stored(const Factor& factor, Role role);
-  // Emits a sum of products as a product, if it can have vectors, and otherwise as a reduction.
   Factor PackedIfConstant(const Factor& factor);
+  // Emits a sum of products as a product, if it can have vectors, and otherwise as a reduction.
   void EmitProduct(Nest nest);
   Factor PackedPanels(const Contraction& product, const Panels& panels, Role role);
   void EmitPanels(const Contraction& product, const Panels& panels, const Factor& right,

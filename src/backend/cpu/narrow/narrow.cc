@@ -61,8 +61,14 @@ class Narrowing {
     return IsLargeUnder(precision) && repays(0) && repays(1);
   }
 
+  // Beside weights that are quantised already.
+  bool MayRoundLeft() const {
+    return IsLargeUnder(Precision::kInt8) && product_.UsesOf(0) >= cost::kMinNarrowSide;
+  }
+
   bool IsLargeUnder(Precision precision) const {
     return options_.precision == precision && left_.dtype() == DType::kFloat32 &&
+           !product_.IsDepthwise() &&
            !(precision == Precision::kInt8 && equation_.scope.IsBackward()) &&
            product_.terms() >= cost::kMinRoundedTerms &&
            product_.terms() * product_.results() >= cost::kMinRoundedWork;
@@ -110,7 +116,7 @@ class Narrowing {
   // For weights [columns, groups, terms] whose scales differ between the groups.
   std::optional<Value> InGroups() {
     const Contraction::Side& side = product_.side(0);
-    if (product_.is_convolution() || !IsLargeUnder(Precision::kInt8) || right_.rank() != 3 ||
+    if (product_.is_convolution() || !MayRoundLeft() || right_.rank() != 3 ||
         product_.side(1).terms != Ints{1, 2} || !equation_.As<DotAttrs>().lhs_batch.empty()) {
       return std::nullopt;
     }
@@ -133,8 +139,8 @@ class Narrowing {
     // Integers wrap alike in any order.
     if (IsFloating(left_.dtype()) && product_.terms() > kMaxExactTerms) return std::nullopt;
     std::optional<Quantized> a = Found(0), b = Found(1);
-    const bool rounds = b ? IsLargeUnder(Precision::kInt8)
-                          : MayRound(Precision::kInt8) && product_.side(1).is_constant;
+    const bool rounds =
+        b ? MayRoundLeft() : MayRound(Precision::kInt8) && product_.side(1).is_constant;
     if (!b && rounds) b = QuantizedWeights(right_, product_.side(1).terms);
     const Packing packing = b && (a || rounds) ? PackingFor(*b) : Packing::kNone;
     if (packing == Packing::kNone) return std::nullopt;
@@ -148,11 +154,10 @@ class Narrowing {
                    : packing == Packing::kShorts ? OfShorts(*a, *b)
                                                  : OfBytes(packing, *a, *b);
     if (!a->scale && !b->scale) return result;
-    std::optional<Value> scale;
-    if (b->scale) scale = product_.InResult(1, *b->scale);
-    if (a->scale)
-      scale = scale ? *scale * product_.InResult(0, *a->scale) : product_.InResult(0, *a->scale);
-    return result.As(DType::kFloat32) * *scale;
+    // The product of the two scales alone might overflow.
+    result = result.As(DType::kFloat32);
+    if (a->scale) result = result * product_.InResult(0, *a->scale);
+    return b->scale ? result * product_.InResult(1, *b->scale) : result;
   }
 
   Value OfShorts(const Quantized& a, const Quantized& b) const {
@@ -233,10 +238,19 @@ bool MayNarrow(const Txpr& txpr, const Options& options) {
          std::ranges::any_of(txpr.Equations(), holds_one);
 }
 
-Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
-  const std::vector<bool> is_constant = passes::ConstantVariables(txpr);
+Txpr NarrowProducts(const Txpr& txpr, const Options& options, const Ints& constant_inputs) {
+  const std::vector<bool> is_constant = passes::ConstantVariables(txpr, constant_inputs);
+  // Work on the weights that a loop captures is hoisted from it later, and then done only once.
+  const auto within = [&](passes::Rewriter& rewriter, Equation equation) {
+    Ints fixed = Range(equation.op == kWhile ? equation.As<WhileAttrs>().num_captured : 0);
+    std::erase_if(fixed, [&](int64_t i) { return !is_constant[rewriter.original().inputs[i]]; });
+    for (Program& program : equation.programs) program = NarrowProducts(*program, options, fixed);
+    return rewriter.out().Append(equation, equation.inputs);
+  };
   std::map<VarId, Grouped> grouped;
   const auto narrow = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    if (!equation.programs.empty() && !HasTrait(equation.op, kOpaque))
+      return within(rewriter, std::move(equation));
     if (equation.op == kAdd) return SumOfPlanes(rewriter, equation, grouped, options.target);
     if (equation.op != kDotGeneral && equation.op != kConvolution) return std::nullopt;
     const Equation& original = rewriter.original();
@@ -258,9 +272,8 @@ Txpr NarrowProducts(const Txpr& txpr, const Options& options) {
         Narrowing(rewriter, equation, product, options, grouped).Run();
     return result ? std::optional(VarIds{result->Transposed(order).var()}) : std::nullopt;
   };
-  const auto inner = [&](const Txpr& program) { return NarrowProducts(program, options); };
   return passes::EliminateDeadCode(passes::EliminateCommonSubexpressions(
-      passes::SimplifyAlgebra(passes::Rewriter::Run(txpr, inner, narrow))));
+      passes::SimplifyAlgebra(passes::Rewriter::Run(txpr, nullptr, narrow))));
 }
 
 }  // namespace tenzr::backend::cpu

@@ -13,6 +13,6 @@ bool MayNarrow(const Txpr& txpr, const Options& options);
 
 // Takes each dot_general and convolution whose operands are narrow, or which the Precision lets it
 // narrow, if the target has a row of the tile table for it.
-Txpr NarrowProducts(const Txpr& txpr, const Options& options);
+Txpr NarrowProducts(const Txpr& txpr, const Options& options, const Ints& constant_inputs = {});
 
 }  // namespace tenzr::backend::cpu

@@ -123,8 +123,13 @@ bool SplitScatter(const Plan& plan, Nest& nest) {
   return true;
 }
 
-void LeadWithLongAxis(Nest& nest) {
+void LeadWithLongAxis(const Target& target, Nest& nest) {
   if (nest.extents[0] >= cost::kMinRows) return;
+  // A few sums that give the threads equal shares read memory better as they are.
+  if (nest.role == Role::kPlain && nest.inner != 0 && !nest.IsInner(0) &&
+      cost::AreBalanced(nest.extents[0], target)) {
+    return;
+  }
   for (int64_t axis = 1; axis < nest.rank(); ++axis) {
     if (nest.extents[axis] < cost::kMinRows || nest.IsInner(axis)) continue;
     nest = WithAxisFirst(nest, axis);
@@ -139,7 +144,7 @@ bool ChooseRows(const Plan& plan, Kernel& kernel) {
   const bool joins_rows = is_alone && !kernel.nests[0].is_ordered;
   for (Nest& nest : kernel.nests) nest = SimplifyAxes(std::move(nest), joins_rows ? 0 : 1);
   if (joins_rows && (!HasProduct(kernel.nests) || !cost::AreBalanced(kernel.rows(), plan.target))) {
-    LeadWithLongAxis(kernel.nests[0]);
+    LeadWithLongAxis(plan.target, kernel.nests[0]);
   }
   RefineRows(plan, kernel);
   return is_alone || kernel.rows() >= std::min(cost::kMinRows, plan.target.threads);

@@ -13,11 +13,7 @@ namespace {
 // The axis along which the rows of the largest operand follow one another, if the first axis
 // runs within them. Otherwise 0.
 int64_t AxisOfRows(const Nest& nest) {
-  const Expr* largest = nullptr;
-  for (const Expr& expr : nest.exprs) {
-    if (expr.kind != Expr::kLoad) continue;
-    if (largest == nullptr || expr.factors[0] > largest->factors[0]) largest = &expr;
-  }
+  const Expr* largest = LargestLoadOf(nest);
   if (largest == nullptr || nest.exprs.Stride(largest->args[0], 0) != 1) return 0;
   int64_t best = 0;
   const auto stride = [&](int64_t i) { return nest.exprs.Stride(largest->args[0], i).value_or(0); };
