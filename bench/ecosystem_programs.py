@@ -33,13 +33,32 @@ def mjx_humanoid(batch: int) -> Case:
     return (jax.vmap(step), state) if batch > 1 else (step, tuple(x[0] for x in state))
 
 
-def brax_step(name: str, backend: str, batch: int) -> Case:
-    from brax import envs
+def lineax_solve() -> Case:
+    import lineax as lx
 
-    env = envs.get_environment(name, backend=backend)
-    states = jax.jit(jax.vmap(env.reset))(jax.random.split(jax.random.PRNGKey(0), batch))
-    step = jax.vmap(lambda state, action: env.step(state, action).obs)
-    return step, (states, noise(batch, env.action_size) / 3)
+    def solve(source: Any, damping: Any) -> Any:
+        def apply(u: Any) -> Any:
+            around = sum(jnp.roll(u, step, axis) for step in (-1, 1) for axis in (0, 1))
+            return (4 + damping) * u - around
+
+        operator = lx.FunctionLinearOperator(apply, source, lx.positive_semidefinite_tag)
+        return lx.linear_solve(operator, source, lx.CG(1e-8, 1e-8), throw=False).value
+
+    return solve, (noise(96, 96), noise(96, 96, seed=1) ** 2 / 10)
+
+
+def equinox_poisson() -> Case:
+    import equinox as eqx
+
+    weights, rest = eqx.partition(
+        eqx.nn.MLP(2, 1, 48, 3, jnp.tanh, key=jax.random.PRNGKey(0)), eqx.is_array
+    )
+
+    def loss(weights: Any, points: Any) -> Any:
+        curvature = jax.hessian(lambda x: eqx.combine(weights, rest)(x)[0])
+        return jnp.mean(jax.vmap(lambda x: jnp.trace(curvature(x)) - jnp.sin(x[0]))(points) ** 2)
+
+    return jax.grad(loss), (weights, noise(256, 2))
 
 
 def numpyro_gradient(kind: str) -> Case:
@@ -202,8 +221,8 @@ def ott_sinkhorn(has_gradient: bool) -> Case:
 CASES: dict[str, Callable[[], Case]] = {
     "mjx_step": partial(mjx_humanoid, 1),
     "mjx_batch": partial(mjx_humanoid, 64),
-    "brax_ant": partial(brax_step, "ant", "positional", 64),
-    "brax_hopper": partial(brax_step, "hopper", "generalized", 16),
+    "lineax_cg_f64": lineax_solve,
+    "equinox_poisson": equinox_poisson,
     "numpyro_groups": partial(numpyro_gradient, "hierarchical"),
     "numpyro_process_f64": partial(numpyro_gradient, "process"),
     "blackjax_nuts_f64": partial(blackjax_step, "nuts", 1),

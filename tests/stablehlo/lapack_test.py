@@ -34,6 +34,11 @@ def everything(a):
     return (
         differentiable(a),
         (packed, scales, lax.linalg.householder_product(a[..., :4], scales), lax.linalg.lu(a)),
+        [
+            lax.linalg.ormqr(packed, scales, a, left=left, transpose=transpose)
+            for left in (False, True)
+            for transpose in (False, True)
+        ],
         (abs(u[..., :3]), abs(vh), lax.linalg.eigh(a, lower=False, symmetrize_input=False)[1]),
     )
 

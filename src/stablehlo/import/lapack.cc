@@ -86,6 +86,30 @@ VarIds Orgqr(Site& s) {
   return {s.Reshape(q.var(), dims)};
 }
 
+// From the right, x Q is the adjoint of Q's adjoint times x's.
+VarIds Ormqr(Site& s) {
+  const auto& options = s.attributes().Nested("mhlo.backend_config");
+  const bool is_left = options.Integer("left") != 0, by_adjoint = options.Integer("transpose") != 0;
+  const Ints packed = s.TypeOf(s.In(0)).shape.Dims(), scales = s.TypeOf(s.In(1)).shape.Dims();
+  const Ints dims = s.TypeOf(s.In(2)).shape.Dims();
+  const size_t batch = std::max<size_t>(dims.size(), 2) - 2;
+  if (dims.size() < 2 || packed.size() != dims.size() || scales.size() != batch + 1 ||
+      Part(packed, 0, batch) != Part(dims, 0, batch) ||
+      Part(scales, 0, batch) != Part(dims, 0, batch) ||
+      packed[batch] != dims[batch + (is_left ? 0 : 1)] ||
+      scales.back() > std::min(packed[batch], packed.back())) {
+    Fail("expected m by n reflections, k scales and a matrix that they fit; got {}",
+         s.draft().txpr.TypesOf(s.in()));
+  }
+  const auto in = [&](size_t i) {
+    return AsMatrices(expansions::Value(s.draft().txpr, s.In(i)), i == 1 ? 1 : 2);
+  };
+  const expansions::Value y = is_left
+                                  ? Reflected(in(0), in(1), in(2), by_adjoint)
+                                  : Adjoint(Reflected(in(0), in(1), Adjoint(in(2)), !by_adjoint));
+  return {s.Reshape(y.var(), dims)};
+}
+
 VarIds Syevd(Site& s) {
   const EighAttrs attrs{HasOption(s, "uplo", 'L'), HasOption(s, "mode", 'V')};
   const VarIds eigh = s.Append({kEigh, attrs}, {s.In(0)});
@@ -122,7 +146,8 @@ VarIds Gtsv(Site& s) {
 constexpr NamedRule kRoutines[] = {
     {"potrf_ffi", Potrf}, {"trsm_ffi", Trsm},   {"getrf_ffi", Getrf}, {"geqrf_ffi", Geqrf},
     {"orgqr_ffi", Orgqr}, {"ungqr_ffi", Orgqr}, {"syevd_ffi", Syevd}, {"heevd_ffi", Syevd},
-    {"gesdd_ffi", Gesdd}, {"gesvd_ffi", Gesdd}, {"gtsv_ffi", Gtsv},
+    {"gesdd_ffi", Gesdd}, {"gesvd_ffi", Gesdd}, {"gtsv_ffi", Gtsv},   {"ormqr_ffi", Ormqr},
+    {"unmqr_ffi", Ormqr},
 };
 
 }  // namespace

@@ -147,14 +147,18 @@ Values Qr(const Value& a, QrMode mode) {
   return {HouseholderProduct(raw[0], raw[1], inner), Slice(r, kDown, 0, inner)};
 }
 
-Value HouseholderProduct(const Value& packed, const Value& scales, int64_t count) {
+Value Reflected(const Value& packed, const Value& scales, const Value& x, bool by_adjoint) {
   const auto reflect = [&](const Value& step, const Values& now) {
-    const Value j = static_cast<double>(scales.columns() - 1) - step;
-    const Value row = Positions(now[0], kDown);
+    const Value j = by_adjoint ? step : static_cast<double>(scales.columns() - 1) - step;
+    const Value row = Positions(now[0], kDown), scale = Line(scales, kAcross, j);
     const Value v = Where(Equal(row, j), 1, Where(row > j, Line(packed, kAcross, j), 0));
-    return Values{now[0] - Line(scales, kAcross, j) * v * Sum(Conj(v) * now[0], kDown)};
+    return Values{now[0] - (by_adjoint ? Conj(scale) : scale) * v * Sum(Conj(v) * now[0], kDown)};
   };
-  return For(scales.columns(), reflect, {Identity(packed, packed.rows(), count)})[0];
+  return For(scales.columns(), reflect, {x})[0];
+}
+
+Value HouseholderProduct(const Value& packed, const Value& scales, int64_t count) {
+  return Reflected(packed, scales, Identity(packed, packed.rows(), count), false);
 }
 
 Values Factorization(const Primitive& primitive, const Values& in, const Types& results) {

@@ -38,5 +38,7 @@ Values SolveTridiagonal(const Value& lower, const Value& diagonal, const Value& 
 
 // The first `count` columns of the Q that the raw results of qr stand for.
 Value HouseholderProduct(const Value& packed, const Value& scales, int64_t count);
+// That whole product, or its adjoint, times x.
+Value Reflected(const Value& packed, const Value& scales, const Value& x, bool by_adjoint);
 
 }  // namespace tenzr::expansions

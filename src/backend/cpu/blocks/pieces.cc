@@ -34,7 +34,7 @@ class Cutter {
       const bool is_stored =
           code_[node].kind == Instruction::kStore ||
           (last_use_[node] - node > cost::kMaxPieceInstructions && !IsFree(node));
-      weight += is_stored ? cost::kInstructionsPerStore : 1;
+      weight += (is_stored ? cost::kInstructionsPerStore : 1) + SeparateAccesses(node);
       if (weight < cost::kMaxPieceInstructions && node + 1 < std::ssize(code_)) continue;
       WritePiece(std::exchange(begin, node + 1), node + 1);
       weight = 0;
@@ -43,6 +43,14 @@ class Cutter {
   }
 
  private:
+  // Lanes that lie apart in memory take a load or a store each.
+  int64_t SeparateAccesses(Node node) const {
+    const Instruction& access = code_[node];
+    if (access.buffer == kNone || access.lanes == 1 || access.stride == SizeOf(access.dtype))
+      return 0;
+    return access.lanes * (access.kind == Instruction::kStore ? 2 : 1);
+  }
+
   // It is made again in each piece that needs it.
   bool IsFree(Node node) const {
     const Instruction& instruction = code_[node];

@@ -75,6 +75,8 @@ inline constexpr int64_t kMaxUnrolledSide = 16;
 // Up to this side, one matrix is factorised in scalars.
 inline constexpr int64_t kMaxScalarSide = 8;
 bool IsUnrolledFactorization(const Ints& matrices, const Ints& last_operand);
+// Generated loops finish such a triangular solve sooner than LAPACK is called.
+constexpr bool IsShortSolve(int64_t side, int64_t results) { return side * results <= 4096; }
 // An index that is not a constant takes a select for each place that it could mean.
 inline constexpr int64_t kMaxSelectedPlaces = 16;
 inline constexpr int64_t kMaxSelectedElements = 8;  // In all the places of a single window.
