@@ -143,6 +143,20 @@ TEST(Convolutions, NorDoesOneWithALargeStrideOrDilatedWeights) {
   }
 }
 
+TEST(Convolutions, FewOutputsSumAlongTheFeatures) {
+  for (const auto [inputs, outputs, groups] : {std::array{16, 1, 1}, {37, 5, 1}, {70, 6, 2}}) {
+    const Array weights = Whole({3, 2, inputs / groups, outputs});
+    const ConvolutionAttrs attrs = {{0, 3, 1, 2}, {3, 2, 0, 1}, {0, 3, 1, 2}, {1, 2}, {1, 0},
+                                    {1, 1},       {1, 1},       {2, 1},       groups};
+    ExpectAgrees(
+        [&](const Arrays& x) {
+          return Arrays{plax::Convolution(x[0], x[1], attrs),
+                        plax::Convolution(x[0], weights, attrs)};
+        },
+        {Whole({2, 19, 23, inputs}), weights});
+  }
+}
+
 TEST(Convolutions, WinogradIsForFastMathsAlone) {
   for (const auto& [side, batch] : {std::pair{7, 1}, {14, 2}, {27, 1}}) {
     const Array weights = Random({72, 64, 3, 3});

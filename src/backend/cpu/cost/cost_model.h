@@ -50,6 +50,9 @@ constexpr bool IsThinProduct(int64_t m, int64_t n, int64_t k) {
 }
 // With fewer output features in a group, a convolution would idle the lanes of a product.
 inline constexpr int64_t kMinProductFeatures = 4;
+constexpr bool HasFewOutputs(int64_t inputs, int64_t outputs) {
+  return outputs < 8 && inputs >= (outputs < kMinProductFeatures ? 16 : 32);
+}
 
 // An update of most of a large array writes only what lies around it first, and not the whole.
 constexpr bool IsFrame(int64_t window, int64_t whole) {

@@ -88,9 +88,10 @@ class Legality {
       if (BlockRowsOf(txpr_, site_.uses, equation_) > 0) return nullptr;
       if (txpr_.ShapeOf(equation_.inputs[0]).Rank() > 3)
         return expand::FactorizationWithOneBatchAxis;
-      if (!options_.real_time &&
-          !(getenv("TS") && (op_ == kTriangularSolve || atoi(getenv("TS")) > 1)))
-        return nullptr;
+      const bool is_short =
+          op_ == kTriangularSolve && cost::IsShortSolve(txpr_.ShapeOf(equation_.inputs[0]).Dim(-1),
+                                                        ResultType().shape.NumElements());
+      if (!options_.real_time && !is_short) return nullptr;
     }
     return options_.FactorizesInDouble() ? expand::FactorizationInDouble : expand::Factorization;
   }

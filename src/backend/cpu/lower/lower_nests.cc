@@ -97,26 +97,32 @@ void Lowering::LowerDot(const Equation& dot) {
   is_tiled ? EmitProduct(std::move(nest)) : Emit(nest);
 }
 
-// Constant weights are put in the order in which vectors across the features read them.
+// Its vectors lie along the input features, or else across the output features, as in a depthwise
+// one. Constant weights are put in the order in which those read them.
 void Lowering::LowerThinConvolution(const Equation& convolution) {
   const auto& attrs = convolution.As<ConvolutionAttrs>();
   const VarId x = convolution.inputs[0], weights = convolution.inputs[1];
-  const Ints order = Join(Part<int64_t>(attrs.rhs_layout, 1), Ints{attrs.rhs_layout[0]});
-  const Ints dims = Pick(DimsOf(weights), order);
+  const bool is_along = SumsAlongFeatures(txpr_, convolution);
+  // Of the weights' axes as [output, input, spatial...].
+  const int64_t rank = std::ssize(attrs.rhs_layout);
+  const Ints terms = is_along ? Join(Range(2, rank), Ints{1}) : Range(1, rank);
+  const Ints order = is_along ? Join(Ints{0}, terms) : Join(terms, Ints{0});
+  const Ints dims = Pick(DimsOf(weights), attrs.rhs_layout);
   const auto read = [&](Formulas& f, const ExprIds& at) {
-    return f.WideAt(weights, Pick(at, InversePermutation(order)));
+    return f.WideAt(weights, Pick(at, InversePermutation(Pick<int64_t>(attrs.rhs_layout, order))));
   };
-  const Factor packed = PackedIfConstant(FactorOf(dims, read));
-  const bool is_ready = packed.IsConstant(plan_) && packed.RunsAlong({std::ssize(dims) - 1});
+  Factor packed = PackedIfConstant(FactorOf(Pick(dims, order), read));
+  bool is_ready = packed.IsConstant(plan_) && packed.RunsAlong({rank - 1});
+  if (is_along && !std::exchange(is_ready, true)) packed = Stored(packed, Role::kPlain);
   if (!is_ready && !AsStrided(weights)) buffer_of_[weights] = Write(weights);
-  const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& tap) {
-    const ExprIds at = Join(tap, ExprIds{index[attrs.out_layout[1]]});
+  const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& summed) {
+    const ExprIds tap = Pick(summed, SortOrder(terms));
+    const ExprIds at = Pick(Join(ExprIds{index[attrs.out_layout[1]]}, tap), order);
     const ExprId left = f.WideAt(x, f.ConvolvedIndex(convolution, index, tap));
     return Multiplier{attrs.packing, false}(f, left,
                                             is_ready ? packed.At(at, f.nest()) : read(f, at));
   };
-  EmitProduct(Accumulation(convolution.outputs[0], Combiner::kAdd, Erased(dims, dims.size() - 1),
-                           false, term));
+  EmitProduct(Accumulation(convolution.outputs[0], Combiner::kAdd, Pick(dims, terms), false, term));
 }
 
 void Lowering::LowerConcatenate(const Equation& concatenate) {

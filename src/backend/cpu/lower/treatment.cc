@@ -22,7 +22,8 @@ Treatment TreatmentOfConvolution(const Txpr& txpr, const Equation& equation) {
   const auto& attrs = equation.As<ConvolutionAttrs>();
   const int64_t features = txpr.ShapeOf(equation.outputs[0]).Dim(attrs.out_layout[1]) /
                            (attrs.feature_groups * attrs.batch_groups);
-  return features >= cost::kMinProductFeatures ? kProduct : kNest;
+  return features >= cost::kMinProductFeatures && !SumsAlongFeatures(txpr, equation) ? kProduct
+                                                                                     : kNest;
 }
 
 Treatment TreatmentOfConcatenation(const Txpr& txpr, const Equation& equation) {
@@ -77,6 +78,13 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
     default:
       return kLibraryCall;
   }
+}
+
+bool SumsAlongFeatures(const Txpr& txpr, const Equation& convolution) {
+  const auto& attrs = convolution.As<ConvolutionAttrs>();
+  const Ints weights = Pick(txpr.ShapeOf(convolution.inputs[1]).Dims(), attrs.rhs_layout);
+  return attrs.lhs_layout[1] + 1 == std::ssize(weights) &&
+         cost::HasFewOutputs(weights[1], weights[0] / (attrs.feature_groups * attrs.batch_groups));
 }
 
 ProductSizes::ProductSizes(const Txpr& txpr, const Equation& dot) {

@@ -26,6 +26,10 @@ constexpr bool FusesOperands(Treatment t) {
 // For an equation that Legalize keeps. It asks this too, since some needs depend on the answer.
 Treatment TreatmentOf(const Txpr& txpr, const Equation& equation);
 
+// Whether its vectors lie along its input features, which are last, since it has few output
+// features.
+bool SumsAlongFeatures(const Txpr& txpr, const Equation& convolution);
+
 // The sizes of a dot_general as a batch of matrix products.
 struct ProductSizes {
   ProductSizes(const Txpr& txpr, const Equation& dot);
