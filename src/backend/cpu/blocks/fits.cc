@@ -117,7 +117,7 @@ class Fit {
       case kTriangularSolve:
         return cost::IsUnrolledFactorization(Dims(in[0]), Dims(in.back()));
       case kWhile:
-        return rows_ == 1 && IsShortLoop();
+        return IsShortLoop();
       default:
         return false;
     }
@@ -131,16 +131,22 @@ class Fit {
     }
     const Uses uses(body);
     return std::ranges::all_of(body.Equations(), [&](const Equation& inner) {
-      return inner.op != kWhile && Fit(body, uses, inner, 1, true).Holds();
+      const bool has_rows = std::ranges::any_of(Join(inner.inputs, inner.outputs), [&](VarId var) {
+        return Contains(body.ShapeOf(var).Dims(), rows_);
+      });
+      return inner.op != kWhile && Fit(body, uses, inner, has_rows ? rows_ : 1, true).Holds();
     });
   }
 
   // The operands have the rows at most once each. So for the other primitives it is enough that the
   // results have them.
   bool KeepsRowsApart() const {
-    if (std::ranges::any_of(equation_.outputs, [&](VarId var) { return RowAxis(var) == kNone; })) {
-      return false;
-    }
+    // A loop's counter has no rows, but is seldom used.
+    const auto lacks_rows = [&](VarId var) {
+      return RowAxis(var) == kNone && (op_ != kWhile || uses_.CountOf(var) > 0);
+    };
+    if (std::ranges::any_of(equation_.outputs, lacks_rows)) return false;
+    if (op_ == kWhile) return true;
     const VarIds& in = equation_.inputs;
     const int64_t axis = RowAxis(equation_.outputs[0]);
     const auto keeps_axis = [&](VarId var) {
@@ -207,8 +213,10 @@ bool FitsBlock(const Txpr& txpr, const Uses& uses, const Equation& equation, int
 
 int64_t BlockRowsOf(const Txpr& txpr, const Uses& uses, const Equation& equation) {
   if (FitsBlock(txpr, uses, equation, 1)) return 1;
-  if (equation.outputs.empty() || txpr.ShapeOf(equation.outputs[0]).Rank() == 0) return 0;
-  const int64_t rows = std::ranges::max(txpr.ShapeOf(equation.outputs[0]).Dims());
+  int64_t rows = 0;
+  for (const VarId var : equation.outputs) {
+    for (const int64_t size : txpr.ShapeOf(var).Dims()) rows = std::max(rows, size);
+  }
   return rows >= cost::kMinBlockRows && FitsBlock(txpr, uses, equation, rows) ? rows : 0;
 }
 

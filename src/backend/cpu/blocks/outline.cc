@@ -17,6 +17,7 @@
 #include "backend/cpu/blocks/scalarize.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
+#include "txpr/counted_loop.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -208,7 +209,14 @@ class Outliner {
   bool Outline(const Cluster& cluster, size_t position) {
     cost::ClusterSummary summary = {rows_, has_large_work_};
     for (const size_t e : cluster) {
-      summary.Add(equations_[e].op, txpr_.ShapeOf(equations_[e].outputs[0]).Dims());
+      const Equation& equation = equations_[e];
+      summary.Add(equation.op, txpr_.ShapeOf(equation.outputs[0]).Dims());
+      if (equation.op != kWhile || rows_ == 1) continue;
+      const Txpr& body = *equation.programs[1];
+      for (int64_t step = CountedLoop::Of(uses_, equation)->steps; step > 0; --step) {
+        for (const Equation& inner : body.Equations())
+          summary.Add(inner.op, body.ShapeOf(inner.outputs[0]).Dims());
+      }
     }
     const bool is_forced = options_.blocks == Options::Blocks::kAlways ||
                            (summary.has_factorization && cluster.size() == 1);
