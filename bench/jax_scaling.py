@@ -42,6 +42,49 @@ def branching_read(x: Array) -> Array:
     return lax.fori_loop(0, len(x), step, jnp.float32(0))
 
 
+def scaled_read(x: Array) -> Array:
+    def step(i: Array, total: Array) -> Array:
+        return lax.cond(i % 3 > 0, lambda t: 0.5 * t + (2 * x)[i] ** 2, lambda t: t, total)
+
+    return lax.fori_loop(0, len(x), step, jnp.float32(0))
+
+
+def from_previous(i: Array, y: Array) -> Array:
+    return y.at[i].set(jnp.sin(y[i - 1]))
+
+
+def while_update(x: Array) -> Array:
+    """JAX has no gradient of a while loop, so this one has a fixed end."""
+    return lax.fori_loop(1, len(x), from_previous, x).sum()
+
+
+def half_update(x: Array) -> Array:
+    return lax.fori_loop(1, len(x), from_previous, x.astype(jnp.bfloat16)).astype(x.dtype).sum()
+
+
+def mapped_while(x: Array) -> Array:
+    def loop(row: Array, end: Array) -> Array:
+        return lax.fori_loop(1, end, from_previous, row)
+
+    return jax.vmap(loop)(x.reshape(4, -1), len(x) // 4 - jnp.arange(4))
+
+
+def mapped_cond(x: Array) -> Array:
+    def step(i: Array, y: Array) -> Array:
+        return lax.cond(y[i] > 0, lambda z: from_previous(i, z), lambda z: z, y)
+
+    return jax.vmap(lambda row: lax.fori_loop(1, len(row), step, row))(x.reshape(4, -1))
+
+
+def many_branches(x: Array) -> Array:
+    branches = [lambda y, k=k: jnp.sin(y * (k + 1)) * jnp.cos(y + k) for k in range(len(x))]
+    return lax.switch((10 * x[0]).astype(jnp.int32), branches, x[:8]).sum()
+
+
+def checkpointed_update(x: Array) -> Array:
+    return lax.fori_loop(1, len(x), jax.checkpoint(from_previous), x).sum()
+
+
 def unrolled_read(x: Array) -> Array:
     total = jnp.float32(0)
     for i in range(len(x)):
@@ -86,6 +129,13 @@ PROGRAMS: dict[str, tuple[int, Callable[..., Any] | None]] = {
     "rewrite_rows": (4000, jax.grad(rewrite_rows)),
     "guarded_update": (4000, jax.grad(guarded_update)),
     "branching_read": (4000, jax.grad(branching_read)),
+    "scaled_read": (4000, jax.grad(scaled_read)),
+    "while_update": (4000, jax.grad(while_update)),
+    "half_update": (4000, jax.grad(half_update)),
+    "checkpointed_update": (1000, jax.grad(checkpointed_update)),
+    "mapped_while": (4000, mapped_while),
+    "mapped_cond": (4000, mapped_cond),
+    "many_branches": (20, jax.grad(many_branches)),
     "unrolled_read": (100, jax.grad(unrolled_read)),
     "slices": (10_000, jax.grad(slices)),
     "nearest": (1000, jax.grad(nearest)),

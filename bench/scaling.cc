@@ -56,6 +56,51 @@ Array BranchingRead(const Array& x) {
   return tz::For(0, Length(x), step, Array(0.0F));
 }
 
+Array ScaledRead(const Array& x) {
+  const auto step = [&](const Array& i, const Array& total) {
+    const auto read = [&](const Array& so_far) { return 0.5 * so_far + Square((2 * x)[i]); };
+    return tz::Cond(i % 3 > 0, read, std::identity(), total);
+  };
+  return tz::For(0, Length(x), step, Array(0.0F));
+}
+
+Array FromPrevious(const Array& i, const Array& y) { return y.At(i).Set(Sin(y[i - 1])); }
+
+// With a traced end, this is a While.
+Array UpdatedUpTo(const Array& x, const Array& end) { return tz::For(1, end, FromPrevious, x); }
+
+Array WhileUpdate(const Array& x) { return Sum(UpdatedUpTo(x, Array(Length(x)))); }
+
+Array HalfUpdate(const Array& x) {
+  return Sum(tz::Astype(tz::For(1, Length(x), FromPrevious, tz::Astype(x, tz::DType::kBFloat16)),
+                        x.dtype()));
+}
+
+Array CheckpointedUpdate(const Array& x) {
+  return Sum(tz::For(1, Length(x), tz::Checkpoint(FromPrevious), x));
+}
+
+Array MappedWhile(const Array& x) {
+  return tz::Vmap(UpdatedUpTo)(tz::Reshape(x, {4, -1}), Length(x) / 4 - Array::Arange(4));
+}
+
+Array MappedCond(const Array& x) {
+  const auto step = [](const Array& i, const Array& y) {
+    return tz::Cond(
+        y[i] > 0, [&](const Array& z) { return FromPrevious(i, z); }, std::identity(), y);
+  };
+  const auto loop = [&](const Array& row) { return tz::For(1, Length(row), step, row); };
+  return tz::Vmap(loop)(tz::Reshape(x, {4, -1}));
+}
+
+// It has a branch for each element.
+Array ManyBranches(const Array& x) {
+  std::vector<Program> branches;
+  for (int64_t k = 0; k < Length(x); ++k)
+    branches.emplace_back([k](const Array& y) { return Sin(y * (k + 1)) * tz::Cos(y + k); });
+  return Sum(tz::Switch(tz::Astype(10 * x[0], tz::DType::kInt32), branches, x(Slice{0, 8})));
+}
+
 Array UnrolledRead(const Array& x) {
   Array total(0.0F);
   for (int64_t i = 0; i < Length(x); ++i) total = 0.5 * total + Square(x[i]);
@@ -141,6 +186,13 @@ const std::map<std::string, Program>& Programs() {
       {"rewrite_rows", tz::Grad(RewriteRows)},
       {"guarded_update", tz::Grad(GuardedUpdate)},
       {"branching_read", tz::Grad(BranchingRead)},
+      {"scaled_read", tz::Grad(ScaledRead)},
+      {"while_update", tz::Grad(WhileUpdate)},
+      {"half_update", tz::Grad(HalfUpdate)},
+      {"checkpointed_update", tz::Grad(CheckpointedUpdate)},
+      {"mapped_while", MappedWhile},
+      {"mapped_cond", MappedCond},
+      {"many_branches", tz::Grad(ManyBranches)},
       {"unrolled_read", tz::Grad(UnrolledRead)},
       {"slices", tz::Grad(Slices)},
       {"nearest", tz::Grad(Nearest)},

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/lists.h"
+#include "passes/footprint.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 #include "txpr/collectives.h"
@@ -30,6 +31,20 @@ bool IsPure(const Equation& equation) {
          !IsCollective(equation.op) && std::ranges::all_of(equation.programs, is_pure);
 }
 
+// Work on fewer elements is not worth a test.
+constexpr int64_t kMinGuardedElements = 1 << 16;
+
+// By variable: whether it is computed from constants alone.
+Mask Constants(const Txpr& txpr, Mask by_var) {
+  by_var.resize(txpr.Variables().size());
+  for (const Equation& equation : txpr.Equations()) {
+    const auto is_constant = [&](VarId var) -> bool { return by_var[var]; };
+    for (const VarId var : equation.outputs)
+      by_var[var] = std::ranges::all_of(equation.inputs, is_constant);
+  }
+  return by_var;
+}
+
 class Hoisting {
  public:
   Hoisting(Txpr& out, const Equation& loop, bool takes_a_step)
@@ -41,17 +56,26 @@ class Hoisting {
         outside_(body_.Variables().size(), kVaries),
         source_bytes_(outside_.size()) {
     for (size_t i = 0; i < num_captured_; ++i) {
-      outside_[body_.InBinders()[i]] = loop.inputs[i];
+      outside_[body_.InBinders()[i]] = prelude_.AddInput(out.TypeOf(loop.inputs[i]));
       source_bytes_[body_.InBinders()[i]] = body_.TypeOf(body_.InBinders()[i]).NumBytes();
     }
   }
 
-  std::optional<VarIds> Run() {
+  // If it is told which captured values are constants, it may put the work under the loop's test.
+  std::optional<VarIds> Run(const std::optional<Mask>& constants) {
     for (const Equation& equation : body_.Equations()) TryOutside(equation);
     if (hoisted_.empty()) return std::nullopt;
     const auto [captured, state] = Chop(loop_.inputs, num_captured_);
-    VarIds added;
-    for (const VarId var : hoisted_) added.push_back(outside_[var]);
+    for (const VarId var : hoisted_) prelude_.MarkOutput(outside_[var]);
+    VarIds added = Builder(out_).Inline(prelude_, captured);
+    if (constants && IsWorthGuarding()) {
+      // What is made from constants stays where it can be folded.
+      const Mask is_constant = Constants(prelude_, *constants);
+      const VarIds guarded = GuardedPrelude(captured);
+      for (size_t i = 0; i < added.size(); ++i) {
+        if (!is_constant[prelude_.OutBinders()[i]]) added[i] = guarded[i];
+      }
+    }
     return out_.Append({kWhile,
                         WhileAttrs{std::ssize(captured) + std::ssize(added)},
                         {WithInputs(*loop_.programs[0], {}), WithInputs(body_, hoisted_)}},
@@ -61,7 +85,37 @@ class Hoisting {
  private:
   static constexpr VarId kVaries = -1;
 
-  // Writes each invariant equation in front of the loop. Dead-code removal takes back the copies
+  bool IsWorthGuarding() const {
+    const auto is_large = [&](const Equation& equation) {
+      const auto has_many = [&](VarId var) {
+        return prelude_.ShapeOf(var).NumElements() >= kMinGuardedElements;
+      };
+      return !IsFree(equation.op) && !IsRead(equation) &&
+             std::ranges::any_of(Join(equation.inputs, equation.outputs), has_many);
+    };
+    return !takes_a_step_ && std::ranges::any_of(prelude_.Equations(), is_large) &&
+           std::ranges::all_of(loop_.programs[0]->Equations(), IsPure);
+  }
+
+  // The hoisted values, from a loop of one step if the first test holds, and otherwise of none.
+  // Unlike a branch, that leaves their memory untouched when it skips the work.
+  VarIds GuardedPrelude(const VarIds& captured) {
+    Builder b(out_);
+    VarIds operands = Join(captured, b.Inline(*loop_.programs[0], loop_.inputs));
+    for (const ArrayType& type : prelude_.OutputTypes())
+      operands.push_back(b.Op(kUninitialized, {}, IotaAttrs{type}));
+    Txpr test;
+    for (const ArrayType& type : out_.TypesOf(operands)) test.AddInput(type);
+    Txpr once = test;
+    test.MarkOutput(test.InBinders()[num_captured_]);
+    once.MarkOutput(Builder(once).Full({{}, DType::kBool}, false));
+    for (const VarId var : Builder(once).Inline(prelude_, Part(once.InBinders(), 0, num_captured_)))
+      once.MarkOutput(var);
+    const WhileAttrs attrs{std::ssize(captured)};
+    return Part(out_.Append({kWhile, attrs, {std::move(test), std::move(once)}}, operands), 1);
+  }
+
+  // Writes each invariant equation into the prelude. Dead-code removal takes back the copies
   // that nothing uses, there and in the body.
   void TryOutside(const Equation& equation) {
     // An inner loop might never end, so it must not run unless the outer one would have run it.
@@ -74,10 +128,8 @@ class Hoisting {
       source_bytes = std::max(source_bytes, source_bytes_[var]);
     }
     if (!IsPure(equation)) return;
-    const ScopePath loop = out_.scope();
-    out_.set_scope(loop.Then(equation.scope));
-    const VarIds results = out_.Append(equation, inputs);
-    out_.set_scope(loop);
+    prelude_.set_scope(equation.scope);
+    const VarIds results = prelude_.Append(equation, inputs);
     for (size_t i = 0; i < results.size(); ++i) {
       const VarId var = equation.outputs[i];
       outside_[var] = results[i];
@@ -119,23 +171,37 @@ class Hoisting {
   bool takes_a_step_;
   const Txpr& body_;
   size_t num_captured_;
-  // By variable of the body: its copy in front of the loop, and the largest array it is made from.
+  Txpr prelude_;  // From the captured values to the hoisted ones.
+  // By variable of the body: its copy in the prelude, and the largest array it is made from.
   VarIds outside_;
   Ints source_bytes_;
   VarIds hoisted_;
 };
 
-}  // namespace
-
-Txpr HoistInvariants(const Txpr& txpr) {
+// Within another loop the work is not guarded, which would keep it from moving further out.
+Txpr Hoisted(const Txpr& txpr, bool is_in_loop) {
   if (!HasOp(txpr, kWhile)) return txpr;
   const Uses uses(txpr);
-  const auto hoist = [&](Rewriter& rewriter, const Equation& loop) -> std::optional<VarIds> {
-    if (loop.op != kWhile) return std::nullopt;
-    const bool is_counted = CountedLoop::Of(uses, rewriter.original()).has_value();
-    return Hoisting(rewriter.out(), loop, is_counted).Run();
+  const Mask is_constant = Constants(txpr, {});
+  const auto hoist = [&](Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    if (equation.programs.empty() || HasTrait(equation.op, kOpaque)) return std::nullopt;
+    for (Program& program : equation.programs)
+      program = Hoisted(*program, is_in_loop || equation.op == kWhile);
+    if (equation.op == kWhile) {
+      const Equation& original = rewriter.original();
+      const VarIds captured = Part(original.inputs, 0, equation.As<WhileAttrs>().num_captured);
+      const Mask constants = Pick(is_constant, Ints(captured.begin(), captured.end()));
+      Hoisting hoisting(rewriter.out(), equation, CountedLoop::Of(uses, original).has_value());
+      if (auto state = hoisting.Run(is_in_loop ? std::nullopt : std::optional(constants)))
+        return state;
+    }
+    return rewriter.out().Append(equation, equation.inputs);
   };
-  return EliminateDeadCode(Rewriter::Run(txpr, HoistInvariants, hoist));
+  return EliminateDeadCode(Rewriter::Run(txpr, nullptr, hoist));
 }
+
+}  // namespace
+
+Txpr HoistInvariants(const Txpr& txpr) { return Hoisted(txpr, false); }
 
 }  // namespace tenzr::passes

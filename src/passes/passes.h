@@ -57,6 +57,7 @@ Txpr EliminateDeadCode(const Txpr& txpr);
 Txpr Simplify(const Txpr& txpr, const Folding& folding = {});
 
 // Computes once, before a while loop, what its body would compute the same in every step.
+// An outermost loop skips large work of that kind if it makes no step.
 Txpr HoistInvariants(const Txpr& txpr);
 
 // Has each convolution with at least so many output features in a group, and each depthwise one,
@@ -66,8 +67,10 @@ Txpr PutFeaturesLast(const Txpr& txpr, int64_t min_features);
 // The rewrites of Math::kFast on whole arrays.
 Txpr Relax(const Txpr& txpr, bool has_fma);
 
-// Turns a select between updates of one array into updates that can work in place. It
-// leaves sub-programs as they are, and gives nothing if there is no such select.
-std::optional<Txpr> LocalizeUpdates(const Txpr& txpr);
+// Turns a select between updates of one array into updates that can work in place, and reads a
+// small part of an elementwise result from its operands instead. It leaves sub-programs as they
+// are, and what depends only on the first `num_invariant` inputs. It gives nothing if nothing
+// changes.
+std::optional<Txpr> Localize(const Txpr& txpr, size_t num_invariant);
 
 }  // namespace tenzr::passes

@@ -13,12 +13,17 @@
 namespace tenzr::plax {
 namespace {
 
-Staged StageStep(const Function& body, const Types& types) {
-  Staged staged = Stage(body, types);
-  if (std::optional<Txpr> local = passes::LocalizeUpdates(*staged.program)) {
+Staged Localized(Staged staged, size_t num_invariant) {
+  if (std::optional<Txpr> local = passes::Localize(*staged.program, num_invariant)) {
     staged.program = *std::move(local);
   }
   return staged;
+}
+
+// A loop computes once what it makes from its captured values.
+Staged StageStep(const Function& body, const Types& types) {
+  const Staged staged = Stage(body, types);
+  return Localized(staged, staged.captured.size());
 }
 
 }  // namespace
@@ -68,14 +73,15 @@ Arrays While(const Function& test, const Function& body, const ArrayList& state,
 
 Arrays Case(const Array& index, const std::vector<Function>& branches, const ArrayList& operands) {
   std::vector<Staged> staged;
-  for (const Function& branch : branches) staged.push_back(Stage(branch, TypesOf(operands)));
+  for (const Function& branch : branches)
+    staged.push_back(Localized(Stage(branch, TypesOf(operands)), 0));
   Primitive choice{OpCode::kCase};
   const Arrays captured = ShareCaptured(staged, choice.programs);
   return Bind(choice, Join(Arrays{index}, captured, operands));
 }
 
 Arrays Checkpoint(const Function& f, const ArrayList& operands) {
-  const auto [program, captured] = Stage(f, TypesOf(operands));
+  const auto [program, captured] = Localized(Stage(f, TypesOf(operands)), 0);
   return Bind({OpCode::kCheckpoint, CheckpointAttrs{}, {program}}, Join(captured, operands));
 }
 

@@ -9,5 +9,6 @@ target_sources(tenzr PRIVATE
   autodiff/support_tracer.cc autodiff/transpose_control.cc
   autodiff/transpose_indexing.cc autodiff/transpose_linalg.cc autodiff/transpose_simple.cc
   batching/batch.cc batching/batch_control.cc batching/batch_indexing.cc batching/batch_linalg.cc
-  batching/batch_simple.cc batching/batch_collectives.cc batching/chunks.cc batching/pmap.cc batching/rehearsal.cc batching/sizes.cc
+  batching/batch_simple.cc batching/batch_collectives.cc batching/chunks.cc batching/divergence.cc
+  batching/pmap.cc batching/rehearsal.cc batching/sizes.cc
   autodiff/collectives.cc collectives.cc compile/compile.cc compile/leaves.cc)

@@ -12,6 +12,7 @@
 #include <deque>
 
 #include "ops/promotion.h"
+#include "passes/footprint.h"
 #include "transforms/autodiff/transpose.h"
 
 namespace tenzr {
@@ -57,8 +58,31 @@ void Linear::FailAsNonlinear() const {
       InfoOf(primitive.op).name);
 }
 
-Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents,
-                const Arrays& sums) {
+Mask KeptWide(const Program& program) {
+  Mask wide;
+  for (const VarId var : program->InBinders()) wide.push_back(IsHalf(program->DtypeOf(var)));
+  if (Count(wide) == 0) return wide;
+  const Mask& handed_on = passes::Footprint::Of(program).handed_on();
+  for (size_t i = 0; i < wide.size(); ++i) wide[i] = wide[i] && handed_on[i];
+  return wide;
+}
+
+Types WidenedWhere(const Mask& mask, Types types) {
+  for (size_t i = 0; i < mask.size(); ++i) {
+    if (mask[i]) types[i].dtype = Widened(types[i].dtype);
+  }
+  return types;
+}
+
+Arrays AsTypes(Arrays cotangents, const Types& types) {
+  for (size_t i = 0; i < cotangents.size(); ++i)
+    cotangents[i] = Astype(Instantiated(cotangents[i], types[i]), types[i].dtype);
+  return cotangents;
+}
+
+Arrays Backward(const Program& program, const Arrays& inputs, const Arrays& cotangents,
+                const Arrays& sums, const Mask& wide) {
+  const Txpr& txpr = *program;
   const Scope pass(ScopePath::Current().IsBackward() ? "" : ScopePath::kBackward);
   // Equations with no linear operand, such as constants, are simply run.
   // They are held by address: copying a handle touches its array, and residuals are many and cold.
@@ -78,9 +102,15 @@ Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents
 
   std::vector<CotangentSum> totals(txpr.Variables().size());
   const auto take_sum = [&](VarId var) { return totals[var].Take(txpr.TypeOf(var)); };
+  const passes::Footprint* footprint = Count(wide) > 0 ? &passes::Footprint::Of(program) : nullptr;
+  const auto is_wide = [&](VarId var) {
+    return footprint != nullptr && footprint->OriginOf(var) != passes::Footprint::kNoInput &&
+           wide[footprint->OriginOf(var)];
+  };
   const auto take = [&](VarId var) {
     Array sum = take_sum(var);
-    return IsNull(sum) || !IsHalf(txpr.DtypeOf(var)) ? sum : Astype(sum, txpr.DtypeOf(var));
+    if (IsNull(sum) || !IsHalf(txpr.DtypeOf(var))) return sum;
+    return is_wide(var) ? Widened(sum) : Astype(sum, txpr.DtypeOf(var));
   };
   const auto accumulate = [&](const VarIds& vars, const Arrays& parts) {
     for (size_t i = 0; i < parts.size(); ++i) {

@@ -6,7 +6,6 @@
 // Its map is the original loop, and its transpose goes back along the tape, computing residuals
 // again as it needs them.
 
-#include "common/precision.h"
 #include "passes/dead_code.h"
 #include "transforms/autodiff/checkpoints.h"
 #include "transforms/autodiff/jvp.h"
@@ -103,20 +102,20 @@ Arrays SplitCheckpointedLoop(PartialTracer& tracer, const Primitive& loop, const
   // The carry is a sum of at least 32 bits for each captured value, and the state's cotangent.
   const Types types = TypesOf(linear);
   const size_t num_sums = Count(is_summed);
-  Types carry_types = types;
-  for (ArrayType& type : std::span(carry_types).first(num_sums)) type.dtype = Widened(type.dtype);
+  const Mask wide = KeptWide(body.unknown);
+  const Types carry_types =
+      WidenedWhere(Mask(num_sums, true), WidenedWhere(Part(wide, body.sources.size()), types));
   const auto retreat = [&](const Arrays& residuals, const Arrays& carry) {
     const auto [sums, cotangents] = Chop(carry, num_sums);
-    const Arrays earlier = Backward(*body.unknown, Join(residuals, Arrays(carry.size())),
-                                    cotangents, Join(Arrays(residuals.size()), sums));
-    return Instantiated(Part(earlier, residuals.size()), carry_types);
+    const Arrays earlier = Backward(body.unknown, Join(residuals, Arrays(carry.size())), cotangents,
+                                    Join(Arrays(residuals.size()), sums), wide);
+    return AsTypes(Part(earlier, residuals.size()), carry_types);
   };
   const auto transposed = [&](const Arrays& cotangents) {
-    Arrays carry = checkpointing.Backward(
+    const Arrays carry = checkpointing.Backward(
         is_taped_now ? forward.second : run_with_tape().second, step.StepsFor(retreat),
-        Instantiated(Join(Arrays(num_sums), cotangents), carry_types));
-    for (size_t i = 0; i < num_sums; ++i) carry[i] = Astype(carry[i], types[i].dtype);
-    return carry;
+        AsTypes(Join(Arrays(num_sums), cotangents), carry_types));
+    return AsTypes(carry, types);
   };
   const auto map = [&](const Arrays& tangents) {
     return Keep(Bind(loop, Merge(unknown, tangents, known)), body.results);

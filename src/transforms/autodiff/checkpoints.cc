@@ -184,8 +184,12 @@ Checkpointing ChooseCheckpointing(int64_t checkpoints, const Types& saved, const
   const int64_t slots = checkpoints > 0
                             ? checkpoints
                             : std::clamp(kTapeBytes / TotalBytes(saved), kMinSlots, kMaxSlots);
-  return {slots, std::clamp<int64_t>(kTapeBytes / TotalBytes(residuals), 1,
-                                     std::min(slots, kMaxLeafSteps))};
+  const int64_t step_bytes = TotalBytes(residuals);
+  const int64_t leaf_steps =
+      std::clamp<int64_t>(kTapeBytes / step_bytes, 1, std::min(slots, kMaxLeafSteps));
+  // Each leaf copies a state. If its steps touch only parts of that, it needs enough of them to pay
+  // for the copy, so their residuals may take as much memory as one more state.
+  return {slots, std::max(leaf_steps, TotalBytes(saved) / step_bytes)};
 }
 
 std::pair<Arrays, Tape> Checkpointing::Forward(const FlatFn& test, const FlatFn& body,

@@ -53,7 +53,7 @@ Arrays LinearMap::ApplyTransposed(const Arrays& cotangents) const {
 
 Arrays LinearMap::RunBackward(const Arrays& cotangents) const {
   const auto& [program, residuals] = rep_->linear;
-  const Arrays all = Backward(*program, Join(residuals, Arrays(rep_->input_types.size())),
+  const Arrays all = Backward(program, Join(residuals, Arrays(rep_->input_types.size())),
                               Keep(cotangents, rep_->nonzero));
   return Instantiated(Part(all, residuals.size()), rep_->input_types);
 }

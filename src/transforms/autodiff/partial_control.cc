@@ -6,7 +6,11 @@
 // known half that also returns residuals, and an unknown half that takes them. Each half goes back
 // into the same kind of primitive. A scan's known half thus stacks the residuals of all its steps.
 
+#include <deque>
+#include <map>
+
 #include "passes/dead_code.h"
+#include "passes/footprint.h"
 #include "transforms/autodiff/partial.h"
 #include "transforms/each_result.h"
 #include "txpr/builder.h"
@@ -48,10 +52,35 @@ Arrays SplitCall(PartialTracer& tracer, const Primitive& call, const Arrays& ope
                known);
 }
 
+// To start again from an array that the program updates in parts, each run would keep a copy of it.
+// Whether those copies are larger than the residuals that they stand in for.
+bool KeepsMoreThanItSaves(const Program& program, const Mask& unknown, PartialTracer::Mode mode) {
+  const Mask is_known = Inverted(unknown);
+  Mask copied = Keep(passes::Footprint::Of(program).handed_on(), is_known);
+  if (Count(copied) == 0) return false;
+  const SplitProgram& split = SplitByKnown(program, unknown, EachResult(program, false), mode);
+  const Mask needed = Keep(passes::NeededInputs(*program, split.results), is_known);
+  for (const int64_t source : split.sources) {
+    if (source != SplitProgram::kComputed) copied[source] = false;
+  }
+  const Types inputs = split.known->InputTypes();
+  int64_t excess = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (copied[i] && needed[i]) excess += inputs[i].NumBytes();
+  }
+  for (const ArrayType& residual : Part(split.known->OutputTypes(), split.NumKnownResults()))
+    excess -= residual.NumBytes();
+  return excess > 0;
+}
+
 // No residual is kept: the recorded half starts again from the inputs.
 Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const Arrays& operands) {
   const Program& program = checkpoint.programs[0];
   const Operands in(tracer, operands);
+  if (KeepsMoreThanItSaves(program, in.mask, tracer.InnerMode())) {
+    const TracerScope scope(&tracer);
+    return BindAll(*program, operands);
+  }
   const SplitProgram& split = SplitByKnown(program, in.mask, EachResult(program, false));
   Arrays known = BindAll(*KnownResultsOnly(split), in.known);
   if (Count(split.results) == 0) return known;
@@ -61,7 +90,22 @@ Arrays SplitCheckpoint(PartialTracer& tracer, const Primitive& checkpoint, const
   return Merge(split.results, tracer.Record(again, Keep(operands, needed)), known);
 }
 
-// The known case returns the residuals of every branch: zeros for those that were not taken.
+// A position in `slots` for each of the types. Slots are added where too few have that type.
+Ints AssignSlots(const Types& types, Types& slots) {
+  std::map<std::pair<DType, Ints>, std::deque<int64_t>> unused;
+  for (int64_t i = 0; i < std::ssize(slots); ++i)
+    unused[{slots[i].dtype, slots[i].shape.Dims()}].push_back(i);
+  Ints positions;
+  for (const ArrayType& type : types) {
+    std::deque<int64_t>& alike = unused[{type.dtype, type.shape.Dims()}];
+    positions.push_back(alike.empty() ? std::ssize(slots) : alike.front());
+    alike.empty() ? slots.push_back(type) : alike.pop_front();
+  }
+  return positions;
+}
+
+// The known case also returns the residuals of the branch that it takes. The branches share the
+// slots for those, and fill the ones that they do not need with zeros.
 Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& operands) {
   const Operands in(tracer, Part(operands, 1));
   const Mask none = EachResult(choice.programs[0], false);
@@ -71,21 +115,20 @@ Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& o
   const size_t num_known = results.size() - Count(results);
 
   std::vector<const SplitProgram*> splits;
-  std::vector<size_t> starts = {num_known};  // Of each branch's residuals among the known results.
-  Types types = Keep(choice.programs[0]->OutputTypes(), Inverted(results));
+  Types slots;
+  std::vector<Ints> positions;
   for (const Program& branch : choice.programs) {
     splits.push_back(&SplitByKnown(branch, in.mask, results, tracer.InnerMode()));
-    types = Join(std::move(types), Part(splits.back()->known->OutputTypes(), num_known));
-    starts.push_back(types.size());
+    positions.push_back(AssignSlots(Part(splits.back()->known->OutputTypes(), num_known), slots));
   }
 
   std::vector<plax::Function> branches;
   for (size_t i = 0; i < splits.size(); ++i) {
     branches.emplace_back([&, i](const Arrays& inputs) {
       const auto [values, residuals] = Chop(BindAll(*splits[i]->known, inputs), num_known);
-      return Instantiated(Join(values, Arrays(starts[i] - num_known), residuals,
-                               Arrays(types.size() - starts[i + 1])),
-                          types);
+      Arrays filled(slots.size());
+      for (size_t k = 0; k < residuals.size(); ++k) filled[positions[i][k]] = residuals[k];
+      return Join(values, Instantiated(filled, slots));
     });
   }
   const Arrays known = plax::Case(operands[0], branches, in.known);
@@ -93,7 +136,7 @@ Arrays SplitCase(PartialTracer& tracer, const Primitive& choice, const Arrays& o
   Primitive recorded{OpCode::kCase};
   std::vector<Staged> halves;
   for (size_t i = 0; i < splits.size(); ++i) {
-    const Arrays own = Join(Part(known, 0, num_known), Part(known, starts[i], starts[i + 1]));
+    const Arrays own = Join(Part(known, 0, num_known), Pick(Part(known, num_known), positions[i]));
     halves.push_back({splits[i]->unknown, splits[i]->Residuals(in.known, own)});
   }
   const Arrays residuals = ShareCaptured(halves, recorded.programs);

@@ -42,8 +42,17 @@ inline bool IsOnlyTransposable(const Primitive& primitive) {
 
 // The cotangent of each input of a program that is linear in the inputs given as Array().
 // It is added to the input's entry in `sums`, if that is not Array(), and then keeps that type.
-Arrays Backward(const Txpr& txpr, const Arrays& inputs, const Arrays& cotangents,
-                const Arrays& sums = {});
+// The cotangents of the `wide` inputs and their versions are not rounded to 16 bits either.
+Arrays Backward(const Program& program, const Arrays& inputs, const Arrays& cotangents,
+                const Arrays& sums = {}, const Mask& wide = {});
+
+// The 16-bit inputs that the program updates in parts. Their cotangents stay in float32 from one
+// step of a loop to the next, since rounding one would pass over all of it.
+Mask KeptWide(const Program& program);
+// The types, with at least 32 bits where the mask is set. It may be shorter than they are.
+Types WidenedWhere(const Mask& mask, Types types);
+// Each cotangent in its type, with zeros for Array().
+Arrays AsTypes(Arrays cotangents, const Types& types);
 
 // The padding under which a window sliding over a cotangent, dilated by the stride, reaches every
 // element of a dilated operand. All sizes are along one axis.

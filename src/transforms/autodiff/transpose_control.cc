@@ -2,6 +2,7 @@
 // Transposes of control flow, calls, custom rules and users' ops.
 
 #include "ops/promotion.h"
+#include "passes/footprint.h"
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/partial.h"
 #include "transforms/autodiff/transpose.h"
@@ -19,7 +20,7 @@ const Mask& ReadInParts(const Program& program) {
       const Equation& equation = *it;
       const OpCode op = equation.op;
       if (op == kReshape && by_var[equation.outputs[0]]) by_var[equation.inputs[0]] = true;
-      if (op == kSlice || op == kDynamicSlice || op == kGather) by_var[equation.inputs[0]] = true;
+      if (passes::IsRead(equation)) by_var[equation.inputs[0]] = true;
       if (op != kCase && !HasTrait(op, kRunsBody)) continue;
       for (const Program& inner : equation.programs) {
         const VarIds operands = Part(equation.inputs, op == kCase ? 1 : 0);
@@ -45,11 +46,14 @@ Arrays TakeSums(const Linear& eq, size_t first) {
   return sums;
 }
 
-Types WidenedWhere(const Mask& mask, Types types) {
-  for (size_t i = 0; i < mask.size(); ++i) {
-    if (mask[i]) types[i].dtype = Widened(types[i].dtype);
-  }
-  return types;
+// The types in which the program's transpose takes the cotangents of its results.
+Types CotangentTypes(const Program& program) {
+  const Mask wide = KeptWide(program);
+  if (Count(wide) == 0) return program->OutputTypes();
+  Mask results;
+  for (const int64_t origin : passes::Footprint::Of(program).result_origins())
+    results.push_back(origin != passes::Footprint::kNoInput && wide[origin]);
+  return WidenedWhere(results, program->OutputTypes());
 }
 
 // From the known inputs, the `nonzero` cotangents and the sums of the `summed` inputs to the
@@ -64,16 +68,17 @@ const Derived& TransposeProgram(const Program& program, const Mask& known, const
     const auto transposed = [&](const Arrays& inputs) {
       const auto [values, cotangents, sums] = Chop(inputs, Count(known), Count(nonzero));
       const Arrays residuals = split.Residuals(values, BindAll(*split.known, values));
-      const Arrays all = Backward(
-          *split.unknown, Join(residuals, Arrays(Count(linear))), Merge(nonzero, cotangents),
-          Join(Arrays(residuals.size()), Keep(Merge(summed, sums), linear)));
+      const Arrays all = Backward(split.unknown, Join(residuals, Arrays(Count(linear))),
+                                  Merge(nonzero, cotangents),
+                                  Join(Arrays(residuals.size()), Keep(Merge(summed, sums), linear)),
+                                  KeptWide(split.unknown));
       const Arrays by_input = Merge(linear, Part(all, residuals.size()));
       results = NonNull(by_input);
       return Keep(by_input, results);
     };
     const Types types = program->InputTypes();
     Program derived =
-        StageClosed(transposed, Join(Keep(types, known), Keep(program->OutputTypes(), nonzero),
+        StageClosed(transposed, Join(Keep(types, known), Keep(CotangentTypes(program), nonzero),
                                      Keep(WidenedWhere(summed, types), summed)));
     return Derived{std::move(derived), std::move(results)};
   });
@@ -83,8 +88,9 @@ Arrays TransposeCall(const Linear& eq) {
   const Arrays sums = TakeSums(eq, 0);
   const Mask known = NonNull(eq.operands), nonzero = NonNull(eq.cotangents), summed = NonNull(sums);
   const Derived& transposed = TransposeProgram(eq.primitive.programs[0], known, nonzero, summed);
-  const Arrays inputs =
-      Join(Keep(eq.operands, known), Keep(eq.cotangents, nonzero), Keep(sums, summed));
+  const Arrays cotangents = AsTypes(Keep(eq.cotangents, nonzero),
+                                    Keep(CotangentTypes(eq.primitive.programs[0]), nonzero));
+  const Arrays inputs = Join(Keep(eq.operands, known), cotangents, Keep(sums, summed));
   // A custom rule belongs to the function, not to its transpose.
   if (eq.primitive.op == OpCode::kCustomDerivative)
     return Merge(transposed.results, BindAll(*transposed.program, inputs));
@@ -95,13 +101,15 @@ Arrays TransposeCall(const Linear& eq) {
 Arrays TransposeCase(const Linear& eq) {
   const Mask linear = Inverted(NonNull(eq.operands));
   const Arrays sums = TakeSums(eq, 1);
-  const Types types = WidenedWhere(Join(Mask(1), NonNull(sums)), eq.types);
+  Mask wide = NonNull(sums);
+  for (const Program& branch : eq.primitive.programs) wide = Either(wide, KeptWide(branch));
+  const Types types = WidenedWhere(Join(Mask(1), wide), eq.types);
   std::vector<plax::Function> branches;
   for (const Program& branch : eq.primitive.programs) {
     branches.emplace_back([&](const Arrays&) {
-      const Arrays cotangents =
-          Join(Arrays(1), Backward(*branch, Part(eq.operands, 1), eq.cotangents, sums));
-      return Instantiated(Keep(cotangents, linear), Keep(types, linear));
+      const Arrays cotangents = Join(
+          Arrays(1), Backward(branch, Part(eq.operands, 1), eq.cotangents, sums, KeptWide(branch)));
+      return AsTypes(Keep(cotangents, linear), Keep(types, linear));
     });
   }
   return Merge(linear, plax::Case(eq.Known(0), branches, {}));
@@ -112,12 +120,13 @@ Arrays TransposeCase(const Linear& eq) {
 // at least 32 bits.
 Arrays TransposeScan(const Linear& eq) {
   const auto& attrs = eq.primitive.As<ScanAttrs>();
-  const Txpr& body = *eq.primitive.programs[0];
+  const Program& body = eq.primitive.programs[0];
   const auto [captured, carry, xs] = Chop(eq.operands, attrs.num_captured, attrs.num_carry);
   const auto [g_carry, g_ys] = Chop(eq.cotangents, attrs.num_carry);
   const Mask linear = Inverted(NonNull(Join(captured, Arrays(carry.size()), xs)));
   const Mask summed = Part(linear, 0, captured.size());
-  const Types types = Keep(WidenedWhere(summed, body.InputTypes()), linear);
+  const Mask wide = KeptWide(body);
+  const Types types = Keep(WidenedWhere(summed, WidenedWhere(wide, body->InputTypes())), linear);
   const Mask known_xs = NonNull(xs);
   const Mask nonzero_ys = NonNull(g_ys);
   Arrays first_sums;
@@ -130,10 +139,10 @@ Arrays TransposeScan(const Linear& eq) {
         Chop(in, first_sums.size(), carry.size(), Count(known_xs));
     const Arrays cotangents =
         Backward(body, Join(captured, Arrays(carry.size()), Merge(known_xs, slices)),
-                 Join(g_next, Merge(nonzero_ys, g_slices)), Merge(summed, sums));
-    return Instantiated(Keep(cotangents, linear), types);
+                 Join(g_next, Merge(nonzero_ys, g_slices)), Merge(summed, sums), wide);
+    return AsTypes(Keep(cotangents, linear), types);
   };
-  return Merge(linear, plax::Scan(step, Instantiated(Join(first_sums, g_carry), types),
+  return Merge(linear, plax::Scan(step, AsTypes(Join(first_sums, g_carry), types),
                                   Join(Keep(xs, known_xs), Keep(g_ys, nonzero_ys)), attrs.length,
                                   !attrs.reverse));
 }

@@ -18,13 +18,18 @@ Arrays TransposeDynamicSlice(const Linear& eq) {
   return {};
 }
 
+// Zeros for the updates. The cotangent may have more bits than they have.
+Array ZerosFor(const Linear& eq, size_t updates) {
+  return plax::Full({eq.types[updates].shape, eq.cotangent().dtype()}, 0);
+}
+
 // Here and for scatter, the cotangent is read before it is updated, so the update can be in place.
 Arrays TransposeDynamicUpdate(const Linear& eq) {
   const Arrays starts = Part(eq.operands, 2);
   Arrays cotangents(2);
   if (eq.IsLinear(1)) cotangents[1] = plax::DynamicSlice(eq.cotangent(), starts, eq.types[1].shape);
   if (eq.IsLinear(0)) {
-    cotangents[0] = plax::DynamicUpdateSlice(eq.cotangent(), plax::Full(eq.types[1], 0), starts);
+    cotangents[0] = plax::DynamicUpdateSlice(eq.cotangent(), ZerosFor(eq, 1), starts);
   }
   return cotangents;
 }
@@ -80,7 +85,7 @@ Arrays TransposeScatter(const Linear& eq) {
   const auto& attrs = eq.primitive.As<ScatterAttrs>();
   const Array& g = eq.cotangent();
   if (attrs.combiner == Combiner::kMul && !eq.IsLinear(2))
-    return {plax::Scatter(g, eq.Known(1), eq.Known(2), attrs)};
+    return {plax::Scatter(g, eq.Known(1), Astype(eq.Known(2), g.dtype()), attrs)};
   if (attrs.combiner != Combiner::kAdd && attrs.combiner != Combiner::kSet) eq.FailAsNonlinear();
   Arrays cotangents(3);
   if (eq.IsLinear(2)) {
@@ -90,7 +95,7 @@ Arrays TransposeScatter(const Linear& eq) {
   if (eq.IsLinear(0)) {
     cotangents[0] = attrs.combiner == Combiner::kAdd
                         ? g
-                        : plax::Scatter(g, eq.Known(1), plax::Full(eq.types[2], 0), attrs);
+                        : plax::Scatter(g, eq.Known(1), ZerosFor(eq, 2), attrs);
   }
   return cotangents;
 }

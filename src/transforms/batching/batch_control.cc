@@ -2,9 +2,11 @@
 // Batching of control flow, calls, custom rules and users' ops.
 
 #include "backend/backend.h"
+#include "passes/footprint.h"
 #include "tenzr/txpr/op_def.h"
 #include "transforms/autodiff/jvp.h"
 #include "transforms/batching/batch.h"
+#include "transforms/batching/divergence.h"
 #include "transforms/batching/sizes.h"
 #include "transforms/each_result.h"
 
@@ -16,11 +18,6 @@ LoopMasks Settle(const Program& body, const Batch& in, size_t first_carry, size_
                     [&](const Mask& inputs, const Mask& forced) {
                       return BatchProgram(body, inputs, forced, in).results;
                     });
-}
-
-// Chooses between whole examples.
-Array SelectExamples(const Array& chosen, const Array& on_true, const Array& on_false) {
-  return plax::Select(plax::Broadcast(chosen, on_true.shape(), {0}), on_true, on_false);
 }
 
 Batch BatchCall(const Primitive& call, const Batch& in) {
@@ -35,31 +32,15 @@ Batch BatchCall(const Primitive& call, const Batch& in) {
   return {Bind({call.op, call.attributes, {mapped.program}}, in.values), mapped.results, in.size};
 }
 
-// Applies one branch to the examples that chose it, and keeps `results` for the others. Those run
-// it too, but on the operands of an example that chose it: on their own they might make a NaN that
-// reaches a gradient, or never finish.
-Arrays RunBranchWhere(const Array& chosen, const Program& branch, const Batch& in,
-                      const Arrays& results) {
-  const Array stand_in = ArgMax(chosen);
-  Arrays operands = in.values;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!in.batched[i]) continue;
-    const Array borrowed =
-        BroadcastTo(plax::StopGradient(operands[i])[stand_in], operands[i].shape());
-    operands[i] = SelectExamples(chosen, operands[i], borrowed);
-  }
-  Arrays values =
-      RunBatched(AsFunction(branch), {operands, in.batched, in.size, {in.naming.name, true}})
-          .AllBatched();
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = SelectExamples(chosen, values[i], results[i]);
-  return values;
-}
-
 Batch BatchCaseByExample(const Primitive& choice, const Batch& in) {
+  const Batch operands = in.From(1);
+  const Ints updated = UpdatedInputs(choice.programs);
   Arrays results;
   for (const auto& [shape, dtype] : choice.programs[0]->OutputTypes()) {
-    results.push_back(Array::Zeros(Prepended(in.size, shape.Dims()), dtype));
+    const int64_t input = updated[results.size()];
+    results.push_back(input == passes::Footprint::kNoInput
+                          ? Array::Zeros(Prepended(in.size, shape.Dims()), dtype)
+                          : operands.Batched(input));
   }
   const Array& index = in.values[0];
   const int64_t last = std::ssize(choice.programs) - 1;
@@ -67,7 +48,7 @@ Batch BatchCaseByExample(const Primitive& choice, const Batch& in) {
     const Array chosen = i < last ? index == i : (index < 0) | (index >= last);
     const auto skip = [](const Arrays& so_far) { return so_far; };
     const auto run = [&](const Arrays& so_far) {
-      return RunBranchWhere(chosen, choice.programs[i], in.From(1), so_far);
+      return RunWhere(chosen, choice.programs[i], operands, so_far, updated);
     };
     results = plax::Case(Astype(Any(chosen), DType::kInt32), {skip, run}, results);
   }
@@ -113,7 +94,9 @@ Batch BatchWhile(const Primitive& loop, const Batch& in) {
   const auto any_running = [](const Arrays& carried) { return Arrays{Any(carried[0])}; };
   const auto step = [&](const Arrays& carried) {
     const Arrays state = Part(carried, 1);
-    return in.size == 0 ? carried : with_test(RunBranchWhere(carried[0], body, with(state), state));
+    const Ints updated = Range(std::ssize(captured.values), std::ssize(in.values));
+    return in.size == 0 ? carried
+                        : with_test(RunWhere(carried[0], body, with(state), state, updated));
   };
   const Arrays start = with_test(in.From(num_captured).AllBatched());
   return {Part(plax::While(any_running, step, start, loop.As<WhileAttrs>().checkpoints), 1),
