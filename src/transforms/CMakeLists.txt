@@ -5,7 +5,8 @@ target_sources(tenzr PRIVATE
   autodiff/backward.cc autodiff/jvp.cc autodiff/jvp_control.cc autodiff/jvp_defined.cc autodiff/jvp_elementwise.cc
   autodiff/jvp_indexing.cc autodiff/jvp_linalg.cc autodiff/jvp_reduction.cc autodiff/linearize.cc
   autodiff/checkpointed_loop.cc autodiff/checkpoints.cc autodiff/cotangent.cc autodiff/jvp_decompositions.cc
-  autodiff/gaps.cc autodiff/partial.cc autodiff/partial_control.cc autodiff/scalar_tape.cc autodiff/support.cc autodiff/support_control.cc
+  autodiff/gaps.cc autodiff/loop_transpose.cc
+  autodiff/partial.cc autodiff/partial_control.cc autodiff/scalar_tape.cc autodiff/support.cc autodiff/support_control.cc
   autodiff/support_tracer.cc autodiff/transpose_control.cc
   autodiff/transpose_indexing.cc autodiff/transpose_linalg.cc autodiff/transpose_simple.cc
   batching/batch.cc batching/batch_control.cc batching/batch_indexing.cc batching/batch_linalg.cc

@@ -50,6 +50,18 @@ TEST(CommonSubexpressions, DoNotUndoACheckpoint) {
   EXPECT_EQ(CountOps(Simplified(both(Checkpoint(loss))), kSin), 2);
 }
 
+TEST(Simplify, LeavesFewLoopsInAHigherDerivativeOfAWhile) {
+  const auto loops = [](int order) {
+    std::function<Array(A)> f = [](A x) {
+      return Square(For(0, Array(3), [&](A, A y) { return Sin(y * x); }, x));
+    };
+    for (int i = 0; i < order; ++i) f = Grad(f);
+    return CountOps(passes::Simplify(Trace(f, Array(0.5))), kWhile);
+  };
+  EXPECT_LE(loops(2), 5 * loops(1));
+  EXPECT_LE(loops(3), 5 * loops(2));
+}
+
 TEST(ConvolutionByGather, ComputesTheSameInEveryFormAndOnEveryBackEnd) {
   std::mt19937_64 engine(4);
   const auto pick = [&](const Ints& choices) { return choices[engine() % choices.size()]; };

@@ -57,13 +57,17 @@ Arrays WithSlope(const std::function<Array(A)>& f, A x) {
   return {y, pull(Cos(Waves(x.shape())))};
 }
 
-class InPlace : public EveryMode {};
+class InPlace : public EveryMode {
+ protected:
+  // A plugin takes long to compile them all.
+  static size_t NumCases() { return GetParam() == PluginBackend() ? 2 : Steps().size(); }
+};
 RUN_IN_EVERY_MODE(InPlace);
 
 TEST_P(InPlace, MappedLoopsAndBranchesEqualEachExampleAlone) {
   const Array x = Waves({3, kRows}), ends = I32({kSteps, 0, 3});
   const std::vector<Step> steps = Steps();
-  for (size_t k = 0; k < steps.size(); ++k) {
+  for (size_t k = 0; k < NumCases(); ++k) {
     const Step& step = steps[k];
     const auto up_to = [&](A y, A end) { return For(1, end, step, y); };
     const auto if_positive = [&](A i, A y) {
@@ -136,7 +140,7 @@ TEST_P(InPlace, AnExampleThatSitsOutMakesNoNanAndDoesNotHang) {
 TEST_P(InPlace, GradientsOfLoopsEqualTheUnrolledOnes) {
   const Array x = Waves({kRows});
   const std::vector<Step> steps = Steps();
-  for (size_t k = 0; k < steps.size(); ++k) {
+  for (size_t k = 0; k < NumCases(); ++k) {
     const Step& step = steps[k];
     const Array expected = WithSlope([&](A y) { return Unrolled(step, y, 4, false); }, x)[1];
     for (const DType dtype : {DType::kFloat64, DType::kFloat16}) {

@@ -67,6 +67,59 @@ TEST_P(WhileGradient, HigherOrdersEqualTheScan) {
               Arrays({hessian, hessian}), 1e-11);
 }
 
+using Unary = std::function<Array(const Array&)>;
+
+// The derivative of that order of a loop, in reverse mode. An array as `steps` makes it a While.
+Unary Repeatedly(int order, const std::function<Array(const Array&, const Array&)>& step,
+                 const Operand& steps) {
+  Unary f = [=](const Array& x) {
+    const Array y = For(0, steps, [&](const Array&, const Array& z) { return step(z, x); }, x);
+    return Sum(Where(x < 5, y * y, 0));
+  };
+  for (int i = 1; i < order; ++i) f = [=](const Array& x) { return Sum(Sin(Grad(f)(x))); };
+  return Grad(f);
+}
+
+TEST_P(WhileGradient, ReverseOverReverseEqualsTheScan) {
+  using A = const Array&;
+  const std::vector<std::function<Array(A, A)>> steps = {
+      [](A y, A x) { return Sin(y) * x[0] + 1; },
+      [](A y, A x) { return Where(y > 0, Sqrt(y) * x, Cos(y)); },
+      [](A y, A x) { return Sqrt(Where(y > 0, y, 0)) + Sin(x); },
+      [](A y, A x) { return Sin(y) * StopGradient(y * x); },
+      [](A y, A x) { return Where(x < 5, Sin(y), y) * Sqrt(6 - x); },
+      [](A y, A x) { return For(0, Array(2), [&](A, A z) { return Cos(z * x); }, y); },
+  };
+  const Array x = F64({0.7, -0.4, 7});
+  const bool is_eager = GetParam() == "eager";
+  for (size_t k = 0; k < (is_eager ? steps.size() : 1); ++k) {
+    for (const int order : {2, 3}) {
+      if (order == 3 && (!is_eager || k >= 4)) continue;
+      const Array expected = Repeatedly(order, steps[k], 3)(x);
+      EXPECT_SAME(Run(Repeatedly(order, steps[k], Array(3)), x), expected, 1e-10)
+          << k << " " << order;
+    }
+  }
+}
+
+TEST(WhileGradients, ReverseOverReverseMixesWithOtherTransformations) {
+  const auto step = [](const Array& y, const Array& x) { return Sin(y * x) + 1; };
+  const auto twice = [&](const Operand& steps) { return Repeatedly(2, step, steps); };
+  const Array x = F64({0.7, -0.4}), batch = Stack({x, 2 * x});
+  EXPECT_SAME(Vmap(twice(Array(3)))(batch), Vmap(twice(3))(batch), 1e-10);
+  EXPECT_SAME(Jvp(twice(Array(3)), x, x).second, Jvp(twice(3), x, x).second, 1e-10);
+  const auto slope = [&](const Operand& steps) { return Repeatedly(1, step, steps); };
+  EXPECT_SAME(JacRev(slope(Array(3)))(x), JacFwd(slope(3))(x), 1e-10);
+  const auto each = [&](const Array& all) {
+    return Sum(Square(
+        Vmap([&](const Array& at, const Array& n) { return slope(n)(at); })(all, I32({3, 1}))));
+  };
+  const auto alone = [&](const Array& all) {
+    return Sum(Square(slope(3)(all[0])) + Square(slope(1)(all[1])));
+  };
+  EXPECT_SAME(Grad(each)(batch), Grad(alone)(batch), 1e-10);
+}
+
 TEST_P(WhileGradient, LoopsNestAndSitInBranches) {
   const auto power = [](const Array& x, const Array& n) {
     const auto inner = [&](const Array& i, const Array& y) {

@@ -9,6 +9,7 @@
 #include "passes/dead_code.h"
 #include "transforms/autodiff/checkpoints.h"
 #include "transforms/autodiff/jvp.h"
+#include "transforms/autodiff/loop_transpose.h"
 #include "transforms/autodiff/partial.h"
 #include "transforms/autodiff/transpose.h"
 
@@ -70,58 +71,91 @@ class KnownStep {
   const SplitProgram* hoisted_;
 };
 
+// The forward and backward sweeps of a loop, at given values of its known operands.
+class Sweeps {
+ public:
+  Sweeps(const LinearLoop& linear, const SplitProgram& test, const SplitProgram& body,
+         const Arrays& known)
+      : attrs_(linear.loop.As<WhileAttrs>()),
+        test_(test),
+        body_(body),
+        num_sums_(Count(Part(linear.operands, 0, attrs_.num_captured))),
+        captured_(Part(known, 0, attrs_.num_captured - num_sums_)),
+        start_(Part(known, captured_.size())),
+        step_(body, captured_),
+        checkpointing_(ChooseCheckpointing(attrs_.checkpoints, Keep(TypesOf(start_), step_.saved()),
+                                           step_.VaryingResiduals())) {}
+
+  Arrays Run() const {
+    return plax::While(KnownHalf(test_), KnownHalf(body_), start_, attrs_.checkpoints);
+  }
+
+  std::pair<Arrays, Tape> RunWithTape() const {
+    return checkpointing_.Forward(KnownHalf(test_), KnownHalf(body_), start_, step_.saved());
+  }
+
+  // The carry is a sum of at least 32 bits for each captured value, and the state's cotangent.
+  Arrays Transposed(const Tape& tape, const Arrays& cotangents) const {
+    const size_t num_residuals = body_.sources.size();
+    const Types types = Part(body_.unknown->InputTypes(), num_residuals);
+    const Mask wide = KeptWide(body_.unknown);
+    const Types carry_types =
+        WidenedWhere(Mask(num_sums_, true), WidenedWhere(Part(wide, num_residuals), types));
+    const auto retreat = [&](const Arrays& residuals, const Arrays& carry) {
+      const auto [sums, later] = Chop(carry, num_sums_);
+      const Arrays earlier = Backward(body_.unknown, Join(residuals, Arrays(carry.size())), later,
+                                      Join(Arrays(num_residuals), sums), wide);
+      return AsTypes(Part(earlier, num_residuals), carry_types);
+    };
+    const Arrays last = AsTypes(Join(Arrays(num_sums_), cotangents), carry_types);
+    return AsTypes(checkpointing_.Backward(tape, step_.StepsFor(retreat), last), types);
+  }
+
+ private:
+  FlatFn KnownHalf(const SplitProgram& split) const {
+    return [this, program = KnownResultsOnly(split)](const Arrays& state) {
+      return BindAll(*program, Join(captured_, state));
+    };
+  }
+
+  WhileAttrs attrs_;
+  const SplitProgram &test_, &body_;
+  size_t num_sums_;
+  Arrays captured_, start_;
+  KnownStep step_;
+  Checkpointing checkpointing_;
+};
+
 }  // namespace
 
 Arrays SplitCheckpointedLoop(PartialTracer& tracer, const Primitive& loop, const Arrays& operands,
                              const Mask& unknown, const SplitProgram& test,
                              const SplitProgram& body) {
-  const WhileAttrs& attrs = loop.As<WhileAttrs>();
-  const Mask is_summed = Part(unknown, 0, attrs.num_captured);
-  const Arrays known = Keep(operands, Inverted(unknown)), linear = Keep(operands, unknown);
-  const Arrays captured = Part(known, 0, Count(Inverted(is_summed)));
-  const Arrays start = Part(known, captured.size());
-  const auto with_captured = [&](const SplitProgram& split) -> FlatFn {
-    return [&, program = KnownResultsOnly(split)](const Arrays& state) {
-      return BindAll(*program, Join(captured, state));
-    };
-  };
-  const FlatFn goes_on = with_captured(test), next = with_captured(body);
-  const KnownStep step(body, captured);
-  const Checkpointing checkpointing = ChooseCheckpointing(
-      attrs.checkpoints, Keep(TypesOf(start), step.saved()), step.VaryingResiduals());
-  const auto run_with_tape = [&] {
-    return checkpointing.Forward(goes_on, next, start, step.saved());
-  };
-
-  // Within another loop a tape would be kept for each of its steps, so it is made when needed.
-  const bool is_taped_now = tracer.InnerMode() != PartialTracer::Mode::kSplitStep;
+  const LinearLoop linear = {loop, unknown, body.results};
+  const Arrays known = Keep(operands, Inverted(unknown)), tangents = Keep(operands, unknown);
+  const Sweeps sweeps(linear, test, body, known);
+  // Within another loop a tape would be kept for each of its steps, and another reverse pass would
+  // go through the loops that make it. In both cases it is made when needed.
+  const bool is_reversed_again = IsReversedAgain(tracer, linear, body);
+  const bool is_taped_now =
+      !is_reversed_again && tracer.InnerMode() != PartialTracer::Mode::kSplitStep;
   const std::pair<Arrays, Tape> forward =
-      is_taped_now ? run_with_tape()
-                   : std::pair{plax::While(goes_on, next, start, attrs.checkpoints), Tape()};
+      is_taped_now ? sweeps.RunWithTape() : std::pair{sweeps.Run(), Tape()};
 
-  // The carry is a sum of at least 32 bits for each captured value, and the state's cotangent.
-  const Types types = TypesOf(linear);
-  const size_t num_sums = Count(is_summed);
-  const Mask wide = KeptWide(body.unknown);
-  const Types carry_types =
-      WidenedWhere(Mask(num_sums, true), WidenedWhere(Part(wide, body.sources.size()), types));
-  const auto retreat = [&](const Arrays& residuals, const Arrays& carry) {
-    const auto [sums, cotangents] = Chop(carry, num_sums);
-    const Arrays earlier = Backward(body.unknown, Join(residuals, Arrays(carry.size())), cotangents,
-                                    Join(Arrays(residuals.size()), sums), wide);
-    return AsTypes(Part(earlier, residuals.size()), carry_types);
+  const auto from_start = [&](const Arrays& inputs) {
+    const Sweeps again(linear, test, body, Part(inputs, 0, known.size()));
+    return again.Transposed(again.RunWithTape().second, Part(inputs, known.size()));
   };
   const auto transposed = [&](const Arrays& cotangents) {
-    const Arrays carry = checkpointing.Backward(
-        is_taped_now ? forward.second : run_with_tape().second, step.StepsFor(retreat),
-        AsTypes(Join(Arrays(num_sums), cotangents), carry_types));
-    return AsTypes(carry, types);
+    if (is_taped_now) return sweeps.Transposed(forward.second, cotangents);
+    const Arrays inputs = Join(known, cotangents);
+    return is_reversed_again
+               ? BindLoopTranspose(linear, StageClosed(from_start, TypesOf(inputs)), inputs)
+               : from_start(inputs);
   };
-  const auto map = [&](const Arrays& tangents) {
-    return Keep(Bind(loop, Merge(unknown, tangents, known)), body.results);
-  };
-  const LinearCall call("While", map, transposed, types);
-  return Merge(body.results, tracer.Record(call.primitive, Join(call.residuals, linear)),
+  const auto map = [&](const Arrays& seeds) { return linear.Apply(known, seeds); };
+  const LinearCall call("While", map, transposed, TypesOf(tangents));
+  return Merge(body.results, tracer.Record(call.primitive, Join(call.residuals, tangents)),
                forward.first);
 }
 

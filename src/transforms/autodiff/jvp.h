@@ -58,6 +58,10 @@ const Derived& JvpProgram(const Program& program, const Mask& nonzero, const Mas
 struct detail::CustomRule {
   FlatRule jvp;
   bool takes_zeros = false;  // Whether its tangents may be Array().
+  // If it is set, structural zeros are followed through the sub-program. It then binds the guarded
+  // program, in which a boolean mask comes after some results and after the operands that are
+  // marked.
+  std::function<Arrays(const Program&, const Arrays& operands, const Mask& masked)> bind_guarded;
 };
 
 // For the library's own rules. f(operands), differentiated by a rule that is run only when it is

@@ -4,6 +4,7 @@
 // Each sub-program is traced again under a SupportTracer. An input or result whose support is not
 // whole is followed by its mask, so a loop carries the masks of its state.
 
+#include "transforms/autodiff/jvp.h"
 #include "transforms/autodiff/support_tracer.h"
 #include "txpr/program.h"
 
@@ -147,7 +148,12 @@ Forms NoneForced(const Program& program) {
 FollowedPrimitive FollowBranches(const SupportTracer& tracer, const Primitive& choice,
                                  const Arrays& operands) {
   constexpr Guard kLeast = Guard::kElementwise;
-  FollowedPrimitive out = {{choice.op, choice.attributes}, OperandForms(tracer, operands, kLeast)};
+  // The state of a while loop's backward pass goes through a custom derivative and through
+  // branches, and a zero in it must stay one.
+  const bool may_be_state = choice.op == kCustomDerivative || (choice.op == kCase && IsStaging());
+  const int64_t num_carry = may_be_state ? std::ssize(operands) : 0;
+  FollowedPrimitive out = {{choice.op, choice.attributes},
+                           OperandForms(tracer, operands, kLeast, 0, num_carry)};
   const Forms inputs = Part(out.operands, choice.op == kCase ? 1 : 0);
   Forms forced = NoneForced(choice.programs[0]);
   for (const Program& branch : choice.op == kCase ? choice.programs : std::vector<Program>())
@@ -222,11 +228,16 @@ Arrays FollowIntoPrograms(SupportTracer& tracer, const Primitive& primitive,
   // The original may have been compiled already.
   const bool is_same = !out.has_guards && std::ranges::none_of(out.results, HasMask);
   if (!is_same) tracer.NoteGuard();
-  Arrays results =
-      FromMasks(tracer,
-                is_same ? Bind(primitive, tracer.Values(operands))
-                        : Bind(out.primitive, WithMasks(tracer, operands, out.operands)),
-                out.results);
+  const auto run = [&] {
+    if (is_same) return Bind(primitive, tracer.Values(operands));
+    const Arrays packed = WithMasks(tracer, operands, out.operands);
+    if (primitive.op != kCustomDerivative) return Bind(out.primitive, packed);
+    Mask masked;
+    for (const Form form : out.operands) masked.push_back(HasMask(form));
+    return primitive.As<CustomDerivativeAttrs>().rule->bind_guarded(out.primitive.programs[0],
+                                                                    packed, masked);
+  };
+  Arrays results = FromMasks(tracer, run(), out.results);
   if (primitive.op == kCase) NarrowByIndex(tracer, primitive, operands[0], out, results);
   return results;
 }

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "transforms/autodiff/jvp.h"
+
 namespace tenzr {
 namespace {
 
@@ -92,6 +94,12 @@ Guard GuardFrom(const Primitive& primitive) {
   return primitive.op == kPad || primitive.op == kConcatenate ? Guard::kElementwise : Guard::kNone;
 }
 
+bool PassesSupports(const Primitive& primitive) {
+  if (primitive.op != kCustomDerivative) return false;
+  const auto& rule = primitive.As<CustomDerivativeAttrs>().rule;
+  return rule && rule->bind_guarded;
+}
+
 bool IsAllFinite(const Array& known) {
   const TracerScope untraced(nullptr);
   return All(IsFinite(known)).Item<bool>();
@@ -102,7 +110,8 @@ bool IsAllFinite(const Array& known) {
 Arrays SupportTracer::Process(const Primitive& primitive, Arrays operands) {
   if (!OwnsAny(operands)) return BindKnown(primitive, std::move(operands));
   const OpCode op = primitive.op;
-  if (op == kCase || HasTrait(op, kRunsBody)) return FollowIntoPrograms(*this, primitive, operands);
+  if (op == kCase || HasTrait(op, kRunsBody) || PassesSupports(primitive))
+    return FollowIntoPrograms(*this, primitive, operands);
   Arrays values = Values(operands);
   if (op == kBarrier) {
     values = Bind(primitive, std::move(values));
