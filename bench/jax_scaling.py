@@ -59,7 +59,8 @@ def while_update(x: Array) -> Array:
 
 
 def half_update(x: Array) -> Array:
-    return lax.fori_loop(1, len(x), from_previous, x.astype(jnp.bfloat16)).astype(x.dtype).sum()
+    start = (x - lax.stop_gradient(x)).astype(jnp.bfloat16)
+    return lax.fori_loop(1, len(x), from_previous, start)[-1].astype(x.dtype)
 
 
 def mapped_while(x: Array) -> Array:

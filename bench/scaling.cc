@@ -71,9 +71,10 @@ Array UpdatedUpTo(const Array& x, const Array& end) { return tz::For(1, end, Fro
 
 Array WhileUpdate(const Array& x) { return Sum(UpdatedUpTo(x, Array(Length(x)))); }
 
+// It starts from zeros, so that the gradient is exact however a library rounds.
 Array HalfUpdate(const Array& x) {
-  return Sum(tz::Astype(tz::For(1, Length(x), FromPrevious, tz::Astype(x, tz::DType::kBFloat16)),
-                        x.dtype()));
+  const Array start = tz::Astype(x - tz::StopGradient(x), tz::DType::kBFloat16);
+  return tz::Astype(tz::For(1, Length(x), FromPrevious, start)[-1], x.dtype());
 }
 
 Array CheckpointedUpdate(const Array& x) {
