@@ -255,6 +255,21 @@ TEST(Blocks, AMappedModelRunsAcrossRowsAndThreads) {
   ExpectAgrees(f, angles, 1e-13);
 }
 
+TEST(Blocks, SoDoesOneWithAShortLoop) {
+  const auto tip = [](const Array& angles) {
+    const auto link = [](const Array& frame, const Array& angle) {
+      const Array c = Cos(angle), s = Sin(angle);
+      const Array next = Matmul(frame + 0.25, Reshape(Stack({c, -s, s, c}), {2, 2}));
+      return std::pair{next, next[0]};
+    };
+    return Scan(link, Array::Eye(2, kDouble), angles).second;
+  };
+  const Function f = [&](const Arrays& in) { return Arrays{Vmap(JacRev(tip))(in[0])}; };
+  const Arrays angles = {Random({203, 6}, kDouble)};
+  EXPECT_TRUE(StepsOf<cpu::While>(PlanOf(f, angles).main).empty());
+  ExpectAgrees(f, angles, 1e-13);
+}
+
 TEST(Blocks, LongCodeIsCutIntoPiecesThatPassValuesOn) {
   const auto chain = [](const Array& x) {
     Array a = x[0], b = x[1];

@@ -4,23 +4,11 @@
 #include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
 #include "common/lists.h"
+#include "passes/footprint.h"
 #include "txpr/counted_loop.h"
 
 namespace tenzr::backend::cpu {
 namespace {
-
-// The position of the input from which a chain of updates and reshapes makes `result`, or kNone.
-int64_t UpdatedInput(const Txpr& txpr, const Uses& uses, VarId result) {
-  while (const Equation* definition = uses.DefinitionOf(result)) {
-    const OpCode op = definition->op;
-    if (op != OpCode::kDynamicUpdateSlice && op != OpCode::kScatter && op != OpCode::kReshape)
-      return kNone;
-    result =
-        definition
-            ->inputs[std::ranges::find(definition->outputs, result) - definition->outputs.begin()];
-  }
-  return std::ranges::find(txpr.InBinders(), result) - txpr.InBinders().begin();
-}
 
 // Vmap broadcasts such an array.
 bool IsUninitialized(const Uses& uses, VarId var) {
@@ -81,10 +69,10 @@ void Lowering::LowerCase(const Equation& equation) {
   BufferIds targets(equation.outputs.size(), kNone);
   // A result that some branch makes by updating an operand takes that operand's place.
   for (const Program& branch : equation.programs) {
-    const Uses uses(*branch);
     for (size_t i = 0; i < targets.size(); ++i) {
-      const int64_t source = UpdatedInput(*branch, uses, branch->OutBinders()[i]);
-      if (source == kNone || targets[i] != kNone || inputs[source] != kNone) continue;
+      const int64_t source = passes::Footprint::Of(branch).result_origins()[i];
+      if (source == passes::Footprint::kNoInput || targets[i] != kNone || inputs[source] != kNone)
+        continue;
       targets[i] = inputs[source] = Writable(operands[source]);
     }
   }
