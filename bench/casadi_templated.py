@@ -91,8 +91,13 @@ def hand_eye(x: Matrix) -> Matrix:
     for i, twist in enumerate([1, 0, 0, 1, -1, 0]):
         c, s, level = cos(x[i]), sin(x[i]), float(twist == 0)
         turn = ca.blockcat([[c, -s, 0, 0], [s, c, 0, 0], [0, 0, 1, offsets[i]], [0, 0, 0, 1]])
-        link = [[1, 0, 0, lengths[i]], [0, level, -twist, 0], [0, twist, level, 0], [0, 0, 0, 1]]
-        pose = pose @ turn @ np.array(link)
+        link: Any = [
+            [1, 0, 0, lengths[i]],
+            [0, level, -twist, 0],
+            [0, twist, level, 0],
+            [0, 0, 0, 1],
+        ]
+        pose = pose @ turn @ ca.DM(link)
     seen = pose[:3, :3].T @ (x[6:] - pose[:3, 3])
     pixel = ca.DM([[600, 0, 320], [0, 600, 240], [0, 0, 1]]) @ seen
     return pixel[:2] / pixel[2]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# Programs of published libraries, as their users call them. Each gives a function and its arguments.
+# Programs of published libraries, as their users call them. Each gives a function and its inputs.
 
 import importlib.resources
 from collections.abc import Callable
