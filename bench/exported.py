@@ -20,9 +20,11 @@ class Exported:
     def __init__(
         self, name: str, f: Callable[..., Any], arguments: Sequence[Any], tenzr: Path, folder: Path
     ) -> None:
-        leaves, tree = jax.tree.flatten(tuple(arguments))
+        leaves, tree = jax.tree.flatten(arguments)
         self.tenzr, self.inputs = tenzr, jax.device_put(leaves)
-        jitted = jax.jit(lambda *x: jax.tree.leaves(f(*tree.unflatten(x))), keep_unused=True)
+        jitted = jax.jit(
+            lambda *x: jax.tree.leaves(f(*jax.tree.unflatten(tree, x))), keep_unused=True
+        )
         lowered = jitted.lower(*self.inputs)
         start = time.perf_counter()
         lowered.compile()
@@ -45,5 +47,5 @@ class Exported:
     def turn(self, seconds: float) -> tuple[float, float, float]:
         """The microseconds of a call on Tenzr and on JAX, and Tenzr's milliseconds to compile."""
         command = [self.tenzr, "bench", *self.files, "--json", "--seconds", str(seconds)]
-        ours = json.loads(subprocess.check_output(command))
+        ours = json.loads(subprocess.check_output([*map(str, command)]))
         return ours["median_us"], median_us(self.call, seconds), ours["compile_ms"]

@@ -112,7 +112,7 @@ class Drawer:
         if x.size // x.shape[axis] * count > 3e6:
             return None
         ids = self.rng.integers(x.shape[axis], size=count, dtype=np.int32)
-        before = (slice(None),) * axis
+        before: Any = (slice(None),) * axis
         if self.pick(False, True):
             return Program(f"take {axis}", lambda x, i: x[(*before, i)], [x, ids])
         inputs = [x, self.reals(*x[(*before, ids)].shape), ids]
