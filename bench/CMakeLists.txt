@@ -40,6 +40,9 @@ add_executable(control EXCLUDE_FROM_ALL control/main.cc control/peers.cc)
 target_link_libraries(control PRIVATE control_models CLI11::CLI11)
 set_source_files_properties(control/peers.cc PROPERTIES COMPILE_OPTIONS
   "-march=native;-ffp-contract=fast;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+add_executable(mapped EXCLUDE_FROM_ALL control/mapped.cc)
+target_compile_options(mapped PRIVATE -O1)
+target_link_libraries(mapped PRIVATE control_models)
 
 add_executable(solvers EXCLUDE_FROM_ALL solvers/main.cc control/peers.cc ../examples/mpc/arm.cc
                ../examples/collocation/problem.cc)

@@ -6,6 +6,8 @@
 // that can work in any layout takes the array as it lies, and is followed by the transpose in its
 // turn. The next convolution absorbs it. So a network in NCHW runs in NHWC from end to end.
 
+#include "passes/layouts.h"
+
 #include <unordered_map>
 
 #include "common/lists.h"
@@ -87,40 +89,6 @@ class Layouts {
     return Seen(b().Op(kConvolution, in, attrs), order);
   }
 
-  // The attributes of the same op on operands whose axes are in this order, if it has such.
-  static std::optional<Attributes> Reordered(const Equation& equation, const Ints& order) {
-    const Ints place = InversePermutation(order);
-    const auto by_axis = [&](const IntList& list) { return Pick<int64_t>(list, order); };
-    if (IsElementwise(equation.op)) return equation.attributes;
-    switch (equation.op) {
-      case kPad: {
-        const auto& [low, high, interior] = equation.As<PadAttrs>();
-        return PadAttrs{by_axis(low), by_axis(high), by_axis(interior)};
-      }
-      case kSlice: {
-        const auto& [starts, limits, strides] = equation.As<SliceAttrs>();
-        return SliceAttrs{by_axis(starts), by_axis(limits), by_axis(strides)};
-      }
-      case kConcatenate:
-        return ConcatenateAttrs{place[equation.As<ConcatenateAttrs>().axis]};
-      case kReduceWindow:
-      case kSelectAndScatter: {
-        WindowAttrs window = equation.As<WindowAttrs>();
-        // A window's elements must keep their order, which settles ties.
-        Ints spanned = order;
-        std::erase_if(spanned, [&](int64_t axis) { return window.sizes[axis] == 1; });
-        if (!std::ranges::is_sorted(spanned)) return std::nullopt;
-        for (IntList* list : {&window.sizes, &window.strides, &window.pad_low, &window.pad_high,
-                              &window.base_dilation, &window.window_dilation}) {
-          *list = by_axis(*list);
-        }
-        return window;
-      }
-      default:
-        return std::nullopt;
-    }
-  }
-
   VarId Reduced(const Equation& reduce, const Moved& x) {
     const auto& [combiner, axes] = reduce.As<ReduceAttrs>();
     Ints reduced = Pick<int64_t>(InversePermutation(x.order), axes);
@@ -134,14 +102,16 @@ class Layouts {
     if (equation.op == kConvolution) return Convolved(equation);
     const auto first =
         std::ranges::find_if(equation.inputs, [&](VarId var) { return moved_.contains(var); });
-    if (first == equation.inputs.end() || !equation.programs.empty()) return std::nullopt;
+    // An array that is updated in place keeps its layout.
+    if (first == equation.inputs.end() || !equation.programs.empty() ||
+        equation.op == kDynamicUpdateSlice)
+      return std::nullopt;
     const Moved lead = moved_[*first];
     if (equation.op == kReduce) return Reduced(equation, lead);
-    const std::optional<Attributes> attributes = Reordered(equation, lead.order);
-    if (!attributes) return std::nullopt;
     VarIds inputs;
     for (const VarId var : equation.inputs) inputs.push_back(InOrder(var, lead.order));
-    return Seen(b().Op(equation.op, inputs, *attributes), lead.order);
+    const std::optional<VarId> result = AppendReordered(b(), equation, inputs, lead.order);
+    return result ? std::optional(Seen(*result, lead.order)) : std::nullopt;
   }
 
   int64_t min_features_;
@@ -149,7 +119,70 @@ class Layouts {
   std::unordered_map<VarId, Moved> moved_;
 };
 
+std::optional<Attributes> ReorderedAttributes(const Equation& equation, const Ints& order) {
+  const Ints place = InversePermutation(order);
+  const auto by_axis = [&](const IntList& list) { return Pick<int64_t>(list, order); };
+  if (IsElementwise(equation.op)) return equation.attributes;
+  switch (equation.op) {
+    case kDynamicUpdateSlice:
+      return equation.attributes;
+    case kDynamicSlice:
+      return DynamicSliceAttrs{by_axis(equation.As<DynamicSliceAttrs>().sizes)};
+    case kIota:
+    case kUninitialized: {
+      const auto& [type, axis] = equation.As<IotaAttrs>();
+      return IotaAttrs{{Pick(type.shape.Dims(), order), type.dtype},
+                       equation.op == kIota ? place[axis] : 0};
+    }
+    case kReverse: {
+      Ints axes = Pick<int64_t>(place, equation.As<ReverseAttrs>().axes);
+      std::ranges::sort(axes);
+      return ReverseAttrs{axes};
+    }
+    case kCumulative: {
+      const auto& [combiner, axis, reverse] = equation.As<CumulativeAttrs>();
+      return CumulativeAttrs{combiner, place[axis], reverse};
+    }
+    case kPad: {
+      const auto& [low, high, interior] = equation.As<PadAttrs>();
+      return PadAttrs{by_axis(low), by_axis(high), by_axis(interior)};
+    }
+    case kSlice: {
+      const auto& [starts, limits, strides] = equation.As<SliceAttrs>();
+      return SliceAttrs{by_axis(starts), by_axis(limits), by_axis(strides)};
+    }
+    case kConcatenate:
+      return ConcatenateAttrs{place[equation.As<ConcatenateAttrs>().axis]};
+    case kReduceWindow:
+    case kSelectAndScatter: {
+      WindowAttrs window = equation.As<WindowAttrs>();
+      // A window's elements must keep their order, which settles ties.
+      Ints spanned = order;
+      std::erase_if(spanned, [&](int64_t axis) { return window.sizes[axis] == 1; });
+      if (!std::ranges::is_sorted(spanned)) return std::nullopt;
+      for (IntList* list : {&window.sizes, &window.strides, &window.pad_low, &window.pad_high,
+                            &window.base_dilation, &window.window_dilation}) {
+        *list = by_axis(*list);
+      }
+      return window;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace
+
+std::optional<VarId> AppendReordered(Builder& b, const Equation& equation, VarIds inputs,
+                                     const Ints& order) {
+  const std::optional<Attributes> attributes = ReorderedAttributes(equation, order);
+  if (!attributes) return std::nullopt;
+  if (equation.op == kDynamicSlice || equation.op == kDynamicUpdateSlice) {
+    const auto [arrays, starts] = Chop(inputs, inputs.size() - order.size());
+    inputs = Join(arrays, Pick(starts, order));
+  }
+  return b.Op(equation.op, std::move(inputs), *attributes);
+}
 
 Txpr PutFeaturesLast(const Txpr& txpr, int64_t min_features) {
   if (!HasOp(txpr, kConvolution)) return txpr;

@@ -278,7 +278,8 @@ detail::FlatResult detail::LeastSquaresFlat(const FlatFn& f, const Arrays& guess
       Fail("{}: each lower bound must be at most its upper bound", op);
   }
   const solve::Search search(residuals, layout.Vector(guess), frozen, limits);
-  const solve::Estimate last = Iterated(search, std::bind_front(solve::FitStep, search));
+  const solve::Estimate last =
+      Iterated(search, FirstEstimate(search), std::bind_front(solve::FitStep, search));
   const Array minimum =
       Tracer::Current() == nullptr ? last.x : solve::AsMinimumOf(residuals, last.x, box);
   return {layout.Leaves(solve::WithNanSlopesUnless(last.converged, minimum, inputs)),

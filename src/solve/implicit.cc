@@ -82,6 +82,7 @@ class FreezingTracer : public Tracer {
 }  // namespace
 
 Array SolveBalanced(const Array& a, const Array& b) {
+  if (a.shape().NumElements() == 1) return b / Flatten(a);
   const Array sizes = Abs(StopGradient(a));
   const Array rows = PositiveOrOne(Max(sizes / PositiveOrOne(Max(sizes, 0)), 1));
   return linalg::Solve(a / ExpandDims(rows, 1), b / rows);

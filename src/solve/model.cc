@@ -37,16 +37,20 @@ Search::Search(const Closure& function, const Array& guess, Box bounds, const Li
       start(box.Clipped(StopGradient(guess))),
       first_residuals(f(start)) {}
 
-Estimate Iterated(const Search& search, const std::function<Estimate(const Estimate&)>& step) {
+Estimate FirstEstimate(const Search& search) {
   const Array& x = search.start;
   const Array no(false), zeros = ZerosLike(x), one = Array::Ones({}, x.dtype());
   const Array has_no_room = search.box.empty() ? no : !All(search.box.lower <= search.box.upper);
+  return {x,  zeros,    Abs(x),      zeros, kFirstDamping * one, INFINITY * one,
+          no, Array(0), has_no_room, no};
+}
+
+Estimate Iterated(const Search& search, const Estimate& first,
+                  const std::function<Estimate(const Estimate&)>& step) {
   const auto goes_on = [&](const Estimate& now) {
     return (!now.is_done) & (now.steps < search.limits.max_steps);
   };
-  return While(goes_on, step,
-               Estimate{x, zeros, Abs(x), zeros, kFirstDamping * one, INFINITY * one, no, Array(0),
-                        has_no_room, no});
+  return While(goes_on, step, first);
 }
 
 Model::Model(const Search& whole, const Estimate& estimate)
@@ -135,8 +139,7 @@ Array Model::IsWithinNoise(const Array& step) const {
   return All(Matmul(Abs(jacobian), Abs(step) - allowed) <= 0);
 }
 
-Model::Survey Model::Surveyed(const Array& step) const {
-  constexpr int kDistances = 4;
+Model::Survey Model::Surveyed(const Array& step, int distances) const {
   constexpr double kStretch = 16;
   const Array ulps = 64 * epsilon * now.x * Irregular(now.x.shape().Dim(0), now.x.dtype());
   const Array nearest = Where(kStretch * Abs(step) > Abs(ulps), kStretch * step, ulps);
@@ -157,7 +160,7 @@ Model::Survey Model::Surveyed(const Array& step) const {
   const Array yes = Array::Ones(residuals.shape(), DType::kBool);
   using State = std::pair<Sight, Array>;  // With the next distance.
   const auto goes_on = [&](const State& best) {
-    return (best.second < std::pow(kStretch, kDistances)) &
+    return (best.second < std::pow(kStretch, distances)) &
            !All(best.first.is_resolved & (best.first.misfit <= change / 4));
   };
   const auto look_further = [&](const State& best) {
@@ -170,7 +173,9 @@ Model::Survey Model::Surveyed(const Array& step) const {
   };
   // A residual that is 0, or far above what these distances could change, owes nothing to rounding.
   const Sight first = {(residuals == 0) | (Abs(residuals) > reach), FullLike(residuals, INFINITY)};
-  const Sight best = While(goes_on, look_further, State{first, OnesLike(unit)}).first;
+  const State start = {first, OnesLike(unit)};
+  const Sight best =
+      (distances == 1 ? look_further(start) : While(goes_on, look_further, start)).first;
   return {All(best.is_resolved), best.misfit, change, reach};
 }
 

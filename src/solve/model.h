@@ -43,8 +43,10 @@ struct Estimate {
   TENZR_FIELDS(x, scale, peak, travel, damping, decrement, is_drifting, steps, is_done, converged);
 };
 
-// Takes steps from the start until one is done, or there are too many.
-Estimate Iterated(const Search& search, const std::function<Estimate(const Estimate&)>& step);
+Estimate FirstEstimate(const Search& search);
+// Takes steps until one is done, or there are too many.
+Estimate Iterated(const Search& search, const Estimate& first,
+                  const std::function<Estimate(const Estimate&)>& step);
 
 // A point to move to. Falls are shares of the present sum of squares.
 struct Trial {
@@ -86,7 +88,7 @@ class Model {
     // if no terms cancelled.
     Array misfit, change, reach;
   };
-  Survey Surveyed(const Array& step) const;
+  Survey Surveyed(const Array& step, int distances = 4) const;
 
   Estimate MovedTo(const Array& point) const;
 

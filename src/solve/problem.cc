@@ -129,6 +129,7 @@ Array Irregular(int64_t count, DType dtype, const Operand& seed) {
 }
 
 Array Length(const Array& x, const Axes& axis) {
+  if (x.shape().NumElements() == 1) return Squeeze(Abs(x), axis);
   const Array sizes = Abs(x), largest = Max(sizes, axis, {.keepdims = true});
   const Array scale = PositiveOrOne(largest);
   return Squeeze(scale, axis) * Sqrt(Sum(Square(sizes / scale), axis));

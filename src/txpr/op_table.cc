@@ -171,7 +171,7 @@ constexpr OpInfo kTable[] = {
     {kCheckRange, "check_range", 1, kSigned, CheckRange, "", kUnlisted, e::IsInRange},
     {kDebugPrint, "debug_print", kVariadic, kAnyKind, DebugPrint, ""},
     {kCaptured, "captured", 0, kAnyKind, Captured, ""},
-    {kSubroutine, "subroutine", kVariadic, kAnyKind, ResultsOfOnlyProgram, "", kOutlined},
+    {kSubroutine, "subroutine", kVariadic, kAnyKind, Subroutine, "", kOutlined},
     {kCodeBlock, "block", kVariadic, kAnyKind, ResultsOfOnlyProgram, "", kOutlined},
     {kMap, "map", kVariadic, kAnyKind, UserOp, "", kFunction | kUnlisted, e::AsDefined},
     {kUserOp, "user_op", kVariadic, kAnyKind, UserOp, "", kUnlisted, e::AsDefined},

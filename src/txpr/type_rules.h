@@ -18,7 +18,7 @@ Rule Reduce, ArgReduce, Cumulative, ReduceWindow, SelectAndScatter, SelectAndGat
 Rule DotGeneral, Convolution, Fft, Cholesky, TriangularSolve, Lu, Qr, Eigh, Svd, RngBitGenerator;
 Rule AllReduce, AllGather, ReduceScatter, AllToAll, CollectivePermute, AxisIndex;
 Rule ResultsOfOnlyProgram, Call, While, Case, Scan, Checkpoint, CustomDerivative, CustomLinear;
-Rule Barrier, Uninitialized, BatchTest, CheckRange, DebugPrint, Captured, UserOp;
+Rule Subroutine, Barrier, Uninitialized, BatchTest, CheckRange, DebugPrint, Captured, UserOp;
 
 void ExpectCount(std::string_view what, size_t got, size_t wanted);
 void ExpectAtLeast(const Types& in, size_t count);

@@ -20,6 +20,17 @@ Types ResultsOfOnlyProgram(const Primitive& primitive, const Types& in) {
   return out;
 }
 
+// If an operand has more rows than the program takes, that runs on one chunk of them after another.
+Types Subroutine(const Primitive& primitive, const Types& in) {
+  ExpectPrograms(primitive, 1);
+  const Types taken = primitive.programs[0]->InputTypes();
+  const auto longer = std::ranges::mismatch(in, taken).in1;
+  Types out = ResultsOfOnlyProgram(primitive, longer == in.end() ? in : taken);
+  if (longer == in.end()) return out;
+  for (ArrayType& type : out) type.shape = Replaced(type.shape.Dims(), 0, longer->shape.Dim(0));
+  return out;
+}
+
 Types Call(const Primitive& primitive, const Types& in) {
   primitive.As<CallAttrs>();
   return ResultsOfOnlyProgram(primitive, in);

@@ -1,5 +1,5 @@
 if(TENZR_HAS_LLVM)
-  tenzr_add_internal_test(backend_cpu agreement_test.cc block_test.cc growth_test.cc movement_test.cc narrow_test.cc plan_test.cc sharing_test.cc
+  tenzr_add_internal_test(backend_cpu agreement_test.cc block_test.cc growth_test.cc mapped_test.cc movement_test.cc narrow_test.cc plan_test.cc sharing_test.cc
                           product_test.cc run_test.cc
                           tiling_test.cc verify_test.cc)
   # LLVM's OpenMP reuses the workers that earlier tests leave, so threads are counted in a new process.

@@ -181,7 +181,9 @@ TEST(Verifier, WantsEveryElementFromABlockAndFromEveryBranch) {
   options.blocks = cpu::Options::Blocks::kAlways;
   const cpu::Plan sound = PlanOf(f, {Random({3, 3}), Random({})}, options);
   cpu::Plan plan = sound;
-  plan.main.steps.back().regions()[0] = {.id = 1};
+  std::ranges::find_if(plan.main.steps, [](cpu::Step& step) {
+    return step.If<cpu::Case>();
+  })->regions()[0] = {.id = 1};
   EXPECT_ERROR(Verify(plan, "Spoil"), "is read before it is written");
   plan = sound;
   ForEachStep(plan.main, [](cpu::Step& step) {

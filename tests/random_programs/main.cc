@@ -19,6 +19,7 @@ struct Options {
   bool large = false;
   bool tiled = false;
   bool sizes = false;
+  bool mapped = false;
   bool backends_only = false;
   bool plans_only = false;
   bool print = false;
@@ -56,13 +57,13 @@ void CheckTargets(uint64_t seed, bool large,
   }
 }
 
-// Mapped over a long axis, small arrays become blocks with rows.
+// Mapped, small arrays become blocks with rows, and loops run on chunks that have the batch last.
 void CheckRows(uint64_t seed, const RandomProgram& program) {
-  constexpr int64_t kRows = 67;
+  const int64_t count = std::array{67, 3, 67, 8, 20}[seed / 7 % 5];
   std::mt19937_64 engine(seed);
   Arrays inputs;
   for (const Array& input : program.inputs) {
-    const Array rows = Stack(Arrays(kRows, input));
+    const Array rows = Stack(Arrays(count, input));
     inputs.push_back(IsFloating(input.dtype())
                          ? rows * RandomArray(engine, rows.shape(), rows.dtype(), 0.9, 1)
                          : rows);
@@ -70,8 +71,8 @@ void CheckRows(uint64_t seed, const RandomProgram& program) {
   const auto mapped = Vmap(program.f);
   backend::cpu::Options options = PlanOptions(3, 16 << seed % 3);
   options.blocks = backend::cpu::Options::Blocks::kAlways;
-  ExpectAgreement("as a block with rows", RunPlan(Trace(mapped, inputs), inputs, options),
-                  mapped(inputs));
+  ExpectAgreement("mapped over " + std::to_string(count),
+                  RunPlan(Trace(mapped, inputs), inputs, options), mapped(inputs));
 }
 #endif
 
@@ -141,7 +142,7 @@ void CheckSeed(uint64_t seed, const Options& options) {
     ExpectAgreement("under " + stack + "planned for " + name, RunPlan(txpr, program.inputs, plan),
                     expected);
   });
-  if (!options.large && seed % 7 == 0) CheckRows(seed, program);
+  if (!options.large && (seed % 7 == 0 || options.mapped)) CheckRows(seed, program);
 #endif
   if (options.plans_only) return;
   const std::string text = ToStablehlo(txpr);
@@ -165,6 +166,7 @@ int Main(int argc, char** argv) {
                "Check back ends at sizes around those of vectors, panels, tiles and threads");
   app.add_flag("--tiled", options.tiled,
                "Check products, convolutions, reductions and updates of such sizes");
+  app.add_flag("--mapped", options.mapped, "Map every program over a batch too, not one in seven");
   app.add_flag("--sizes", options.sizes, "Run each at several sizes, in two orders, under one Jit");
   app.add_flag("--print", options.print, "Print each program");
   app.add_option("--export", options.export_folder,

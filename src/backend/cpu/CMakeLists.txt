@@ -3,7 +3,7 @@ target_sources(tenzr PRIVATE
   ir/block.cc ir/expr.cc ir/interior.cc ir/liveness.cc ir/loops.cc ir/nest.cc ir/plan.cc ir/print.cc
   ir/product.cc ir/routines.cc ir/structure.cc ir/verify.cc ir/verify_block.cc
   ir/element_set.cc ir/verify_elements.cc ir/verify_independence.cc
-  blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
+  blocks/batch.cc blocks/chunks.cc blocks/clusters.cc blocks/code_passes.cc blocks/costly_ops.cc blocks/evaluate.cc blocks/evaluate_indexing.cc
   blocks/evaluate_reductions.cc blocks/fits.cc blocks/graph.cc blocks/guard.cc blocks/order.cc blocks/outline.cc
   blocks/packer.cc blocks/pieces.cc blocks/scalarize.cc blocks/sums.cc
   constants/derived.cc narrow/groups.cc narrow/narrow.cc narrow/quantized.cc narrow/words.cc

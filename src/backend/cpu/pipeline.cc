@@ -3,6 +3,7 @@
 
 #include "backend/cpu/pipeline.h"
 
+#include "backend/cpu/blocks/batch.h"
 #include "backend/cpu/codegen/codegen.h"
 #include "backend/cpu/constants/derived.h"
 #include "backend/cpu/cost/cost_model.h"
@@ -36,10 +37,13 @@ Txpr Prepare(const Txpr& given, const Options& options, BlockTable& blocks) {
   if (passes::HasOp(txpr, OpCode::kConvolution))
     txpr = passes::PutFeaturesLast(txpr, cost::kMinProductFeatures);
   if (MayNarrow(txpr, options)) txpr = NarrowProducts(txpr, options);
+  if (!options.is_chunk && !options.target.is_source)
+    txpr = OutlineChunks(std::move(txpr), options);
   if (passes::HasOp(txpr, OpCode::kWhile)) txpr = passes::HoistInvariants(txpr);
   // Expansions make more work on constants, such as Winograd's transform of the weights.
   txpr = Folded(Legalize(Folded(txpr), options));
   if (options.math == Math::kFast) txpr = passes::Relax(txpr, options.target.has_fma);
+  if (!options.target.is_source) txpr = WithBatchLast(std::move(txpr), options);
   txpr = OutlineBlocks(txpr, options, blocks);
   if (passes::HasOp(txpr, OpCode::kFft)) txpr = ExpandFourierTransforms(txpr, options);
   return txpr;
@@ -60,7 +64,12 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
   for_callees.donated = {};
   for_callees.is_subroutine = true;
   for_callees.general = Options::General::kNever;
-  const auto plan_callee = [&](const Txpr& callee) { return MakePlan(callee, for_callees); };
+  const auto plan_callee = [&](const Txpr& callee, bool is_chunk) {
+    Options own = for_callees;
+    own.is_chunk = is_chunk;
+    if (is_chunk) own.target.threads = 1;
+    return MakePlan(callee, own);
+  };
   Plan plan = Lower(prepared, std::move(blocks), plan_callee, options);
   if (options.verifies) Verify(plan, "Lower");
   const auto run = [&](Stage stage, const char* name, void (*pass)(Plan&)) {

@@ -81,7 +81,7 @@ Work WorkOf(const Plan& plan, const Step& step) {
     for (const Piece& piece : block->pieces) {
       for (const Instruction& one : piece.code) {
         if (one.kind != Instruction::kOp && one.kind != Instruction::kMulAdd) continue;
-        const int64_t times = block->rows > 1 ? block->rows : one.lanes;
+        const int64_t times = block->rows * (block->lanes > 1 ? 1 : one.lanes);
         work.flops += FlopsOf(one.op, one.dtype, one.kind == Instruction::kMulAdd) *
                       static_cast<double>(times);
       }
@@ -91,6 +91,8 @@ Work WorkOf(const Plan& plan, const Step& step) {
   if (const auto* routine = call != nullptr ? std::get_if<Subroutine>(&call->routine) : nullptr) {
     const Plan& callee = plan.subroutines[routine->index];
     for (const Step& inner : callee.main.steps) work.flops += WorkOf(callee, inner).flops;
+    if (routine->rows > 0)
+      work.flops *= static_cast<double>(routine->rows) / static_cast<double>(routine->chunk);
   }
   return work;
 }

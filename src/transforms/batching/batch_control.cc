@@ -95,8 +95,11 @@ Batch BatchWhile(const Primitive& loop, const Batch& in) {
   const auto step = [&](const Arrays& carried) {
     const Arrays state = Part(carried, 1);
     const Ints updated = Range(std::ssize(captured.values), std::ssize(in.values));
-    return in.size == 0 ? carried
-                        : with_test(RunWhere(carried[0], body, with(state), state, updated));
+    if (in.size == 0) return carried;
+    Arrays next = with_test(RunWhere(carried[0], body, with(state), state, updated));
+    // It changes nothing, but shows a back end that an example which is done stays so.
+    next[0] = plax::Select(carried[0], next[0], carried[0]);
+    return next;
   };
   const Arrays start = with_test(in.From(num_captured).AllBatched());
   return {Part(plax::While(any_running, step, start, loop.As<WhileAttrs>().checkpoints), 1),

@@ -23,11 +23,6 @@ Ints OffsetsOf(const Ints& dims, const Ints& strides, int64_t start) {
   return offsets;
 }
 
-Ints RowDims(Ints dims, int64_t rows) {
-  std::ranges::replace(dims, rows, 1);
-  return dims;
-}
-
 Evaluator::Evaluator(const Txpr& txpr, const Shared& shared)
     : txpr_(txpr),
       shared_(shared),
@@ -65,27 +60,25 @@ Nodes Evaluator::Loaded(VarId input, const Ints& offsets) {
   const DType dtype = txpr_.DtypeOf(input);
   Nodes loads;
   for (const int64_t offset : offsets) {
-    loads.push_back(graph_.Intern({.kind = Instruction::kLoad,
-                                   .dtype = dtype,
-                                   .buffer = buffers_[input],
-                                   .value = offset * SizeOf(dtype),
-                                   .stride = SizeOf(dtype)}));
+    loads.push_back(
+        graph_.Intern({.kind = Instruction::kLoad,
+                       .dtype = dtype,
+                       .buffer = buffers_[input],
+                       .value = shared_.layouts[buffers_[input]].OffsetOf(offset) * SizeOf(dtype),
+                       .stride = SizeOf(dtype)}));
   }
   return loads;
 }
 
 const Nodes& Evaluator::Of(VarId var) {
-  if (values_[var].empty()) {
-    values_[var] = Loaded(var, OffsetsOf(DimsOf(var), DenseStrides(txpr_.ShapeOf(var).Dims())));
-  }
+  if (values_[var].empty()) values_[var] = Loaded(var, Range(Product(DimsOf(var))));
   return values_[var];
 }
 
 Nodes Evaluator::View(VarId var, const Ints& dims, const Ints& strides, int64_t start) {
   const Ints offsets = OffsetsOf(dims, strides, start);
   // An input may be large if only slices of it are taken.
-  const bool is_unread = values_[var].empty() && DimsOf(var) == txpr_.ShapeOf(var).Dims();
-  return is_unread ? Loaded(var, offsets) : Pick(Of(var), offsets);
+  return values_[var].empty() ? Loaded(var, offsets) : Pick(values_[var], offsets);
 }
 
 Nodes Evaluator::Transposed(VarId var, const Ints& permutation) {
@@ -123,9 +116,9 @@ std::optional<std::vector<Nodes>> Evaluator::RunFactorization(const Equation& eq
   const bool takes_any_axis =
       equation.op == kTriangularSolve || types[0].shape.Dim(-1) > cost::kMaxScalarSide;
   Packer across_batch = packer_.AlongFirstAxis();
-  const Shared of_one_row = {graph_, takes_any_axis ? packer_ : across_batch, shared_.options, 1,
-                             shared_.max_nodes};
-  return Evaluator(loops, of_one_row).Run(std::move(operands));
+  const Shared shared = {
+      graph_, takes_any_axis ? packer_ : across_batch, shared_.options, {}, shared_.max_nodes};
+  return Evaluator(loops, shared).Run(std::move(operands));
 }
 
 Nodes Evaluator::Compute(const Equation& equation) {

@@ -120,8 +120,7 @@ Nodes Evaluator::Indexed(const Equation& equation) {
   }
   if (equation.op == kGather) {
     const auto& attrs = equation.As<GatherAttrs>();
-    const Ints window = RowDims(attrs.slice_sizes, shared_.rows);
-    return Read(Of(in[0]), IndexedPlaces(equation, attrs.dims, window, dims), dims);
+    return Read(Of(in[0]), IndexedPlaces(equation, attrs.dims, attrs.slice_sizes, dims), dims);
   }
   const auto& attrs = equation.As<ScatterAttrs>();
   const Ints updates = DimsOf(in[2]);

@@ -14,8 +14,13 @@ namespace tenzr::backend::cpu {
 // The offset of each element of a strided view, in row-major order.
 Ints OffsetsOf(const Ints& dims, const Ints& strides, int64_t start = 0);
 
-// The dimensions of one row: with 1 in place of `rows`.
-Ints RowDims(Ints dims, int64_t rows);
+// Where the elements of a block's first row lie in an operand or result.
+struct RowLayout {
+  int64_t OffsetOf(int64_t element) const { return element + element / run * run * (rows - 1); }
+
+  int64_t rows = 1;  // Or 1 if the array has none.
+  int64_t run = 1;   // The elements within its axis of rows.
+};
 
 class Evaluator {
  public:
@@ -24,8 +29,8 @@ class Evaluator {
     Graph& graph;
     Packer& packer;
     const Options& options;
-    int64_t rows;       // An axis of this length counts as one row.
-    int64_t max_nodes;  // Evaluation gives up beyond this.
+    std::span<const RowLayout> layouts;  // Of the buffers.
+    int64_t max_nodes;                   // Evaluation gives up beyond this.
   };
 
   Evaluator(const Txpr& txpr, const Shared& shared);
@@ -50,7 +55,7 @@ class Evaluator {
   using Alternative = std::function<void(const Ints& offsets, const Nodes& conditions)>;
 
   // evaluate.cc
-  Ints DimsOf(VarId var) const { return RowDims(txpr_.ShapeOf(var).Dims(), shared_.rows); }
+  const Ints& DimsOf(VarId var) const { return txpr_.ShapeOf(var).Dims(); }
   Nodes Loaded(VarId input, const Ints& offsets);
   const Nodes& Of(VarId var);
   Nodes View(VarId var, const Ints& dims, const Ints& strides, int64_t start = 0);

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-// The limits of size, and what it takes for each primitive to keep rows apart.
+// The limits of size.
 
 #include "backend/cpu/blocks/fits.h"
 
-#include "backend/cpu/blocks/evaluator.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
 #include "common/precision.h"
@@ -14,10 +13,11 @@ namespace tenzr::backend::cpu {
 namespace {
 
 using enum OpCode;
+using passes::Rows;
 
 class Fit {
  public:
-  Fit(const Txpr& txpr, const Uses& uses, const Equation& equation, int64_t rows,
+  Fit(const Txpr& txpr, const Uses& uses, const Equation& equation, const Rows& rows,
       bool is_unrolled = false)
       : txpr_(txpr),
         uses_(uses),
@@ -30,26 +30,21 @@ class Fit {
     if (equation_.outputs.empty() || (!equation_.programs.empty() && op_ != kWhile)) return false;
     // Taking a part of a large array, or joining many small ones, takes work only for the parts.
     for (const VarId var : equation_.inputs) {
-      if (!Takes(var, op_ == kSlice && rows_ == 1)) return false;
+      if (!Takes(var, op_ == kSlice && !rows_)) return false;
     }
     for (const VarId var : equation_.outputs) {
-      if (!Takes(var, op_ == kConcatenate && rows_ == 1)) return false;
+      if (!Takes(var, op_ == kConcatenate)) return false;
     }
-    return IsLittleWork() && (rows_ == 1 || KeepsRowsApart());
+    return IsLittleWork() && (!rows_ || KeepsRowsApart());
   }
 
  private:
-  const Ints& WholeDims(VarId var) const { return txpr_.ShapeOf(var).Dims(); }
-  Ints Dims(VarId var) const { return RowDims(WholeDims(var), rows_); }
-  int64_t RowAxis(VarId var) const {
-    return Contains(WholeDims(var), rows_) ? IndexOf(WholeDims(var), rows_) : kNone;
-  }
+  Ints Dims(VarId var) const { return rows_.DimsOf(txpr_, var); }
 
   bool Takes(VarId var, bool may_be_large) const {
     const auto& [shape, dtype] = txpr_.TypeOf(var);
     if (IsHalf(dtype) || IsComplex(dtype) || shape.NumElements() == 0) return false;
-    if (rows_ == 1) return may_be_large || cost::IsSmall(shape.Dims());
-    return std::ranges::count(shape.Dims(), rows_) <= 1 && cost::IsSmall(Dims(var));
+    return may_be_large || cost::IsSmall(rows_ ? Dims(var) : shape.Dims());
   }
 
   bool IsConstant(VarId var) const {
@@ -95,15 +90,15 @@ class Fit {
         if (HasPackedWords(equation_)) return false;
         const int64_t terms = Product(Pick(Dims(in[0]), equation_.As<DotAttrs>().lhs_contracting));
         return Product(result) * terms <= cost::kMaxBlockProducts &&
-               (rows_ == 1 || terms <= cost::kMaxRowBlockTerms);
+               (!rows_ || terms <= cost::kMaxRowBlockTerms);
       }
       case kDynamicSlice:
         return HasFewPlaces(result, all_axes, Part(in, 1));
       case kDynamicUpdateSlice:
         return HasFewPlaces(Dims(in[1]), all_axes, Part(in, 2));
       case kGather: {
-        const auto& [dims, sizes] = equation_.As<GatherAttrs>();
-        return HasFewPlaces(RowDims(sizes, rows_), dims.index_map,
+        const IndexingDims& dims = equation_.As<GatherAttrs>().dims;
+        return HasFewPlaces(ScatterWindow(dims, Dims(in[0]), result), dims.index_map,
                             VarIds(dims.index_map.size(), in[1]));
       }
       case kScatter: {
@@ -130,94 +125,61 @@ class Fit {
       return false;
     }
     const Uses uses(body);
+    const Rows rows = rows_.Within(equation_, 1);
     return std::ranges::all_of(body.Equations(), [&](const Equation& inner) {
-      const bool has_rows = std::ranges::any_of(Join(inner.inputs, inner.outputs), [&](VarId var) {
-        return Contains(body.ShapeOf(var).Dims(), rows_);
-      });
-      return inner.op != kWhile && Fit(body, uses, inner, has_rows ? rows_ : 1, true).Holds();
+      const bool has_rows = rows.AreIn(inner.inputs) || rows.AreIn(inner.outputs);
+      return inner.op != kWhile && Fit(body, uses, inner, has_rows ? rows : Rows(), true).Holds();
     });
   }
 
-  // The operands have the rows at most once each. So for the other primitives it is enough that the
-  // results have them.
   bool KeepsRowsApart() const {
     // A loop's counter has no rows, but is seldom used.
     const auto lacks_rows = [&](VarId var) {
-      return RowAxis(var) == kNone && (op_ != kWhile || uses_.CountOf(var) > 0);
+      return rows_.AxisOf(var) == Rows::kAbsent && (op_ != kWhile || uses_.CountOf(var) > 0);
     };
-    if (std::ranges::any_of(equation_.outputs, lacks_rows)) return false;
-    if (op_ == kWhile) return true;
-    const VarIds& in = equation_.inputs;
-    const int64_t axis = RowAxis(equation_.outputs[0]);
-    const auto keeps_axis = [&](VarId var) {
-      return WholeDims(var).empty() || RowAxis(var) == axis;
-    };
-    const bool all_keep_axis = std::ranges::all_of(in, keeps_axis);
-    const auto spans_rows = [&](const IndexingDims& dims, const Ints& window) {
-      const int64_t own = RowAxis(in[0]);
-      if (own == kNone) return RowAxis(in[1]) != kNone;
-      return Contains(dims.operand_batch_dims, own) ||
-             (window[own] == rows_ && !Contains(dims.index_map, own));
-    };
-    switch (op_) {
-      case kConstant:
-        return false;
-      case kIota:
-        return equation_.As<IotaAttrs>().axis != axis;
-      case kReshape:
-        return RowAxis(in[0]) != kNone && Product(Part(WholeDims(in[0]), 0, RowAxis(in[0]))) ==
-                                              Product(Part(Dims(equation_.outputs[0]), 0, axis));
-      case kSlice:
-      case kConcatenate:
-      case kDynamicSlice:
-      case kDynamicUpdateSlice:
-        return all_keep_axis;
-      case kPad: {
-        const auto& [low, high, interior] = equation_.As<PadAttrs>();
-        return all_keep_axis && low[axis] == 0 && high[axis] == 0;
-      }
-      case kReverse:
-        return !Contains(equation_.As<ReverseAttrs>().axes, axis);
-      case kCumulative:
-        return equation_.As<CumulativeAttrs>().axis != axis;
-      case kGather:
-        return spans_rows(equation_.As<GatherAttrs>().dims,
-                          equation_.As<GatherAttrs>().slice_sizes);
-      case kScatter: {
-        const IndexingDims& dims = equation_.As<ScatterAttrs>().dims;
-        return spans_rows(dims, ScatterWindow(dims, txpr_.ShapeOf(in[0]), txpr_.ShapeOf(in[2])));
-      }
-      case kCholesky:
-      case kLu:
-      case kQr:
-      case kTriangularSolve:
-        return RowAxis(in[0]) < std::ssize(WholeDims(in[0])) - 2;
-      default:
-        return true;
-    }
+    return std::ranges::none_of(equation_.outputs, lacks_rows) &&
+           rows_.AreKeptApartBy(txpr_, equation_);
   }
 
   const Txpr& txpr_;
   const Uses& uses_;
   const Equation& equation_;
   OpCode op_;
-  int64_t rows_;
+  Rows rows_;
   bool is_unrolled_;  // Whether it is in a loop that will unroll, whose counter is then a constant.
 };
 
 }  // namespace
 
-bool FitsBlock(const Txpr& txpr, const Uses& uses, const Equation& equation, int64_t rows) {
+bool FitsBlock(const Txpr& txpr, const Uses& uses, const Equation& equation, const Rows& rows) {
   return Fit(txpr, uses, equation, rows).Holds();
 }
 
-int64_t BlockRowsOf(const Txpr& txpr, const Uses& uses, const Equation& equation) {
-  if (FitsBlock(txpr, uses, equation, 1)) return 1;
-  int64_t rows = 0;
+Rows BlockRowsOf(const Txpr& txpr, const Uses& uses, const Equation& equation,
+                 const passes::AxisClasses& classes) {
+  Rows longest;
   for (const VarId var : equation.outputs) {
-    for (const int64_t size : txpr.ShapeOf(var).Dims()) rows = std::max(rows, size);
+    const Ints& dims = txpr.ShapeOf(var).Dims();
+    for (int64_t axis = 0; axis < std::ssize(dims); ++axis) {
+      if (dims[axis] > longest.count) longest = {&classes, classes.Of(var, axis), dims[axis]};
+    }
   }
-  return rows >= cost::kMinBlockRows && FitsBlock(txpr, uses, equation, rows) ? rows : 0;
+  const bool fits = longest.count >= cost::kMinBlockRows && !FitsBlock(txpr, uses, equation) &&
+                    FitsBlock(txpr, uses, equation, longest);
+  return fits ? longest : Rows();
+}
+
+bool FactorizationFitsBlock(const Txpr& txpr, const Equation& equation) {
+  const size_t position = &equation - txpr.Equations().data();
+  const Txpr alone = passes::Extract(txpr, {position}, equation.outputs, {}, 1).program;
+  const Uses uses(alone);
+  const passes::AxisClasses classes(alone);
+  if (FitsBlock(alone, uses, alone.Equations()[0])) return true;
+  const Rows rows = BlockRowsOf(alone, uses, alone.Equations()[0], classes);
+  // Other equations may put two axes of one length into one class.
+  return rows && std::ranges::all_of(alone.Variables(), [&](const ArrayType& type) {
+           return std::ranges::count(type.shape.Dims(), rows.count) == 1;
+         });
 }
 
 int64_t AllowanceOf(const Uses& uses, const Equation& equation) {

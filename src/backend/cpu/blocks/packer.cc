@@ -155,7 +155,8 @@ void Packer::Store(int32_t buffer, const Nodes& elements, const Ints& offsets) {
   const DType dtype = graph_[elements[0]].dtype;
   for (int64_t at = 0; at < std::ssize(elements);) {
     // The longest tuple that is at hand, or else cheaper to pack than to store in parts.
-    const int64_t longest = std::min(width_, std::ssize(elements) - at);
+    int64_t longest = std::min(width_, std::ssize(elements) - at);
+    while (offsets[at + longest - 1] >= offsets[at] + longest) --longest;
     int64_t size = 1;
     for (int64_t tried = longest; tried > 1; --tried) {
       const Tuple tuple = TupleAt(elements, {at, 1, tried});

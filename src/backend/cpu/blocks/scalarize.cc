@@ -2,7 +2,8 @@
 // Vectors pay along some axes and not along others, and what the zeros will remove is hard to
 // foresee. But evaluation is cheap beside code generation. So the program is evaluated a few times,
 // with vectors along the axes of at least some length, and the cheapest code wins. Strict code is
-// tried with its zeros folded, under a guard, and keeps that if it gains enough.
+// tried with its zeros folded, under a guard, and keeps that if it gains enough. A block with rows
+// is likewise tried both ways: with vectors across the rows, and one row at a time.
 
 #include "backend/cpu/blocks/scalarize.h"
 
@@ -52,78 +53,85 @@ struct Attempt {
   double time;
 };
 
-std::optional<Attempt> Try(const Txpr& txpr, int64_t rows, int64_t min_length, bool may_assume,
-                           int64_t max_instructions, const Options& options) {
-  Graph graph(options.math, may_assume);
-  const int64_t lanes =
-      rows > 1 ? 1 : std::min<int64_t>(WidthOf(txpr, options.target), kMaxBlockLanes);
-  Packer packer(graph, lanes, min_length);
-  const Evaluator::Shared shared = {graph, packer, options, rows,
-                                    cost::kNodesPerInstruction * max_instructions};
-  const size_t num_inputs = txpr.InBinders().size(),
-               num_buffers = num_inputs + txpr.OutBinders().size();
-  const auto results = Evaluator(txpr, shared).Run(std::vector<Nodes>(num_inputs));
-  if (!results || graph.assumptions().have_failed) return std::nullopt;
-  for (size_t i = 0; i < results->size(); ++i) {
-    const Ints& dims = txpr.ShapeOf(txpr.OutBinders()[i]).Dims();
-    packer.Store(static_cast<int32_t>(num_inputs + i), (*results)[i],
-                 OffsetsOf(RowDims(dims, rows), DenseStrides(dims)));
+struct Scalarizer {
+  std::optional<Attempt> Try(int64_t min_length, bool may_assume, int64_t limit) const {
+    Graph graph(options.math, may_assume);
+    const int64_t lanes =
+        is_across_rows ? 1 : std::min<int64_t>(WidthOf(txpr, options.target), kMaxBlockLanes);
+    Packer packer(graph, lanes, min_length);
+    const Evaluator::Shared shared = {graph, packer, options, layouts,
+                                      cost::kNodesPerInstruction * limit};
+    const size_t num_inputs = txpr.InBinders().size(), num_buffers = layouts.size();
+    const auto results = Evaluator(txpr, shared).Run(std::vector<Nodes>(num_inputs));
+    if (!results || graph.assumptions().have_failed) return std::nullopt;
+    for (size_t i = num_inputs; i < num_buffers; ++i) {
+      const Nodes& elements = (*results)[i - num_inputs];
+      Ints offsets = Range(std::ssize(elements));
+      for (int64_t& offset : offsets) offset = layouts[i].OffsetOf(offset);
+      packer.Store(static_cast<int32_t>(i), elements, offsets);
+    }
+    const bool has_guard = !graph.assumptions().of_either_sign.empty();
+    if (has_guard) AddGuard(graph, static_cast<int32_t>(num_buffers), lanes);
+    Piece piece = {WithoutDeadCode(graph.code()),
+                   std::vector<int32_t>(num_buffers + (has_guard ? 1 : 0))};
+    if (std::ssize(piece.code) > limit) return std::nullopt;
+    std::iota(piece.buffers.begin(), piece.buffers.end(), 0);
+    if (options.target.is_source)
+      piece.scopes = std::make_shared<std::vector<ScopePath>>(graph.scopes());
+    const double time = cost::OfCode(piece.code);
+    return Attempt{std::move(piece), min_length, has_guard, time};
   }
-  const bool has_guard = !graph.assumptions().of_either_sign.empty();
-  if (has_guard) AddGuard(graph, static_cast<int32_t>(num_buffers), lanes);
-  Piece piece = {WithoutDeadCode(graph.code()),
-                 std::vector<int32_t>(num_buffers + (has_guard ? 1 : 0))};
-  if (std::ssize(piece.code) > max_instructions) return std::nullopt;
-  std::iota(piece.buffers.begin(), piece.buffers.end(), 0);
-  if (options.target.is_source)
-    piece.scopes = std::make_shared<std::vector<ScopePath>>(graph.scopes());
-  const double time = cost::OfCode(piece.code);
-  return Attempt{std::move(piece), min_length, has_guard, time};
-}
 
-std::optional<Attempt> Cheapest(const Txpr& txpr, int64_t rows, bool may_assume,
-                                int64_t max_instructions, const Options& options) {
-  std::optional<Attempt> best;
-  for (const int64_t length :
-       rows > 1 || options.target.is_source ? Ints{kAllScalar} : LengthsToTry(txpr)) {
-    std::optional<Attempt> attempt = Try(txpr, rows, length, may_assume, max_instructions, options);
-    if (attempt && (!best || attempt->time <= best->time)) best = std::move(attempt);
+  std::optional<Attempt> Cheapest(bool may_assume) const {
+    std::optional<Attempt> best;
+    for (const int64_t length :
+         is_across_rows || options.target.is_source ? Ints{kAllScalar} : LengthsToTry(txpr)) {
+      std::optional<Attempt> attempt = Try(length, may_assume, max_instructions);
+      if (attempt && (!best || attempt->time <= best->time)) best = std::move(attempt);
+    }
+    return best;
   }
-  return best;
-}
 
-Ints RowBytesOf(const Txpr& txpr, int64_t rows) {
-  Ints bytes;
-  for (const ArrayType& type : Join(txpr.InputTypes(), txpr.OutputTypes())) {
-    const Ints& dims = type.shape.Dims();
-    const bool has_rows = rows > 1 && Contains(dims, rows);
-    bytes.push_back(has_rows ? DenseStrides(dims)[IndexOf(dims, rows)] * SizeOf(type.dtype) : 0);
+  std::optional<Block> Run() const {
+    const bool is_strict = options.math == Math::kStrict;
+    std::optional<Attempt> best = Cheapest(is_strict), exact;
+    if (best && best->has_guard)
+      exact = Try(best->min_length, false, cost::kFallbackAllowance * max_instructions);
+    if (is_strict && (!best || (best->has_guard &&
+                                !(exact && cost::IsWorthGuarding(best->time, exact->time))))) {
+      best = Cheapest(false);
+      exact.reset();
+    }
+    if (!best) return std::nullopt;
+    Block block = {.num_operands = txpr.InBinders().size()};
+    const Types types = Join(txpr.InputTypes(), txpr.OutputTypes());
+    for (size_t i = 0; i < types.size(); ++i) {
+      block.rows = std::max(block.rows, layouts[i].rows);
+      block.row_bytes.push_back(layouts[i].rows > 1 ? layouts[i].run * SizeOf(types[i].dtype) : 0);
+    }
+    if (is_across_rows) block.lanes = std::min(block.rows, WidthOf(txpr, options.target));
+    block.pieces.push_back(std::move(best->piece));
+    if (exact) block.fallback.push_back(std::move(exact->piece));
+    return block;
   }
-  return bytes;
-}
+
+  const Txpr& txpr;
+  std::span<const RowLayout> layouts;
+  int64_t max_instructions;
+  const Options& options;
+  bool is_across_rows;
+};
 
 }  // namespace
 
-std::optional<Block> Scalarize(const Txpr& txpr, int64_t rows, int64_t max_instructions,
-                               const Options& options) {
-  const bool is_strict = options.math == Math::kStrict;
-  std::optional<Attempt> best = Cheapest(txpr, rows, is_strict, max_instructions, options), exact;
-  if (best && best->has_guard)
-    exact = Try(txpr, rows, best->min_length, false, cost::kFallbackAllowance * max_instructions,
-                options);
-  if (is_strict &&
-      (!best || (best->has_guard && !(exact && cost::IsWorthGuarding(best->time, exact->time))))) {
-    best = Cheapest(txpr, rows, false, max_instructions, options);
-    exact.reset();
-  }
-  if (!best) return std::nullopt;
-  Block block = {.num_operands = txpr.InBinders().size(),
-                 .rows = rows,
-                 .lanes = rows > 1 ? WidthOf(txpr, options.target) : 1,
-                 .row_bytes = RowBytesOf(txpr, rows)};
-  block.pieces.push_back(std::move(best->piece));
-  if (exact) block.fallback.push_back(std::move(exact->piece));
-  return block;
+std::optional<Block> Scalarize(const Txpr& txpr, std::span<const RowLayout> layouts,
+                               int64_t max_instructions, const Options& options) {
+  const bool has_rows = std::ranges::any_of(layouts, [](RowLayout one) { return one.rows > 1; });
+  std::optional<Block> block = Scalarizer{txpr, layouts, max_instructions, options, has_rows}.Run();
+  if (!block || !cost::MayGainByExample(*block)) return block;
+  std::optional<Block> by_example =
+      Scalarizer{txpr, layouts, max_instructions, options, false}.Run();
+  return by_example && cost::OfBlock(*by_example) < cost::OfBlock(*block) ? by_example : block;
 }
 
 }  // namespace tenzr::backend::cpu

@@ -19,8 +19,8 @@ class KeyWriter {
  public:
   // Structured bindings, so that a new field does not compile until it is added here.
   void Add(const Options& options) {
-    const auto& [target, math, precision, donated, real_time, is_subroutine, general, blocks,
-                 profiles, verifies] = options;
+    const auto& [target, math, precision, donated, real_time, is_subroutine, is_chunk, general,
+                 blocks, profiles, verifies] = options;
     const auto& [triple, cpu, features, vector_bytes, vector_registers, has_fma, has_masks,
                  converts_float16, has_doubles, is_microcontroller, second_cache_bytes,
                  last_cache_bytes, threads, is_standalone, is_source, tile_rows, emulated] = target;
@@ -43,6 +43,7 @@ class KeyWriter {
                  static_cast<int64_t>(precision),
                  real_time,
                  is_subroutine,
+                 is_chunk,
                  static_cast<int64_t>(general),
                  static_cast<int64_t>(blocks)});
     AddList(donated);

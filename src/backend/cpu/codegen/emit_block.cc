@@ -84,7 +84,7 @@ class CodeEmitter {
     if (!IsContiguous(load)) {
       Vals lanes;
       for (int64_t lane = 0; lane < load.lanes; ++lane) lanes.push_back(read(kScalar, lane));
-      return ir_.FromLanes(lanes);
+      return Resized(ir_.FromLanes(lanes), WidthOf(load));
     }
     const Val mask = MaskOf(load);
     if (mask == nullptr) return Resized(read(load.lanes, 0), WidthOf(load));

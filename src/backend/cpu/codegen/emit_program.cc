@@ -36,6 +36,41 @@ std::string ScopesOf(const Step& step) {
   return text;
 }
 
+BufferIds SlotsToFill(const Plan& callee) {
+  return Join(InputsOf(callee), ConstantsOf(callee), callee.main.results);
+}
+
+// Takes a list of the addresses of `given` and of the scratch memory, and a range of tasks. The
+// callee cannot fail, and so needs no context.
+Val ChunksFunction(const Emitters& code, const Subroutine& routine, const BufferIds& given) {
+  const Plan& callee = code.plan.subroutines[routine.index];
+  const BufferIds parameters = SlotsToFill(callee);
+  Ir ir(code.module, "chunks", 1, 2);
+  const auto moved = [&](int64_t position, Val count, int64_t bytes) {
+    return ir.Address(ListedAddress(ir, position), ir.IntType(8),
+                      ir.WithInt(LLVMMul, count, bytes));
+  };
+  const int64_t chunks = (routine.rows - 1) / routine.chunk + 1;
+  ForEachTask(ir, chunks, routine.tasks, [&](Val task, Val first, Val last) {
+    const Val work = moved(std::ssize(given), task, routine.work_bytes);
+    ir.For(first, last, 1, [&](Val chunk) {
+      const Val row = ir.Intrinsic("llvm.smin", {ir.WithInt(LLVMMul, chunk, routine.chunk),
+                                                 ir.Index(routine.rows - routine.chunk)});
+      Vals addresses;
+      for (int64_t i = 0; i < std::ssize(given); ++i) {
+        const int64_t bytes = callee.buffers[parameters[i]].bytes();
+        const bool has_rows = bytes != code.plan.buffers[given[i]].bytes();
+        addresses.push_back(moved(i, row, has_rows ? bytes / routine.chunk : 0));
+      }
+      FillSlots(ir, callee, work, parameters, addresses);
+      ir.Call(code.subroutines[routine.index],
+              {SlotsIn(ir, callee, work), work, LLVMConstNull(ir.PointerType())}, ir.IntType(32));
+    });
+  });
+  ir.Return();
+  return ir.function();
+}
+
 // Writes a function of the type EntryFunction.
 class ProgramEmitter {
  public:
@@ -246,17 +281,22 @@ class ProgramEmitter {
     }
   }
 
-  void CallSubroutine(const LibraryCall& call, int64_t index) {
-    const Plan& callee = plan_.subroutines[index];
+  void CallSubroutine(const LibraryCall& call, const Subroutine& routine) {
+    const Plan& callee = plan_.subroutines[routine.index];
+    const Val entry = code_.subroutines[routine.index];
+    const BufferIds given = Join(call.operands, call.results);
+    if (routine.rows > 0) {
+      return RunTasks(ChunksFunction(code_, routine, given), Join(given, BufferIds{call.scratch}),
+                      routine.tasks);
+    }
     const Val arena = AddressOf(call.scratch);
-    FillSlots(ir_, callee, arena, Join(InputsOf(callee), ConstantsOf(callee), callee.main.results),
-              AddressesOf(Join(call.operands, call.results)));
-    CallEntry(code_.subroutines[index], SlotsIn(ir_, callee, arena), arena);
+    FillSlots(ir_, callee, arena, SlotsToFill(callee), AddressesOf(given));
+    CallEntry(entry, SlotsIn(ir_, callee, arena), arena);
   }
 
   void Emit(const LibraryCall& call) {
     if (const auto* callee = std::get_if<Subroutine>(&call.routine))
-      return CallSubroutine(call, callee->index);
+      return CallSubroutine(call, *callee);
     if (const auto* sort = std::get_if<SortRows>(&call.routine))
       return RunTasks(SortFunction(code_.module, *sort, Sizes::kConstant),
                       {call.operands[0], call.results[0], call.scratch}, sort->tasks);

@@ -8,6 +8,18 @@ namespace tenzr::backend::cpu::cost {
 
 using enum OpCode;
 
+namespace {
+
+// The loads and stores that go lane by lane, if the lanes are rows.
+int64_t NumGathers(const Block& block) {
+  return std::ranges::count_if(block.pieces[0].code, [&](const Instruction& access) {
+    return access.buffer != kNone && access.buffer < std::ssize(block.row_bytes) &&
+           block.row_bytes[access.buffer] > SizeOf(access.dtype);
+  });
+}
+
+}  // namespace
+
 bool IsSmall(const Ints& dims) {
   const auto longer = [&](int64_t limit) {
     return std::ranges::count_if(dims, [&](int64_t length) { return length > limit; });
@@ -33,28 +45,63 @@ int64_t AllowanceOf(OpCode op, size_t operands) {
   return std::max(kOfEquation, kOfOperand * static_cast<int64_t>(operands));
 }
 
-void ClusterSummary::Add(OpCode op, const Ints& dims) {
+void ClusterSummary::Add(OpCode op, const Ints& dims, int64_t row_axis) {
   has_factorization = has_factorization || HasTrait(op, kFactorization);
-  const int64_t elements = Product(dims);
-  if (elements > rows) (dims.back() < kMinVectorAxis ? in_short_axes : in_long_axes) += elements;
   if (!IsMovement(op)) weight += op == kDotGeneral || op == kWhile ? kMinBlockWeight : 1;
+  if (row_axis < 0 || Product(dims) == rows || op == kConcatenate) return;
+  const bool is_last = row_axis + 1 == std::ssize(dims);
+  if (IsElementwise(op)) has_rows_last = has_rows_last && is_last;
+  (dims.end()[is_last ? -2 : -1] < kMinVectorAxis ? in_short_axes : in_long_axes) += Product(dims);
+}
+
+bool ClusterSummary::WantsRowsLast() const {
+  return rows >= kMinRowsLast && rows <= kMaxChunkRows && weight >= kMinRowBlockWeight &&
+         in_short_axes > in_long_axes;
 }
 
 bool ClusterSummary::IsWorthTrying() const {
   if (has_factorization) return true;
   if (rows == 1)
     return weight >= (is_beside_large_work ? kMinBlockWeightBesideLargeWork : kMinBlockWeight);
-  return weight >= kMinRowBlockWeight && in_short_axes > in_long_axes;
+  // Arithmetic on one number for each row fuses into a loop, unless there is too much of it.
+  if (in_short_axes + in_long_axes == 0) return weight > kMaxLoopExprs && rows > kMaxSmallAxis;
+  return weight >= (has_rows_last ? kMinBlockWeight : kMinRowBlockWeight) &&
+         in_short_axes > in_long_axes;
 }
 
 bool ClusterSummary::IsWorthKeeping(const Block& block) const {
-  if (rows == 1 || has_factorization) return true;
-  const Code& code = block.pieces[0].code;
-  const int64_t strided = std::ranges::count_if(code, [&](const Instruction& access) {
-    return access.buffer != kNone && access.buffer < std::ssize(block.row_bytes) &&
-           block.row_bytes[access.buffer] > SizeOf(access.dtype);
-  });
-  return std::ssize(code) >= kMinInstructionsPerGather * strided;
+  if (block.lanes == 1 || has_factorization) return true;
+  return std::ssize(block.pieces[0].code) >= kMinInstructionsPerGather * NumGathers(block);
+}
+
+void ChunkSummary::Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, double times) {
+  const auto& [shape, dtype] = txpr.TypeOf(equation.outputs[0]);
+  // An update takes work only for its window.
+  const bool is_update = equation.op == kDynamicUpdateSlice || equation.op == kScatter;
+  const Shape& computed =
+      is_update ? txpr.ShapeOf(equation.inputs[equation.op == kScatter ? 2 : 1]) : shape;
+  if (!is_update) axes.Add(equation.op, shape.Dims(), row_axis);
+  work += times * static_cast<double>(computed.NumElements());
+  runs += times;
+  if (IsInexact(dtype)) widest = std::max(widest, SizeOf(dtype));
+}
+
+int64_t ChunkSummary::ChunkRows(const Target& target) const {
+  // An array of so many elements repays the start of its loop, and hundreds fit the first caches.
+  constexpr double kGoodElements = 512;
+  // Fewer passes over the batch gain nothing from the cache.
+  constexpr double kMinRuns = 64;
+  if (runs < kMinRuns || work < kLargeWork / 4) return axes.rows;
+  const double per_row = work / runs / static_cast<double>(axes.rows);
+  // Larger examples fill vectors and threads by themselves.
+  if (axes.in_long_axes > axes.in_short_axes && per_row > kMaxSmallAxis) return axes.rows;
+  const int64_t least = std::max(target.vector_bytes / widest, kMinChunkRows);
+  int64_t rows = kMaxChunkRows;
+  while (rows > least && (static_cast<double>(rows) * per_row > kGoodElements ||
+                          TasksForChunks(axes.rows, rows, target) < target.threads)) {
+    rows /= 2;
+  }
+  return rows;
 }
 
 int64_t NumSources(const Code& code, std::span<const Node> scalars) {
@@ -96,6 +143,18 @@ double OfCode(const Code& code) {
                                           : OfOp(instruction.op, instruction.dtype));
   }
   return time;
+}
+
+double OfBlock(const Block& block) {
+  const int64_t passes = (block.rows - 1) / block.lanes + 1;
+  const int64_t gathering = block.lanes > 1 ? 2 * block.lanes * NumGathers(block) : 0;
+  return static_cast<double>(passes) *
+         (OfCode(block.pieces[0].code) + static_cast<double>(gathering));
+}
+
+bool MayGainByExample(const Block& block) {
+  const double arithmetic = OfCode(block.pieces[0].code) * static_cast<double>(block.rows);
+  return block.lanes > 1 && OfBlock(block) * kMinRowsLast > arithmetic;
 }
 
 int64_t LatencyOf(const Instruction& instruction) {

@@ -87,8 +87,12 @@ inline constexpr int64_t kMaxSelectedElements = 8;  // In all the places of a si
 constexpr bool IsUnrolledLoop(int64_t steps, int64_t equations) {
   return steps <= 8 && steps * equations <= 8192;
 }
-// Fewer rows fit a plain block, and could be taken for the side of a matrix.
+// A program is mapped over an axis that so much of its work has.
+constexpr bool IsMost(double part, double whole) { return part >= 0.8 * whole; }
+// Any other axis must have this length to become a block's rows.
 inline constexpr int64_t kMinBlockRows = kMaxUnrolledSide + 1;
+// With fewer rows, arrays keep each example's elements together.
+inline constexpr int64_t kMinRowsLast = 4;
 // A longer product does better with its vectors along the sum than across the rows.
 inline constexpr int64_t kMaxRowBlockTerms = 32;
 
@@ -113,24 +117,56 @@ inline constexpr int64_t kMinInstructionsPerGather = 4;
 // Loops can vectorise along a last axis this long, and need gather nothing.
 inline constexpr int64_t kMinVectorAxis = 16;
 struct ClusterSummary {
-  void Add(OpCode op, const Ints& dims);
+  // Takes an equation's result, and its axis of rows if that is not negative.
+  void Add(OpCode op, const Ints& dims, int64_t row_axis);
+  bool WantsRowsLast() const;
   bool IsWorthTrying() const;
   bool IsWorthKeeping(const Block& block) const;
 
-  int64_t rows;
-  bool is_beside_large_work;
+  int64_t rows = 1;
+  bool is_beside_large_work = false;
   int64_t weight = 0;  // About the number of equations that do arithmetic.
   bool has_factorization = false;
-  // The elements of its results that have more than rows, by whether their last axis fills a
-  // vector.
+  bool has_rows_last = true;
+  // The elements of its results that have more than rows, by whether the last of their other axes
+  // fills a vector.
   int64_t in_short_axes = 0, in_long_axes = 0;
 };
+
+// Chunks of a batch.
+
+// With more rows last, the elements of one row lie too far apart for the cache.
+inline constexpr int64_t kMinChunkRows = 8, kMaxChunkRows = 256;
+inline constexpr int64_t kAssumedSteps = 16;  // Of a loop that is not counted.
+// Loops across a chunk's rows beat LAPACK on each of its matrices up to this size.
+constexpr bool IsChunkedFactorization(int64_t rows, int64_t columns) {
+  return rows * columns <= 1024;
+}
+struct ChunkSummary {
+  // Takes an equation that does arithmetic on rows, and how often it runs.
+  void Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, double times);
+  // The rows of a chunk, or all of them if chunks would not pay.
+  int64_t ChunkRows(const Target& target) const;
+
+  ClusterSummary axes;
+  double work = 0, runs = 0;  // The elements that it computes, and in so many runs of equations.
+  int64_t widest = 4;         // The bytes of an element.
+};
+// The last chunk ends at the last row. Any rows that it repeats must be those of its own task.
+constexpr int64_t TasksForChunks(int64_t rows, int64_t chunk, const Target& target) {
+  return std::clamp<int64_t>(rows % chunk == 0 ? rows / chunk : (rows / chunk + 1) / 2, 1,
+                             target.threads);
+}
 
 // Vectors are tried along the axes of at least each of these lengths, and along the longest alone.
 inline constexpr int64_t kVectorAxisLengths[] = {3, 4, 5};
 // How many scalars and vectors these lanes of a pack come from, apart from constants.
 int64_t NumSources(const Code& code, std::span<const Node> scalars);
 double OfCode(const Code& code);
+// Of all its rows, before it is scheduled.
+double OfBlock(const Block& block);
+// Whether vectors across its rows are so short, or so dear to gather, that another way might win.
+bool MayGainByExample(const Block& block);
 int64_t LatencyOf(const Instruction& instruction);
 // From this many lanes, a function is quicker on a vector than on each scalar.
 constexpr int64_t MinCostlyLanes(OpCode op) { return op == OpCode::kSin ? 2 : 3; }
@@ -156,11 +192,16 @@ struct ProductSide {
   bool is_load;                            // Rather than a formula.
   bool runs_along_terms, runs_along_size;  // Whether whole vectors can be loaded that way.
   bool is_last_in_result;
+  bool runs_along_batch;
 };
 double OfProductAcross(const ProductSide& rows, const ProductSide& columns, int64_t terms,
                        int64_t lanes);
 double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_t terms,
                       int64_t lanes);
+// Whether vectors across a batch, which is last in an operand or in the result, beat the best of
+// those ways. That takes `time` for each matrix.
+bool MultipliesAcrossBatch(const ProductSide& left, const ProductSide& right, int64_t terms,
+                           int64_t batch, bool is_last_in_result, double time, int64_t lanes);
 // With so few rows a factor is read where it lies, and widened in registers if it is narrow.
 inline constexpr int64_t kMaxUnpackedRows = 8;
 // With vectors along its terms, few rows share the work of scaling a quantised weight.

@@ -60,6 +60,23 @@ double OfProductAcross(const ProductSide& rows, const ProductSide& columns, int6
   return time + (columns.is_last_in_result ? 0 : count * vectors * kTransposingCopy);
 }
 
+bool MultipliesAcrossBatch(const ProductSide& left, const ProductSide& right, int64_t terms,
+                           int64_t batch, bool is_last_in_result, double time, int64_t lanes) {
+  // Both factors are whole vectors. And a batch is too short for a transposition in blocks.
+  constexpr double kTwoVectorsPenalty = 1.6, kMoveOfElement = 1.5;
+  const auto elements = [&](int64_t a, int64_t b) {
+    return static_cast<double>(a) * static_cast<double>(b) * static_cast<double>(batch);
+  };
+  double apart = time * static_cast<double>(batch);
+  double across = elements(left.size, right.size) / static_cast<double>(batch) *
+                  static_cast<double>(terms) * VectorsOf(batch, lanes) * kMultiplyAdd *
+                  kTwoVectorsPenalty;
+  (left.runs_along_batch ? apart : across) += kMoveOfElement * elements(left.size, terms);
+  (right.runs_along_batch ? apart : across) += kMoveOfElement * elements(right.size, terms);
+  (is_last_in_result ? apart : across) += 2 * kMoveOfElement * elements(left.size, right.size);
+  return (left.runs_along_batch || right.runs_along_batch || is_last_in_result) && across < apart;
+}
+
 double OfProductAlong(const ProductSide& rows, const ProductSide& matrix, int64_t terms,
                       int64_t lanes) {
   if (!matrix.runs_along_terms || rows.size > kMaxUnpackedRows || rows.size > matrix.size)

@@ -75,7 +75,7 @@ struct Piece {
 };
 
 // It runs its pieces in turn. If it has several rows, it does so for `lanes` of them at a time, and
-// divides them among `tasks` threads.
+// divides them among `tasks` threads. With one lane, its vectors lie within a row.
 struct Block {
   std::vector<Piece> pieces;
   // If the pieces assume something of their values, they store at the start of the scratch memory

@@ -80,8 +80,11 @@ std::string RoutineText(const Routine& routine) {
   if (const auto* sort = std::get_if<SortRows>(&routine)) {
     return Format("{} first={} of {} tasks={}", symbol, sort->count, sort->length, sort->tasks);
   }
-  if (const auto* callee = std::get_if<Subroutine>(&routine))
-    return Format("{} {}", symbol, callee->index);
+  if (const auto* callee = std::get_if<Subroutine>(&routine)) {
+    if (callee->rows == 0) return Format("{} {}", symbol, callee->index);
+    return Format("{} {} rows={} chunk={} tasks={}", symbol, callee->index, callee->rows,
+                  callee->chunk, callee->tasks);
+  }
   const auto* factorize = std::get_if<Factorize>(&routine);
   return factorize != nullptr ? Format("{} {}", symbol, InfoOf(factorize->op).name) : symbol;
 }
@@ -138,8 +141,9 @@ std::string StepText(const Step& step) {
                   reads, call->scratch == kNone ? "" : Format(" scratch=b{}", call->scratch));
   }
   if (const auto* block = step.If<Block>()) {
-    const std::string rows =
-        block->rows > 1 ? Format(" rows={} tasks={}", block->rows, block->tasks) : "";
+    const std::string rows = block->rows > 1 ? Format(" rows={} lanes={} tasks={}", block->rows,
+                                                      block->lanes, block->tasks)
+                                             : "";
     return Format("{} = block({}){}\n{}", writes, reads, rows, Indented(BlockText(*block)));
   }
   std::string body;

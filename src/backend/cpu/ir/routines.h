@@ -61,8 +61,11 @@ struct Subroutine {
   int64_t work_bytes;
   int64_t tasks;
   int64_t allocates;
+  // If not 0, the plan is for a `chunk` of so many `rows`. They are the first axis of the results,
+  // and of the inputs that are larger than the plan's. Each task then has a work area.
+  int64_t rows = 0, chunk = 0;
 
-  int64_t ScratchBytes() const { return work_bytes; }
+  int64_t ScratchBytes() const { return rows > 0 ? work_bytes * tasks : work_bytes; }
 };
 
 using Routine = std::variant<SortRows, RangeCheck, Factorize, HostOpCall, Subroutine>;

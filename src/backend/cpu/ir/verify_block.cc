@@ -47,7 +47,8 @@ void CheckAccess(const Plan& plan, const Block& block, size_t position, const In
   const BufferId id = block.buffers.at(position);
   const int64_t size = SizeOf(access.dtype);
   const int64_t row_bytes = is_scratch ? 0 : block.row_bytes[position];
-  const int64_t reach = row_bytes > 0 ? (block.rows - 1) * row_bytes : (access.lanes - 1) * size;
+  const int64_t reach = (block.rows - 1) * row_bytes +
+                        (row_bytes > 0 && block.lanes > 1 ? 0 : (access.lanes - 1) * size);
   Require(access.value >= 0 && access.value + reach + size <=
                                    (is_scratch ? block.scratch_bytes : plan.buffers[id].bytes()),
           "a block reaches outside b{}", id);

@@ -149,7 +149,8 @@ class ElementVerifier {
       for (const Instruction& access : piece.code) {
         if (access.buffer == kNone) continue;
         const size_t position = piece.buffers[access.buffer];
-        const bool lanes_are_rows = position < scratch && block.row_bytes[position] > 0;
+        const bool lanes_are_rows =
+            block.lanes > 1 && position < scratch && block.row_bytes[position] > 0;
         for (int64_t lane = 0; lane < (lanes_are_rows ? 1 : access.lanes); ++lane) {
           const int64_t begin = access.value + lane * access.stride;
           const int64_t end = begin + SizeOf(access.dtype);

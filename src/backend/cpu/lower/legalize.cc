@@ -85,13 +85,13 @@ class Legality {
   // A small one stays for OutlineBlocks, which unrolls the same expansion.
   Expansion* ForFactorization() const {
     if (!HasEmptyOperand()) {
-      if (BlockRowsOf(txpr_, site_.uses, equation_) > 0) return nullptr;
+      if (FactorizationFitsBlock(txpr_, equation_)) return nullptr;
       if (txpr_.ShapeOf(equation_.inputs[0]).Rank() > 3)
         return expand::FactorizationWithOneBatchAxis;
       const bool is_short =
           op_ == kTriangularSolve && cost::IsShortSolve(txpr_.ShapeOf(equation_.inputs[0]).Dim(-1),
                                                         ResultType().shape.NumElements());
-      if (!options_.real_time && !is_short) return nullptr;
+      if (!options_.real_time && !options_.is_chunk && !is_short) return nullptr;
     }
     return options_.FactorizesInDouble() ? expand::FactorizationInDouble : expand::Factorization;
   }

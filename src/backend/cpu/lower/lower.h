@@ -16,7 +16,7 @@ Txpr Legalize(const Txpr& txpr, const Options& options);
 // as blocks they would run no faster, and take seconds to compile.
 Txpr ExpandFourierTransforms(const Txpr& txpr, const Options& options);
 
-using Planner = std::function<Plan(const Txpr& subroutine)>;
+using Planner = std::function<Plan(const Txpr& subroutine, bool is_chunk)>;
 
 // Takes a legal program, and the blocks that it names. Gives a kernel of one nest to
 // each array that is worth storing; everything else is computed where it is used.

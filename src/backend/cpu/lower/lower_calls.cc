@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The equations that become one library call or block, on dense buffers.
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/lower/lowering.h"
 #include "common/lists.h"
 
@@ -24,10 +25,18 @@ void Lowering::LowerSubroutine(const Equation& call) {
   const auto [entry, is_new] = shared_.subroutines.try_emplace(&*call.programs[0]);
   auto& [routine, constants] = entry->second;
   if (is_new) {
-    const Plan& callee = plan_.subroutines.emplace_back(shared_.planner(*call.programs[0]));
+    const Txpr& program = *call.programs[0];
+    const bool has_chunks = txpr_.TypesOf(call.outputs) != program.OutputTypes();
+    const Plan& callee = plan_.subroutines.emplace_back(shared_.planner(program, has_chunks));
     const TeamNeeds needs = TeamNeedsOf(callee);
     routine = {std::ssize(plan_.subroutines) - 1, callee.WorkBytes(), needs.tasks,
                needs.allocates ? 1 : 0};
+    if (has_chunks) {
+      routine.rows = DimsOf(call.outputs[0])[0];
+      routine.chunk = program.OutputTypes()[0].shape.Dim(0);
+      routine.tasks = cost::TasksForChunks(routine.rows, routine.chunk, plan_.target);
+      routine.work_bytes = cost::TaskStride(routine.work_bytes, DType::kUInt8, routine.tasks);
+    }
     for (const BufferId id : ConstantsOf(callee))
       constants.push_back(AddConstant(callee.buffers[id].constant));
   }

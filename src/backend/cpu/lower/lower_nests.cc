@@ -33,14 +33,19 @@ void Lowering::LowerNest(const Equation& equation) {
 
 Nest Lowering::Accumulation(
     VarId result, Combiner combiner, const Ints& reduced, bool reduced_first,
-    const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term) {
+    const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term,
+    bool may_reorder) {
   const Ints& kept = DimsOf(result);
   const int64_t start = reduced_first ? 0 : std::ssize(kept);
   const Ints inner = Range(start, start + std::ssize(reduced));
   Formulas f = Loops(reduced_first ? Join(reduced, kept) : Join(kept, reduced), inner);
   const ExprIds index = Pick(f.position(), OtherAxes(std::ssize(f.position()), inner));
   const Store::Mode mode = f.nest().inner != 0 ? Store::kReduce : Store::kPlain;
-  f.nest().stores = {{Define(result, NewBuffer(result)), f.Offset(index, kept),
+  const std::vector<Destination> destinations = DestinationsOf(result);
+  const Destination& destination = may_reorder ? destinations.back() : destinations[0];
+  const Ints& strides = destination.strides;
+  f.nest().stores = {{Claim(destination),
+                      f.exprs().Sum(index, Part(strides, 0, kept.size()), strides.back()),
                       term(f, index, Pick(f.position(), inner)), mode, combiner}};
   return std::move(f.nest());
 }
@@ -84,15 +89,18 @@ void Lowering::LowerDot(const Equation& dot) {
   const auto& attrs = dot.As<DotAttrs>();
   // The first loop, which tiles divide, follows the rows of the larger operand.
   const ProductSizes sizes(txpr_, dot);
+  const bool has_batch_last = HasBatchLast(txpr_, dot);
   const bool sums_rows =
       Contains(sizes.m >= sizes.n ? attrs.lhs_contracting : attrs.rhs_contracting, 0);
   const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& contracted) {
     return f.DotTerm(dot, index, contracted);
   };
   Nest nest = Accumulation(dot.outputs[0], Combiner::kAdd,
-                           Pick(DimsOf(dot.inputs[0]), attrs.lhs_contracting), sums_rows, term);
+                           Pick(DimsOf(dot.inputs[0]), attrs.lhs_contracting), sums_rows, term,
+                           has_batch_last);
   const DType dtype = txpr_.DtypeOf(dot.outputs[0]);
-  const bool is_tiled = !sums_rows && !IsComplex(dtype) && SizeOf(Widened(dtype)) >= 4 &&
+  const bool is_tiled = !sums_rows && !has_batch_last && !IsComplex(dtype) &&
+                        SizeOf(Widened(dtype)) >= 4 &&
                         cost::TilesMatrixVector(std::max(sizes.m, sizes.n), sizes.k);
   is_tiled ? EmitProduct(std::move(nest)) : Emit(nest);
 }

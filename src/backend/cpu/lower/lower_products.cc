@@ -8,6 +8,15 @@
 
 namespace tenzr::backend::cpu {
 
+namespace {
+
+// Those of an array that lies with its axes in this order, and then its offset.
+Ints StridesInOrder(const Ints& dims, const Ints& order) {
+  return Join(Pick(DenseStrides(Pick(dims, order)), InversePermutation(order)), Ints{0});
+}
+
+}  // namespace
+
 // The arrays that a product could write straight into. They follow the chain of its sole users:
 // views that only move the elements become strides, and so does a place in a concatenation.
 std::vector<Lowering::Destination> Lowering::DestinationsOf(VarId result) const {
@@ -92,6 +101,8 @@ void Lowering::LowerProduct(const Equation& dot) {
   const VarId result = dot.outputs[0];
   const DotOperand operands[] = {{*this, dot, 0}, {*this, dot, 1}};
   const std::vector<Destination> destinations = DestinationsOf(result);
+  const Ints batch = Range(std::ssize(dot.As<DotAttrs>().lhs_batch));
+  const int64_t matrices = Product(Pick(DimsOf(result), batch));
   const auto summary = [&](int side) -> cost::ProductSide {
     const auto& [factor, free, terms, in_result] = operands[side];
     return {Product(operands[side].FreeDims()),
@@ -99,7 +110,8 @@ void Lowering::LowerProduct(const Equation& dot) {
             factor.IsLoad(),
             factor.RunsAlong(terms),
             factor.RunsAlong(free),
-            operands[side].IsLastIn(destinations.back(), DimsOf(result))};
+            operands[side].IsLastIn(destinations.back(), DimsOf(result)),
+            matrices > 1 && factor.IsLoad() && factor.RunsAlong(batch)};
   };
   const cost::ProductSide sides[] = {summary(0), summary(1)};
   const int64_t terms = Product(operands[0].TermDims());
@@ -120,6 +132,13 @@ void Lowering::LowerProduct(const Equation& dot) {
   const int64_t best = std::ranges::min_element(times) - times;
   const DotOperand &rows = operands[best % 2], &streamed = operands[1 - best % 2];
   const Multiplier multiply = {dot.As<DotAttrs>().packing, best % 2 == 1};
+  const bool has_batch_last = matrices > 1 && destinations.back().strides[batch.back()] == 1;
+  if (matrices >= cost::kMinRowsLast && multiply.packing == Packing::kNone &&
+      cost::MultipliesAcrossBatch(sides[0], sides[1], terms, DimsOf(result)[batch.back()],
+                                  has_batch_last, times[best], lanes)) {
+    return MultiplyAcrossBatch(operands[0], operands[1], result,
+                               has_batch_last ? &destinations.back() : nullptr);
+  }
   if (best >= 2) return MultiplyAlongTerms(rows, streamed, destinations.back(), multiply);
   MultiplyAcrossColumns(rows, streamed, result, destinations, multiply);
 }
@@ -144,6 +163,55 @@ void Lowering::MultiplyAlongTerms(const DotOperand& rows, const DotOperand& matr
   EmitProduct(std::move(f.nest()));
 }
 
+// Each factor is stored with the last axis of the batch last, unless it lies so already. Without a
+// destination that has it last too, the product is written so and then transposed.
+void Lowering::MultiplyAcrossBatch(const DotOperand& left, const DotOperand& right, VarId result,
+                                   const Destination* destination) {
+  const Ints& dims = DimsOf(result);
+  const int64_t lane = std::ssize(dims) - std::ssize(Join(left.free, right.free)) - 1;
+  const auto with_lane_last = [&](size_t rank) {
+    return Join(OtherAxes(static_cast<int64_t>(rank), {lane}), Ints{lane});
+  };
+  const auto packed = [&](const Factor& factor) {
+    const Ints order = with_lane_last(factor.dims().size());
+    const Factor moved = FactorOf(Pick(factor.dims(), order), [&](Formulas& f, const ExprIds& at) {
+      return factor.At(Pick(at, InversePermutation(order)), f.nest());
+    });
+    return factor.IsLoad() && factor.RunsAlong({lane}) ? moved : Stored(moved, Role::kPlain);
+  };
+  const Factor factors[] = {packed(left.factor), packed(right.factor)};
+  const Ints order = with_lane_last(dims.size());
+  const Ints strides = destination != nullptr ? destination->strides : StridesInOrder(dims, order);
+  const BufferId buffer = destination != nullptr ? Claim(*destination) : NewBuffer(result);
+  // The loop that threads divide follows the larger factor.
+  const bool is_left_first = Product(left.FreeDims()) >= Product(right.FreeDims());
+  const Ints loops = Join(Range(lane), (is_left_first ? left : right).in_result,
+                          (is_left_first ? right : left).in_result, Ints{lane});
+  const int64_t rank = std::ssize(dims);
+  Formulas f =
+      Loops(Join(Pick(dims, loops), left.TermDims()), Range(rank, rank + std::ssize(left.terms)));
+  const ExprIds index = Pick(f.position(), InversePermutation(loops)),
+                terms = Part(f.position(), rank);
+  const auto element = [&](const Factor& factor, const DotOperand& operand) {
+    return factor.At(
+        Join(Part(index, 0, lane), Pick(index, operand.in_result), terms, ExprIds{index[lane]}),
+        f.nest());
+  };
+  const ExprId first = element(factors[0], left), second = element(factors[1], right);
+  f.nest().stores = {{buffer, f.exprs().Sum(index, Part(strides, 0, rank), strides.back()),
+                      f.Combine(Combiner::kMul, first, second), Store::kReduce, Combiner::kAdd}};
+  EmitProduct(std::move(f.nest()));
+  if (destination == nullptr) DefineFromStrided(result, buffer, strides);
+}
+
+void Lowering::DefineFromStrided(VarId var, BufferId buffer, const Ints& strides) {
+  const DType dtype = txpr_.DtypeOf(var);
+  Define(var, Tabulate(dtype, DimsOf(var), [&](Formulas& f) {
+           return f.exprs().Load(buffer, dtype, Product(DimsOf(var)),
+                                 f.exprs().Sum(f.position(), strides));
+         }));
+}
+
 // If no destination has the columns last, the product is written so and then transposed.
 void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns,
                                      VarId result, const std::vector<Destination>& destinations,
@@ -154,9 +222,7 @@ void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& c
   const auto found = std::find_if(destinations.rbegin(), destinations.rend(),
                                   [&](const auto& one) { return columns.IsLastIn(one, dims); });
   const bool is_direct = found != destinations.rend();
-  const Ints strides =
-      is_direct ? found->strides
-                : Join(Pick(DenseStrides(Pick(dims, order)), InversePermutation(order)), Ints{0});
+  const Ints strides = is_direct ? found->strides : StridesInOrder(dims, order);
   const BufferId buffer = is_direct ? Claim(*found) : NewBuffer(result);
   const int64_t count = Product(columns.FreeDims());
   const auto right = [&](Formulas& f, const ExprIds& at, ExprId column, const ExprIds& terms) {
@@ -178,12 +244,7 @@ void Lowering::MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& c
                     {buffer, strides.back(), Pick(strides, leading)},
                     multiply},
                    !is_ready);
-  if (is_direct) return;
-  const DType dtype = txpr_.DtypeOf(result);
-  Define(result, Tabulate(dtype, dims, [&](Formulas& f) {
-           return f.exprs().Load(buffer, dtype, Product(dims),
-                                 f.exprs().Sum(f.position(), strides));
-         }));
+  if (!is_direct) DefineFromStrided(result, buffer, strides);
 }
 
 // It has no padding, and its result has the features last. The rows are the result's other axes,

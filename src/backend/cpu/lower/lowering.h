@@ -101,9 +101,11 @@ class Lowering {
 
   // lower_nests.cc
   void LowerNest(const Equation& equation);
-  // The nest that combines term(formulas, index, position) over the positions of `reduced`.
+  // The nest that combines term(formulas, index, position) over the positions of `reduced`. If it
+  // `may_reorder`, it writes in the layout that the result's user wants.
   Nest Accumulation(VarId result, Combiner combiner, const Ints& reduced, bool reduced_first,
-                    const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term);
+                    const std::function<ExprId(Formulas&, const ExprIds&, const ExprIds&)>& term,
+                    bool may_reorder = false);
   void LowerReduce(const Equation& reduce);
   void LowerCumulative(const Equation& cumulative);
   void LowerDot(const Equation& dot);
@@ -128,6 +130,10 @@ class Lowering {
                           const Destination& destination, Multiplier multiply);
   void MultiplyAcrossColumns(const DotOperand& rows, const DotOperand& columns, VarId result,
                              const std::vector<Destination>& destinations, Multiplier multiply);
+  void MultiplyAcrossBatch(const DotOperand& left, const DotOperand& right, VarId result,
+                           const Destination* destination);
+  // Defines it as a dense copy of a buffer that holds it with these strides.
+  void DefineFromStrided(VarId var, BufferId buffer, const Ints& strides);
   void LowerConvolution(const Equation& convolution);
 
   // lower_panels.cc

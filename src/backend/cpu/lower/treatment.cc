@@ -15,7 +15,8 @@ using enum Treatment;
 Treatment TreatmentOfDot(const Txpr& txpr, const Equation& dot) {
   if (HasPackedWords(dot)) return dot.As<DotAttrs>().lhs_contracting.empty() ? kFormula : kProduct;
   const auto [m, n, k] = ProductSizes(txpr, dot);
-  return cost::IsTinyProduct(m, n, k) ? kFormula : cost::IsThinProduct(m, n, k) ? kNest : kProduct;
+  if (cost::IsTinyProduct(m, n, k)) return kFormula;
+  return cost::IsThinProduct(m, n, k) ? kNest : kProduct;
 }
 
 Treatment TreatmentOfConvolution(const Txpr& txpr, const Equation& equation) {
@@ -78,6 +79,15 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
     default:
       return kLibraryCall;
   }
+}
+
+bool HasBatchLast(const Txpr& txpr, const Equation& dot) {
+  const auto& attrs = dot.As<DotAttrs>();
+  const ProductSizes sizes(txpr, dot);
+  const bool is_left = sizes.m >= sizes.n;
+  const Shape& larger = txpr.ShapeOf(dot.inputs[is_left ? 0 : 1]);
+  return Contains(is_left ? attrs.lhs_batch : attrs.rhs_batch, larger.Rank() - 1) &&
+         larger.Dim(-1) >= cost::kMinRowsLast;
 }
 
 bool SumsAlongFeatures(const Txpr& txpr, const Equation& convolution) {

@@ -15,8 +15,8 @@ void ScheduleBlocks(Plan& plan) {
       for (std::vector<Piece>* pieces : {&block->pieces, &block->fallback}) {
         if (pieces->empty()) continue;
         Code& code = pieces->front().code;
-        if (block->rows > 1) code = AcrossRows(std::move(code), block->lanes, block->row_bytes);
-        if (block->rows == 1 && !plan.target.is_source)
+        if (block->lanes > 1) code = AcrossRows(std::move(code), block->lanes, block->row_bytes);
+        if (block->lanes == 1 && !plan.target.is_source)
           code = PackCostlyOps(code, plan.target.vector_bytes);
         code = Reordered(FuseSums(code, plan.math));
       }

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0
+// Which clusters of a mapped program become subroutines that run on chunks of its batch.
+
+#include "backend/cpu/blocks/batch.h"
+#include "backend/cpu/blocks/clusters.h"
+#include "backend/cpu/blocks/fits.h"
+#include "backend/cpu/cost/cost_model.h"
+#include "common/lists.h"
+#include "passes/passes.h"
+#include "txpr/builder.h"
+#include "txpr/counted_loop.h"
+#include "txpr/program.h"
+
+namespace tenzr::backend::cpu {
+namespace {
+
+using enum OpCode;
+using passes::Rows;
+
+// Whether it needs only generated code, which cannot fail and which any thread may run.
+bool IsSelfContained(const Txpr& txpr, const Equation& equation) {
+  const OpCode op = equation.op;
+  if (op == kUserOp || op == kDebugPrint || op == kCheckRange || HasTrait(op, kOpaque))
+    return false;
+  if (HasTrait(op, kFactorization)) {
+    const Shape& shape = txpr.ShapeOf(equation.inputs[0]);
+    return op != kEigh && op != kSvd && cost::IsChunkedFactorization(shape.Dim(-2), shape.Dim(-1));
+  }
+  return std::ranges::all_of(equation.programs, [](const Program& program) {
+    return std::ranges::all_of(program->Equations(), [&](const Equation& inner) {
+      return IsSelfContained(*program, inner);
+    });
+  });
+}
+
+void Summarize(const Txpr& txpr, const Uses& uses, const Equation& equation, const Rows& rows,
+               double times, cost::ChunkSummary& summary) {
+  if (!passes::HasInnerClasses(equation)) {
+    if (!rows.AreIn(equation.outputs) || cost::IsMovement(equation.op)) return;
+    summary.Add(txpr, equation, rows.AxisOf(equation.outputs[0]), times);
+    return;
+  }
+  if (equation.op == kWhile) {
+    const std::optional<CountedLoop> counted = CountedLoop::Of(uses, equation);
+    times *= static_cast<double>(counted ? counted->steps : cost::kAssumedSteps);
+  }
+  for (size_t i = 0; i < equation.programs.size(); ++i) {
+    const Txpr& program = *equation.programs[i];
+    const Uses within(program);
+    for (const Equation& inner : program.Equations())
+      Summarize(program, within, inner, rows.Within(equation, i), times, summary);
+  }
+}
+
+class ChunkOutliner final : public Outliner {
+ public:
+  ChunkOutliner(const Txpr& txpr, const Rows& batch, const Options& options)
+      : Outliner(txpr), batch_(batch), options_(options) {}
+
+  Txpr Whole() {
+    return Run([&](const Equation& equation, size_t i) {
+      const Txpr& inner = *equation.programs[i];
+      if (!passes::HasInnerClasses(equation)) return inner;
+      return ChunkOutliner(inner, batch_.Within(equation, i), options_).Whole();
+    });
+  }
+
+ private:
+  bool Fits(const Equation& equation, const Rows& rows) const override {
+    if (!rows) return equation.op == kUninitialized || FitsBlock(txpr_, uses_, equation);
+    const auto lacks_rows = [&](VarId var) {
+      return uses_.CountOf(var) > 0 && rows.AxisOf(var) < 0;
+    };
+    return rows.AreIn(equation.outputs) && std::ranges::none_of(equation.outputs, lacks_rows) &&
+           IsSelfContained(txpr_, equation) && passes::AreIndependent(rows, txpr_, equation);
+  }
+
+  std::optional<Rows> Opens(const Equation& equation) const override {
+    return Fits(equation, batch_) ? std::optional(batch_) : std::nullopt;
+  }
+
+  // So the mean of a loss does not part the backward pass from the forward one.
+  bool CanWait(const Equation& equation) const override {
+    return !HasEffects(equation) && !passes::MayFailCheck(equation);
+  }
+
+  // The order of axes that has the rows first, so that a chunk is whole in memory.
+  Ints OrderOf(VarId var) const {
+    const int64_t rank = txpr_.ShapeOf(var).Rank(), axis = rows_.AxisOf(var);
+    return axis < 0 ? Range(rank) : Join(Ints{axis}, OtherAxes(rank, {axis}));
+  }
+
+  Txpr WithRowsFirst(const passes::Extract& chunk, const VarIds& results) const {
+    Txpr callee;
+    Builder b(callee);
+    VarIds inputs;
+    for (const auto& [shape, dtype] : chunk.program.InputTypes()) {
+      const Ints order = OrderOf(chunk.operands[inputs.size()]);
+      inputs.push_back(b.Transpose(callee.AddInput({Pick(shape.Dims(), order), dtype}),
+                                   InversePermutation(order)));
+    }
+    const VarIds outputs = b.Inline(chunk.program, inputs);
+    for (size_t i = 0; i < outputs.size(); ++i)
+      callee.MarkOutput(b.Transpose(outputs[i], OrderOf(results[i])));
+    return callee;
+  }
+
+  Equations CallsFor(const Cluster& cluster, const VarIds& results) override {
+    const auto fits_block = [&](size_t e) { return FitsBlock(txpr_, uses_, equations_[e], rows_); };
+    if (!std::ranges::all_of(results, [&](VarId var) { return rows_.AxisOf(var) >= 0; }) ||
+        std::ranges::all_of(cluster, fits_block)) {
+      return {};
+    }
+    cost::ChunkSummary summary = {{rows_.count}};
+    for (const size_t e : cluster) Summarize(txpr_, uses_, equations_[e], rows_, 1, summary);
+    const int64_t count = options_.blocks == Options::Blocks::kAlways
+                              ? cost::kMinChunkRows
+                              : summary.ChunkRows(options_.target);
+    if (count >= rows_.count) return {};
+    const passes::Extract chunk(txpr_, WithViews(cluster), results, rows_, count);
+    if (!rows_.AreIn(chunk.operands)) return {};
+    Equation call = {{kSubroutine, {}, {WithRowsFirst(chunk, results)}}, chunk.operands, results};
+    Equations before, after;
+    const auto stand_in = [&](VarId var) {
+      return AddVar({Pick(txpr_.ShapeOf(var).Dims(), OrderOf(var)), txpr_.DtypeOf(var)});
+    };
+    for (VarId& var : call.inputs) {
+      if (rows_.AxisOf(var) <= 0) continue;
+      before.push_back({{kTranspose, TransposeAttrs{OrderOf(var)}}, {var}, {stand_in(var)}});
+      var = before.back().outputs[0];
+    }
+    for (VarId& var : call.outputs) {
+      if (rows_.AxisOf(var) == 0) continue;
+      after.push_back(
+          {{kTranspose, TransposeAttrs{InversePermutation(OrderOf(var))}}, {stand_in(var)}, {var}});
+      var = after.back().inputs[0];
+    }
+    return Join(before, Equations{call}, after);
+  }
+
+  const Rows batch_;
+  const Options& options_;
+};
+
+}  // namespace
+
+Txpr OutlineChunks(Txpr txpr, const Options& options) {
+  const passes::AxisClasses classes(txpr);
+  const Rows batch = BatchOf(txpr, classes, options);
+  if (batch.count <= cost::kMinChunkRows || options.blocks == Options::Blocks::kNever) return txpr;
+  return ChunkOutliner(txpr, batch, options).Whole();
+}
+
+}  // namespace tenzr::backend::cpu
