@@ -140,6 +140,13 @@ class ProgramEmitter {
     StopIf(ir_.Call(function, {slots, arena, ir_.Parameter(kContextParameter)}, ir_.IntType(32)));
   }
 
+  template <class F>
+  void EmitPart(const F& emit) {
+    ProgramEmitter part(code_, "part", ir_.sizes());
+    emit(part);
+    CallEntry(part.Finish(), ir_.Parameter(kSlotsParameter), ir_.Parameter(kArenaParameter));
+  }
+
   // Calls emit(emitter, i) for each i below `count`. LLVM's time grows faster than a function's
   // length, so a long run goes into several, which find every buffer from the same two pointers.
   template <class F>
@@ -149,10 +156,10 @@ class ProgramEmitter {
       return;
     }
     for (size_t first = 0; first < count; first += cost::kMaxFunctionSteps) {
-      ProgramEmitter part(code_, "part", ir_.sizes());
-      for (size_t i = first; i < std::min(first + cost::kMaxFunctionSteps, count); ++i)
-        emit(part, i);
-      CallEntry(part.Finish(), ir_.Parameter(kSlotsParameter), ir_.Parameter(kArenaParameter));
+      EmitPart([&](ProgramEmitter& part) {
+        for (size_t i = first; i < std::min(first + cost::kMaxFunctionSteps, count); ++i)
+          emit(part, i);
+      });
     }
   }
 
@@ -355,19 +362,32 @@ class ProgramEmitter {
     }
   }
 
-  void Emit(const Case& choice) {
+  void Emit(const Case& choice) { EmitBranches(choice, 0, std::ssize(choice.regions)); }
+
+  // The last also takes any index that is not among them. As with a long run of steps, many
+  // branches go into several functions.
+  void EmitBranches(const Case& choice, int64_t first, int64_t end) {
+    constexpr auto kMost = static_cast<int64_t>(cost::kMaxFunctionSteps) / 4;
+    const int64_t group = plan_.inlines_scalars || end - first <= 2 * kMost ? 1 : kMost;
+    const auto emit = [&](int64_t i) {
+      if (group == 1) return EmitRegion(choice.regions[i]);
+      EmitPart(
+          [&](ProgramEmitter& part) { part.EmitBranches(choice, i, std::min(i + group, end)); });
+    };
     const Val index = ScalarIn(choice.index);
     const LLVMBasicBlockRef after = ir_.NewBlock();
-    for (int64_t i = 0; i + 1 < std::ssize(choice.regions); ++i) {
+    for (; first + group < end; first += group) {
       const LLVMBasicBlockRef taken = ir_.NewBlock();
       const LLVMBasicBlockRef next = ir_.NewBlock();
-      ir_.Branch(ir_.Compare(LLVMIntEQ, index, ir_.IntLike(index, i)), taken, next);
+      ir_.Branch(ir_.Compare(LLVMIntEQ, group == 1 ? index : ir_.WithInt(LLVMUDiv, index, group),
+                             ir_.IntLike(index, first / group)),
+                 taken, next);
       ir_.MoveTo(taken);
-      EmitRegion(choice.regions[i]);
+      emit(first);
       ir_.Jump(after);
       ir_.MoveTo(next);
     }
-    EmitRegion(choice.regions.back());
+    emit(first);
     ir_.Jump(after);
     ir_.MoveTo(after);
   }
