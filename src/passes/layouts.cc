@@ -79,7 +79,9 @@ class Layouts {
       // Vectors across the groups need them last in both operands. Few features are left alone.
       const bool only_scales =
           b().TypeOf(in[1]).shape.NumElements() == features && in[0] == convolution.inputs[0];
-      if (features != groups || groups < 2 * min_features_ || only_scales)
+      // A transposed one with a long stride has vectors along its taps.
+      const bool spreads = !attrs.lhs_dilation.empty() && attrs.lhs_dilation.back() > min_features_;
+      if (features != groups || groups < 2 * min_features_ || only_scales || spreads)
         return b().Op(kConvolution, in, attrs);
       const int64_t grouped = attrs.lhs_layout[attrs.batch_groups > 1 ? 0 : 1];
       in[0] = b().Transpose(in[0], moving_last(grouped, attrs.lhs_layout));

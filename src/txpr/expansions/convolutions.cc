@@ -132,6 +132,9 @@ Values ConvolutionByOverlaps(const Primitive& primitive, const Values& in, const
   Value y = Apply(kDotGeneral, {x.Reshaped(Join(Ints{out[0], groups, inputs}, places)), weights},
                   DotAttrs{{2}, {1}, {1}, {0}});
   const Value zero = x.Constant(0, x.dtype());
+  const Ints zeros(out.size());
+  PadAttrs edges = {zeros, zeros, zeros};
+  Ints lengths = out;  // Before the edges are cut or padded.
   for (int64_t i = 0; i < spatial; ++i) {
     const int64_t d = attrs.lhs_dilation[i], r = attrs.rhs_dilation[i], axis = 2 + i;
     const int64_t reach = (taps[i] - 1) * r, runs = reach / d + 1, tap_axis = 2 + spatial;
@@ -149,11 +152,17 @@ Values ConvolutionByOverlaps(const Primitive& primitive, const Values& in, const
     const int64_t length = (places[i] + runs - 1) * d, low = attrs.pad_low[i] - reach;
     y = sum->Transposed(Inserted(Erased(Range(y.rank()), tap_axis), axis + 1, tap_axis))
             .Reshaped(Replaced(Erased(y.dims(), tap_axis), axis, length));
-    y = padded(y, axis, low, out[axis] - length - low, 0);
+    const int64_t place = attrs.out_layout[axis];
+    edges.low[place] = low;
+    edges.high[place] = out[axis] - length - low;
+    lengths[axis] = length;
   }
-  return {y.Transposed(Join(Ints{1, 0, spatial + 2}, Range(2, spatial + 2)))
-              .Reshaped(out)
-              .Transposed(InversePermutation(attrs.out_layout))};
+  y = y.Transposed(Join(Ints{1, 0, spatial + 2}, Range(2, spatial + 2)))
+          .Reshaped(lengths)
+          .Transposed(InversePermutation(attrs.out_layout));
+  // Vectors along the last axis can follow its runs only while those start at 0, and end with it.
+  if (edges.low.back() != 0 || edges.high.back() != 0) y = Apply(kBarrier, {y});
+  return {Pad(y, zero, edges)};
 }
 
 // The windows are [batch, feature, places..., taps...].
