@@ -112,6 +112,9 @@ class Mappings {
     if (IsElementwise(op)) return AddAllBut({});
     if (HasTrait(op, kFactorization)) {
       for (int64_t axis = 0; axis < Rank(0) - 2; ++axis) AddShared(axis);
+      if (op != kTriangularSolve) return;
+      const int64_t systems = Rank(1) - (equation_.As<TriangularSolveAttrs>().left_side ? 1 : 2);
+      found_.push_back({Rows::kAbsent, systems, systems});
       return;
     }
     // clang-format off

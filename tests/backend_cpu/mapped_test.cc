@@ -128,11 +128,27 @@ TEST(Mapped, LoopsThatMixTheirRowsStayWhole) {
   ExpectAgrees(masked, inputs, 1e-9);
 }
 
+TEST(Mapped, TheRightSidesOfASmallSolveAreRows) {
+  const auto f = [](const Arrays& in) {
+    return Arrays{plax::TriangularSolve(in[0], in[1]),
+                  plax::TriangularSolve(in[0], SwapAxes(in[1], 1, 2), {.left_side = false})};
+  };
+  const Arrays inputs = {Random({2, 5, 5}, kDoubles, 1, 2), Random({2, 5, 1001}, kDoubles)};
+  EXPECT_THAT(CallsOf<cpu::Factorize>(PlanOf(f, inputs).main), testing::IsEmpty());
+  ExpectAgrees(f, inputs, 1e-12);
+}
+
 TEST(Mapped, AProductWithItsBatchLastIsNotPacked) {
   const auto f = [](const Arrays& in) { return Arrays{Einsum("ikb,kjb->ijb", in[0], in[1])}; };
   const Arrays inputs = {Random({40, 50, 33}), Random({50, 9, 33})};
   EXPECT_EQ(TempBytes(f, inputs), 0);
   ExpectAgrees(f, inputs, 1e-5);
+  // Only one of the three arrays has it last.
+  for (const std::string form : {"bik,kjb->bij", "kbi,kbj->ijb"}) {
+    const auto g = [&](const Arrays& in) { return Arrays{Einsum(form, in[0], in[1])}; };
+    ExpectAgrees(g, form[0] == 'b' ? Arrays{Random({17, 7, 60}), Random({60, 70, 17})}
+                                   : Arrays{Random({8, 15, 70}), Random({8, 15, 90})}, 1e-5);
+  }
 }
 
 }  // namespace

@@ -178,7 +178,7 @@ bool FactorizationFitsBlock(const Txpr& txpr, const Equation& equation) {
   const Rows rows = BlockRowsOf(alone, uses, alone.Equations()[0], classes);
   // Other equations may put two axes of one length into one class.
   return rows && std::ranges::all_of(alone.Variables(), [&](const ArrayType& type) {
-           return std::ranges::count(type.shape.Dims(), rows.count) == 1;
+           return std::ranges::count(type.shape.Dims(), rows.count) <= 1;
          });
 }
 
