@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "tenzr/common/error.h"
+#include "tenzr/common/refuse.h"
 #include "tenzr/common/scalar.h"
 #include "tenzr/common/view.h"
 
@@ -163,12 +164,14 @@ class Array {
     Read("Item", DTypeOf<T>(), &value, 1);
     return value;
   }
+  TENZR_DETAIL_REFUSE("Name the type to read, as in x.Item<float>()", Item() const);
   // The elements in row-major order, converted to T.
   template <Element T>
   std::vector<T> ToVector() const {
     const detail::Tensor tensor = Converted("ToVector", DTypeOf<T>());
     return std::vector<T>(tensor.data<T>(), tensor.data<T>() + tensor.size());
   }
+  TENZR_DETAIL_REFUSE("Name the type to read, as in x.ToVector<float>()", ToVector() const);
   // The same into `out`, which must have as many elements.
   template <Element T, size_t kExtent>
   void CopyTo(std::span<T, kExtent> out) const {
@@ -221,12 +224,12 @@ class Array {
   Array operator!() const;  // Logical.
 
   // These cannot short-circuit element by element: use & and |.
-  friend void operator&&(const Array&, const Array&) = delete;
-  friend void operator&&(const Array&, bool) = delete;
-  friend void operator&&(bool, const Array&) = delete;
-  friend void operator||(const Array&, const Array&) = delete;
-  friend void operator||(const Array&, bool) = delete;
-  friend void operator||(bool, const Array&) = delete;
+  friend TENZR_DETAIL_REFUSE("Write a & b for Arrays", operator&&(const Array&, const Array&));
+  friend TENZR_DETAIL_REFUSE("Write a & b for Arrays", operator&&(const Array&, bool));
+  friend TENZR_DETAIL_REFUSE("Write a & b for Arrays", operator&&(bool, const Array&));
+  friend TENZR_DETAIL_REFUSE("Write a | b for Arrays", operator||(const Array&, const Array&));
+  friend TENZR_DETAIL_REFUSE("Write a | b for Arrays", operator||(const Array&, bool));
+  friend TENZR_DETAIL_REFUSE("Write a | b for Arrays", operator||(bool, const Array&));
 
   // These rebind this handle; other copies keep their value.
   Array& operator+=(const Operand& other) &;
@@ -244,6 +247,12 @@ class Array {
     impl_ = other.Release();
     return *this;
   }
+  TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Set(x)", operator=(Operand) &&);
+  TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Add(x)", operator+=(Operand) &&);
+  TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Add(-x)", operator-=(Operand) &&);
+  TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Mul(x)", operator*=(Operand) &&);
+  TENZR_DETAIL_REFUSE(
+      "An Array never changes: write a = a.At(i).Mul(1 / x)", operator/=(Operand) &&);
   Array(const Array& other) : impl_(other.impl_) {
     if (detail::num_open_watches.load(std::memory_order_relaxed) != 0) detail::NoteRead(other);
   }
@@ -279,7 +288,9 @@ class Array {
   mutable std::atomic<bool> is_watched_ = false;
 };
 
-// As NumPy prints. A value that cannot be read prints as its type: Traced<f32[3]>.
+// As NumPy prints, unless the stream has std::fixed, std::scientific, std::hexfloat or a precision
+// other than its default of 6; floats then have the digits that the stream gives a double. A value
+// that cannot be read prints as its type: Traced<f32[3]>.
 std::ostream& operator<<(std::ostream& out, const Array& array);
 
 // An array or a bare number. The number takes the type of the array that it meets, unless it is of
@@ -334,6 +345,7 @@ class Updater {
   [[nodiscard]] Array Mul(const Operand& values) const;
   [[nodiscard]] Array Min(const Operand& values) const;
   [[nodiscard]] Array Max(const Operand& values) const;
+  TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Set(x)", operator=(Operand));
 
  private:
   friend class Array;

@@ -2,6 +2,7 @@
 // From a user's function over trees to a function over lists of arrays.
 #pragma once
 
+#include "tenzr/frontend/misfit.h"
 #include "tenzr/frontend/tree.h"
 
 #pragma GCC visibility push(default)
@@ -36,12 +37,8 @@ const T& KeepResult(const char* op, std::optional<T>& kept, std::type_identity_t
 // Calls f; a function that returns nothing gives the empty tree.
 template <class F, class... Args>
 auto Invoke(F& f, const Args&... args) {
-  if constexpr (!std::is_invocable_v<F&, const Args&...>) {
-    static_assert(
-        std::is_invocable_v<F&, const Args&...>,
-        "The function cannot be called with these arguments. It takes each by value or const "
-        "reference; wrap one with default arguments, such as Sum, in a lambda");
-    return Array();
+  if constexpr (!Callable<F, Args...>) {
+    return ReportCall<F, Args...>();
   } else if constexpr (std::is_void_v<std::invoke_result_t<F&, const Args&...>>) {
     std::invoke(f, args...);
     return std::tuple{};
@@ -49,6 +46,23 @@ auto Invoke(F& f, const Args&... args) {
     return std::invoke(f, args...);
   }
 }
+
+template <class F, class... Args>
+using ResultOf = decltype(detail::Invoke(std::declval<F&>(), std::declval<const Args&>()...));
+template <class To, class F, class... Args>
+concept Gives = Callable<F, Args...> && std::is_convertible_v<ResultOf<F, Args...>, To>;
+
+// The type of f(args...), or a guess at it if there is no such call. It reports nothing.
+template <class F, class... Args>
+auto GuessResult() {
+  if constexpr (Callable<F, Args...>) {
+    return std::type_identity<ResultOf<F, Args...>>();
+  } else {
+    return std::type_identity<typename FunctionTraits<F>::Result>();
+  }
+}
+template <class F, class... Args>
+using LikelyResult = typename decltype(GuessResult<F, Args...>())::type;
 
 template <class F, class Tuple>
 auto InvokeWith(F& f, const Tuple& args) {
@@ -58,11 +72,30 @@ auto InvokeWith(F& f, const Tuple& args) {
 template <class T>
 concept PairLike = requires(const T& value) { std::get<1>(value); };
 template <class F, class... Args>
-concept ReturnsPair = PairLike<std::invoke_result_t<F&, const Args&...>>;
+concept ReturnsPair = Callable<F, Args...> && PairLike<ResultOf<F, Args...>>;
 
 // Arguments held by value.
+template <class T>
+using Held = std::decay_t<const std::remove_reference_t<T>&>;
 template <class... Args>
-using Pack = std::tuple<std::decay_t<const std::remove_reference_t<Args>&>...>;
+using Pack = std::tuple<Held<Args>...>;
+
+// Whether Flatten takes these. If not, a transformation returns ReportFlatten in place of f(args).
+template <class F, class... Args>
+concept Flattens =
+    (std::is_constructible_v<Held<Args>, const Args&> && ...) && Callable<F, Held<Args>...>;
+
+template <class F, class... Args>
+auto ReportFlatten() {
+  if constexpr (Callable<F, Held<Args>...>) {
+    static_assert(kFits<Args...>,
+                  "An argument cannot be copied, and so is not a tree. Pass its arrays, or capture "
+                  "it by reference in the function");
+    return StandIn<ResultOf<F, Held<Args>...>>();
+  } else {
+    return ReportCall<F, Held<Args>...>();
+  }
+}
 
 // While it lives, a layer can ask where in a transformed function's arguments its weights are.
 class ArgumentNames {

@@ -17,8 +17,15 @@ Txpr TraceFlat(const FlatFn& f, const Arrays& inputs);
 // leaves of the arguments and the result. Arrays that `f` captured are kept in it.
 template <class F, class... Args>
 Txpr Trace(F&& f, const Args&... args) {
-  auto call = detail::Flatten("Trace", f, args...);
-  return detail::TraceFlat(call.Function(), call.Inputs());
+  using Fn = std::remove_reference_t<F>;
+  if constexpr (detail::Flattens<Fn, Args...>) {
+    detail::ExpectTrees<detail::Held<Args>..., detail::ResultOf<Fn, detail::Held<Args>...>>();
+    auto call = detail::Flatten("Trace", f, args...);
+    return detail::TraceFlat(call.Function(), call.Inputs());
+  } else {
+    detail::ReportFlatten<Fn, Args...>();
+    return {};
+  }
 }
 
 // Runs a program op by op, so it can be differentiated, mapped and compiled like any other code.

@@ -142,13 +142,18 @@ inline constexpr bool kHasReferences = false;
 template <template <class...> class Tuple, class... T>
 inline constexpr bool kHasReferences<Tuple<T...>> = (std::is_reference_v<T> || ...);
 
+// False, and named so that the compiler's error shows which type is meant.
+template <class T>
+inline constexpr bool kIsTree = false;
+
 template <class T>
 void Walk(const T& node, TreeVisitor& visitor);
 
-template <class... T>
-void WalkChildren(TreeVisitor& visitor, [[maybe_unused]] const char* names, const T&... children) {
-  [[maybe_unused]] size_t position = 0;
-  ((visitor.Enter(position++, names), Walk(children, visitor), visitor.Leave()), ...);
+// Not through std::apply, whose layers would fill the backtrace of an error about a child.
+template <class Tuple, size_t... kI>
+void WalkChildren(TreeVisitor& visitor, [[maybe_unused]] const char* names, const Tuple& children,
+                  std::index_sequence<kI...>) {
+  ((visitor.Enter(kI, names), Walk(std::get<kI>(children), visitor), visitor.Leave()), ...);
 }
 
 template <class T, class... Listed>
@@ -156,8 +161,7 @@ void WalkFields(const Fields<Listed...>& fields, TreeVisitor& visitor) {
   static_assert(std::is_copy_assignable_v<T>, "A tree's fields must not be references or const");
   static_assert(!HasUnlistedField<T, Listed...> && !HasUnlistedBytes<T, Listed...>,
                 "TENZR_TREE and TENZR_FIELDS must list every field of the struct");
-  std::apply([&](const auto&... field) { WalkChildren(visitor, fields.names, field...); },
-             fields.values);
+  WalkChildren(visitor, fields.names, fields.values, std::index_sequence_for<Listed...>());
 }
 
 template <class Key>
@@ -221,7 +225,7 @@ void Walk(const T& node, TreeVisitor& visitor) {
   } else if constexpr (kIsTuple<T>) {
     static_assert(!kHasReferences<T>,
                   "A tree holds values: use std::tuple{a, b}, not std::tie(a, b)");
-    std::apply([&](const auto&... child) { WalkChildren(visitor, nullptr, child...); }, node);
+    WalkChildren(visitor, nullptr, node, std::make_index_sequence<std::tuple_size_v<T>>());
   } else if constexpr (kIsA<T, std::optional>) {
     visitor.Size(node.has_value());
     if (node) Walk(*node, visitor);
@@ -246,12 +250,40 @@ void Walk(const T& node, TreeVisitor& visitor) {
       Walk(child, visitor);
       visitor.Leave();
     }
+  } else if constexpr (std::is_same_v<T, Updater>) {
+    static_assert(kIsTree<T>, "At(...) alone is not a tree or an Array. Finish it with Set or Add");
+  } else if constexpr (requires { typename T::PlainObject; }) {
+    static_assert(kIsTree<T>,
+                  "An Eigen object of plain numbers is not a tree. Convert it with FromEigen, of "
+                  "tenzr/eigen.h, or capture it in the function");
+  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>> || requires {
+                         &T::operator();
+                         requires !std::is_aggregate_v<T>;
+                       }) {
+    static_assert(kIsTree<T>,
+                  "A function is not a tree. Capture it instead of passing it; a class with arrays "
+                  "lists its fields with TENZR_FIELDS");
+  } else if constexpr (std::is_pointer_v<T> || requires { typename T::element_type; }) {
+    static_assert(kIsTree<T>,
+                  "A pointer is not a tree. Pass what it points to, or capture it in the function");
+  } else if constexpr (std::is_array_v<T> || requires { node.begin(); }) {
+    static_assert(kIsTree<T>,
+                  "This container is not a tree. Use std::vector, std::array or std::map, or "
+                  "capture it in the function");
   } else {
     static_assert(
-        !std::is_same_v<T, T>,
-        "This type is not a tree. List a struct's fields with TENZR_TREE or TENZR_FIELDS; "
-        "capture anything else in the function instead of passing it");
+        kIsTree<T>,
+        "This type is not a tree. Write TENZR_TREE(Type, field, ...) after the struct, in "
+        "its own namespace, or TENZR_FIELDS(field, ...) inside it; capture anything else "
+        "in the function");
   }
+}
+
+// Asks for the walks of these types ahead of the code that uses them, so that an error has a short
+// backtrace. It cannot check them now, since a TENZR_TREE may follow the struct's own functions.
+template <class... T>
+constexpr void ExpectTrees() {
+  (static_cast<void>(&Walk<T>), ...);
 }
 
 // Whether a value of the type can hold an array. The depth ends the search in recursive types.
@@ -334,12 +366,13 @@ std::vector<Array> TreeLeaves(const Tree& tree) {
 // Where the first is a gradient, and so has NaN for a floating setting, it takes the others' value.
 template <class F, class Tree, class... Others>
 Tree TreeMap(F&& f, const Tree& tree, const Others&... others) {
+  detail::ExpectTrees<Tree, Others...>();
   (detail::CheckAlike("TreeMap", "a later tree", tree, others, detail::Likeness::kStructure), ...);
   detail::Arrays leaves = detail::Leaves(tree);
   [&](const auto&... other_leaves) {
-    constexpr bool kFits = requires { leaves[0] = f(leaves[0], other_leaves[0]...); };
-    static_assert(kFits, "TreeMap's function takes an Array for each tree, and returns an Array");
-    if constexpr (kFits) {
+    constexpr bool kMaps = requires { leaves[0] = f(leaves[0], other_leaves[0]...); };
+    static_assert(kMaps, "TreeMap's function takes an Array for each tree, and returns an Array");
+    if constexpr (kMaps) {
       for (size_t i = 0; i < leaves.size(); ++i) leaves[i] = f(leaves[i], other_leaves[i]...);
     }
   }(detail::Leaves(others)...);

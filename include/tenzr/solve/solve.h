@@ -104,20 +104,33 @@ Arrays CustomRootFlat(const FlatFn& f, const FlatFn& solver, const Arrays& guess
 // `f`, which maps a tree to another with the same structure, as a function of their leaves.
 template <class F, class Tree>
 FlatFn WithinTree(const char* op, F& f, const Tree& like) {
-  return [op, &f, &like](const Arrays& leaves) {
-    const Tree result = Invoke(f, Rebuild(like, leaves));
-    CheckAlike(op, "the function's result", like, result, Likeness::kStructure);
-    return CheckedLeaves(op, result);
-  };
+  if constexpr (Gives<Tree, F, Tree>) {
+    return [op, &f, &like](const Arrays& leaves) {
+      const Tree result = Invoke(f, Rebuild(like, leaves));
+      CheckAlike(op, "the function's result", like, result, Likeness::kStructure);
+      return CheckedLeaves(op, result);
+    };
+  } else {
+    static_assert(ReportParameter<F, Tree>::value,
+                  "The solver calls f(x), which must return the same C++ type as x");
+    return {};
+  }
 }
 
 // The same for f(t, y), as a function of the time and then the leaves.
 template <class F, class Tree>
 FlatFn WithinTreeInTime(const char* op, F& f, const Tree& like) {
-  return [op, &f, &like](const Arrays& all) {
-    const auto at_this_time = [&](const Tree& y) { return Invoke(f, all[0], y); };
-    return WithinTree(op, at_this_time, like)({all.begin() + 1, all.end()});
-  };
+  if constexpr (Gives<Tree, F, Array, Tree>) {
+    return [op, &f, &like](const Arrays& all) {
+      const auto at_this_time = [&](const Tree& y) { return Invoke(f, all[0], y); };
+      return WithinTree(op, at_this_time, like)({all.begin() + 1, all.end()});
+    };
+  } else {
+    static_assert(
+        ReportParameter<F, Array, Tree>::value,
+        "Ode calls f(t, y) with an Array t, which must return dy/dt, of the same C++ type as y0");
+    return {};
+  }
 }
 
 template <class Tree>

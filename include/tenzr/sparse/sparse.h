@@ -66,7 +66,7 @@ class SparseDerivative {
 // give only types. `f` is traced now, and the arrays that it captures count as constants.
 template <size_t kArgument = 0, class F, class... Args>
 auto SparseJacobian(F&& f, const Args&... args) {
-  detail::CanDifferentiate<kArgument, Args...>();
+  detail::ReportArgument<kArgument, Args...>();
   return SparseDerivative<std::decay_t<const Args&>...>("SparseJacobian", false, kArgument, f,
                                                         args...);
 }
@@ -74,7 +74,7 @@ auto SparseJacobian(F&& f, const Args&... args) {
 // The same for the lower triangle of the Hessian of a function that gives a real scalar.
 template <size_t kArgument = 0, class F, class... Args>
 auto SparseHessian(F&& loss, const Args&... args) {
-  detail::CanDifferentiate<kArgument, Args...>();
+  detail::ReportArgument<kArgument, Args...>();
   return SparseDerivative<std::decay_t<const Args&>...>("SparseHessian", true, kArgument, loss,
                                                         args...);
 }

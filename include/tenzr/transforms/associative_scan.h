@@ -26,13 +26,20 @@ Arrays AssociativeScanFlat(const FlatFn& combine, const Arrays& leaves,
 // position.
 template <class F, class Tree>
 Tree AssociativeScan(F&& f, const Tree& xs, const AssociativeScanOptions& options = {}) {
-  const auto combine = [&](const detail::Arrays& both) {
-    const Tree later = detail::Rebuild(xs, std::span(both).subspan(both.size() / 2));
-    const Tree combined = detail::Invoke(f, detail::Rebuild(xs, both), later);
-    return detail::CheckedLeaves("AssociativeScan", combined);
-  };
-  return detail::Rebuild(xs, detail::AssociativeScanFlat(
-                                 combine, detail::CheckedLeaves("AssociativeScan", xs), options));
+  using Fn = std::remove_reference_t<F>;
+  if constexpr (detail::Gives<Tree, Fn, Tree, Tree>) {
+    const auto combine = [&](const detail::Arrays& both) {
+      const Tree later = detail::Rebuild(xs, std::span(both).subspan(both.size() / 2));
+      const Tree combined = detail::Invoke(f, detail::Rebuild(xs, both), later);
+      return detail::CheckedLeaves("AssociativeScan", combined);
+    };
+    return detail::Rebuild(xs, detail::AssociativeScanFlat(
+                                   combine, detail::CheckedLeaves("AssociativeScan", xs), options));
+  } else {
+    static_assert(detail::ReportParameter<Fn, Tree, Tree>::value,
+                  "AssociativeScan calls f(a, b), which must return the same C++ type as xs");
+    return xs;
+  }
 }
 
 }  // namespace tenzr

@@ -63,52 +63,96 @@ auto FunctionOf(F& f, const Args&... args) {
   };
 }
 
-// Holds the static_asserts on a differentiated argument; false if one failed.
 template <size_t kI, class... Args>
-constexpr bool CanDifferentiate() {
-  static_assert(kI < sizeof...(Args), "The argument to differentiate is beyond those passed");
-  if constexpr (kI < sizeof...(Args)) {
-    constexpr bool kHolds = HoldsArrays<std::tuple_element_t<kI, std::tuple<Args...>>>();
-    static_assert(kHolds,
-                  "A differentiated argument must hold an Array: pass Array(2.0f), not 2.0f");
-    return kHolds;
-  }
+using ArgumentType = std::tuple_element_t<kI, std::tuple<Args...>>;
+// One type as it is, and several as a tuple.
+template <class... T>
+using OneOrTuple = std::conditional_t<sizeof...(T) == 1, std::tuple_element_t<0, std::tuple<T...>>,
+                                      std::tuple<T...>>;
+
+template <size_t kI, class... Args>
+constexpr bool IsDifferentiable() {
+  if constexpr (kI < sizeof...(Args)) return HoldsArrays<ArgumentType<kI, Args...>>();
   return false;
 }
+
+// Reports argument kI unless it IsDifferentiable.
+template <size_t kI, class... Args>
+struct ReportArgument {
+  static_assert(kI < sizeof...(Args),
+                "The argument to differentiate is beyond those passed. They count from 0: "
+                "Grad<1>(f)(w, x) is for x");
+  static_assert(kI >= sizeof...(Args) || IsDifferentiable<kI, Args...>(),
+                "A differentiated argument must hold an Array: pass Array(2.0f), not 2.0f, and "
+                "Array::From(values), not a vector of numbers");
+};
 
 template <class T>
 inline constexpr bool kIsLoss = std::is_same_v<T, Array>;
 template <class Extra>
 inline constexpr bool kIsLoss<std::pair<Array, Extra>> = true;
 
+// Whether f(args...) can be differentiated for the arguments kI.
+template <class Chosen, class F, class... Args>
+inline constexpr bool kDifferentiates = false;
+template <size_t... kI, class F, class... Args>
+  requires(IsDifferentiable<kI, Args...>() && ...) && Callable<F, Args...>
+inline constexpr bool kDifferentiates<std::index_sequence<kI...>, F, Args...> = true;
+
+// Reports why not. It stands in for pair{f(args...), a tree like the arguments kI}.
+template <class F, class... Args, size_t... kI>
+auto ReportDerivative(std::index_sequence<kI...>) {
+  if constexpr ((IsDifferentiable<kI, Args...>() && ...)) {
+    ReportCall<F, Args...>();
+    return StandIn<std::pair<LikelyResult<F, Args...>, OneOrTuple<ArgumentType<kI, Args...>...>>>();
+  } else {
+    (ReportArgument<kI, Args...>(), ...);
+    return StandIn<
+        std::pair<LikelyResult<F, Args...>, OneOrTuple<decltype(void(kI), Array())...>>>();
+  }
+}
+
 template <size_t... kI, class F, class... Args>
 auto CallValueAndGrad(F& f, const Args&... args) {
-  if constexpr ((CanDifferentiate<kI, Args...>() && ...)) {
+  if constexpr (!kDifferentiates<std::index_sequence<kI...>, F, Args...>) {
+    return ReportDerivative<F, Args...>(std::index_sequence<kI...>());
+  } else if constexpr (!kIsLoss<ResultOf<F, Args...>>) {
+    using Result = ResultOf<F, Args...>;
+    static_assert(!Element<Result>,
+                  "Grad's function returns a C++ number, which has no derivative. Return the Array "
+                  "itself, without Item, and compute with Tenzr's functions");
+    static_assert(!ScalarLeaf<Result>,
+                  "Grad's function returns a Number, but must return an Array: return Array(y)");
+    static_assert(Element<Result> || ScalarLeaf<Result>,
+                  "Grad needs a function that returns an Array or std::pair{Array, extra}. For "
+                  "several results, use Vjp or JacRev");
+    return StandIn<std::pair<Result, OneOrTuple<ArgumentType<kI, Args...>...>>>();
+  } else {
+    ExpectTrees<ArgumentType<kI, Args...>..., ResultOf<F, Args...>>();
     auto restricted = FunctionOf<kI...>(f, args...);
-    const std::tuple<std::tuple_element_t<kI, std::tuple<Args...>>...> chosen(
-        std::get<kI>(std::tie(args...))...);
+    const std::tuple<ArgumentType<kI, Args...>...> chosen(std::get<kI>(std::tie(args...))...);
     (CheckDifferentiable("Grad", std::get<kI>(std::tie(args...))), ...);
     FlatCall call("Grad", restricted, chosen);
-    static_assert(kIsLoss<typename decltype(call)::Result>,
-                  "Grad needs a function that returns an Array or std::pair{Array, extra}");
     const auto [values, gradients] = ValueAndGradFlat(call.Function(), call.Inputs());
     if constexpr (sizeof...(kI) == 1) {
       return std::pair{call.Wrap(values), RebuildDerivative(std::get<0>(chosen), gradients)};
     } else {
       return std::pair{call.Wrap(values), RebuildDerivative(chosen, gradients)};
     }
-  } else {
-    return std::pair{Array(), Array()};
   }
 }
 
 template <class F, class X>
 auto LinearizeTree(const char* op, F& f, const X& x) {
-  CanDifferentiate<0, X>();
-  CheckDifferentiable(op, x);
-  auto call = Flatten(op, f, x);
-  auto [results, map] = LinearMap::Of(call.Function(), call.Inputs());
-  return std::pair{call.Wrap(results), std::move(map)};
+  if constexpr (kDifferentiates<std::index_sequence<0>, F, X>) {
+    ExpectTrees<X, ResultOf<F, X>>();
+    CheckDifferentiable(op, x);
+    auto call = Flatten(op, f, x);
+    auto [results, map] = LinearMap::Of(call.Function(), call.Inputs());
+    return std::pair{call.Wrap(results), std::move(map)};
+  } else {
+    return std::pair{ReportDerivative<F, X>(std::index_sequence<0>()).first, LinearMap()};
+  }
 }
 
 struct StopGradientFn {
@@ -133,27 +177,52 @@ auto ValueAndGrad(F f) {
     };
   }
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "ValueAndGrad takes one function and gives another: write ValueAndGrad(f)(x). Choose an "
+    "argument with ValueAndGrad<1>(f). If f is overloaded or a template, wrap it in a lambda",
+    ValueAndGrad(...));
 
 // The same, giving only the gradient.
 template <size_t... kArguments, class F>
 auto Grad(F f) {
-  return [both = ValueAndGrad<kArguments...>(std::move(f))](const auto&... args) {
-    return both(args...).second;
-  };
+  if constexpr (sizeof...(kArguments) == 0) {
+    return Grad<0>(std::move(f));
+  } else {
+    return [owned = detail::Owned<F>{std::move(f)}](const auto&... args) {
+      return detail::CallValueAndGrad<kArguments...>(owned.f, args...).second;
+    };
+  }
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "Grad takes one function and gives another: write Grad(f)(x). Choose an argument with "
+    "Grad<1>(f). If f is overloaded or a template, wrap it in a lambda",
+    Grad(...));
 
 // pair{f(x), its change along `tangent`}. The tangent has the structure, shapes and types of x.
 template <class F, class X>
 auto Jvp(F&& f, const X& x, const std::type_identity_t<X>& tangent) {
-  detail::CanDifferentiate<0, X>();
-  detail::CheckDifferentiable("Jvp", x);
-  auto call = detail::Flatten("Jvp", f, x);
-  const detail::Arrays primals = call.Inputs();
-  detail::CheckAlike("Jvp", "the tangent", x, tangent, detail::Likeness::kTypes);
-  const auto [results, changes] =
-      detail::JvpFlat(call.Function(), primals, detail::Leaves(tangent));
-  return std::pair{call.Wrap(results), detail::RebuildDerivative(call.result(), changes)};
+  using Fn = std::remove_reference_t<F>;
+  if constexpr (detail::kDifferentiates<std::index_sequence<0>, Fn, X>) {
+    detail::ExpectTrees<X, detail::ResultOf<Fn, X>>();
+    detail::CheckDifferentiable("Jvp", x);
+    auto call = detail::Flatten("Jvp", f, x);
+    const detail::Arrays primals = call.Inputs();
+    detail::CheckAlike("Jvp", "the tangent", x, tangent, detail::Likeness::kTypes);
+    const auto [results, changes] =
+        detail::JvpFlat(call.Function(), primals, detail::Leaves(tangent));
+    return std::pair{call.Wrap(results), detail::RebuildDerivative(call.result(), changes)};
+  } else {
+    const auto y = detail::ReportDerivative<Fn, X>(std::index_sequence<0>()).first;
+    return std::pair{y, y};
+  }
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Jvp(f, x, tangent) takes one x, and a tangent of its type. Put several in a std::tuple, or "
+    "capture them. If f is overloaded or a template, wrap it in a lambda",
+    Jvp(...));
 
 // pair{f(x), a function from a tangent of x to one of f(x)}. Calling that does not run f again.
 template <class F, class X>
@@ -165,6 +234,11 @@ auto Linearize(F&& f, const X& x) {
   };
   return std::pair{std::move(linearized.first), std::move(apply)};
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Linearize(f, x) takes one x. Put several in a std::tuple, or capture them. If f is overloaded "
+    "or a template, wrap it in a lambda",
+    Linearize(...));
 
 // pair{f(x), a function from a cotangent of f(x) to one of x}.
 template <class F, class X>
@@ -177,6 +251,11 @@ auto Vjp(F&& f, const X& x) {
   };
   return std::pair{std::move(linearized.first), std::move(pullback)};
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Vjp(f, x) takes one x. Put several in a std::tuple, or capture them. If f is overloaded or a "
+    "template, wrap it in a lambda",
+    Vjp(...));
 
 // StopGradient(tree) is the tree, as a constant for every derivative.
 inline constexpr detail::StopGradientFn StopGradient;

@@ -169,7 +169,8 @@ class CompiledFunction {
 
 // Compiles a program from Trace or FromStablehlo with the `cpu` back end, now. Throws if the
 // program is invalid, or this build has no LLVM.
-[[nodiscard]] CompiledFunction Compile(const Txpr& program, const CompileOptions& options = {});
+[[nodiscard]] CompiledFunction Compile(const Txpr& program /* as from Trace(f, x) */,
+                                       const CompileOptions& options = {});
 
 }  // namespace tenzr
 

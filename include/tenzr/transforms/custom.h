@@ -39,11 +39,11 @@ auto WithRule(std::string name, Fn fn, Rule rule) {
     };
     auto flat_rule = [definition, flatten, hollow = Rebuild(pack, {})](const Arrays& x,
                                                                        const Arrays& dx) {
-      constexpr bool kFits = ReturnsPair<Rule, Pack<Args...>, Pack<Args...>>;
-      static_assert(kFits,
+      constexpr bool kIsPair = ReturnsPair<Rule, Pack<Args...>, Pack<Args...>>;
+      static_assert(kIsPair,
                     "A CustomJvp rule takes a tuple of primals and a tuple of tangents, and "
                     "returns std::pair{y, tangent}");
-      if constexpr (kFits) {
+      if constexpr (kIsPair) {
         const auto both = Invoke(definition->rule, Rebuild(hollow, x), Rebuild(hollow, dx));
         return std::pair<Arrays, Arrays>{flatten(std::get<0>(both)), flatten(std::get<1>(both))};
       } else {
@@ -74,9 +74,9 @@ auto CustomVjp(std::string name, Fn fn, Forward fwd, Backward bwd) {
                bwd = detail::Owned<Backward>{std::move(bwd)}](const auto& primals,
                                                               const auto& tangents) {
     const auto forward = detail::InvokeWith(fwd.f, primals);
-    constexpr bool kFits = detail::PairLike<decltype(forward)>;
-    static_assert(kFits, "CustomVjp's forward rule must return std::pair{y, residuals}");
-    if constexpr (kFits) {
+    constexpr bool kIsPair = detail::PairLike<decltype(forward)>;
+    static_assert(kIsPair, "CustomVjp's forward rule must return std::pair{y, residuals}");
+    if constexpr (kIsPair) {
       const auto& y = std::get<0>(forward);
       const auto backward = [&](const detail::Arrays& cotangents) {
         return detail::Leaves(

@@ -27,7 +27,7 @@ void DebugPrintFlat(std::string_view format, const std::vector<Operand>& values)
 // fixed random direction.
 template <class F, class X>
 void CheckGrads(F&& f, const X& x, const CheckGradsOptions& options = {}) {
-  detail::CanDifferentiate<0, X>();
+  detail::ReportArgument<0, X>();
   auto call = detail::Flatten("CheckGrads", f, x);
   detail::CheckGradsFlat(call.Function(), call.Inputs(), options);
 }

@@ -20,8 +20,6 @@ auto JacobianTree(const Y& y, const X& x, const Arrays& blocks) {
   if constexpr (std::is_same_v<X, Array>) {
     return RebuildDerivative(y, blocks);
   } else {
-    static_assert(std::is_same_v<Y, Array>,
-                  "A Jacobian needs the argument or the result to be one Array: Ravel one of them");
     return RebuildDerivative(x, blocks);
   }
 }
@@ -29,7 +27,16 @@ auto JacobianTree(const Y& y, const X& x, const Arrays& blocks) {
 template <size_t... kI, class F>
 auto ValueAndJacobian(const char* op, decltype(ForwardJacobian)* jacobian, F f) {
   return [op, jacobian, owned = Owned<F>{std::move(f)}]<class... Args>(const Args&... args) {
-    if constexpr ((CanDifferentiate<kI, Args...>() && ...)) {
+    if constexpr (!kDifferentiates<std::index_sequence<kI...>, F, Args...>) {
+      return ReportDerivative<F, Args...>(std::index_sequence<kI...>());
+    } else if constexpr (!std::is_same_v<ResultOf<F, Args...>, Array> &&
+                         !(std::is_same_v<ArgumentType<kI, Args...>, Array> && ...)) {
+      static_assert(
+          kFits<ResultOf<F, Args...>>,
+          "A Jacobian needs the argument or the result to be one Array: Ravel one of them");
+      return StandIn<std::pair<ResultOf<F, Args...>, OneOrTuple<ArgumentType<kI, Args...>...>>>();
+    } else {
+      ExpectTrees<ArgumentType<kI, Args...>..., ResultOf<F, Args...>>();
       auto restricted = FunctionOf<kI...>(owned.f, args...);
       const auto all = std::tie(args...);
       (CheckDifferentiable(op, std::get<kI>(all)), ...);
@@ -46,8 +53,6 @@ auto ValueAndJacobian(const char* op, decltype(ForwardJacobian)* jacobian, F f) 
         return std::pair{
             y, std::tuple<decltype(next(std::get<kI>(all)))...>{next(std::get<kI>(all))...}};
       }
-    } else {
-      return std::pair{Array(), Array()};
     }
   };
 }
@@ -67,12 +72,22 @@ auto JacFwd(F f) {
   return detail::SecondOf(detail::ValueAndJacobian<kArgument, kMore...>(
       "JacFwd", detail::ForwardJacobian, std::move(f)));
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "JacFwd takes one function and gives another: write JacFwd(f)(x). If f is overloaded or a "
+    "template, wrap it in a lambda",
+    JacFwd(...));
 
 template <size_t kArgument = 0, size_t... kMore, class F>
 auto JacRev(F f) {
   return detail::SecondOf(detail::ValueAndJacobian<kArgument, kMore...>(
       "JacRev", detail::ReverseJacobian, std::move(f)));
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "JacRev takes one function and gives another: write JacRev(f)(x). If f is overloaded or a "
+    "template, wrap it in a lambda",
+    JacRev(...));
 
 // The same, giving pair{f(args...), Jacobian} from one run of `f`.
 template <size_t kArgument = 0, size_t... kMore, class F>
@@ -92,6 +107,11 @@ template <size_t kArgument = 0, class F>
 auto Hessian(F f) {
   return JacFwd<kArgument>(JacRev<kArgument>(std::move(f)));
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "Hessian takes one function and gives another: write Hessian(f)(x). If f is overloaded or a "
+    "template, wrap it in a lambda",
+    Hessian(...));
 
 }  // namespace tenzr
 

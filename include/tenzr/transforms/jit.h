@@ -110,19 +110,29 @@ class Jitted {
 
   template <class... Args>
   auto operator()(Args&&... args) const {
-    detail::JitCaller<F, std::remove_cvref_t<Args>...> caller(state_->f, args...);
-    const std::array<Argument, sizeof...(Args)> arguments = {
-        Argument{args, !std::is_reference_v<Args> && !std::is_const_v<Args>}...};
-    state_->cache.Call(&caller.types, arguments, caller);
-    return std::move(*caller.result);
+    if constexpr (detail::Flattens<F, std::remove_cvref_t<Args>...>) {
+      detail::ExpectTrees<detail::Held<Args>..., detail::ResultOf<F, detail::Held<Args>...>>();
+      detail::JitCaller<F, std::remove_cvref_t<Args>...> caller(state_->f, args...);
+      const std::array<Argument, sizeof...(Args)> arguments = {
+          Argument{args, !std::is_reference_v<Args> && !std::is_const_v<Args>}...};
+      state_->cache.Call(&caller.types, arguments, caller);
+      return std::move(*caller.result);
+    } else {
+      return detail::ReportFlatten<F, std::remove_cvref_t<Args>...>();
+    }
   }
 
   // Traces and compiles for these arguments, without running.
   template <class... Args>
   void Compile(const Args&... args) const {
-    detail::JitCaller<F, Args...> caller(state_->f, args...);
-    const std::array<Argument, sizeof...(Args)> arguments = {Argument{args, false}...};
-    state_->cache.Compile(&caller.types, arguments, caller);
+    if constexpr (detail::Flattens<F, Args...>) {
+      detail::ExpectTrees<detail::Held<Args>..., detail::ResultOf<F, detail::Held<Args>...>>();
+      detail::JitCaller<F, Args...> caller(state_->f, args...);
+      const std::array<Argument, sizeof...(Args)> arguments = {Argument{args, false}...};
+      state_->cache.Compile(&caller.types, arguments, caller);
+    } else {
+      detail::ReportFlatten<F, Args...>();
+    }
   }
 
  private:
@@ -144,6 +154,11 @@ template <class F>
 Jitted<F> Jit(F f, JitOptions options = {}) {
   return Jitted<F>(std::move(f), std::move(options));
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Jit takes one function and gives another: write Jit(f)(x). If f is overloaded or a template, "
+    "wrap it in a lambda",
+    Jit(...));
 
 }  // namespace tenzr
 

@@ -32,11 +32,22 @@ Arrays PmapFlat(const FlatFn& jitted, const std::vector<TreeRef>& arguments,
 template <class F>
 auto Pmap(F f, PmapOptions options = {}) {
   options.backend = detail::PmapBackend(options);
-  return [jitted = Jit(std::move(f), {.backend = options.backend}), options](const auto&... args) {
-    auto call = detail::Flatten("Pmap", jitted, args...);
-    return call.Wrap(detail::PmapFlat(call.Function(), {detail::TreeRef(args)...}, options));
+  return [jitted = Jit(std::move(f), {.backend = options.backend}),
+          options]<class... Args>(const Args&... args) {
+    if constexpr (detail::Flattens<F, Args...>) {
+      detail::ExpectTrees<detail::Held<Args>..., detail::ResultOf<F, detail::Held<Args>...>>();
+      auto call = detail::Flatten("Pmap", jitted, args...);
+      return call.Wrap(detail::PmapFlat(call.Function(), {detail::TreeRef(args)...}, options));
+    } else {
+      return detail::ReportFlatten<F, Args...>();
+    }
   };
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Pmap takes one function and gives another: write Pmap(f)(x). The name of its axis is an "
+    "option: Pmap(f, {.axis_name = name}). If f is overloaded or a template, wrap it in a lambda",
+    Pmap(...));
 
 }  // namespace tenzr
 

@@ -39,12 +39,22 @@ Arrays VmapFlat(const FlatFn& f, const std::vector<TreeRef>& arguments, const Vm
 // its primitives works on the whole batch.
 template <class F>
 auto Vmap(F f, VmapOptions options = {}) {
-  return
-      [owned = detail::Owned<F>{std::move(f)}, options = std::move(options)](const auto&... args) {
-        auto call = detail::Flatten("Vmap", owned.f, args...);
-        return call.Wrap(detail::VmapFlat(call.Function(), {detail::TreeRef(args)...}, options));
-      };
+  return [owned = detail::Owned<F>{std::move(f)},
+          options = std::move(options)]<class... Args>(const Args&... args) {
+    if constexpr (detail::Flattens<F, Args...>) {
+      detail::ExpectTrees<detail::Held<Args>..., detail::ResultOf<F, detail::Held<Args>...>>();
+      auto call = detail::Flatten("Vmap", owned.f, args...);
+      return call.Wrap(detail::VmapFlat(call.Function(), {detail::TreeRef(args)...}, options));
+    } else {
+      return detail::ReportFlatten<F, Args...>();
+    }
+  };
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Vmap takes one function and gives another: write Vmap(f)(x). Axes are options: Vmap(f, "
+    "{.in_axes = {0, kNoAxis}}). If f is overloaded or a template, wrap it in a lambda",
+    Vmap(...));
 
 }  // namespace tenzr
 
