@@ -3,6 +3,7 @@
 
 #include "common/print.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -19,6 +20,7 @@ constexpr size_t kLineWidth = 75;
 constexpr int kMaxDecimals = 8;
 
 using Words = std::vector<std::string>;
+using Notation = FloatStyle::Notation;
 
 double Parse(const std::string& text) {
   double value = 0;
@@ -35,22 +37,43 @@ struct Digits {
   std::string whole, fraction, exponent;
 };
 
-Digits DigitsOf(double value, DType dtype, bool scientific, int max_decimals) {
-  int decimals = 0;
-  while (decimals < 17 && RoundTo(dtype, Parse(Format("{:.{}e}", value, decimals))) != value) {
-    ++decimals;
-  }
-  std::string text = Format("{:.{}e}", value, decimals);
-  if (!scientific) {
-    decimals = std::max(0, decimals - std::stoi(text.substr(text.find('e') + 1)));
-    if (decimals == 0) value = Parse(text);
-  }
-  text = Format(scientific ? "{:.{}e}" : "{:.{}f}", value, std::min(decimals, max_decimals));
+Digits SplitDigits(const std::string& text) {
   const size_t end = std::min(text.find('e'), text.size());
   const size_t point = std::min(text.find('.'), end);
   Digits digits{text.substr(0, point), text.substr(point, end - point), text.substr(end)};
   digits.fraction.erase(digits.fraction.find_last_not_of('0') + 1).erase(0, 1);
   return digits;
+}
+
+// The power of ten of a finite number, once rounded to so many significant digits.
+int DecimalExponent(double value, int significant) {
+  return std::stoi(SplitDigits(Format("{:.{}e}", value, significant - 1)).exponent.substr(1));
+}
+
+// `max_decimals` bounds only the shortest digits.
+Digits DigitsOf(double value, DType dtype, FloatStyle style, bool scientific, int max_decimals) {
+  int decimals = 0;
+  if (style.notation == Notation::kGeneral) {
+    decimals = style.precision - 1;
+    if (!scientific) decimals -= DecimalExponent(value, style.precision);
+  } else {
+    while (decimals < 17 && RoundTo(dtype, Parse(Format("{:.{}e}", value, decimals))) != value) {
+      ++decimals;
+    }
+    if (!scientific) {
+      const std::string text = Format("{:.{}e}", value, decimals);
+      decimals = std::max(0, decimals - DecimalExponent(value, decimals + 1));
+      if (decimals == 0) value = Parse(text);
+    }
+    decimals = std::min(decimals, max_decimals);
+  }
+  return SplitDigits(Format(scientific ? "{:.{}e}" : "{:.{}f}", value, decimals));
+}
+
+// Whether %g gives a finite number an exponent.
+bool NeedsExponent(double value, int precision) {
+  const int exponent = DecimalExponent(value, precision);
+  return exponent < -4 || exponent >= precision;
 }
 
 // From here up, NumPy turns to exponents.
@@ -62,6 +85,17 @@ std::string NonFiniteText(double value) {
   return std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf";
 }
 
+// Whether the style leaves no choice of notation or digits to the values.
+bool IsRigid(FloatStyle style) {
+  return style.notation != Notation::kShortest && style.notation != Notation::kGeneral;
+}
+
+std::string RigidText(double value, FloatStyle style) {
+  if (!std::isfinite(value)) return NonFiniteText(value);
+  if (style.notation == Notation::kHexadecimal) return Format("{:a}", value);
+  return Format(style.notation == Notation::kFixed ? "{:.{}f}" : "{:.{}e}", value, style.precision);
+}
+
 std::string WithSign(const std::string& text) { return text[0] == '-' ? text : "+" + text; }
 
 void AlignRight(Words& words, size_t width = 0) {
@@ -69,7 +103,8 @@ void AlignRight(Words& words, size_t width = 0) {
   for (std::string& word : words) word.insert(0, width - word.size(), ' ');
 }
 
-Words FloatWords(const std::vector<double>& values, DType dtype, bool always_signed) {
+// Chooses one notation for all the values, and pads them so that their points line up.
+Words MatchedWords(const std::vector<double>& values, DType dtype, FloatStyle style) {
   double least = INFINITY;
   double most = 0;
   for (const double value : values) {
@@ -77,13 +112,16 @@ Words FloatWords(const std::vector<double>& values, DType dtype, bool always_sig
     least = std::min(least, std::abs(value));
     most = std::max(most, std::abs(value));
   }
-  const bool scientific =
-      most >= PositionalLimit(dtype, 1e8) || least < RoundTo(dtype, 1e-4) || most / least > 1000;
+  const bool is_extreme = style.notation == Notation::kGeneral
+                              ? most != 0 && (NeedsExponent(most, style.precision) ||
+                                              NeedsExponent(least, style.precision))
+                              : most >= PositionalLimit(dtype, 1e8) || least < RoundTo(dtype, 1e-4);
+  const bool scientific = is_extreme || most / least > 1000;
   size_t decimals = 0;
   size_t exponent_width = 0;
   for (const double value : values) {
     if (!std::isfinite(value)) continue;
-    const Digits digits = DigitsOf(value, dtype, scientific, kMaxDecimals);
+    const Digits digits = DigitsOf(value, dtype, style, scientific, kMaxDecimals);
     decimals = std::max(decimals, digits.fraction.size());
     exponent_width = std::max(exponent_width, digits.exponent.size());
   }
@@ -95,16 +133,28 @@ Words FloatWords(const std::vector<double>& values, DType dtype, bool always_sig
       const size_t at = word.find('e');
       word.insert(at + 2, exponent_width - (word.size() - at), '0');
     } else if (std::isfinite(value)) {
-      const Digits digits = DigitsOf(value, dtype, false, kMaxDecimals);
+      const Digits digits = DigitsOf(value, dtype, style, false, kMaxDecimals);
       word = Format("{}.{:<{}}", digits.whole, digits.fraction, decimals);
     }
-    words.push_back(always_signed ? WithSign(word) : word);
+    words.push_back(word);
   }
+  return words;
+}
+
+Words FloatWords(const std::vector<double>& values, DType dtype, FloatStyle style,
+                 bool always_signed) {
+  Words words;
+  if (IsRigid(style)) {
+    for (const double value : values) words.push_back(RigidText(value, style));
+  } else {
+    words = MatchedWords(values, dtype, style);
+  }
+  if (always_signed) std::ranges::transform(words, words.begin(), WithSign);
   AlignRight(words);
   return words;
 }
 
-Words ElementWords(const std::vector<Scalar>& values, DType dtype) {
+Words ElementWords(const std::vector<Scalar>& values, DType dtype, FloatStyle style) {
   Words words;
   if (!IsInexact(dtype)) {
     for (const Scalar& value : values) {
@@ -120,41 +170,44 @@ Words ElementWords(const std::vector<Scalar>& values, DType dtype) {
     reals.push_back(value.AsComplex().real());
     imaginaries.push_back(value.AsComplex().imag());
   }
-  words = FloatWords(reals, detail::RealOf(dtype), false);
+  words = FloatWords(reals, detail::RealOf(dtype), style, false);
   if (!IsComplex(dtype)) return words;
-  Words tails = FloatWords(imaginaries, detail::RealOf(dtype), true);
+  Words tails = FloatWords(imaginaries, detail::RealOf(dtype), style, true);
   for (size_t i = 0; i < words.size(); ++i) {
     words[i] += tails[i].insert(tails[i].find_last_not_of(' ') + 1, "j");
   }
   return words;
 }
 
-std::string LoneFloatText(double value, DType dtype, bool keep_point) {
+std::string LoneFloatText(double value, DType dtype, FloatStyle style, bool keep_point) {
+  if (IsRigid(style)) return RigidText(value, style);
   if (!std::isfinite(value)) return NonFiniteText(value);
   const double size = std::abs(value);
-  const bool scientific = size >= PositionalLimit(dtype, 1e16) || (size != 0 && size < 1e-4);
-  const auto [whole, fraction, exponent] = DigitsOf(value, dtype, scientific, INT32_MAX);
+  const bool scientific = style.notation == Notation::kGeneral
+                              ? NeedsExponent(value, style.precision)
+                              : size >= PositionalLimit(dtype, 1e16) || (size != 0 && size < 1e-4);
+  const auto [whole, fraction, exponent] = DigitsOf(value, dtype, style, scientific, INT32_MAX);
   if (!fraction.empty()) return whole + "." + fraction + exponent;
   return whole + (keep_point && !scientific ? ".0" : exponent);
 }
 
-std::string LoneText(const Scalar& value) {
+std::string LoneText(const Scalar& value, FloatStyle style) {
   const DType real = detail::RealOf(value.dtype());
   if (real == DType::kBool) return value.AsInteger() != 0 ? "True" : "False";
   if (IsInteger(real)) return value.ToString();
-  if (!IsComplex(value.dtype())) return LoneFloatText(value.AsDouble(), real, true);
-  const std::string imaginary = LoneFloatText(value.AsComplex().imag(), real, false) + "j";
+  if (!IsComplex(value.dtype())) return LoneFloatText(value.AsDouble(), real, style, true);
+  const std::string imaginary = LoneFloatText(value.AsComplex().imag(), real, style, false) + "j";
   if (value.AsDouble() == 0 && !std::signbit(value.AsDouble())) return imaginary;
-  return Format("({}{})", LoneFloatText(value.AsDouble(), real, false), WithSign(imaginary));
+  return Format("({}{})", LoneFloatText(value.AsDouble(), real, style, false), WithSign(imaginary));
 }
 
 class Layout {
  public:
-  explicit Layout(const detail::Tensor& tensor)
+  Layout(const detail::Tensor& tensor, FloatStyle style)
       : tensor_(tensor), strides_(tensor.IsDense() ? DenseStrides(tensor.dims()) : tensor.strides) {
     std::vector<Scalar> values;
     Collect(0, 0, values);
-    words_ = ElementWords(values, tensor.type.dtype);
+    words_ = ElementWords(values, tensor.type.dtype, style);
   }
 
   void Write(size_t axis, std::string& out) {
@@ -208,11 +261,25 @@ class Layout {
 
 }  // namespace
 
-std::string NumpyText(const detail::Tensor& tensor) {
+FloatStyle FloatStyle::Of(const std::ios_base& stream) {
+  constexpr int kStreamDefault = 6;
+  constexpr std::streamsize kMostDecimals = 1074;  // Of any double.
+  const auto precision = stream.precision() < 0
+                             ? kStreamDefault
+                             : static_cast<int>(std::min(stream.precision(), kMostDecimals));
+  const std::ios_base::fmtflags field = stream.flags() & std::ios_base::floatfield;
+  if (field == std::ios_base::fixed) return {Notation::kFixed, precision};
+  if (field == std::ios_base::scientific) return {Notation::kScientific, precision};
+  if (field == std::ios_base::floatfield) return {Notation::kHexadecimal};
+  if (precision == kStreamDefault) return {};
+  return {Notation::kGeneral, std::max(precision, 1)};
+}
+
+std::string NumpyText(const detail::Tensor& tensor, FloatStyle style) {
   if (tensor.size() == 0) return "[]";
-  if (tensor.dims().empty()) return LoneText(Scalar::Load(tensor.type.dtype, tensor.data()));
+  if (tensor.dims().empty()) return LoneText(Scalar::Load(tensor.type.dtype, tensor.data()), style);
   std::string text;
-  Layout(tensor).Write(0, text);
+  Layout(tensor, style).Write(0, text);
   return text;
 }
 

@@ -108,7 +108,8 @@ std::ostream& operator<<(std::ostream& out, const Array& array) {
   const Array& known = KnownValue(array);
   if (known.IsSymbolic()) return out << "Traced<" << array.type() << ">";
   ArrayImpl& impl = *ArrayImpl::Of(known);
-  return out << NumpyText(impl.value.device ? impl.DenseOnHost() : impl.value.tensor);
+  return out << NumpyText(impl.value.device ? impl.DenseOnHost() : impl.value.tensor,
+                          FloatStyle::Of(out));
 }
 
 }  // namespace tenzr

@@ -3,6 +3,7 @@
 
 #include <dlpack/dlpack.h>
 
+#include <iomanip>
 #include <sstream>
 
 #include "support/expect.h"
@@ -82,6 +83,49 @@ TEST(Array, CompoundAssignmentRebindsOneHandle) {
   const Array b = a;
   a += 1;
   EXPECT_SAME(Arrays{a, b}, {F32({2, 3}), F32({1, 2})});
+}
+
+template <class T, class... Manipulators>
+std::string PrintedWith(const T& value, const Manipulators&... manipulators) {
+  std::ostringstream out;
+  (out << ... << manipulators) << value;
+  return out.str();
+}
+
+TEST(Array, PrintsANumberAsTheStreamPrintsADouble) {
+  const double values[] = {0,         -0.0,      0.1,  -2.5,    M_PI,   999.96,
+                           12345.678, 9.9996e-5, 1e-7, 1.7e308, 5e-324, INFINITY};
+  for (const double value : values) {
+    for (const int digits : {0, 1, 3, 4, 10, 17, 30}) {
+      const auto precision = std::setprecision(digits);
+      for (const auto notation : {std::fixed, std::scientific}) {
+        EXPECT_EQ(PrintedWith(Array(value), notation, precision),
+                  PrintedWith(value, notation, precision));
+      }
+      std::string expected = PrintedWith(value, precision);
+      if (expected.find_first_of(".en") == std::string::npos) expected += ".0";
+      EXPECT_EQ(PrintedWith(Array(value), precision), expected);
+    }
+  }
+  EXPECT_EQ(PrintedWith(Array(0.1F), std::setprecision(12)), "0.10000000149");
+  EXPECT_EQ(PrintedWith(Array(0.1), std::hexfloat), PrintedWith(0.1, std::hexfloat));
+}
+
+TEST(Array, PrintsColumnsWithTheStreamsPrecision) {
+  using std::setprecision;
+  const Array x = Array::From<double>({M_PI, -20, 0.5, NAN}, {2, 2});
+  EXPECT_EQ(PrintedWith(x, setprecision(6)), PrintedWith(x, std::defaultfloat));
+  EXPECT_EQ(PrintedWith(x, setprecision(3)), "[[  3.14 -20.  ]\n [  0.5     nan]]");
+  EXPECT_EQ(PrintedWith(x[0], setprecision(12)), "[  3.14159265359 -20.           ]");
+  EXPECT_EQ(PrintedWith(x[0], setprecision(1)), "[ 3.e+00 -2.e+01]");
+  EXPECT_EQ(PrintedWith(x, std::fixed, setprecision(2)), "[[  3.14 -20.00]\n [  0.50    nan]]");
+  EXPECT_EQ(PrintedWith(x[0], std::fixed), "[  3.141593 -20.000000]");
+  EXPECT_EQ(PrintedWith(x[0], std::scientific, setprecision(1)), "[ 3.1e+00 -2.0e+01]");
+  EXPECT_EQ(PrintedWith(Array::Zeros({2}), setprecision(3)), "[0. 0.]");
+  EXPECT_EQ(PrintedWith(Array::From({1234, 5}), std::fixed, setprecision(2)), "[1234    5]");
+  const Array z = Array::From<std::complex<double>>({{M_PI, -1}, {0, M_E}});
+  EXPECT_EQ(PrintedWith(z, std::fixed, setprecision(1)), "[3.1-1.0j 0.0+2.7j]");
+  EXPECT_EQ(PrintedWith(z[0], setprecision(3)), "(3.14-1j)");
 }
 
 TEST(Array, PrintsItsTypeWhenTraced) {
