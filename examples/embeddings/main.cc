@@ -23,13 +23,14 @@ std::vector<Array> Tokenize(const WordPieces& words, const Sentences& sentences)
   for (const std::string& text : sentences)
     longest = std::max(longest, rows.emplace_back(words.Encode(text)).size());
   if (longest > kMaxTokens) throw tz::Error("a sentence has more than the model's 512 tokens");
-  std::vector<Array> padded;
+  std::vector<Array> padded, masks;
   for (std::vector<int64_t>& row : rows) {
+    masks.push_back(Array::Arange(longest) < row.size());
     row.resize(longest);
     padded.push_back(Array::From(row));
   }
   const Array ids = tz::Stack(padded);
-  return {ids, tz::Astype(ids != 0, ids.dtype()), tz::ZerosLike(ids)};
+  return {ids, tz::Astype(tz::Stack(masks), ids.dtype()), tz::ZerosLike(ids)};
 }
 
 // A vector of length 1 for each sentence: the direction of the mean of its tokens' vectors.
@@ -72,6 +73,7 @@ int main(int argc, char** argv) try {
   Sentences sentences;
   std::string folder;
   int steps = 10;
+  bool prints_ids = false;
   CLI::App app("Prints how alike sentences are. Without any, it also fine-tunes the model.");
   app.add_option("sentences", sentences, "The sentences to compare");
   app.add_option("--model", folder,
@@ -80,12 +82,30 @@ int main(int argc, char** argv) try {
   app.add_option("--steps", steps, "Of fine-tuning")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
-  CLI11_PARSE(app, argc, argv);
+  app.add_flag("--ids", prints_ids, "Print each sentence's token ids instead");
+  // CLI11 takes arguments last first. It would read "[a, b]" as a list, unless a space follows.
+  std::vector<std::string> arguments(std::reverse_iterator(argv + argc),
+                                     std::reverse_iterator(argv + 1));
+  for (std::string& argument : arguments) {
+    if (argument.starts_with('[') && argument.ends_with(']')) argument += ' ';
+  }
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
 
   if (folder.empty())
     folder = hub::Download("Xenova/all-MiniLM-L6-v2", {"onnx/model.onnx", "tokenizer.json"});
-  const auto model = tz::onnx::Model::Load(folder + "/onnx/model.onnx");
   const WordPieces words(folder + "/tokenizer.json");
+  if (prints_ids) {
+    for (const std::string& text : sentences) {
+      for (const int64_t id : words.Encode(text)) std::cout << id << ' ';
+      std::cout << '\n';
+    }
+    return 0;
+  }
+  const auto model = tz::onnx::Model::Load(folder + "/onnx/model.onnx");
   const bool fine_tunes = sentences.empty();
   if (fine_tunes)
     sentences = {"A cat sleeps on the sofa.", "The kitten is napping.",

@@ -10,6 +10,10 @@ if(ONNX_FOUND)
   target_link_libraries(onnx_model_test PRIVATE Tenzr::onnx onnx)
 endif()
 
+if(TARGET embeddings)
+  tenzr_add_python_test(word_pieces word_pieces_test.py)
+endif()
+
 add_executable(onnx_gradient EXCLUDE_FROM_ALL gradient.cc)
 target_link_libraries(onnx_gradient PRIVATE Tenzr::onnx)
 

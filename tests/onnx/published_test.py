@@ -14,6 +14,7 @@ import published_models as models
 import pytest
 import safetensors.numpy
 import torch
+import word_pieces
 from graphs import parse, run
 from huggingface_hub import hf_hub_download
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
@@ -197,8 +198,16 @@ def test_resnet_as_a_library(tmp_path):
     assert distance(logits, inference.onnx_runtime(file, [images])()[0]) < 1e-4
 
 
+def test_the_example_tokenises_as_tokenizers_does():
+    file = Path(hf_hub_download("sentence-transformers/all-MiniLM-L6-v2", "tokenizer.json"))
+    vocabulary = [*word_pieces.load(file.parent).get_vocab()]
+    pieces = [piece.removeprefix("##") for piece in sorted(vocabulary)]
+    texts = word_pieces.SENTENCES + word_pieces.gibberish(5000, pieces + word_pieces.PIECES * 200)
+    word_pieces.check(file.parent, texts + word_pieces.in_words(range(1, 0x110000)))
+
+
 def test_the_example_embeds_as_transformers_does_and_learns():
-    sentences = ["Héllo, unbelievably tokenised world!", "A cat sat on the 2nd mat."]
+    sentences = ["Héllo, unbelievably tokenised world!", "[A cat, 猫, [PAD] sat on the 2nd mat]"]
     words = models.transformers.AutoTokenizer.from_pretrained("Xenova/all-MiniLM-L6-v2")
     with torch.no_grad():
         a, b = (
