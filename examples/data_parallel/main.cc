@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 // One training step, run on one device, on several under Pmap, and on the processes of mpirun.
+// `data_parallel CHECKPOINT STEPS` is a run on processes that can be killed and resumed.
 
 #include <tenzr/tenzr.h>
 
+#include <charconv>
 #include <cstdio>
+#include <filesystem>
 
 namespace tz = tenzr;
 using tz::Array;
@@ -12,6 +15,7 @@ namespace {
 
 constexpr int kSteps = 100;
 constexpr int kExamples = 240;
+constexpr int kStepsPerSave = 50;
 
 struct Mlp {
   Array w1, b1, w2;
@@ -22,6 +26,11 @@ Array Loss(const Mlp& model, const Array& x) {
   const Array target = tz::Sin(tz::Sum(x, 1));
   const Array guess = tz::Matmul(tz::Tanh(tz::Matmul(x, model.w1) + model.b1), model.w2);
   return tz::Mean(tz::Square(guess - target));
+}
+
+Mlp MakeMlp(const tz::random::Key& first, const tz::random::Key& second) {
+  return {tz::random::Normal(first, {2, 32}), Array::Zeros({32}),
+          0.1 * tz::random::Normal(second, {32})};
 }
 
 // One replica's step on its share of the batch. The mean makes it the step on the whole batch.
@@ -49,10 +58,9 @@ std::vector<float> Train(const F& step, Mlp model, const Array& x) {
   return losses;
 }
 
-void Run() {
+void Compare() {
   const auto [k1, k2, k3] = tz::random::Split<3>(tz::random::Key(0));
-  const Mlp model{tz::random::Normal(k1, {2, 32}), Array::Zeros({32}),
-                  0.1 * tz::random::Normal(k2, {32})};
+  const Mlp model = MakeMlp(k1, k2);
   const Array batch = 0.7 * tz::random::Normal(k3, {kExamples, 2});
 
   // Each process holds one copy of the model and one share.
@@ -73,12 +81,65 @@ void Run() {
   }
 }
 
+// All that a run needs to go on as if it had never stopped. Each batch follows from the step.
+struct Progress {
+  Mlp model;
+  tz::optim::Adam::State<Mlp> adam;
+};
+TENZR_TREE(Progress, model, adam);
+
+// Trains until `steps` are done in all. Only rank 0 touches the file, so hosts need share no disk.
+void TrainWithCheckpoints(const std::string& path, int steps) {
+  const auto [k1, k2, k3] = tz::random::Split<3>(tz::random::Key(0));
+  const tz::optim::Adam adam{.learning_rate = 1e-2};
+  const Mlp start = MakeMlp(k1, k2);
+  Progress progress{start, adam.Init(start)};
+  const bool is_first = tz::distributed::Rank() == 0;
+  if (is_first && std::filesystem::exists(path)) progress = tz::io::Load(path, progress);
+  const auto of_first = [](const Progress& own) {
+    return tz::TreeMap([](const Array& all) { return all[0]; }, tz::AllGather(own, "data"));
+  };
+  progress = tz::distributed::Jit(of_first, {.axis_name = "data"})(progress);
+
+  const auto advance = [&adam, key = k3](const Progress& now) {
+    const auto own =
+        tz::random::FoldIn(tz::random::FoldIn(key, now.adam.step), tz::AxisIndex("data"));
+    const Array x = 0.7 * tz::random::Normal(own, {kExamples, 2});
+    const auto [loss, grads] =
+        tz::AllReduce(tz::ValueAndGrad(Loss)(now.model, x), "data", {.op = tz::Reduction::kMean});
+    const auto [model, state] = adam.Update(now.model, grads, now.adam);
+    return std::pair{loss, Progress{model, state}};
+  };
+  const auto step = tz::distributed::Jit(advance, {.axis_name = "data"});
+  int done = progress.adam.step.Item<int>();
+  if (is_first) std::printf("%d ranks start at step %d\n", tz::distributed::Size(), done);
+  while (done < steps) {
+    Array loss;
+    std::tie(loss, progress) = step(progress);
+    ++done;
+    if (!is_first || (done % kStepsPerSave != 0 && done != steps)) continue;
+    tz::io::Save(path, progress);
+    std::printf("saved step %d, loss %.7f\n", done, loss.Item<float>());
+    std::fflush(stdout);
+  }
+}
+
+bool ParseCount(std::string_view text, int& count) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  return error == std::errc() && end == text.data() + text.size() && count >= 0;
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  int steps = 0;
+  if (argc != 1 && (argc != 3 || !ParseCount(argv[2], steps))) {
+    std::fprintf(stderr, "usage: data_parallel [CHECKPOINT STEPS]\n");
+    return 2;
+  }
   try {
-    Run();
-  } catch (const tz::Error& error) {
+    argc == 1 ? Compare() : TrainWithCheckpoints(argv[1], steps);
+  } catch (const std::exception& error) {
     std::fprintf(stderr, "data_parallel: %s\n", error.what());
     return 1;
   }

@@ -137,3 +137,11 @@ def test_data_parallel_training_follows_one_device(ranks):
     assert one[-1] < one[0] / 5
     np.testing.assert_allclose(devices, one, rtol=1e-4)
     np.testing.assert_allclose(processes, one, rtol=1e-4)
+
+
+@pytest.mark.skipif(not (BIN / "data_parallel").exists(), reason="needs PJRT and the examples")
+def test_data_parallel_training_resumes_exactly(tmp_path):
+    for name, start, stop in [("whole", 0, 70), ("parts", 0, 30), ("parts", 30, 70)]:
+        result = run(2, "data_parallel", tmp_path / name, str(stop))
+        assert result.returncode == 0 and f"start at step {start}\n" in result.stdout, result.stderr
+    assert (tmp_path / "parts").read_bytes() == (tmp_path / "whole").read_bytes()
