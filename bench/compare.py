@@ -25,6 +25,7 @@ HAND_FUSED = ["nbody_forces", "norm_softmax_grad", "heat_stencil", "asian_option
 TRAINING_STEPS = ["gru_sequence_grad", "mlp_step", "cnn_step", "transformer_step"]
 PARTS = ["programs", "kernels", "limits", "eager", "overheads", "control", "scaling", "inference"]
 PARTS += ["libraries", "cache", "solvers", "science", "models", "serving", "quantized", "ecosystem"]
+PARTS += ["mapped"]
 
 Row = dict[str, Any]
 
@@ -194,6 +195,18 @@ class Comparison:
             mean = statistics.geometric_mean(ratios)
             print(
                 f"{mode} over the fastest peer: geometric mean {mean:.2f}, worst {min(ratios):.2f}"
+            )
+        print()
+
+    def mapped(self) -> None:
+        if self.options.only or self.options.scale != 1:
+            return
+        print_row("Vmap, us", "examples", "Vmap", "plainly", "ratio", "compile ms")
+        lines = subprocess.check_output([self.options.bin / "mapped"])
+        for row in map(json.loads, lines.splitlines()):
+            ours, plain = row["vmap_us"], row["plain_us"]
+            print_row(
+                row["name"], str(row["examples"]), ours, plain, ours / plain, row["compile_ms"]
             )
         print()
 
