@@ -128,6 +128,16 @@ TEST(Mapped, LoopsThatMixTheirRowsStayWhole) {
   ExpectAgrees(masked, inputs, 1e-9);
 }
 
+TEST(Mapped, ManySmallMatricesAreDecomposedAcrossTheBatch) {
+  const auto f = [](const Arrays& in) {
+    const auto [values, vectors] = linalg::Eigh(in[0] + SwapAxes(in[0], 1, 2));
+    return Arrays{values, vectors, linalg::Svdvals(in[0])};
+  };
+  const Arrays inputs = {Random({500, 3, 3}, kDoubles).At(7, 0, 0).Set(NAN).At(8).Set(0)};
+  EXPECT_THAT(CallsOf<cpu::Factorize>(PlanOf(f, inputs).main), testing::IsEmpty());
+  ExpectAgrees(f, inputs, 1e-11);
+}
+
 TEST(Mapped, TheRightSidesOfASmallSolveAreRows) {
   const auto f = [](const Arrays& in) {
     return Arrays{plax::TriangularSolve(in[0], in[1]),
@@ -146,8 +156,10 @@ TEST(Mapped, AProductWithItsBatchLastIsNotPacked) {
   // Only one of the three arrays has it last.
   for (const std::string form : {"bik,kjb->bij", "kbi,kbj->ijb"}) {
     const auto g = [&](const Arrays& in) { return Arrays{Einsum(form, in[0], in[1])}; };
-    ExpectAgrees(g, form[0] == 'b' ? Arrays{Random({17, 7, 60}), Random({60, 70, 17})}
-                                   : Arrays{Random({8, 15, 70}), Random({8, 15, 90})}, 1e-5);
+    ExpectAgrees(g,
+                 form[0] == 'b' ? Arrays{Random({17, 7, 60}), Random({60, 70, 17})}
+                                : Arrays{Random({8, 15, 70}), Random({8, 15, 90})},
+                 1e-5);
   }
 }
 

@@ -24,7 +24,7 @@ bool IsSelfContained(const Txpr& txpr, const Equation& equation) {
     return false;
   if (HasTrait(op, kFactorization)) {
     const Shape& shape = txpr.ShapeOf(equation.inputs[0]);
-    return op != kEigh && op != kSvd && cost::IsChunkedFactorization(shape.Dim(-2), shape.Dim(-1));
+    return cost::IsChunkedFactorization(op, shape.Dim(-2), shape.Dim(-1));
   }
   return std::ranges::all_of(equation.programs, [](const Program& program) {
     return std::ranges::all_of(program->Equations(), [&](const Equation& inner) {

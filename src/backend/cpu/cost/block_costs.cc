@@ -80,6 +80,10 @@ void ChunkSummary::Add(const Txpr& txpr, const Equation& equation, int64_t row_a
   const bool is_update = equation.op == kDynamicUpdateSlice || equation.op == kScatter;
   const Shape& computed =
       is_update ? txpr.ShapeOf(equation.inputs[equation.op == kScatter ? 2 : 1]) : shape;
+  // A factorisation makes some passes for each column.
+  constexpr double kPassesForColumn = 32;
+  if (HasTrait(equation.op, kFactorization))
+    times *= kPassesForColumn * static_cast<double>(txpr.ShapeOf(equation.inputs[0]).Dim(-1));
   if (!is_update) axes.Add(equation.op, shape.Dims(), row_axis);
   work += times * static_cast<double>(computed.NumElements());
   runs += times;

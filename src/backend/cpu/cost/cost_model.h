@@ -139,8 +139,8 @@ struct ClusterSummary {
 inline constexpr int64_t kMinChunkRows = 8, kMaxChunkRows = 256;
 inline constexpr int64_t kAssumedSteps = 16;  // Of a loop that is not counted.
 // Loops across a chunk's rows beat LAPACK on each of its matrices up to this size.
-constexpr bool IsChunkedFactorization(int64_t rows, int64_t columns) {
-  return rows * columns <= 1024;
+constexpr bool IsChunkedFactorization(OpCode op, int64_t rows, int64_t columns) {
+  return rows * columns <= (op == OpCode::kEigh || op == OpCode::kSvd ? 64 : 1024);
 }
 struct ChunkSummary {
   // Takes an equation that does arithmetic on rows, and how often it runs.
