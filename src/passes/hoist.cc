@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/lists.h"
+#include "passes/constants.h"
 #include "passes/footprint.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -34,17 +35,6 @@ bool IsPure(const Equation& equation) {
 // Work on fewer elements is not worth a test.
 constexpr int64_t kMinGuardedElements = 1 << 16;
 
-// By variable: whether it is computed from constants alone.
-Mask Constants(const Txpr& txpr, Mask by_var) {
-  by_var.resize(txpr.Variables().size());
-  for (const Equation& equation : txpr.Equations()) {
-    const auto is_constant = [&](VarId var) -> bool { return by_var[var]; };
-    for (const VarId var : equation.outputs)
-      by_var[var] = std::ranges::all_of(equation.inputs, is_constant);
-  }
-  return by_var;
-}
-
 class Hoisting {
  public:
   Hoisting(Txpr& out, const Equation& loop, bool takes_a_step)
@@ -62,7 +52,7 @@ class Hoisting {
   }
 
   // If it is told which captured values are constants, it may put the work under the loop's test.
-  std::optional<VarIds> Run(const std::optional<Mask>& constants) {
+  std::optional<VarIds> Run(const std::optional<Ints>& constants) {
     for (const Equation& equation : body_.Equations()) TryOutside(equation);
     if (hoisted_.empty()) return std::nullopt;
     const auto [captured, state] = Chop(loop_.inputs, num_captured_);
@@ -70,7 +60,7 @@ class Hoisting {
     VarIds added = Builder(out_).Inline(prelude_, captured);
     if (constants && IsWorthGuarding()) {
       // What is made from constants stays where it can be folded.
-      const Mask is_constant = Constants(prelude_, *constants);
+      const Mask is_constant = ConstantVariables(prelude_, *constants);
       const VarIds guarded = GuardedPrelude(captured);
       for (size_t i = 0; i < added.size(); ++i) {
         if (!is_constant[prelude_.OutBinders()[i]]) added[i] = guarded[i];
@@ -182,15 +172,15 @@ class Hoisting {
 Txpr Hoisted(const Txpr& txpr, bool is_in_loop) {
   if (!HasOp(txpr, kWhile)) return txpr;
   const Uses uses(txpr);
-  const Mask is_constant = Constants(txpr, {});
+  const Mask is_constant = ConstantVariables(txpr);
   const auto hoist = [&](Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
     if (equation.programs.empty() || HasTrait(equation.op, kOpaque)) return std::nullopt;
     for (Program& program : equation.programs)
       program = Hoisted(*program, is_in_loop || equation.op == kWhile);
     if (equation.op == kWhile) {
       const Equation& original = rewriter.original();
-      const VarIds captured = Part(original.inputs, 0, equation.As<WhileAttrs>().num_captured);
-      const Mask constants = Pick(is_constant, Ints(captured.begin(), captured.end()));
+      Ints constants = Range(equation.As<WhileAttrs>().num_captured);
+      std::erase_if(constants, [&](int64_t i) { return !is_constant[original.inputs[i]]; });
       Hoisting hoisting(rewriter.out(), equation, CountedLoop::Of(uses, original).has_value());
       if (auto state = hoisting.Run(is_in_loop ? std::nullopt : std::optional(constants)))
         return state;

@@ -25,7 +25,7 @@ target_sources(tenzr PRIVATE
   codegen/emit_block.cc codegen/emit_sort.cc codegen/link.cc codegen/module.cc
   codegen/perf_map.cc codegen/emit_expansion.cc codegen/emit_float_bits.cc codegen/identity.cc
   codegen/archive.cc codegen/emit_casadi.cc codegen/emit_entry.cc codegen/stack.cc codegen/targets.cc
-  codegen/c_flow.cc codegen/c_source.cc codegen/c_terms.cc
+  codegen/c_flow.cc codegen/c_source.cc codegen/c_terms.cc codegen/c_text.cc
   codegen/compile.cc codegen/fingerprint.cc codegen/records.cc codegen/emit_word_dot.cc
   cache/cache.cc cache/folder.cc cache/key.cc
   runtime/code.cc runtime/image.cc runtime/executable.cc runtime/program.cc runtime/routines.cc)

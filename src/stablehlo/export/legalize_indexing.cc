@@ -34,8 +34,8 @@ Value LastEquals(const Value& indices, IndexingDims dims, const Ints& starts) {
     const Value is_same = Equal(indices.Reshaped({count, 1, indices.columns()}),
                                 indices.Reshaped({1, count, indices.columns()}));
     const Value equals =
-        Where(Reduce(Combiner::kMin, is_same, 2), positions.Reshaped({1, count, 1}), -1);
-    return Reduce(Combiner::kMax, equals, 1).Reshaped(positions.dims());
+        Where(Reduce(Combiner::kMin, is_same, {2}), positions.Reshaped({1, count, 1}), -1);
+    return Reduce(Combiner::kMax, equals, {1}).Reshaped(positions.dims());
   }
   dims.window_dims = {};
   dims.collapsed_dims = OtherAxes(std::ssize(starts), dims.operand_batch_dims);

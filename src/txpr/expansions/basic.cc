@@ -64,7 +64,7 @@ Values ArgReduceByMinimum(const Primitive& primitive, const Values& in, const Ty
   const Value& x = in[0];
   const int64_t length = x.dims()[axis];
   const Combiner combiner = primitive.op == kArgMax ? Combiner::kMax : Combiner::kMin;
-  Value is_hit = Equal(x, Reduce(combiner, x, axis));
+  Value is_hit = Equal(x, Reduce(combiner, x, {axis}));
   // If there is a NaN, nothing equals the extreme.
   if (IsFloating(x.dtype())) is_hit = is_hit | IsNan(x);
   const Value positions = Where(is_hit, x.Iota(x.dims(), axis, IndexType(length)), length);

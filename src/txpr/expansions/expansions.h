@@ -49,6 +49,7 @@ Value Framed(const Value& x, const PadAttrs& pad, std::optional<Value> fill = {}
 // winograd.cc: a convolution in two dimensions with 3 by 3 taps, and no groups, stride or dilation.
 // They compute tiles of 2 by 2 and of 4 by 4 results, and round differently from the plain sum.
 Expansion WinogradByTwos, WinogradByFours;
+bool HasWinogradForm(const ConvolutionAttrs& attrs, const Ints& weights);
 
 // regions.cc: a general region, inlined into loops. reduce takes an empty operand.
 Expansion ReduceByRegion, ScatterByRegion, SortByRegion;

@@ -14,9 +14,7 @@ Value AsMatrices(const Value& x, int64_t rank) {
 
 Value NonZero(const Value& x) { return Where(Equal(x, 0), 1, x); }
 
-Value Largest(const Value& x) {
-  return Reduce(Combiner::kMax, Reduce(Combiner::kMax, x, kDown), kAcross);
-}
+Value Largest(const Value& x) { return Reduce(Combiner::kMax, x, {kDown, kAcross}); }
 
 Value Positions(const Value& x, int64_t axis) {
   return x.Iota(Replaced({1, 1, 1}, axis, x.dims()[axis]), axis, DType::kInt32);

@@ -46,7 +46,7 @@ Values SolveTridiagonal(const Value& lower, const Value& diagonal, const Value& 
   const Values start = {first[1], first[2], zero.BroadcastTo(first[0].dims()), first[3]};
   const Values u = Part(Scan(EliminateRow, start, rest, false), start.size());
   const Value x = Scan(SubstituteRow, Values(2, zero.BroadcastTo(first[3].dims())), u, true)[2];
-  return {x.Transposed({1, 0, 2}), Reduce(Combiner::kMax, Equal(u[0], 0), 0)};
+  return {x.Transposed({1, 0, 2}), Reduce(Combiner::kMax, Equal(u[0], 0), {0})};
 }
 
 }  // namespace tenzr::expansions

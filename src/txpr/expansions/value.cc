@@ -197,12 +197,14 @@ Value Conj(const Value& x) {
   return IsComplex(x.dtype()) ? Apply(kComplex, {Real(x), Apply(kNeg, {Imag(x)})}) : x;
 }
 
-Value Reduce(Combiner combiner, const Value& x, int64_t axis) {
-  const Value reduced = Apply(kReduce, {x}, ReduceAttrs{combiner, {axis}});
-  return reduced.Reshaped(Replaced(x.dims(), axis, 1));
+Value Reduce(Combiner combiner, const Value& x, Ints axes) {
+  Ints dims = x.dims();
+  std::ranges::sort(axes);
+  for (const int64_t axis : axes) dims[axis] = 1;
+  return Apply(kReduce, {x}, ReduceAttrs{combiner, axes}).Reshaped(dims);
 }
 
-Value Sum(const Value& x, int64_t axis) { return Reduce(Combiner::kAdd, x, axis); }
+Value Sum(const Value& x, int64_t axis) { return Reduce(Combiner::kAdd, x, {axis}); }
 
 Value Slice(const Value& x, int64_t axis, int64_t start, int64_t count) {
   if (count == x.dims()[axis]) return x;

@@ -104,8 +104,8 @@ Value Real(const Value& x);
 Value Imag(const Value& x);
 Value Conj(const Value& x);
 
-// The axis stays, with size 1.
-Value Reduce(Combiner combiner, const Value& x, int64_t axis);
+// The axes stay, with size 1.
+Value Reduce(Combiner combiner, const Value& x, Ints axes);
 Value Sum(const Value& x, int64_t axis);
 
 // `count` positions along an axis, from `start`.

@@ -102,6 +102,12 @@ Values Winograd(int64_t m, const Primitive& primitive, const Values& in, const T
 
 }  // namespace
 
+bool HasWinogradForm(const ConvolutionAttrs& attrs, const Ints& weights) {
+  return Part(Pick(weights, attrs.rhs_layout), 2) == Ints{3, 3} &&
+         attrs.feature_groups * attrs.batch_groups == 1 &&
+         Join<int64_t>(attrs.strides, attrs.lhs_dilation, attrs.rhs_dilation) == Ints(6, 1);
+}
+
 Values WinogradByTwos(const Primitive& primitive, const Values& in, const Types& results) {
   return Winograd(2, primitive, in, results);
 }

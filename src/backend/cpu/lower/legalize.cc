@@ -136,15 +136,13 @@ class Legality {
   // The side of the tiles by which Winograd's method is quickest, or 0 for the plain sum.
   int64_t WinogradTile() const {
     const auto& attrs = equation_.As<ConvolutionAttrs>();
-    const Ints weights = Pick(txpr_.ShapeOf(equation_.inputs[1]).Dims(), attrs.rhs_layout);
+    const Ints& weights = txpr_.ShapeOf(equation_.inputs[1]).Dims();
     if (options_.math != Math::kFast || attrs.packing != Packing::kNone ||
-        !IsFloating(ResultType().dtype) || Part(weights, 2) != Ints{3, 3} ||
-        attrs.feature_groups * attrs.batch_groups > 1 ||
-        Join<int64_t>(attrs.strides, attrs.lhs_dilation, attrs.rhs_dilation) != Ints(6, 1)) {
+        !IsFloating(ResultType().dtype) || !expand::HasWinogradForm(attrs, weights)) {
       return 0;
     }
-    return cost::WinogradTile(Pick(ResultType().shape.Dims(), attrs.out_layout), weights[1],
-                              site_.is_constant[equation_.inputs[1]]);
+    return cost::WinogradTile(Pick(ResultType().shape.Dims(), attrs.out_layout),
+                              weights[attrs.rhs_layout[1]], site_.is_constant[equation_.inputs[1]]);
   }
 
   Expansion* ForConvolution() const {

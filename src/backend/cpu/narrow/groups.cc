@@ -116,7 +116,7 @@ Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const std::vec
   const GroupedSum sum(planes[0].x.dims()[0], w.bytes.dims(), target);
   std::optional<Value> sizes, dots, total;
   for (const Plane& plane : planes) sizes = sizes ? Max(*sizes, Abs(plane.x)) : Abs(plane.x);
-  const Value step = Reduced(Combiner::kMax, *sizes, {2}) / INT8_MAX;
+  const Value step = Reduce(Combiner::kMax, *sizes, {2}) / INT8_MAX;
   for (const Plane& plane : planes) {
     const Value bytes = Apply(kRoundNearestEven, {plane.x / step}).As(DType::kInt8);
     const auto words = [&] {
@@ -130,7 +130,7 @@ Value GroupedProduct(passes::Rewriter& rewriter, Packing packing, const std::vec
   Value terms = dots->As(DType::kFloat32);
   // Each word of a group takes an equal share of what the zero point adds.
   if (!w.IsCentred()) {
-    const Value share = Reduced(Combiner::kAdd, *total, {2}) / (0.25 * length);
+    const Value share = Reduce(Combiner::kAdd, *total, {2}) / (0.25 * length);
     const Value zero = w.ZeroPoint().As(DType::kFloat32);
     terms = terms - (w.zero ? sum.OfRows(share) * sum.OfWeights(zero) : sum.OfRows(share * zero));
   }

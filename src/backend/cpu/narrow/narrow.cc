@@ -12,6 +12,7 @@
 #include "common/lists.h"
 #include "passes/constants.h"
 #include "passes/passes.h"
+#include "txpr/expansions/expansions.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -76,10 +77,8 @@ class Narrowing {
 
   // Winograd's method saves more than the narrow instruction does, and needs the precision.
   bool SuitsWinograd() const {
-    if (!product_.is_convolution() || options_.math != Math::kFast) return false;
-    const auto& attrs = equation_.As<ConvolutionAttrs>();
-    return Part(Pick(right_.dims(), attrs.rhs_layout), 2) == Ints{3, 3} &&
-           attrs.feature_groups * Product(attrs.strides) * Product(attrs.rhs_dilation) == 1;
+    return product_.is_convolution() && options_.math == Math::kFast &&
+           expansions::HasWinogradForm(equation_.As<ConvolutionAttrs>(), right_.dims());
   }
 
   std::optional<Value> InBFloat16() {
@@ -165,7 +164,7 @@ class Narrowing {
   }
 
   Value SumOfTerms(int side, const Value& x) const {
-    return product_.InResult(side, Reduced(Combiner::kAdd, x, product_.side(side).terms));
+    return product_.InResult(side, Reduce(Combiner::kAdd, x, product_.side(side).terms));
   }
 
   // With each sum over the terms, (a - p)(b - q) = a(b - q) - p sum(b - q).

@@ -192,22 +192,15 @@ std::optional<Value> FindBFloat16(passes::Rewriter& rewriter, VarId var) {
   return Finder(rewriter).BFloat16(var);
 }
 
-Value Reduced(Combiner combiner, const Value& x, const Ints& axes) {
-  Ints dims = x.dims(), sorted = axes;
-  std::ranges::sort(sorted);
-  for (const int64_t axis : axes) dims[axis] = 1;
-  return Apply(kReduce, {x}, ReduceAttrs{combiner, sorted}).Reshaped(dims);
-}
-
 // A run of zeros has the scale 0, and its NaNs convert to 0.
 Quantized QuantizedWeights(const Value& x, const Ints& axes) {
-  const Value scale = Reduced(Combiner::kMax, Abs(x), axes) / INT8_MAX;
+  const Value scale = Reduce(Combiner::kMax, Abs(x), axes) / INT8_MAX;
   return {.bytes = Rounded(x / scale).As(DType::kInt8), .scale = scale};
 }
 
 Quantized QuantizedActivations(const Value& x, const Ints& axes) {
-  const Value low = expansions::Min(Reduced(Combiner::kMin, x, axes), 0);
-  const Value high = expansions::Max(Reduced(Combiner::kMax, x, axes), 0);
+  const Value low = expansions::Min(Reduce(Combiner::kMin, x, axes), 0);
+  const Value high = expansions::Max(Reduce(Combiner::kMax, x, axes), 0);
   // The floor keeps its reciprocal finite.
   const Value scale = expansions::Max(high / UINT8_MAX - low / UINT8_MAX, 0x1p-126);
   const Value inverse = 1 / scale, zero = Rounded(-low * inverse);

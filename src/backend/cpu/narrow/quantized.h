@@ -40,7 +40,4 @@ std::optional<Value> FindBFloat16(passes::Rewriter& rewriter, VarId var);
 Quantized QuantizedWeights(const Value& x, const Ints& axes);
 Quantized QuantizedActivations(const Value& x, const Ints& axes);
 
-// The axes stay, with size 1.
-Value Reduced(Combiner combiner, const Value& x, const Ints& axes);
-
 }  // namespace tenzr::backend::cpu
