@@ -2,7 +2,7 @@
 # The Tenzr library and what is built around it.
 
 cmake_minimum_required(VERSION 3.21)
-project(Tenzr VERSION 0.2.0 DESCRIPTION "JAX for C++" LANGUAGES C CXX)
+project(Tenzr VERSION 0.3.0 DESCRIPTION "JAX for C++" LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

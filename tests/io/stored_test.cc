@@ -62,15 +62,59 @@ TEST(Stored, ACheckpointOfRelease02) {
   EXPECT_SAME(TreeLeaves(loaded), TreeLeaves(Numbered(EverythingOf02())));
 }
 
+// Since 0.3 a checkpoint also holds the fields that are not arrays.
+struct Progress {
+  enum class Phase : uint8_t { kWarmUp, kTraining };
+
+  Array loss = Array(0.0F);
+  int64_t step = 0;
+  double rate = 0;
+  Phase phase = Phase::kWarmUp;
+  std::string name;
+  TENZR_FIELDS(loss, step, rate, phase, name);
+};
+
+// The trees that came with 0.3.
+auto EverythingOf03(const Progress& run) {
+  const Array x = F32({0, 1, 2, 3}), one(1.0F);
+  return std::tuple{EverythingOf02(),
+                    run,
+                    interpolate::CubicSpline::Fit(x, x),
+                    interpolate::Pchip::Fit(x, x),
+                    stats::Normal{one, one},
+                    stats::LogNormal{one, one},
+                    stats::Exponential{one},
+                    stats::Gamma{one, one},
+                    stats::Beta{one, one},
+                    stats::StudentT{one, one, one},
+                    stats::Poisson{one},
+                    stats::Binomial{one, one},
+                    stats::Dirichlet{x},
+                    stats::MultivariateNormal{x, Array::Eye(4)}};
+}
+
+TEST(Stored, ACheckpointOfRelease03) {
+  const auto loaded = io::Load(TENZR_STORED "0.3/checkpoint.safetensors", EverythingOf03({}));
+  EXPECT_SAME(TreeLeaves(loaded), TreeLeaves(Numbered(EverythingOf03({}))));
+  const Progress& run = std::get<Progress>(loaded);
+  EXPECT_EQ(
+      std::tie(run.step, run.rate, run.phase, run.name),
+      std::tuple((int64_t{1} << 60) + 1, 0.1, Progress::Phase::kTraining, "a \"run\" \u00e9"));
+}
+
 Array Exported(const Array& x) {
   const Array m = Outer(x, x) + Array::Eye(3);
   const auto step = [](const Array& i, const Array& y) { return y.At(i).Add(Erf(Max(y))); };
   return Sort(For(0, 3, step, linalg::Solve(m, CumSum(x)))) + Grad(Tanh)(x[ArgMin(x)]);
 }
 
+Txpr StoredProgram(const std::string& release) {
+  std::ifstream file(TENZR_STORED + release + "/program.mlir");
+  return FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
+}
+
 TEST(Stored, AnExportedProgramOfRelease01) {
-  std::ifstream file(TENZR_STORED "0.1/program.mlir");
-  const Txpr program = FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
+  const Txpr program = StoredProgram("0.1");
   const Array x = F32({0.5, -1, 2});
   EXPECT_SAME(Eval(program, {x})[0], Exported(x), 1e-5);
 }
@@ -86,10 +130,24 @@ Array ExportedBy02(const Array& x) {
 }
 
 TEST(Stored, AnExportedProgramOfRelease02) {
-  std::ifstream file(TENZR_STORED "0.2/program.mlir");
-  const Txpr program = FromStablehlo(std::string(std::istreambuf_iterator<char>(file), {}));
+  const Txpr program = StoredProgram("0.2");
   const Array x = F32({0.5, -1, 2});
   EXPECT_SAME(Eval(program, {x})[0], ExportedBy02(x), 1e-5);
+}
+
+// With what 0.3 marks for a derivative after the import: StopGradient, and a decomposition.
+Array MarkedBy03(const Array& x) {
+  return x * StopGradient(x) +
+         linalg::Eigh(Outer(x, x) + Diag(Array::Arange(3, x.dtype()))).eigenvalues +
+         special::Ndtr(StopGradient(x));
+}
+
+TEST(Stored, AnExportedProgramOfRelease03) {
+  const Txpr program = StoredProgram("0.3");
+  const Array x = F32({0.5, -1, 2});
+  EXPECT_SAME(Eval(program, {x}), (Arrays{ExportedBy02(x), MarkedBy03(x)}), 1e-5);
+  const auto imported = [&](const Array& y) { return Eval(program, {y})[1]; };
+  EXPECT_SAME(JacFwd(imported)(x), JacFwd(MarkedBy03)(x), 1e-4);
 }
 
 }  // namespace
