@@ -113,12 +113,17 @@ class ChunkOutliner final : public Outliner {
     }
     cost::ChunkSummary summary = {{rows_.count}};
     for (const size_t e : cluster) Summarize(txpr_, uses_, equations_[e], rows_, 1, summary);
+    const Cluster whole = WithViews(cluster);
+    const VarIds operands = passes::Extract(txpr_, whole, results, rows_, rows_.count).operands;
+    for (const VarId var : Join(operands, results)) {
+      if (rows_.AreIn({var}))
+        summary.moved += static_cast<double>(txpr_.ShapeOf(var).NumElements());
+    }
     const int64_t count = options_.blocks == Options::Blocks::kAlways
                               ? cost::kMinChunkRows
                               : summary.ChunkRows(options_.target);
-    if (count >= rows_.count) return {};
-    const passes::Extract chunk(txpr_, WithViews(cluster), results, rows_, count);
-    if (!rows_.AreIn(chunk.operands)) return {};
+    if (count >= rows_.count || !rows_.AreIn(operands)) return {};
+    const passes::Extract chunk(txpr_, whole, results, rows_, count);
     Equation call = {{kSubroutine, {}, {WithRowsFirst(chunk, results)}}, chunk.operands, results};
     Equations before, after;
     const auto stand_in = [&](VarId var) {

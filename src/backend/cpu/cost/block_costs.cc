@@ -95,7 +95,9 @@ int64_t ChunkSummary::ChunkRows(const Target& target) const {
   constexpr double kGoodElements = 512;
   // Fewer passes over the batch gain nothing from the cache.
   constexpr double kMinRuns = 64;
-  if (runs < kMinRuns || work < kLargeWork / 4) return axes.rows;
+  // What goes in and out is transposed once or twice.
+  constexpr double kOfMoving = 8;
+  if (runs < kMinRuns || work < std::max(kLargeWork / 4, kOfMoving * moved)) return axes.rows;
   const double per_row = work / runs / static_cast<double>(axes.rows);
   // Larger examples fill vectors and threads by themselves.
   if (axes.in_long_axes > axes.in_short_axes && per_row > kMaxSmallAxis) return axes.rows;

@@ -150,6 +150,7 @@ struct ChunkSummary {
 
   ClusterSummary axes;
   double work = 0, runs = 0;  // The elements that it computes, and in so many runs of equations.
+  double moved = 0;           // The elements with rows that go in and out.
   int64_t widest = 4;         // The bytes of an element.
 };
 // The last chunk ends at the last row. Any rows that it repeats must be those of its own task.
