@@ -79,7 +79,7 @@ Array Model::FallTo(const Array& others) const {
 
 Array Model::IsLeap(const Array& step) const {
   const Array size = Length(scale * now.x);
-  return (size > 0) & (Length(scale * step) > 1e3 * size);
+  return (size > 0) & (Length(scale * step) > kLeap * size);
 }
 
 // All is in units in which the residuals have length 1.
@@ -185,8 +185,10 @@ Estimate Model::MovedTo(const Array& point) const {
   next.scale = scale;
   next.peak = Maximum(now.peak, Abs(point));
   next.travel = Maximum(now.travel, Abs(point - search.start));
-  next.is_drifting = All(Abs(residuals) <= 100 * epsilon * Abs(search.first_residuals)) &
-                     (Length(scale * (point - now.x)) > 1e-2 * Length(scale * next.travel));
+  // Along an asymptote the steps may all be equal, and so an ever smaller share of the way.
+  const Array share = Minimum(1e-2, 0.5 / Astype(now.steps + 1, point.dtype()));
+  next.is_drifting = All(Abs(residuals) <= kVanished * epsilon * Abs(search.first_residuals)) &
+                     (Length(scale * (point - now.x)) > share * Length(scale * next.travel));
   next.steps += 1;
   return next;
 }

@@ -9,6 +9,11 @@
 
 namespace tenzr::solve {
 
+// A step that is so many times longer than x is a leap.
+inline constexpr double kLeap = 1e3;
+// Residuals have all but vanished at so many epsilons of their first size.
+inline constexpr double kVanished = 100;
+
 // Bounds on the unknowns, or Array() for none.
 struct Box {
   bool empty() const { return IsNull(lower); }

@@ -36,9 +36,11 @@ Trial AlongLine(const Model& model, const Array& newton) {
 
 // x is a root in two cases. Every residual may be within its rounding error, with f resolved at
 // that scale. Or Newton's step may be short, with f linear well beyond it, so that f changes sign.
+// An infinite slope makes any step short, and so proves nothing.
 Array IsConfirmed(const Model& model, const Model::Survey& survey, const Array& is_short) {
+  const Array has_slopes = All(All(IsFinite(model.jacobian), 1) | (model.residuals == 0));
   return (model.is_rounding & survey.is_resolved) |
-         (is_short & All(survey.misfit <= survey.change / 4 + survey.reach / 1000));
+         (is_short & has_slopes & All(survey.misfit <= survey.change / 4 + survey.reach / 1000));
 }
 
 Estimate NewtonStep(const Search& search, const Estimate& now) {
@@ -67,7 +69,7 @@ Estimate NewtonStep(const Search& search, const Estimate& now) {
 // anything that needs care: a leap, a drift, a poor direction, or a point that may be snapped to 0.
 Estimate BareSteps(const Search& search, Estimate now) {
   const double tolerance = search.limits.tolerance;
-  const Array least = 100 * Epsilon(now.x.dtype()) * Abs(search.first_residuals);
+  const Array least = kVanished * Epsilon(now.x.dtype()) * Abs(search.first_residuals);
   struct State {
     Array x, size;       // The point that was last taken, and its residual's size.
     Array trial, share;  // The next to try, which is so much of Newton's step away.
@@ -81,9 +83,9 @@ Estimate BareSteps(const Search& search, Estimate now) {
     const Array size = Abs(residual), newton = residual / slope, length = Abs(newton);
     const Array peak = Maximum(last.peak, Abs(x));
     const Array travel = Maximum(last.travel, Abs(x - search.start));
-    const Array is_ordinary =
-        (size > least) & (length > tolerance * Minimum(Abs(x), travel)) &
-        Where(peak == 0, length < INFINITY, (length <= 1e3 * Abs(x)) & (Abs(x) > tolerance * peak));
+    const Array is_ordinary = (size > least) & (length > tolerance * Minimum(Abs(x), travel)) &
+                              Where(peak == 0, length < INFINITY,
+                                    (length <= kLeap * Abs(x)) & (Abs(x) > tolerance * peak));
     const State taken = {x,
                          size,
                          x - newton,

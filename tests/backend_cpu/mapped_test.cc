@@ -97,6 +97,29 @@ TEST(Mapped, AMeanDoesNotPartTheBackwardPassFromTheForwardOne) {
   ExpectAgrees(f, inputs, 1e-12);
 }
 
+TEST(Mapped, ChunksAreNotWorthRepeatingSharedWorkOrMovingLargeArrays) {
+  const auto light = [](const Arrays& in) {
+    const auto step = [](const Array& y, const Array& x) { return std::pair{0.9 * y + x, y}; };
+    return Arrays{Scan(step, in[0][0], in[0]).second};
+  };
+  EXPECT_THAT(ChunksOf(light, {Random({300, 2000})}), testing::IsEmpty());
+  const auto look_up = [](const Array& table) {
+    const auto step = [&](const Array&, const Array& y) {
+      return Take(table, Astype(y * 99, DType::kInt32));
+    };
+    return For(0, 20, step, table[0]);
+  };
+  EXPECT_THAT(ChunksOf(Mapped(look_up), {Random({500, 4000})}), testing::IsEmpty());
+  const auto shared = [](const Arrays& in) {
+    using State = std::pair<Array, Array>;
+    const auto step = [&](const Array&, const State& now) {
+      return State{Sin(now.first) * now.second[0] + 1, Tanh(Matmul(in[1], now.second))};
+    };
+    return Arrays{For(0, 100, step, State{in[0], in[1][0]}).first};
+  };
+  EXPECT_THAT(ChunksOf(shared, {Random({2000}), Random({200, 200})}), testing::IsEmpty());
+}
+
 // These look like mapped loops, but what a row becomes depends on the others.
 TEST(Mapped, LoopsThatMixTheirRowsStayWhole) {
   const auto is_small = [](const Array& x) { return Sum(x, 1) < 50; };

@@ -37,6 +37,14 @@ TEST_P(Stopping, ARootIsARootAfterAFlatStartOrAPole) {
   EXPECT_FALSE(Converged(RootOf([](auto x) { return Sin(x) + 1.1; }, Array(1e5F))));
 }
 
+TEST_P(Stopping, AnOverflowingSlopeOrAnUnderflowingResidualIsNoRoot) {
+  const auto steep = RootOf([](auto x) { return 1 / x - 3; }, Array(1e-20F));
+  if (Converged(steep)) ExpectFound(steep, Array(1.0F / 3));
+  const auto flat = RootOf([](auto x) { return Exp(-x); }, Array(0.0F));
+  EXPECT_FALSE(Converged(flat)) << flat.value;
+  ExpectFound(RootOf([](auto x) { return Sqrt(x - 1); }, Array(1.0)), Array(1.0));
+}
+
 TEST_P(Stopping, ATinyRootIsNotZero) {
   ExpectFound(RootOf([](auto x) { return x * x - 1e-24; }, Array(1.0)), Array(1e-12));
 }

@@ -66,7 +66,7 @@ Plan MakePlan(const Txpr& txpr, const Options& options, Stage last) {
   for_callees.general = Options::General::kNever;
   const auto plan_callee = [&](const Txpr& callee, bool is_chunk) {
     Options own = for_callees;
-    own.is_chunk = is_chunk;
+    own.is_chunk = is_chunk;  // A chunk holds no subroutine.
     if (is_chunk) own.target.threads = 1;
     return MakePlan(callee, own);
   };

@@ -2,13 +2,19 @@
 // Recognises a mapped program, and lays its arrays out for vectors across the batch.
 #pragma once
 
+#include "backend/cpu/cost/cost_model.h"
 #include "backend/cpu/options.h"
 #include "passes/axis_classes.h"
+#include "txpr/uses.h"
 
 namespace tenzr::backend::cpu {
 
 // The class of axes that nearly all the program's arithmetic has, if one looks like a batch.
 passes::Rows BatchOf(const Txpr& txpr, const passes::AxisClasses& classes, const Options& options);
+
+// That of the equations at these positions. `edge` is what they take and give.
+cost::BatchWork WorkOf(const Txpr& txpr, const Uses& uses, const std::vector<size_t>& positions,
+                       const VarIds& edge, const passes::Rows& rows);
 
 // Makes subroutines of the parts that treat the examples independently, where they hold loops or
 // other work that no block can. Each runs on a few examples at a time, which threads divide, so its

@@ -6,10 +6,7 @@
 #include "backend/cpu/blocks/fits.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
-#include "passes/passes.h"
 #include "txpr/builder.h"
-#include "txpr/counted_loop.h"
-#include "txpr/program.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -31,25 +28,6 @@ bool IsSelfContained(const Txpr& txpr, const Equation& equation) {
       return IsSelfContained(*program, inner);
     });
   });
-}
-
-void Summarize(const Txpr& txpr, const Uses& uses, const Equation& equation, const Rows& rows,
-               double times, cost::ChunkSummary& summary) {
-  if (!passes::HasInnerClasses(equation)) {
-    if (!rows.AreIn(equation.outputs) || cost::IsMovement(equation.op)) return;
-    summary.Add(txpr, equation, rows.AxisOf(equation.outputs[0]), times);
-    return;
-  }
-  if (equation.op == kWhile) {
-    const std::optional<CountedLoop> counted = CountedLoop::Of(uses, equation);
-    times *= static_cast<double>(counted ? counted->steps : cost::kAssumedSteps);
-  }
-  for (size_t i = 0; i < equation.programs.size(); ++i) {
-    const Txpr& program = *equation.programs[i];
-    const Uses within(program);
-    for (const Equation& inner : program.Equations())
-      Summarize(program, within, inner, rows.Within(equation, i), times, summary);
-  }
 }
 
 class ChunkOutliner final : public Outliner {
@@ -79,29 +57,28 @@ class ChunkOutliner final : public Outliner {
     return Fits(equation, batch_) ? std::optional(batch_) : std::nullopt;
   }
 
-  // So the mean of a loss does not part the backward pass from the forward one.
-  bool CanWait(const Equation& equation) const override {
-    return !HasEffects(equation) && !passes::MayFailCheck(equation);
-  }
+  // So the mean of a loss does not part the backward pass from the forward one. Collectives, which
+  // are users' ops by now, must keep their order.
+  bool CanWait(const Equation& equation) const override { return IsSelfContained(txpr_, equation); }
 
   // The order of axes that has the rows first, so that a chunk is whole in memory.
-  Ints OrderOf(VarId var) const {
+  Ints RowsFirst(VarId var) const {
     const int64_t rank = txpr_.ShapeOf(var).Rank(), axis = rows_.AxisOf(var);
     return axis < 0 ? Range(rank) : Join(Ints{axis}, OtherAxes(rank, {axis}));
   }
 
-  Txpr WithRowsFirst(const passes::Extract& chunk, const VarIds& results) const {
+  Txpr CalleeOf(const passes::Extract& chunk, const VarIds& results) const {
     Txpr callee;
     Builder b(callee);
     VarIds inputs;
     for (const auto& [shape, dtype] : chunk.program.InputTypes()) {
-      const Ints order = OrderOf(chunk.operands[inputs.size()]);
+      const Ints order = RowsFirst(chunk.operands[inputs.size()]);
       inputs.push_back(b.Transpose(callee.AddInput({Pick(shape.Dims(), order), dtype}),
                                    InversePermutation(order)));
     }
     const VarIds outputs = b.Inline(chunk.program, inputs);
     for (size_t i = 0; i < outputs.size(); ++i)
-      callee.MarkOutput(b.Transpose(outputs[i], OrderOf(results[i])));
+      callee.MarkOutput(b.Transpose(outputs[i], RowsFirst(results[i])));
     return callee;
   }
 
@@ -111,33 +88,29 @@ class ChunkOutliner final : public Outliner {
         std::ranges::all_of(cluster, fits_block)) {
       return {};
     }
-    cost::ChunkSummary summary = {{rows_.count}};
-    for (const size_t e : cluster) Summarize(txpr_, uses_, equations_[e], rows_, 1, summary);
     const Cluster whole = WithViews(cluster);
     const VarIds operands = passes::Extract(txpr_, whole, results, rows_, rows_.count).operands;
-    for (const VarId var : Join(operands, results)) {
-      if (rows_.AreIn({var}))
-        summary.moved += static_cast<double>(txpr_.ShapeOf(var).NumElements());
-    }
+    const cost::BatchWork summary = WorkOf(txpr_, uses_, cluster, Join(operands, results), rows_);
     const int64_t count = options_.blocks == Options::Blocks::kAlways
                               ? cost::kMinChunkRows
                               : summary.ChunkRows(options_.target);
     if (count >= rows_.count || !rows_.AreIn(operands)) return {};
     const passes::Extract chunk(txpr_, whole, results, rows_, count);
-    Equation call = {{kSubroutine, {}, {WithRowsFirst(chunk, results)}}, chunk.operands, results};
+    Equation call = {{kSubroutine, {}, {CalleeOf(chunk, results)}}, chunk.operands, results};
     Equations before, after;
     const auto stand_in = [&](VarId var) {
-      return AddVar({Pick(txpr_.ShapeOf(var).Dims(), OrderOf(var)), txpr_.DtypeOf(var)});
+      return AddVar({Pick(txpr_.ShapeOf(var).Dims(), RowsFirst(var)), txpr_.DtypeOf(var)});
     };
     for (VarId& var : call.inputs) {
       if (rows_.AxisOf(var) <= 0) continue;
-      before.push_back({{kTranspose, TransposeAttrs{OrderOf(var)}}, {var}, {stand_in(var)}});
+      before.push_back({{kTranspose, TransposeAttrs{RowsFirst(var)}}, {var}, {stand_in(var)}});
       var = before.back().outputs[0];
     }
     for (VarId& var : call.outputs) {
       if (rows_.AxisOf(var) == 0) continue;
-      after.push_back(
-          {{kTranspose, TransposeAttrs{InversePermutation(OrderOf(var))}}, {stand_in(var)}, {var}});
+      after.push_back({{kTranspose, TransposeAttrs{InversePermutation(RowsFirst(var))}},
+                       {stand_in(var)},
+                       {var}});
       var = after.back().inputs[0];
     }
     return Join(before, Equations{call}, after);

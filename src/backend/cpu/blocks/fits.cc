@@ -157,15 +157,21 @@ bool FitsBlock(const Txpr& txpr, const Uses& uses, const Equation& equation, con
 
 Rows BlockRowsOf(const Txpr& txpr, const Uses& uses, const Equation& equation,
                  const passes::AxisClasses& classes) {
+  // A factorisation's batch may be shorter than its side, and has no good loops to fall back on.
+  const bool is_factorization = HasTrait(equation.op, kFactorization);
+  const int64_t least = is_factorization ? cost::kMinChunkRows : cost::kMinBlockRows;
   Rows longest;
   for (const VarId var : equation.outputs) {
     const Ints& dims = txpr.ShapeOf(var).Dims();
     for (int64_t axis = 0; axis < std::ssize(dims); ++axis) {
-      if (dims[axis] > longest.count) longest = {&classes, classes.Of(var, axis), dims[axis]};
+      const Rows rows = {&classes, classes.Of(var, axis), dims[axis]};
+      if (rows.count >= least && rows.count > longest.count &&
+          (!is_factorization || rows.AreKeptApartBy(txpr, equation)))
+        longest = rows;
     }
   }
-  const bool fits = longest.count >= cost::kMinBlockRows && !FitsBlock(txpr, uses, equation) &&
-                    FitsBlock(txpr, uses, equation, longest);
+  const bool fits =
+      longest && !FitsBlock(txpr, uses, equation) && FitsBlock(txpr, uses, equation, longest);
   return fits ? longest : Rows();
 }
 

@@ -10,6 +10,9 @@ using enum OpCode;
 
 namespace {
 
+// Of an element that is transposed once or twice on its way in or out.
+constexpr double kOfMoving = 8;
+
 // The loads and stores that go lane by lane, if the lanes are rows.
 int64_t NumGathers(const Block& block) {
   return std::ranges::count_if(block.pieces[0].code, [&](const Instruction& access) {
@@ -54,11 +57,6 @@ void ClusterSummary::Add(OpCode op, const Ints& dims, int64_t row_axis) {
   (dims.end()[is_last ? -2 : -1] < kMinVectorAxis ? in_short_axes : in_long_axes) += Product(dims);
 }
 
-bool ClusterSummary::WantsRowsLast() const {
-  return rows >= kMinRowsLast && rows <= kMaxChunkRows && weight >= kMinRowBlockWeight &&
-         in_short_axes > in_long_axes;
-}
-
 bool ClusterSummary::IsWorthTrying() const {
   if (has_factorization) return true;
   if (rows == 1)
@@ -74,40 +72,66 @@ bool ClusterSummary::IsWorthKeeping(const Block& block) const {
   return std::ssize(block.pieces[0].code) >= kMinInstructionsPerGather * NumGathers(block);
 }
 
-void ChunkSummary::Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, double times) {
+void BatchWork::Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, bool shares,
+                    double times) {
+  constexpr int64_t kPassesForColumn = 32;  // Of a factorisation.
+  constexpr int64_t kMinWeights = 256;      // With fewer, a product needs no tile of many rows.
+  const OpCode op = equation.op;
+  const VarIds& in = equation.inputs;
   const auto& [shape, dtype] = txpr.TypeOf(equation.outputs[0]);
+  const Shape& operand = txpr.ShapeOf(in.empty() ? equation.outputs[0] : in[0]);
   // An update takes work only for its window.
-  const bool is_update = equation.op == kDynamicUpdateSlice || equation.op == kScatter;
-  const Shape& computed =
-      is_update ? txpr.ShapeOf(equation.inputs[equation.op == kScatter ? 2 : 1]) : shape;
-  // A factorisation makes some passes for each column.
-  constexpr double kPassesForColumn = 32;
-  if (HasTrait(equation.op, kFactorization))
-    times *= kPassesForColumn * static_cast<double>(txpr.ShapeOf(equation.inputs[0]).Dim(-1));
-  if (!is_update) axes.Add(equation.op, shape.Dims(), row_axis);
-  work += times * static_cast<double>(computed.NumElements());
+  const bool is_update = op == kDynamicUpdateSlice || op == kScatter;
+  const Shape& computed = is_update ? txpr.ShapeOf(in[op == kScatter ? 2 : 1]) : shape;
+  const double count = times * static_cast<double>(computed.NumElements());
+  int64_t terms = 1;
+  if (op == kDotGeneral)
+    terms = Product(Pick(operand.Dims(), equation.As<DotAttrs>().lhs_contracting));
+  if (op == kReduce) terms = Product(Pick(operand.Dims(), equation.As<ReduceAttrs>().axes));
+  if (HasTrait(op, kFactorization)) terms = kPassesForColumn * operand.Dim(-1);
+  const double own = count * static_cast<double>(terms);
+  (row_axis < 0 ? shared : time) += own;
+  if (row_axis < 0) return;
+  if (op == kDotGeneral && shares && terms * (shape.NumElements() / axes.rows) >= kMinWeights)
+    with_weights += own;
+  if (!is_update) axes.Add(op, shape.Dims(), row_axis);
+  elements += count;
   runs += times;
   if (IsInexact(dtype)) widest = std::max(widest, SizeOf(dtype));
 }
 
-int64_t ChunkSummary::ChunkRows(const Target& target) const {
+bool BatchWork::GainsWithRowsLast() const {
+  return axes.weight >= kMinRowBlockWeight && axes.in_short_axes > axes.in_long_axes &&
+         time >= kOfMoving * moved;
+}
+
+int64_t BatchWork::ChunkRows(const Target& target) const {
   // An array of so many elements repays the start of its loop, and hundreds fit the first caches.
   constexpr double kGoodElements = 512;
   // Fewer passes over the batch gain nothing from the cache.
   constexpr double kMinRuns = 64;
-  // What goes in and out is transposed once or twice.
-  constexpr double kOfMoving = 8;
-  if (runs < kMinRuns || work < std::max(kLargeWork / 4, kOfMoving * moved)) return axes.rows;
-  const double per_row = work / runs / static_cast<double>(axes.rows);
-  // Larger examples fill vectors and threads by themselves.
-  if (axes.in_long_axes > axes.in_short_axes && per_row > kMaxSmallAxis) return axes.rows;
+  // Each chunk repeats the shared work, which may add this share to the time.
+  constexpr double kMaxRepeated = 0.25;
+  if ((runs < kMinRuns && !axes.has_factorization) ||
+      time < std::max(kLargeWork / 4, kOfMoving * moved))
+    return axes.rows;
+  const double per_row = elements / runs / static_cast<double>(axes.rows);
+  // Larger examples fill vectors and threads by themselves, and products want many rows.
+  if ((axes.in_long_axes > axes.in_short_axes && per_row > kMaxSmallAxis) ||
+      2 * with_weights > time)
+    return axes.rows;
+  const auto repeats_little = [&](int64_t rows) {
+    return shared * static_cast<double>(axes.rows) <=
+           kMaxRepeated * time * static_cast<double>(rows);
+  };
   const int64_t least = std::max(target.vector_bytes / widest, kMinChunkRows);
   int64_t rows = kMaxChunkRows;
-  while (rows > least && (static_cast<double>(rows) * per_row > kGoodElements ||
-                          TasksForChunks(axes.rows, rows, target) < target.threads)) {
+  while (rows > least && repeats_little(rows / 2) &&
+         (static_cast<double>(rows) * per_row > kGoodElements ||
+          TasksForChunks(axes.rows, rows, target) < target.threads)) {
     rows /= 2;
   }
-  return rows;
+  return repeats_little(rows) ? rows : axes.rows;
 }
 
 int64_t NumSources(const Code& code, std::span<const Node> scalars) {

@@ -119,7 +119,6 @@ inline constexpr int64_t kMinVectorAxis = 16;
 struct ClusterSummary {
   // Takes an equation's result, and its axis of rows if that is not negative.
   void Add(OpCode op, const Ints& dims, int64_t row_axis);
-  bool WantsRowsLast() const;
   bool IsWorthTrying() const;
   bool IsWorthKeeping(const Block& block) const;
 
@@ -142,16 +141,20 @@ inline constexpr int64_t kAssumedSteps = 16;  // Of a loop that is not counted.
 constexpr bool IsChunkedFactorization(OpCode op, int64_t rows, int64_t columns) {
   return rows * columns <= (op == OpCode::kEigh || op == OpCode::kSvd ? 64 : 1024);
 }
-struct ChunkSummary {
-  // Takes an equation that does arithmetic on rows, and how often it runs.
-  void Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, double times);
+struct BatchWork {
+  // Takes an equation that does arithmetic, its result's axis of rows if that is not negative,
+  // whether all the rows share an operand, and how often it runs.
+  void Add(const Txpr& txpr, const Equation& equation, int64_t row_axis, bool shares, double times);
+  bool GainsWithRowsLast() const;
   // The rows of a chunk, or all of them if chunks would not pay.
   int64_t ChunkRows(const Target& target) const;
 
   ClusterSummary axes;
-  double work = 0, runs = 0;  // The elements that it computes, and in so many runs of equations.
-  double moved = 0;           // The elements with rows that go in and out.
-  int64_t widest = 4;         // The bytes of an element.
+  double elements = 0, runs = 0;  // What it computes of the rows, and in so many runs of equations.
+  // The time of that, of the part in products with shared weights, and of what has no rows.
+  double time = 0, with_weights = 0, shared = 0;
+  double moved = 0;    // The elements with rows that go in and out, and would be transposed.
+  int64_t widest = 4;  // The bytes of an element.
 };
 // The last chunk ends at the last row. Any rows that it repeats must be those of its own task.
 constexpr int64_t TasksForChunks(int64_t rows, int64_t chunk, const Target& target) {

@@ -239,6 +239,14 @@ class Verifier {
     const char* symbol = SymbolOf(call.routine);
     CheckTasks(TasksOf(call.routine));
     CheckAccesses(step, StepOf(call));
+    if (const auto* routine = std::get_if<Subroutine>(&call.routine);
+        routine && routine->rows > 0) {
+      ForEachStep(plan_.subroutines.at(routine->index).main, [](const Step& inner) {
+        const auto* nested = inner.If<LibraryCall>();
+        Require(nested == nullptr || std::holds_alternative<SortRows>(nested->routine),
+                "a chunk calls the library");
+      });
+    }
     Require(!Overlap(call.operands, call.results), "{} overwrites an operand", symbol);
     Require((call.scratch == kNone ? 0 : plan_.buffers[call.scratch].bytes()) >=
                 ScratchBytesOf(call.routine),

@@ -8,11 +8,15 @@
 namespace tenzr::backend::cpu {
 namespace {
 
-// A block or a subroutine stands for the equations in it.
-void AddOrigin(const Equation& equation, const ScopePath& outer, Origins& origins) {
+// A block or a subroutine stands for the equations in it, with those of its loops and branches.
+void AddOrigin(const Equation& equation, const ScopePath& outer, Origins& origins,
+               bool is_within = false) {
   const ScopePath scope = outer.Then(equation.scope);
-  if (!HasTrait(equation.op, kOpaque)) return origins.ops.push_back({equation.op, scope});
-  for (const Equation& inner : equation.programs[0]->Equations()) AddOrigin(inner, scope, origins);
+  if (!HasTrait(equation.op, kOpaque)) origins.ops.push_back({equation.op, scope});
+  if (!HasTrait(equation.op, kOpaque) && !is_within) return;
+  for (const Program& program : equation.programs) {
+    for (const Equation& inner : program->Equations()) AddOrigin(inner, scope, origins, true);
+  }
 }
 
 // The equations of a sub-program have scopes within that of its own equation.
