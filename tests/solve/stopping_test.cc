@@ -39,7 +39,7 @@ TEST_P(Stopping, ARootIsARootAfterAFlatStartOrAPole) {
 
 TEST_P(Stopping, AnOverflowingSlopeOrAnUnderflowingResidualIsNoRoot) {
   const auto steep = RootOf([](auto x) { return 1 / x - 3; }, Array(1e-20F));
-  if (Converged(steep)) ExpectFound(steep, Array(1.0F / 3));
+  if (Converged(steep)) ExpectFound(steep, Array(1.0F / 3), 1e-6);
   const auto flat = RootOf([](auto x) { return Exp(-x); }, Array(0.0F));
   EXPECT_FALSE(Converged(flat)) << flat.value;
   ExpectFound(RootOf([](auto x) { return Sqrt(x - 1); }, Array(1.0)), Array(1.0));

@@ -6,7 +6,7 @@
 #include "backend/cpu/blocks/fits.h"
 #include "backend/cpu/cost/cost_model.h"
 #include "common/lists.h"
-#include "txpr/builder.h"
+#include "passes/rewriter.h"
 
 namespace tenzr::backend::cpu {
 namespace {
@@ -28,6 +28,37 @@ bool IsSelfContained(const Txpr& txpr, const Equation& equation) {
       return IsSelfContained(*program, inner);
     });
   });
+}
+
+bool MayNotEnd(const Txpr& txpr) {
+  return passes::HasOp(txpr, kWhile) || passes::HasOp(txpr, kMap);
+}
+
+// A row that is done borrows the values of one that is not, so that it spoils no gradient and ends
+// every inner loop. The gradients have been taken by now, and a chunk is known to discard what such
+// a row computes. So where there is no inner loop, it may as well keep its own values.
+Txpr WithoutStandIns(const Txpr& txpr, const Rows& rows, bool is_in_plain_loop) {
+  const Uses uses(txpr);
+  const auto is_borrowed = [&](VarId var) {
+    const Equation* source = uses.DefinitionOf(var);
+    while (source != nullptr && (source->op == kBroadcast || source->op == kReshape))
+      source = uses.DefinitionOf(source->inputs[0]);
+    return source != nullptr && source->op == kDynamicSlice && !rows.AreKeptApartBy(txpr, *source);
+  };
+  const auto rule = [&](passes::Rewriter& rewriter, Equation equation) -> std::optional<VarIds> {
+    const Equation& original = rewriter.original();
+    if (is_in_plain_loop && original.op == kSelect && is_borrowed(original.inputs[2]))
+      return VarIds{equation.inputs[1]};
+    if (!passes::HasInnerClasses(original)) return std::nullopt;
+    for (size_t i = 0; i < original.programs.size(); ++i) {
+      const Txpr& inner = *original.programs[i];
+      equation.programs[i] =
+          WithoutStandIns(inner, rows.Within(original, i),
+                          is_in_plain_loop || (original.op == kWhile && !MayNotEnd(inner)));
+    }
+    return rewriter.out().Append(equation, equation.inputs);
+  };
+  return passes::Rewriter::Run(txpr, nullptr, rule);
 }
 
 class ChunkOutliner final : public Outliner {
@@ -79,7 +110,10 @@ class ChunkOutliner final : public Outliner {
     const VarIds outputs = b.Inline(chunk.program, inputs);
     for (size_t i = 0; i < outputs.size(); ++i)
       callee.MarkOutput(b.Transpose(outputs[i], RowsFirst(results[i])));
-    return callee;
+    const passes::AxisClasses classes(callee);
+    const VarId first = callee.OutBinders()[0];
+    return WithoutStandIns(callee, {&classes, classes.Of(first, 0), callee.ShapeOf(first).Dim(0)},
+                           false);
   }
 
   Equations CallsFor(const Cluster& cluster, const VarIds& results) override {
