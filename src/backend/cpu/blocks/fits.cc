@@ -110,7 +110,8 @@ class Fit {
       case kLu:
       case kQr:
       case kTriangularSolve:
-        return cost::IsUnrolledFactorization(Dims(in[0]), Dims(in.back()));
+        return cost::IsUnrolledFactorization(op_ == kTriangularSolve && !rows_, Dims(in[0]),
+                                             Dims(in.back()));
       case kWhile:
         return IsShortLoop();
       default:

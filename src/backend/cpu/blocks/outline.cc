@@ -88,7 +88,8 @@ class BlockOutliner final : public Outliner {
     const cost::ClusterSummary summary = SummaryOf(cluster);
     const bool is_forced = options_.blocks == Options::Blocks::kAlways ||
                            (summary.has_factorization && cluster.size() == 1);
-    if (!is_forced && (options_.blocks == Options::Blocks::kNever || !summary.IsWorthTrying()))
+    if (!is_forced &&
+        (options_.blocks == Options::Blocks::kNever || !summary.IsWorthTrying(std::ssize(results))))
       return {};
     const Cluster whole = WithViews(cluster);
     int64_t allowance = 0;

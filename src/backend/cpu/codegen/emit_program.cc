@@ -150,15 +150,14 @@ class ProgramEmitter {
   // Calls emit(emitter, i) for each i below `count`. LLVM's time grows faster than a function's
   // length, so a long run goes into several, which find every buffer from the same two pointers.
   template <class F>
-  void EmitRun(size_t count, const F& emit) {
-    if (plan_.inlines_scalars || count <= cost::kMaxFunctionSteps) {
+  void EmitRun(size_t count, const F& emit, size_t most = cost::kMaxFunctionSteps) {
+    if (plan_.inlines_scalars || count <= most) {
       for (size_t i = 0; i < count; ++i) emit(*this, i);
       return;
     }
-    for (size_t first = 0; first < count; first += cost::kMaxFunctionSteps) {
+    for (size_t first = 0; first < count; first += most) {
       EmitPart([&](ProgramEmitter& part) {
-        for (size_t i = first; i < std::min(first + cost::kMaxFunctionSteps, count); ++i)
-          emit(part, i);
+        for (size_t i = first; i < std::min(first + most, count); ++i) emit(part, i);
       });
     }
   }
@@ -261,17 +260,24 @@ class ProgramEmitter {
 
   void EmitPieces(const Block& block, const std::vector<Piece>& pieces, bool is_inlined) {
     int64_t size = 0;
-    for (const Piece& piece : pieces) size += std::ssize(piece.code);
+    size_t most = cost::kMaxFunctionSteps;
+    for (const Piece& piece : pieces) {
+      size += std::ssize(piece.code);
+      most = std::clamp<size_t>(cost::kMaxFunctionAddresses / (piece.buffers.size() + 1), 1, most);
+    }
     const Tier tier = is_inlined                                ? Tier::kInlined
                       : size <= cost::kMaxOptimizedInstructions ? Tier::kOptimized
                                                                 : Tier::kCheap;
-    EmitRun(pieces.size(), [&](ProgramEmitter& emitter, size_t i) {
-      Vals addresses;
-      for (const int32_t position : pieces[i].buffers) {
-        addresses.push_back(emitter.AddressOf(block.buffers[position]));
-      }
-      code_.blocks.EmitPiece(emitter.ir_, pieces[i], addresses, tier);
-    });
+    EmitRun(
+        pieces.size(),
+        [&](ProgramEmitter& emitter, size_t i) {
+          Vals addresses;
+          for (const int32_t position : pieces[i].buffers) {
+            addresses.push_back(emitter.AddressOf(block.buffers[position]));
+          }
+          code_.blocks.EmitPiece(emitter.ir_, pieces[i], addresses, tier);
+        },
+        most);
   }
 
   void Emit(const Kernel& kernel) {

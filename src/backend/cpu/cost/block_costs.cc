@@ -36,8 +36,11 @@ bool IsMovement(OpCode op) {
          op == kConcatenate;
 }
 
-bool IsUnrolledFactorization(const Ints& matrices, const Ints& last_operand) {
+bool IsUnrolledFactorization(bool is_plain_solve, const Ints& matrices, const Ints& last_operand) {
   const int64_t side = std::max(matrices.end()[-1], matrices.end()[-2]);
+  // As a loop, each step of a solve for a few right sides would wait for the last.
+  if (is_plain_solve && side <= kMaxUnrolledSolveSide && Product(last_operand) <= 2 * side)
+    return true;
   return side <= kMaxUnrolledSide && side * Product(last_operand) <= kMaxBlockProducts;
 }
 
@@ -57,12 +60,13 @@ void ClusterSummary::Add(OpCode op, const Ints& dims, int64_t row_axis) {
   (dims.end()[is_last ? -2 : -1] < kMinVectorAxis ? in_short_axes : in_long_axes) += Product(dims);
 }
 
-bool ClusterSummary::IsWorthTrying() const {
+bool ClusterSummary::IsWorthTrying(int64_t results) const {
   if (has_factorization) return true;
   if (rows == 1)
     return weight >= (is_beside_large_work ? kMinBlockWeightBesideLargeWork : kMinBlockWeight);
   // Arithmetic on one number for each row fuses into a loop, unless there is too much of it.
-  if (in_short_axes + in_long_axes == 0) return weight > kMaxLoopExprs && rows > kMaxSmallAxis;
+  if (in_short_axes + in_long_axes == 0)
+    return weight > std::max(kMaxLoopExprs, kMinWeightPerResult * results) && rows > kMaxSmallAxis;
   return weight >= (has_rows_last ? kMinBlockWeight : kMinRowBlockWeight) &&
          in_short_axes > in_long_axes;
 }

@@ -74,10 +74,10 @@ bool IsMovement(OpCode op);
 
 // The most multiplications of one product or factorisation, and the longest side of the latter.
 inline constexpr int64_t kMaxBlockProducts = 8192;
-inline constexpr int64_t kMaxUnrolledSide = 16;
+inline constexpr int64_t kMaxUnrolledSide = 16, kMaxUnrolledSolveSide = 32;
 // Up to this side, one matrix is factorised in scalars.
 inline constexpr int64_t kMaxScalarSide = 8;
-bool IsUnrolledFactorization(const Ints& matrices, const Ints& last_operand);
+bool IsUnrolledFactorization(bool is_plain_solve, const Ints& matrices, const Ints& last_operand);
 // Generated loops finish such a triangular solve sooner than LAPACK is called.
 constexpr bool IsShortSolve(int64_t side, int64_t results) { return side * results <= 4096; }
 // An index that is not a constant takes a select for each place that it could mean.
@@ -113,13 +113,13 @@ inline constexpr int64_t kMinRowBlockWeight = 32;
 // A block waits for all its operands, and so may part two large loops that would have fused.
 inline constexpr int64_t kMinBlockWeightBesideLargeWork = 128;
 inline constexpr int64_t kLargeElements = 1 << 15, kLargeFactorElements = 1 << 18;
-inline constexpr int64_t kMinInstructionsPerGather = 4;
+inline constexpr int64_t kMinInstructionsPerGather = 4, kMinWeightPerResult = 16;
 // Loops can vectorise along a last axis this long, and need gather nothing.
 inline constexpr int64_t kMinVectorAxis = 16;
 struct ClusterSummary {
   // Takes an equation's result, and its axis of rows if that is not negative.
   void Add(OpCode op, const Ints& dims, int64_t row_axis);
-  bool IsWorthTrying() const;
+  bool IsWorthTrying(int64_t results) const;
   bool IsWorthKeeping(const Block& block) const;
 
   int64_t rows = 1;
@@ -372,6 +372,7 @@ inline constexpr int64_t kMaxInlinedExprs = 4000;
 inline constexpr int64_t kExprsPerStep = 4;
 // A larger one is divided into functions of so many steps, or pieces of a block.
 inline constexpr size_t kMaxFunctionSteps = 32;
+inline constexpr size_t kMaxFunctionAddresses = 512;  // That it passes to those pieces.
 // General code costs some nanoseconds more for each step. So it needs this much work in all, and in
 // a loop for each step.
 inline constexpr double kMinGeneralWork = 4096;
