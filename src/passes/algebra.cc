@@ -43,6 +43,11 @@ std::optional<VarId> SimplifyElementwise(Rewriter& rewriter, const Equation& equ
     case kDiv:
       if (Is(rewriter, in[1], equation.op == kSub ? 0 : 1)) return in[0];
       break;
+    case kPow:
+      // A product is the correctly rounded square.
+      if (Is(rewriter, in[1], 1)) return in[0];
+      if (Is(rewriter, in[1], 2)) return rewriter.builder().Op(kMul, {in[0], in[0]});
+      break;
     case kNeg:
     case kNot:
       if (const Equation* inner = DefinedBy(rewriter, in[0], equation.op)) return inner->inputs[0];

@@ -118,6 +118,10 @@ TEST(Algebra, KeepsEveryBit) {
                   .empty());
   EXPECT_EQ(CountOps(Simplified([](A x) { return 1 / (x + 0); }), kAdd), 1);
   EXPECT_EQ(CountOps(Simplified([](A x) { return x * 0; }), kMul), 1);
+  const auto powers = [](A x) {
+    return Pow(x, FullLike(x, 2)) + Pow(x, FullLike(x, 1)) + Pow(x, FullLike(x, 3));
+  };
+  EXPECT_EQ(CountOps(Simplified(powers), kPow), 1);
 }
 
 TEST(DeadCode, TakesDeeplyNestedLoops) {
