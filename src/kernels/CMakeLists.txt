@@ -1,16 +1,12 @@
 set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc lanewise.cc
           reduce.cc rows.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
-  ${loops} complex_loops.cc convolution.cc dot.cc element_code.cc elementwise.cc fft.cc indexing.cc
-  gemm.cc kernels.cc parallel.cc rearrange.cc window.cc)
+  ${loops} complex_loops.cc convolution.cc dot.cc element_code.cc elementwise.cc fft.cc
+  fft_passes.cc indexing.cc gemm.cc kernels.cc parallel.cc rearrange.cc window.cc)
 
 # Nothing reads the floating-point status flags, and honouring them keeps selects from vectorising.
 tenzr_source_options("${loops}" -fopenmp-simd -fno-trapping-math -Wno-pass-failed -Wno-psabi)
 tenzr_source_options("gemm_block.cc;lanewise.cc;rows.cc" -ffp-contract=fast)
-
-find_path(TENZR_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
-target_include_directories(tenzr SYSTEM PRIVATE ${TENZR_KISSFFT_INCLUDE_DIR})
-target_link_libraries(tenzr PRIVATE Eigen3::Eigen)
 
 set(features "")
 if(TENZR_HAS_OPENMP)
@@ -44,10 +40,3 @@ endif()
 set_property(SOURCE linalg/lapack.cc TARGET_DIRECTORY tenzr
              APPEND PROPERTY COMPILE_DEFINITIONS TENZR_OPENBLAS_PATH="${openblas}")
 target_link_libraries(tenzr PRIVATE ${CMAKE_DL_LIBS})
-
-# Otherwise each complex product in a butterfly is followed by a test for NaN.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-fcx-limited-range TENZR_HAS_LIMITED_RANGE)
-if(TENZR_HAS_LIMITED_RANGE)
-  tenzr_source_options(fft.cc -fcx-limited-range)
-endif()

@@ -2,12 +2,13 @@
 // Fourier transforms of any length, computed in double precision.
 
 #include <bit>
-#include <kissfft/kissfft.hh>
 #include <numbers>
+#include <optional>
 
 #include "common/lists.h"
 #include "kernels/elementwise.h"
 #include "kernels/families.h"
+#include "kernels/fft_passes.h"
 #include "kernels/parallel.h"
 #include "kernels/scalar_ops.h"
 
@@ -23,14 +24,6 @@ constexpr int64_t kLongestKept = 1 << 17;
 constexpr int64_t kLongestLine = 1 << 16;  // That is transformed in one piece.
 // Lines across memory are gathered this many at a time, to use whole cache lines.
 constexpr int64_t kLinesAtOnce = 8;
-
-// kissfft takes time in proportion to the largest prime factor of the length.
-bool IsSmooth(int64_t n) {
-  for (int64_t factor = 2; factor < 40; ++factor) {
-    while (n % factor == 0) n /= factor;
-  }
-  return n == 1;
-}
 
 // A quick length of at least n.
 int64_t QuickLength(int64_t n) {
@@ -71,8 +64,8 @@ void TransformAsGrid(const Z* in, Z* out, int64_t n) {
 // Forward transforms of one length. Not for several threads at once.
 class Plan {
  public:
-  explicit Plan(int64_t n) : n_(n), size_(IsSmooth(n) ? n : QuickLength(2 * n - 1)) {
-    if (size_ <= kLongestLine) fft_.emplace(size_, false);
+  explicit Plan(int64_t n) : n_(n), size_(FftPasses::Takes(n) ? n : QuickLength(2 * n - 1)) {
+    if (size_ <= kLongestLine) passes_.emplace(size_);
     if (size_ == n) return;
     // Bluestein: with jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is a convolution by a chirp.
     for (std::vector<Z>* list : {&work_, &filter_, &spectrum_}) list->resize(size_);
@@ -94,15 +87,7 @@ class Plan {
   }
 
   // The two must not overlap.
-  void Run(const Z* in, Z* out) {
-    if (n_ == 1) {
-      *out = *in;
-    } else if (size_ == n_) {
-      RunSmooth(in, out);
-    } else {
-      Convolve(in, out);
-    }
-  }
+  void Run(const Z* in, Z* out) { size_ == n_ ? RunSmooth(in, out) : Convolve(in, out); }
 
   // The first n + 1 of the roots of unity of order 2 n.
   const std::vector<Z>& HalfTurns() {
@@ -113,8 +98,8 @@ class Plan {
   }
 
  private:
-  void RunSmooth(const Z* in, Z* out) const {
-    fft_ ? fft_->transform(in, out) : TransformAsGrid(in, out, size_);
+  void RunSmooth(const Z* in, Z* out) {
+    passes_ ? passes_->Run(in, out) : TransformAsGrid(in, out, size_);
   }
 
   void Convolve(const Z* in, Z* out) {
@@ -126,7 +111,7 @@ class Plan {
   }
 
   int64_t n_, size_;
-  std::optional<kissfft<double>> fft_;
+  std::optional<FftPasses> passes_;
   std::vector<Z> work_, chirp_, filter_, spectrum_, half_turns_;
 };
 

@@ -45,6 +45,14 @@ TEST(Fourier, EveryLengthEqualsTheSum) {
   }
 }
 
+// Each kind of pass first, in the middle and last, and the largest radix beside one too large.
+TEST(Fourier, ProductsOfRadicesEqualTheSum) {
+  for (const int n : {512, 243, 625, 343, 11 * 11 * 11, 4 * 2 * 3 * 5 * 7, 31 * 37, 8 * 41}) {
+    const Array x = Signal({n}, kComplex128);
+    EXPECT_SAME(fft::Fft(x), BySum(x, 0), 1e-11) << n;
+  }
+}
+
 // A prime, a power of two and a mixture. The sum would take 10^10 steps.
 TEST(Fourier, LongSignals) {
   for (const int64_t n : {100003, 1 << 17, 2 * 27 * 49 * 37}) {
