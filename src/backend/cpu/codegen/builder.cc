@@ -225,15 +225,21 @@ void Ir::Store(Val value, Val address) {
   LLVMSetAlignment(LLVMBuildStore(builder(), value, address), AlignmentOf(LLVMTypeOf(value)));
 }
 
+Vals Ir::Unaligned(Vals args, int address) {
+  // From LLVM 22 on, the alignment is an attribute of the address, and 1 when that is absent.
+  if (LLVM_VERSION_MAJOR < 22) args.insert(args.begin() + address + 1, Int(IntType(32), 1));
+  return args;
+}
+
 Val Ir::Load(Type type, Val address, Val mask) {
   if (mask == nullptr) return Load(type, address);
-  return Intrinsic("llvm.masked.load", {address, Int(IntType(32), 1), mask, LLVMConstNull(type)},
+  return Intrinsic("llvm.masked.load", Unaligned({address, mask, LLVMConstNull(type)}, 0),
                    {type, PointerType()});
 }
 
 void Ir::Store(Val value, Val address, Val mask) {
   if (mask == nullptr) return Store(value, address);
-  Intrinsic("llvm.masked.store", {value, address, Int(IntType(32), 1), mask},
+  Intrinsic("llvm.masked.store", Unaligned({value, address, mask}, 1),
             {LLVMTypeOf(value), PointerType()});
 }
 

@@ -166,6 +166,8 @@ class Ir {
  private:
   LLVMBuilderRef builder() const { return builder_.get(); }
   unsigned AlignmentOf(Type type) const;
+  // The arguments of a masked load or store whose address, args[address], has any alignment.
+  Vals Unaligned(Vals args, int address);
   // What `make` writes goes into the first block, where every loop finds it invariant.
   Val AtStart(const std::function<Val()>& make);
   Val WordAt(int64_t position, Type type);

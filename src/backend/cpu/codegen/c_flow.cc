@@ -176,7 +176,7 @@ class Structurer {
     Lines rest = targets.empty() ? Lines{returned_(test)} : Jump(block, targets[0], exits);
     if (LLVMIsASwitchInst(end) != nullptr) {
       for (unsigned i = targets.size(); --i > 0;) {
-        const uint64_t value = LLVMConstIntGetZExtValue(LLVMGetOperand(end, 2 * i));
+        const uint64_t value = LLVMConstIntGetZExtValue(CaseValue(end, i));
         rest = Choice(Format("{} == {}u", test, value), Jump(block, targets[i], exits), rest);
       }
     } else if (targets.size() == 2) {
@@ -215,9 +215,9 @@ std::vector<BasicBlock> InReversePostOrder(Val function) {
 }
 
 Val TestedBy(Val terminator) {
-  if (LLVMIsABranchInst(terminator) != nullptr)
-    return LLVMIsConditional(terminator) != 0 ? LLVMGetCondition(terminator) : nullptr;
-  return LLVMGetNumOperands(terminator) > 0 ? LLVMGetOperand(terminator, 0) : nullptr;
+  if (LLVMGetNumOperands(terminator) == 0) return nullptr;
+  const Val first = LLVMGetOperand(terminator, 0);
+  return LLVMValueIsBasicBlock(first) != 0 ? nullptr : first;
 }
 
 Lines StructuredBody(Val function, const CTerms& terms,

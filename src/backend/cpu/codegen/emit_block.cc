@@ -88,11 +88,7 @@ class CodeEmitter {
     }
     const Val mask = MaskOf(load);
     if (mask == nullptr) return Resized(read(load.lanes, 0), WidthOf(load));
-    const Type type = ir_.TypeOf(load.dtype, WidthOf(load));
-    return ir_.Intrinsic(
-        "llvm.masked.load",
-        {AddressOf(load, 0), ir_.Int(ir_.IntType(32), 1), mask, LLVMConstNull(type)},
-        {type, ir_.PointerType()});
+    return ir_.Load(ir_.TypeOf(load.dtype, WidthOf(load)), AddressOf(load, 0), mask);
   }
 
   void Store(const Instruction& store) {
@@ -102,9 +98,7 @@ class CodeEmitter {
         ir_.StoreElements(store.dtype, ir_.Lane(value, lane), AddressOf(store, lane));
       }
     } else if (const Val mask = store.lanes > 1 ? MaskOf(store) : nullptr) {
-      ir_.Intrinsic("llvm.masked.store",
-                    {value, AddressOf(store, 0), ir_.Int(ir_.IntType(32), 1), mask},
-                    {LLVMTypeOf(value), ir_.PointerType()});
+      ir_.Store(value, AddressOf(store, 0), mask);
     } else {
       ir_.StoreElements(store.dtype, Resized(value, store.lanes), AddressOf(store, 0));
     }

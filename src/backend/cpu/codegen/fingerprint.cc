@@ -124,6 +124,8 @@ class Fingerprints::Writer {
   // What an instruction has besides its operands. One that is not listed cannot be trusted to have
   // nothing.
   void AddDetails(LLVMValueRef instruction, LLVMOpcode opcode, int count) {
+    // The opcodes of branches differ between versions of LLVM.
+    if (LLVMIsATerminatorInst(instruction) != nullptr && opcode != LLVMSwitch) return;
     // clang-format off
     switch (opcode) {
       case LLVMAlloca: return AddType(LLVMGetAllocatedType(instruction));
@@ -140,7 +142,7 @@ class Fingerprints::Writer {
         for (int i = 0; i < count; ++i)
           AddObject(LLVMBasicBlockAsValue(LLVMGetIncomingBlock(instruction, i)));
         return;
-      case LLVMRet: case LLVMBr: case LLVMCall: case LLVMSelect: case LLVMFreeze: case LLVMFence:
+      case LLVMCall: case LLVMSelect: case LLVMFreeze: case LLVMFence:
       case LLVMFNeg: case LLVMFAdd: case LLVMFSub: case LLVMFMul: case LLVMFDiv: case LLVMFRem:
       case LLVMSub: case LLVMMul: case LLVMUDiv: case LLVMSDiv: case LLVMURem: case LLVMSRem:
       case LLVMShl: case LLVMLShr: case LLVMAShr: case LLVMAnd: case LLVMOr: case LLVMXor:

@@ -2,10 +2,11 @@
 // Owning what LLVM's C interface makes, and reporting its failures.
 #pragma once
 
-// That interface is stable across versions, and its headers cost nothing to compile.
+// That interface changes little across versions, and its headers cost nothing to compile.
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Error.h>
+#include <llvm/Config/llvm-config.h>
 
 #include <memory>
 #include <string>
@@ -28,6 +29,15 @@ inline void ExpectRoomForLlvm(int64_t instructions = 0) {
 inline std::string TakeMessage(char* message) {
   const Owned<char*> owned(message, LLVMDisposeMessage);
   return message != nullptr ? message : "";
+}
+
+// The value for which a switch goes to this successor. Successor 0 is its default, and has none.
+inline LLVMValueRef CaseValue(LLVMValueRef instruction, unsigned successor) {
+#if LLVM_VERSION_MAJOR >= 22
+  return LLVMGetSwitchCaseValue(instruction, successor);
+#else
+  return LLVMGetOperand(instruction, 2 * successor);
+#endif
 }
 
 [[noreturn]] inline void FailInLlvm(std::string_view stage, std::string_view message) {

@@ -73,8 +73,8 @@ const llvm::Target& Started(const Family& family) {
   if (family.backend == #name) LLVMInitialize##name##AsmPrinter();
 #include <llvm/Config/AsmPrinters.def>
   std::string reason;
-  const llvm::Target* target =
-      llvm::TargetRegistry::lookupTarget(Parsed(family.triple).str(), reason);
+  llvm::Triple triple = Parsed(family.triple);
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget("", triple, reason);
   if (target == nullptr) FailInLlvm("start", Format("it has no target {}", family.triple));
   return *target;
 }
@@ -82,8 +82,9 @@ const llvm::Target& Started(const Family& family) {
 using Subtarget = std::unique_ptr<const llvm::MCSubtargetInfo>;
 
 Subtarget SubtargetOf(const Family& family, const Target& target) {
-  return Subtarget(
-      Started(family).createMCSubtargetInfo(target.triple, target.cpu, target.features));
+  const std::conditional_t<LLVM_VERSION_MAJOR >= 22, llvm::Triple, llvm::StringRef> triple(
+      target.triple);
+  return Subtarget(Started(family).createMCSubtargetInfo(triple, target.cpu, target.features));
 }
 
 // Fills in what follows from the triple, the processor and the features.
@@ -117,15 +118,19 @@ Target Described(const Family& family, Target target) {
 }
 
 Target DescribeHost() {
-  const std::string triple = TakeMessage(LLVMGetDefaultTargetTriple());
-  const Family* family = FamilyOf(Parsed(triple));
-  if (family == nullptr) FailInLlvm("start", Format("Tenzr has no target for {}", triple));
-  Target host = {triple, TakeMessage(LLVMGetHostCPUName()), TakeMessage(LLVMGetHostCPUFeatures())};
+  // `cpu` is built only for these two hosts. LLVM's default triple need not be the host's.
+#ifdef __x86_64__
+  const Family& family = kFamilies[0];
+#else
+  const Family& family = kFamilies[1];
+#endif
+  Target host = {Parsed(family.triple).str(), TakeMessage(LLVMGetHostCPUName()),
+                 TakeMessage(LLVMGetHostCPUFeatures())};
   // On x86, LLVM itself turns off each feature that CPUID lacks or whose registers are not saved.
-  if (family->backend == "AArch64") {
+  if (family.backend == "AArch64") {
     host = WithinCapabilities(std::move(host), getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
   }
-  host = Described(*family, std::move(host));
+  host = Described(family, std::move(host));
 #ifdef _SC_LEVEL3_CACHE_SIZE
   // Virtual machines report small caches or none, so the usual sizes are a floor.
   host.second_cache_bytes =
