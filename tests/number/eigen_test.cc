@@ -10,6 +10,13 @@
 #include "support/expect.h"
 #include "tenzr/number.h"
 
+// Eigen 5's eulerAngles calls this, whose own form needs traits that Ceres 2.2 does not give.
+template <int kSize>
+struct Eigen::internal::hypot_impl<ceres::Jet<double, kSize>> {
+  using Jet = ceres::Jet<double, kSize>;
+  static Jet run(const Jet& x, const Jet& y) { return ceres::hypot(x, y); }
+};
+
 namespace tenzr::test {
 namespace {
 
@@ -166,6 +173,40 @@ TEST(Eigen, Spectra) {
     return y;
   };
   ExpectAsDifferences(model, SystemPoints());
+}
+
+#if EIGEN_VERSION_AT_LEAST(5, 0, 0)
+TEST(Eigen, OptionsAsTemplateArguments) {
+  constexpr int kThin = Eigen::ComputeThinU | Eigen::ComputeThinV;
+  const auto model = []<class T>(const Vector<T>& x) {
+    const auto [a, b] = SystemAt(x);
+    const Eigen::Matrix<T, 2, 3> wide = a.topRows(2);
+    const auto fixed = wide.template jacobiSvd<kThin>();
+    const auto tall = a.leftCols(2).template bdcSvd<kThin>();
+    Vector<T> y(14);
+    y << fixed.matrixU() * fixed.matrixV().transpose() * b, fixed.solve(b.head(2)),
+        (tall.matrixU() * tall.matrixV().transpose()).col(0),
+        a.template fullPivLu<int64_t>().solve(b), a.template partialPivLu<int64_t>().solve(b);
+    return y;
+  };
+  ExpectAsDifferences(model, SystemPoints());
+}
+#endif
+
+// Only a solve may take a traced 0 for something else.
+TEST(Eigen, ATracedZeroIsStillZero) {
+  const auto f = [](const Array& x) {
+    const auto v = ToEigen<Vector<Number>>(x);
+    return Array(Number(v.any() ? 1 : 0) + v.hypotNorm());
+  };
+  EXPECT_SAME(Jit(Joined(f))(F64({0, 0})), Array::Zeros({}, DType::kFloat64));
+  EXPECT_SAME(Jit(Joined(f))(F64({0, 2})), Array::Full({}, 3, DType::kFloat64));
+}
+
+TEST(Eigen, ConstantsPrintInFullPrecision) {
+  std::ostringstream text;
+  text << Vector<Number>::Constant(1, 0.5).format(Eigen::IOFormat(Eigen::FullPrecision));
+  EXPECT_EQ(text.str(), "0.5");
 }
 
 TEST(Eigen, RepeatedValuesHaveARotationAndARoot) {

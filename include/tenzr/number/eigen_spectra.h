@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "tenzr/number/eigen_solver.h"
+#include "tenzr/number/eigen_factorizations.h"
 
 namespace tenzr::detail {
 
@@ -51,19 +51,23 @@ class RankRevealing : public EigenDecomposition<RankRevealing<Matrix>, Matrix> {
   std::optional<double> threshold_;
 };
 
-template <class Matrix>
+// Eigen 5 takes the vectors to compute as `kOptions` too.
+template <class Matrix, int kOptions = 0>
 class SingularValues : public RankRevealing<Matrix> {
   using Scalar = typename Matrix::Scalar;
   static constexpr int kRows = Matrix::RowsAtCompileTime, kColumns = Matrix::ColsAtCompileTime;
+  using RankRevealing<Matrix>::kRank;
+  template <int kSide, int kThin>
+  using Vectors = Eigen::Matrix<Scalar, kSide, (kOptions & kThin) != 0 ? kRank : kSide>;
 
  public:
-  using SingularValuesType = Eigen::Matrix<Scalar, SingularValues::kRank, 1>;
-  using MatrixUType = Eigen::Matrix<Scalar, kRows, kRows>;
-  using MatrixVType = Eigen::Matrix<Scalar, kColumns, kColumns>;
+  using SingularValuesType = Eigen::Matrix<Scalar, kRank, 1>;
+  using MatrixUType = Vectors<kRows, Eigen::ComputeThinU>;
+  using MatrixVType = Vectors<kColumns, Eigen::ComputeThinV>;
 
   SingularValues() = default;
   SingularValues(Eigen::Index /*rows*/, Eigen::Index /*columns*/, unsigned options = 0)
-      : options_(options) {}
+      : options_(options | kOptions) {}
   template <class Source>
   explicit SingularValues(const Eigen::EigenBase<Source>& a, unsigned options = 0) {
     compute(a, options);
@@ -75,7 +79,7 @@ class SingularValues : public RankRevealing<Matrix> {
   }
   template <class Source>
   SingularValues& compute(const Eigen::EigenBase<Source>& a, unsigned options) {
-    options_ = options;
+    options_ = options | kOptions;
     this->Take(a.derived());
     if (!computeU() && !computeV()) {
       values_ = ToEigen<SingularValuesType>(
@@ -83,11 +87,11 @@ class SingularValues : public RankRevealing<Matrix> {
       return *this;
     }
     const bool is_full =
-        (options & (this->rows() > this->cols() ? Eigen::ComputeFullU : Eigen::ComputeFullV)) != 0;
+        (options_ & (this->rows() > this->cols() ? Eigen::ComputeFullU : Eigen::ComputeFullV)) != 0;
     const Arrays parts = this->Compute([&] { return linalg::Svd(this->matrix_, {is_full}); });
     values_ = ToEigen<SingularValuesType>(parts[1]);
     if (computeU()) u_ = ToEigen<MatrixUType>(parts[0]);
-    if (computeV()) v_ = ToEigen<MatrixVType>(parts[2]).transpose();
+    if (computeV()) v_ = ToEigen<Scalar>(parts[2]).transpose();
     return *this;
   }
 
@@ -104,7 +108,7 @@ class SingularValues : public RankRevealing<Matrix> {
   }
 
  private:
-  unsigned options_ = 0;
+  unsigned options_ = kOptions;
   SingularValuesType values_;
   MatrixUType u_;
   MatrixVType v_;
@@ -122,14 +126,21 @@ void SplitPolar(const Matrix& linear, Rotation* rotation, Scaling* scaling) {
 
 namespace Eigen {
 
-template <tenzr::detail::OfNumbers M, int kPreconditioner>
-class JacobiSVD<M, kPreconditioner> : public tenzr::detail::SingularValues<M> {
+template <tenzr::detail::OfNumbers M, int kOptions>
+class JacobiSVD<M, kOptions> : public tenzr::detail::SingularValues<M, kOptions> {
   using JacobiSVD::SingularValues::SingularValues;
 };
+#if EIGEN_VERSION_AT_LEAST(5, 0, 0)
+template <tenzr::detail::OfNumbers M, int kOptions>
+class BDCSVD<M, kOptions> : public tenzr::detail::SingularValues<M, kOptions> {
+  using BDCSVD::SingularValues::SingularValues;
+};
+#else
 template <tenzr::detail::OfNumbers M>
 class BDCSVD<M> : public tenzr::detail::SingularValues<M> {
   using BDCSVD::SingularValues::SingularValues;
 };
+#endif
 
 template <tenzr::detail::OfNumbers M>
 class CompleteOrthogonalDecomposition<M> : public tenzr::detail::RankRevealing<M> {
@@ -147,6 +158,22 @@ template <tenzr::detail::OfNumbers M>
 class FullPivLU<M> : public tenzr::detail::RankRevealing<M> {
   using FullPivLU::RankRevealing::RankRevealing;
 };
+
+// Eigen 5 lets a user choose the type of a permutation's indices, which changes nothing here.
+#if EIGEN_VERSION_AT_LEAST(5, 0, 0)
+#define TENZR_FOR_ANY_INDEX(Name)                             \
+  template <tenzr::detail::OfNumbers M, class Indices>        \
+    requires(!std::same_as<Indices, DefaultPermutationIndex>) \
+  class Name<M, Indices> : public Name<M> {                   \
+    using Name<M>::Name;                                      \
+  }
+TENZR_FOR_ANY_INDEX(CompleteOrthogonalDecomposition);
+TENZR_FOR_ANY_INDEX(ColPivHouseholderQR);
+TENZR_FOR_ANY_INDEX(FullPivHouseholderQR);
+TENZR_FOR_ANY_INDEX(FullPivLU);
+TENZR_FOR_ANY_INDEX(PartialPivLU);
+#undef TENZR_FOR_ANY_INDEX
+#endif
 
 // This serves rotation(). Eigen takes it from singular vectors, which have no derivative at a
 // rotation. A member cannot be specialised in part, so each type of transform is named.

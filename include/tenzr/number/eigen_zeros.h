@@ -42,7 +42,8 @@ inline constexpr bool kIsSupported = false;
 
 namespace Eigen {
 
-// Dense triangular solves ask this.
+// Dense triangular solves ask this, or in later versions is_identically_zero.
+#if !EIGEN_VERSION_AT_LEAST(5, 0, 0)
 namespace numext {
 template <>
 inline bool not_equal_strict(const tenzr::Number& x, const tenzr::Number& y) {
@@ -53,8 +54,23 @@ inline bool not_equal_strict(const tenzr::NumberOf<float>& x, const tenzr::Numbe
   return !x.IsConstant() || x != y;
 }
 }  // namespace numext
+#endif
 
 namespace internal {
+
+template <class Scalar>
+struct is_identically_zero_impl;
+template <class T>
+struct is_identically_zero_impl<tenzr::NumberOf<T>> {
+  static bool run(const tenzr::NumberOf<T>& x) { return tenzr::detail::IsConstantZero(x); }
+};
+
+// Eigen's own has a branch for 0 and others for what is not finite, each a path to trace.
+template <class T>
+struct hypot_impl<tenzr::NumberOf<T>> {
+  using Real = tenzr::NumberOf<T>;
+  static Real run(const Real& x, const Real& y) { return hypot(x, y); }
+};
 
 // sparseView() and prune() compare with 0.
 template <class T>

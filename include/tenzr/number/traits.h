@@ -45,6 +45,7 @@ struct NumTraits<tenzr::NumberOf<T>> : std::numeric_limits<tenzr::NumberOf<T>> {
   static Real highest() { return std::numeric_limits<T>::max(); }
   static int digits() { return std::numeric_limits<T>::digits; }
   static int digits10() { return std::numeric_limits<T>::digits10; }
+  static int max_digits10() { return std::numeric_limits<T>::max_digits10; }
   static int min_exponent() { return std::numeric_limits<T>::min_exponent; }
   static int max_exponent() { return std::numeric_limits<T>::max_exponent; }
 };
