@@ -71,7 +71,7 @@ ParsedModel ParseModel(const std::string& path) {
   constexpr int kBufferBytes = 64 << 10;
   streams::IstreamInputStream stream(&file, kBufferBytes);
   streams::CodedInputStream in(&stream);
-  in.PushLimit(not_a_file ? INT32_MAX - 1 : static_cast<int>(size));
+  static_cast<void>(in.PushLimit(not_a_file ? INT32_MAX - 1 : static_cast<int>(size)));
   ParsedModel parsed;
   proto::ModelProto& model = parsed.model;
   std::string lean;

@@ -190,7 +190,7 @@ class JitCache::Impl {
   // `program` may come to own it.
   const backend::Executable& ExecutableForCall(Entry& entry, Program& program) {
     if (entry.executable == nullptr && options_.compile_after > 0) {
-      program = (std::lock_guard(mutex_), entry.program);
+      program = (static_cast<void>(std::lock_guard(mutex_)), entry.program);
       if (program && IsEarlyCall(program, options_.compile_after))
         return Compiled(program, "interpreter", OptionsFor(entry));
     }

@@ -56,6 +56,10 @@ class Condition {
 // nothing in the trace. In a tree it is a leaf of rank 0.
 template <class T>
 class NumberOf {
+ public:
+  using Condition = tenzr::Condition;
+
+ private:
   static_assert(std::same_as<T, float> || std::same_as<T, double>,
                 "NumberOf takes float or double");
   using Op = detail::ScalarOp;
@@ -93,8 +97,6 @@ class NumberOf {
   };
 
  public:
-  using Condition = tenzr::Condition;
-
   NumberOf() = default;
   template <class U>
     requires std::is_arithmetic_v<U>

@@ -46,8 +46,7 @@ class Reader {
     for (const VarId var : txpr_.OutBinders()) {
       for (int64_t k = 0; k < SizeOf(var); ++k) {
         const Vertex source = VertexOf(var, k);
-        graph_.outputs.push_back(
-            NewVertex(source == kZero ? std::vector<Edge>() : std::vector{Edge{source}}));
+        graph_.outputs.push_back(NewVertex(std::vector(source == kZero ? 0 : 1, Edge{source})));
       }
     }
     return std::move(graph_);
