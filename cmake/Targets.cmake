@@ -49,8 +49,20 @@ function(tenzr_build_by_folder target)
   endforeach()
 endfunction()
 
-# Sends the calls of operator new and delete in a library through out_of_memory.cc.
-set(TENZR_WRAP_NEW LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPvm)
+# TENZR_WRAP_NEW sends the calls of operator new and delete in a library through out_of_memory.cc.
+# Apple's linker has neither that nor version scripts, and the symbols are those of a 64-bit size_t.
+set(TENZR_WRAP_NEW "")
+if(APPLE)
+  set(TENZR_EXPORT_OPTIONS "")
+  set(TENZR_OWN_FOLDER @loader_path)
+else()
+  set(TENZR_EXPORT_OPTIONS LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map
+                           LINKER:-Bsymbolic-functions)
+  set(TENZR_OWN_FOLDER $ORIGIN)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+    set(TENZR_WRAP_NEW LINKER:--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPvm)
+  endif()
+endif()
 
 # Gives a shared library its version, hides all but its public API, and installs it.
 function(tenzr_publish_library name)
@@ -59,8 +71,7 @@ function(tenzr_publish_library name)
   set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
                                            CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_link_options(${name} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/exports.map
-                                      LINKER:-Bsymbolic-functions ${TENZR_WRAP_NEW})
+  target_link_options(${name} PRIVATE ${TENZR_EXPORT_OPTIONS} ${TENZR_WRAP_NEW})
   set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/exports.map)
   install(TARGETS ${name} EXPORT Tenzr)
 endfunction()

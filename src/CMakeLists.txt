@@ -5,7 +5,9 @@ add_library(tenzr SHARED)
 add_library(Tenzr::tenzr ALIAS tenzr)
 tenzr_publish_library(tenzr)
 target_compile_features(tenzr PUBLIC cxx_std_20)
-target_compile_options(tenzr PRIVATE -fno-semantic-interposition)
+if(NOT APPLE)
+  target_compile_options(tenzr PRIVATE -fno-semantic-interposition)
+endif()
 # clang 19 reports a deprecation inside libstdc++ 12's std::stable_sort.
 target_compile_options(tenzr PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 target_include_directories(tenzr

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 // The back ends of this build, by name.
 
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "backend/backend.h"
 #include "backend/cpu/cpu.h"
@@ -35,6 +37,21 @@ constexpr Entry kBackends[] = {
     {"interpreter", interpreter::GetBackend},
 };
 
+constexpr const char* kWhyNoCpu = TENZR_CPU_KNOWS_HOST
+                                      ? "this build has no LLVM"
+                                      : "cpu runs only on Linux, on x86-64 or 64-bit Arm";
+
+// Whoever leaves out LLVM has chosen the interpreter, but the user of such a host has not.
+void ReportUnknownHost() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    std::fprintf(stderr,
+                 "tenzr: %s, so programs run on the slower interpreter; "
+                 "set TENZR_BACKEND=interpreter to silence this\n",
+                 kWhyNoCpu);
+  });
+}
+
 }  // namespace
 
 Tensor ToHost(Value value) {
@@ -59,16 +76,16 @@ std::vector<std::string> AllNames() {
 #if !TENZR_HAS_LLVM
 ProfileTable ProfileProgram(const Txpr&, const ExecutableOptions&, const Executable&,
                             const std::vector<Value>&) {
-  Fail("Profile: it needs the cpu back end, and this build has no LLVM");
+  Fail("Profile: it needs the cpu back end, and {}", kWhyNoCpu);
 }
 
 std::unique_ptr<RawProgram> CompileForRealTime(const Txpr&, int, Math, Precision) {
-  Fail("Compile: it needs the cpu back end, and this build has no LLVM");
+  Fail("Compile: it needs the cpu back end, and {}", kWhyNoCpu);
 }
 
 StaticLibrary CompileLibrary(std::span<const LibraryEntry>, const std::string&, const std::string&,
                              Math, Precision) {
-  Fail("it needs the cpu back end, and this build has no LLVM");
+  Fail("it needs the cpu back end, and {}", kWhyNoCpu);
 }
 #endif
 
@@ -76,7 +93,9 @@ std::string HostName() { return TENZR_HAS_LLVM ? "cpu" : "interpreter"; }
 
 std::string DefaultName() {
   const char* chosen = std::getenv("TENZR_BACKEND");
-  return chosen != nullptr && *chosen != '\0' ? chosen : HostName();
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  if (!TENZR_CPU_KNOWS_HOST) ReportUnknownHost();
+  return HostName();
 }
 
 Backend& Get(const std::string& name) {
@@ -87,8 +106,9 @@ Backend& Get(const std::string& name) {
     if (wanted == entry.name) return entry.get();
     known.append(known.empty() ? "" : ", ").append(entry.name);
   }
-  Fail("there is no back end \"{}\"{}; this build has {}", wanted,
-       name.empty() ? " (from TENZR_BACKEND)" : "", known);
+  Fail("there is no back end \"{}\"{}{}; this build has {}", wanted,
+       name.empty() ? " (from TENZR_BACKEND)" : "",
+       wanted == "cpu" ? Format(", since {}", kWhyNoCpu) : "", known);
 }
 
 }  // namespace backend

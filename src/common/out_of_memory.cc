@@ -22,7 +22,20 @@ namespace {
 const Error* const kOutOfMemory = new Error(
     "out of memory: there is no room for a list or another small object; free some arrays");
 
-void* AllocateOrFail(void* (*allocate)(size_t), size_t bytes) {
+}  // namespace
+
+void FailWithoutMemory(const std::string& message) {
+  try {
+    throw Error(message);
+  } catch (const std::bad_alloc&) {
+    throw Error(*kOutOfMemory);
+  }
+}
+
+// Elsewhere cmake/Targets.cmake wraps nothing, and a failure of `new` stays a std::bad_alloc.
+#if !defined(__APPLE__) && __SIZEOF_POINTER__ == 8
+
+static void* AllocateOrFail(void* (*allocate)(size_t), size_t bytes) {
   try {
     return allocate(bytes);
   } catch (const std::bad_alloc&) {
@@ -32,16 +45,6 @@ void* AllocateOrFail(void* (*allocate)(size_t), size_t bytes) {
     return allocate(bytes);
   } catch (const std::bad_alloc&) {
     if (kOutOfMemory == nullptr) throw;  // The library is still being loaded.
-    throw Error(*kOutOfMemory);
-  }
-}
-
-}  // namespace
-
-void FailWithoutMemory(const std::string& message) {
-  try {
-    throw Error(message);
-  } catch (const std::bad_alloc&) {
     throw Error(*kOutOfMemory);
   }
 }
@@ -64,5 +67,7 @@ void WrappedDelete(void* memory, size_t bytes) {
   if (!Recycler::Give(memory, bytes)) RealDelete(memory, bytes);
 }
 void* WrappedNewArray(size_t bytes) { return AllocateOrFail(RealNewArray, bytes); }
+
+#endif
 
 }  // namespace tenzr
