@@ -1,5 +1,6 @@
 tenzr_add_python_test(layers layers_test.py)
 tenzr_add_python_test(links links_test.py)
+tenzr_add_python_test(configure configure_test.py)
 tenzr_add_python_test(docs docs_test.py)
 tenzr_add_python_test(mistakes mistakes_test.py)
 if(CMAKE_EXPORT_COMPILE_COMMANDS AND TENZR_UNITY_BUILD AND NOT TENZR_SANITIZED
