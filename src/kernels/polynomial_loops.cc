@@ -149,7 +149,7 @@ void Apply(const void* const* in, void* out, int64_t count) {
 }
 
 template <class T>
-Loop LoopOf(OpCode op) {
+Loop PolynomialLoopOf(OpCode op) {
   // clang-format off
   switch (op) {
     case OpCode::kExp: return Apply<T, &Functions<T>::Exp>;
@@ -166,8 +166,8 @@ Loop LoopOf(OpCode op) {
 }  // namespace
 
 Loop PolynomialLoop(OpCode op, DType dtype) {
-  if (dtype == DType::kFloat64) return LoopOf<double>(op);
-  return op == OpCode::kErf ? Apply<float, &Functions<float>::Erf> : LoopOf<float>(op);
+  if (dtype == DType::kFloat64) return PolynomialLoopOf<double>(op);
+  return op == OpCode::kErf ? Apply<float, &Functions<float>::Erf> : PolynomialLoopOf<float>(op);
 }
 
 }  // namespace tenzr::kernels
