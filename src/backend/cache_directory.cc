@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Where the cache of compiled code is.
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
@@ -35,7 +37,11 @@ std::string backend::CacheDirectory() {
   const std::lock_guard lock(Chosen().mutex);
   if (Chosen().path) return *Chosen().path;
   // A setuid program does not let its caller say where code comes from.
+#ifdef __APPLE__
+  const char* setting = issetugid() != 0 ? nullptr : std::getenv("TENZR_CACHE_DIR");
+#else
   const char* setting = secure_getenv("TENZR_CACHE_DIR");
+#endif
   return setting != nullptr ? setting : "";
 }
 

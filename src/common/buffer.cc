@@ -3,7 +3,6 @@
 
 #include "tenzr/common/buffer.h"
 
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,6 +11,10 @@
 #include <cstdlib>
 #include <mutex>
 #include <vector>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "common/format.h"
 #include "common/out_of_memory.h"

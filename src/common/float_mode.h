@@ -10,24 +10,35 @@
 
 namespace tenzr {
 
-inline femode_t CurrentFloatMode() {
-  femode_t mode;
-  fegetmode(&mode);
+#ifdef FE_DFL_MODE
+using FloatMode = femode_t;
+inline void GetFloatMode(FloatMode* mode) { fegetmode(mode); }
+inline void SetFloatMode(const FloatMode* mode) { fesetmode(mode != nullptr ? mode : FE_DFL_MODE); }
+#else
+// Only some C libraries can set the mode apart from the status flags, which is quicker.
+using FloatMode = fenv_t;
+inline void GetFloatMode(FloatMode* mode) { fegetenv(mode); }
+inline void SetFloatMode(const FloatMode* mode) { fesetenv(mode != nullptr ? mode : FE_DFL_ENV); }
+#endif
+
+inline FloatMode CurrentFloatMode() {
+  FloatMode mode;
+  GetFloatMode(&mode);
   return mode;
 }
 
 // While it lives, this thread is in the given mode, or else in the default one.
 class FloatModeScope {
  public:
-  explicit FloatModeScope(const femode_t* mode = FE_DFL_MODE) { fesetmode(mode); }
-  ~FloatModeScope() { fesetmode(&previous_); }
+  explicit FloatModeScope(const FloatMode* mode = nullptr) { SetFloatMode(mode); }
+  ~FloatModeScope() { SetFloatMode(&previous_); }
   FloatModeScope(const FloatModeScope&) = delete;
   FloatModeScope& operator=(const FloatModeScope&) = delete;
 
-  const femode_t* previous() const { return &previous_; }
+  const FloatMode* previous() const { return &previous_; }
 
  private:
-  femode_t previous_ = CurrentFloatMode();
+  FloatMode previous_ = CurrentFloatMode();
 };
 
 }  // namespace tenzr

@@ -26,10 +26,15 @@ struct StackExtent {
 
 StackExtent StackOfThread() {
   StackExtent stack;
+#ifdef __APPLE__
+  stack.bytes = pthread_get_stacksize_np(pthread_self());
+  stack.lowest = static_cast<char*>(pthread_get_stackaddr_np(pthread_self())) - stack.bytes;
+#else
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return stack;
   pthread_attr_getstack(&attributes, &stack.lowest, &stack.bytes);
   pthread_attr_destroy(&attributes);
+#endif
   return stack;
 }
 

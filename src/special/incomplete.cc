@@ -7,6 +7,7 @@
 // slopes for the parameters are these same steps in forward mode.
 
 #include <numbers>
+#include <utility>
 
 #include "special/formulas.h"
 #include "tenzr/ops/elementwise.h"
@@ -88,8 +89,11 @@ std::vector<std::pair<double, double>> GaussRule() {
   for (int i = 0; i < kNodePairs; ++i) {
     long double x = std::cos(std::numbers::pi * (i + 0.75) / (kDegree + 0.5)), slope = 0;
     for (int step = 0; step < 6; ++step) {
-      const long double value = std::legendrel(kDegree, x);
-      slope = kDegree * (x * value - std::legendrel(kDegree - 1, x)) / (x * x - 1);
+      // Legendre's polynomial and the one before it, by their recurrence. libc++ has neither.
+      long double value = x, before = 1;
+      for (int n = 2; n <= kDegree; ++n)
+        before = std::exchange(value, ((2 * n - 1) * x * value - (n - 1) * before) / n);
+      slope = kDegree * (x * value - before) / (x * x - 1);
       x -= value / slope;
     }
     rule.emplace_back(x, 2 / ((1 - x * x) * slope * slope));
