@@ -130,4 +130,5 @@ int main(int argc, char** argv) {
     std::cerr << "tenzr: " << error.what() << "\n";
     return 1;
   }
+  return 0;
 }
