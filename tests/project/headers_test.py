@@ -20,6 +20,8 @@ def test_each_header_stands_alone(tmp_path):
     mpi = subprocess.run(["mpicxx", "--showme:compile"], capture_output=True, text=True, check=True)
     flags += mpi.stdout.replace("-I", "-isystem").split()
     headers = [path for top in ("include", "src") for path in (ROOT / top).rglob("*.h")]
+    # tests/python compiles this one alone, with the headers of nanobind and Python.
+    headers.remove(ROOT / "include/tenzr/nanobind.h")
     assert headers
     sources = [tmp_path / f"{i}.cc" for i in range(len(headers))]
     for source, header in zip(sources, headers, strict=True):

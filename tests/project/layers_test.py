@@ -8,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 CORE = "common txpr kernels passes stablehlo backend frontend plax ops transforms".split()
-BRIDGES = ("eigen", "communicator.h", "pinocchio.h")
+BRIDGES = ("eigen", "communicator.h", "pinocchio.h", "nanobind.h")
 FOLDERS = sorted(
     p for top in ("src", "include/tenzr") for p in (ROOT / top).iterdir() if p.is_dir()
 )
@@ -37,7 +37,9 @@ def test_public_headers_need_only_the_standard_library():
 def test_public_headers_leave_visibility_as_they_found_it():
     for path in (ROOT / "include/tenzr").rglob("*.h"):
         pragmas = re.findall(r"#pragma GCC visibility (\w+)", path.read_text())
-        only_templates = path.name.startswith(("tenzr.h", "number.h", "eigen", "pinocchio"))
+        only_templates = path.name.startswith(
+            ("tenzr.h", "number.h", "eigen", "pinocchio", "nanobind.h")
+        )
         assert pragmas == ["push", "pop"] or (not pragmas and only_templates), path
 
 
