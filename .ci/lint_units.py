@@ -51,7 +51,8 @@ def main() -> None:
     commands = json.loads((options.build / "compile_commands.json").read_text())
     # The fuzz targets are not in the build, so clang-tidy borrows a neighbour's flags for them.
     paths = {Path(entry["file"]) for entry in commands} | set(ROOT.glob("fuzz/*.cc"))
-    written = (path for path in sorted(paths) if not re.search(r"cmake_pch|\.pb\.", path.name))
+    not_ours = re.compile(r"cmake_pch|\.pb\.|/nanobind/src/|/nanobind-static")
+    written = (path for path in sorted(paths) if not not_ours.search(str(path)))
     units = {path: files_of(path) for path in written}
     changed = None if options.since == "all" else changed_since(options.since)
     unseen = set().union(*units.values()) if changed is None else changed

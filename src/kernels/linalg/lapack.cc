@@ -78,8 +78,10 @@ int64_t BuffersAtLoad() {
 }
 
 // A copy that the process already has comes first, since two would share some of their symbols.
+// The wheel's own copy, whose path starts with $ORIGIN, shares none.
 void* OpenLibrary() {
-  constexpr const char* kName = "libopenblas.so.0";
+  constexpr const char* kName =
+      *TENZR_OPENBLAS_PATH == '$' ? TENZR_OPENBLAS_PATH : "libopenblas.so.0";
   if (void* library = dlopen(kName, RTLD_LAZY | RTLD_NOLOAD)) return library;
   if (!HasRoomFor(kCodeBytes + BuffersAtLoad() * kBufferBytes)) return nullptr;
   void* library = dlopen(TENZR_OPENBLAS_PATH, RTLD_LAZY);
