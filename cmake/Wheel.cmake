@@ -64,6 +64,7 @@ target_link_libraries(tenzr_command PRIVATE tenzr_onnx_objects CLI11::CLI11 nloh
 target_link_libraries(tenzr PRIVATE $<BUILD_INTERFACE:tenzr_command> $<BUILD_INTERFACE:tenzr_onnx_objects>)
 set_target_properties(tenzr_cli PROPERTIES SOURCES ${glue}/launcher.cc LINK_LIBRARIES tenzr
                                            INSTALL_RPATH $ORIGIN/../lib)
+target_link_options(tenzr_cli PRIVATE LINKER:-rpath-link=${TENZR_WHEEL_WORK}/tools/lib)
 # libtenzr_onnx is left empty, so that a project links the same targets as with any other Tenzr.
 file(CONFIGURE OUTPUT wheel/empty.cc CONTENT "")
 set_target_properties(tenzr_onnx PROPERTIES SOURCES ${PROJECT_BINARY_DIR}/wheel/empty.cc

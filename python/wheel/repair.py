@@ -34,6 +34,14 @@ def binaries(folder: Path) -> list[Path]:
     return [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
 
 
+def check_copied_runtime(link_map: Path) -> None:
+    """See toolchain.cmake. A second copy of the streams' or exceptions' state would break them."""
+    copied = set(re.findall(r"libstdc\+\+\.a\((.*?)\)", link_map.read_text()))
+    stateful = "ios_init|globals|locale|system_error|eh_alloc|eh_throw|new_op|new_handler"
+    if wrong := sorted(name for name in copied if re.search(stateful, name)):
+        sys.exit(f"the library needs too new a libstdc++ for {wrong}; {link_map} says why")
+
+
 def stage_libzip(libraries: Path, staged: Path) -> None:
     """auditwheel would leave zlib to the system, so libzip is given a copy under another name."""
     staged.mkdir()
@@ -101,6 +109,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--oldest-python", required=True)
     options = parser.parse_args()
+    check_copied_runtime(options.work / "tree/wheel/tenzr.map")
     libraries = options.work / "tools/lib"
     wheel = (sys.executable, "-m", "wheel")
     with tempfile.TemporaryDirectory() as name:

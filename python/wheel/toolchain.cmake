@@ -28,12 +28,12 @@ set(TENZR_WITH_MPI OFF CACHE BOOL "")
 
 # Streams and exceptions cross Tenzr's API, so it must use the system's libstdc++, which may be as
 # old as that of g++ 7. Linking takes what it can from that one, and copies the few newer functions
-# from a static library, as Red Hat's toolsets do. They stay hidden.
+# from a static library, as Red Hat's toolsets do. None is exported.
 file(GLOB newer ${parts}/lib/gcc/*/*/libstdc++.a)
 set(runtime ${TENZR_WHEEL_WORK}/runtime)
 file(CONFIGURE OUTPUT ${runtime}/libstdc++.so CONTENT "INPUT(\"${parts}/lib/libstdc++.so.6\" \"${newer}\")\n")
 # With -z now, all of OpenMP's symbols are bound at once, and so to one runtime, even if another
 # package loads a second one later.
 foreach(kind EXE MODULE SHARED)
-  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-L${runtime} -Wl,--exclude-libs=ALL,--gc-sections,--as-needed,-z,now")
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "-L${runtime} -Wl,--gc-sections,--as-needed,-z,now")
 endforeach()

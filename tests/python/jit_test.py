@@ -268,6 +268,17 @@ def test_loops_and_linear_algebra():
     check(f, X)
 
 
+def test_matrices_that_are_large_enough_for_lapack():
+    def f(x):
+        q, r = jnp.linalg.qr(x)
+        u, s, vh = jnp.linalg.svd(x, full_matrices=False)
+        return q @ r, u * s @ vh
+
+    x = np.random.default_rng(2).standard_normal((300, 200))
+    with jax.enable_x64(True):
+        assert_same(tenzr.jit(f)(x), (x, x))
+
+
 def test_under_jaxs_transformations_it_is_jax_jit():
     inner = tenzr.jit(lambda x, n: jnp.sin(x) * n, static_argnums=1)
 
