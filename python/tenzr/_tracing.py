@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
+import jax.export
 import numpy as np
 from tenzr._core import Error
 from tenzr._model import as_array

@@ -12,6 +12,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
+import jax.experimental
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from tenzr import _jit
 from tenzr._tracing import DTYPES
 
 X = np.random.default_rng(0).standard_normal((20, 30)).astype(np.float32)
+enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 Pair = collections.namedtuple("Pair", "first second")
 
 
@@ -74,14 +76,14 @@ def test_no_arguments_no_results_and_unused_arguments():
 @pytest.mark.parametrize("x64", [False, True])
 def test_every_dtype(x64):
     arrays = [np.arange(600).astype(jnp.dtype(name)) for name in [*DTYPES, "longlong"]]
-    with jax.enable_x64(x64):
+    with enable_x64(x64):
         check(lambda arrays: [x[::-1] for x in arrays], arrays)
 
 
 @pytest.mark.parametrize("x64", [False, True])
 def test_numbers_are_weak_and_numpy_scalars_are_not(x64):
     level = enum.IntEnum("Level", "low")
-    with jax.enable_x64(x64):
+    with enable_x64(x64):
         numbers = [2, 0.1, True, 1j, np.float32(2), np.float64(2), np.int8(2), level.low]
         numbers += [jnp.asarray(2.0), jnp.float32(2)]
         for x in (X.astype(np.float16), np.arange(3, dtype=np.int8)):
@@ -123,7 +125,7 @@ def test_the_signature_used_longest_ago_is_dropped(monkeypatch):
 def test_jaxs_configuration_is_part_of_the_signature():
     f, third = tenzr.jit(lambda x: x / 3), np.ones(2)
     assert f(third).dtype == np.float32
-    with jax.enable_x64(True):
+    with enable_x64(True):
         assert f(third)[0] == 1 / 3
     assert f(third).dtype == np.float32
 
@@ -275,7 +277,7 @@ def test_matrices_that_are_large_enough_for_lapack():
         return q @ r, u * s @ vh
 
     x = np.random.default_rng(2).standard_normal((300, 200))
-    with jax.enable_x64(True):
+    with enable_x64(True):
         assert_same(tenzr.jit(f)(x), (x, x))
 
 

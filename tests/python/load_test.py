@@ -79,7 +79,7 @@ def test_stablehlo_from_text_or_from_a_file(tmp_path):
 
 
 def test_stablehlo_with_symbolic_sizes():
-    import jax
+    import jax.export
 
     spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 2"), np.float32)
     model = tenzr.load(jax.export.export(jax.jit(lambda x: x.mean(0)))(spec).mlir_module())
