@@ -49,8 +49,9 @@ def main() -> None:
     parser.add_argument("since", help="a commit, or 'all'")
     options = parser.parse_args()
     commands = json.loads((options.build / "compile_commands.json").read_text())
-    # The fuzz targets are not in the build, so clang-tidy borrows a neighbour's flags for them.
-    paths = {Path(entry["file"]) for entry in commands} | set(ROOT.glob("fuzz/*.cc"))
+    # These are not in the build, so clang-tidy borrows a neighbour's flags for them.
+    outside = {*ROOT.glob("fuzz/*.cc"), *ROOT.glob("python/wheel/*.cc")}
+    paths = {Path(entry["file"]) for entry in commands} | outside
     not_ours = re.compile(r"cmake_pch|\.pb\.|/nanobind/src/|/nanobind-static")
     written = (path for path in sorted(paths) if not not_ours.search(str(path)))
     units = {path: files_of(path) for path in written}

@@ -2,6 +2,7 @@
 # Finds what the Python module needs: Python's headers, NumPy's and nanobind. It is built for pip's
 # interpreter, or else for TENZR_PYTHON.
 
+set(nanobind_FOUND FALSE)  # A project that holds this one may have found it for itself.
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy
                ${SKBUILD_SABI_COMPONENT})

@@ -307,7 +307,7 @@ void Define(nb::module_& module) {
   nb::register_exception_translator(TranslateError, error.release().ptr());
   module.attr("version") = TENZR_VERSION;
 
-  nb::class_<JitOptions>(module, "Options");
+  nb::class_<JitOptions>(module, "Options").doc() = "What options() returns.";
   nb::class_<Function>(module, "Function").def("run", &Function::Run);
   module.def("options", MakeOptions);
   module.def("signature", Signature);
