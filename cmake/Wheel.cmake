@@ -24,6 +24,11 @@ endforeach()
 if(NOT TENZR_WHEEL_WORK)
   return()
 endif()
+foreach(feature BOOST LAPACK LIBZIP LLVM ONNX OPENMP PJRT SLEEF)
+  if(NOT TENZR_HAS_${feature})
+    message(FATAL_ERROR "The self-contained wheel has every feature, but ${feature} was not found")
+  endif()
+endforeach()
 set(glue ${PROJECT_SOURCE_DIR}/python/wheel)
 
 # LLVM is linked statically, and exports.map hides it. Tenzr starts the back ends that LLVM's two

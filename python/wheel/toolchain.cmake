@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # The compiler and the libraries of the self-contained wheel, which `build` puts in build/wheel.
 
-cmake_path(SET TENZR_WHEEL_WORK NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/wheel)
+file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR}/../../build/wheel TENZR_WHEEL_WORK)
 set(tools ${TENZR_WHEEL_WORK}/tools)
 set(parts ${TENZR_WHEEL_WORK}/parts)
 
