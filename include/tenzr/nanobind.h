@@ -23,8 +23,10 @@ struct ManagedTensor {
 
 }  // namespace tenzr::detail
 
+namespace nanobind::detail {
+
 template <>
-struct nanobind::detail::type_caster<tenzr::Array> {
+struct type_caster<tenzr::Array> {
   NB_TYPE_CASTER(tenzr::Array, const_name("numpy.ndarray"))
 
   bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept try {
@@ -73,3 +75,5 @@ struct nanobind::detail::type_caster<tenzr::Array> {
     return {};
   }
 };
+
+}  // namespace nanobind::detail

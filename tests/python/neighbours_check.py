@@ -38,7 +38,7 @@ NAMES = ("tenzr", "jax", "torch", "onnxruntime")
 SQUARE = "(float[700, 700] x) => (float[700, 700] y) { y = MatMul(x, x) }"
 
 
-@pytest.mark.parametrize("order", itertools.permutations(NAMES), ids="-".join)
+@pytest.mark.parametrize("order", list(itertools.permutations(NAMES)), ids="-".join)
 def test_in_any_order(order, python, onnx_file):
     python(SCRIPT, onnx_file(SQUARE), *order)
 
