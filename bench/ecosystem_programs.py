@@ -175,8 +175,9 @@ def flax_gradient(kind: str) -> Case:
             return body(x)
 
     x = noise(4, *[128 if kind == "vit" else 64] * 2, 3)
-    weights = Model().init(jax.random.PRNGKey(0), x)
-    return jax.grad(lambda w, x: jnp.mean(Model().apply(w, x) ** 2), (0, 1)), (weights, x)
+    model: Any = Model()
+    weights = model.init(jax.random.PRNGKey(0), x)
+    return jax.grad(lambda w, x: jnp.mean(model.apply(w, x) ** 2), (0, 1)), (weights, x)
 
 
 def optax_call(kind: str) -> Case:

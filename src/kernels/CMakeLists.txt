@@ -1,5 +1,5 @@
 set(loops arithmetic_loops.cc convert_loops.cc math_loops.cc gemm_block.cc lanewise.cc
-          reduce.cc rows.cc sort.cc strided.cc)
+          linalg/small_lu.cc reduce.cc rows.cc sort.cc strided.cc)
 target_sources(tenzr PRIVATE
   ${loops} complex_loops.cc convolution.cc dot.cc element_code.cc elementwise.cc fft.cc
   fft_passes.cc indexing.cc gemm.cc kernels.cc parallel.cc rearrange.cc window.cc)

@@ -20,6 +20,10 @@ bool Qr(const Tensor& a, QrMode mode, const Tensors& results);
 bool Eigh(const Tensor& a, bool lower, const Tensors& results);
 bool Svd(const Tensor& a, const Tensors& results);
 
+// In place, with pivots that count from 0. Up to this side it is quicker than LAPACK.
+void SmallLu(double* a, int64_t rows, int64_t columns, int32_t* pivots);
+inline constexpr int64_t kMaxSmallLuSide = 64;
+
 inline constexpr int64_t kMaxLapackSide = INT32_MAX;
 
 inline int64_t RowsOf(const Tensor& batch) { return batch.type.shape.Dim(-2); }

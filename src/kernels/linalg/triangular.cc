@@ -62,6 +62,30 @@ void SolveOne(const T* a, const TriangularSolveAttrs& attrs, int64_t rows, int64
   }
 }
 
+// The pivots count from 0.
+template <class T>
+void LuOfOne(const T* a, int64_t m, int64_t n, T* factors, int32_t* pivots) {
+  if constexpr (lapack::kIsReal<T>) {
+    if (std::max(m, n) <= kMaxSmallLuSide) {
+      std::copy_n(a, m * n, factors);
+      return SmallLu(factors, m, n, pivots);
+    }
+  }
+  const int64_t k = std::min(m, n);
+  Scratch scratch;
+  T* columns = scratch.Take<T>(m * n);
+  // The second routine is slower, but divides by a tiny pivot.
+  for (const lapack::Routine routine : {lapack::kGetrf, lapack::kGetrf2}) {
+    Transpose(a, n, m, n, columns, m);
+    lapack::Call<T>(routine, m, n, columns, m, pivots);
+    if (!HasSubnormalDiagonal(columns, k, m)) break;
+  }
+  Transpose(columns, m, n, m, factors, n);
+  // LAPACK counts from 1, and its choice among NaNs is not defined.
+  for (int64_t j = 0; j < k; ++j)
+    pivots[j] = static_cast<int32_t>(std::clamp<int64_t>(pivots[j] - 1, j, m - 1));
+}
+
 }  // namespace
 
 bool Cholesky(const Tensor& a, const CholeskyAttrs& attrs, const Tensors& results) {
@@ -88,24 +112,12 @@ bool TriangularSolve(const Tensor& a, const Tensor& b, const TriangularSolveAttr
 bool Lu(const Tensor& a, const Tensors& results) {
   const int64_t m = RowsOf(a), n = ColumnsOf(a), k = std::min(m, n);
   return ForEachRunOf(a, k, [&]<class T>(T, int64_t begin, int64_t end) {
-    Scratch scratch;
-    T* columns = scratch.Take<T>(m * n);
     for (int64_t i = begin; i < end; ++i) {
       int32_t* pivots = results[1].data<int32_t>() + i * k;
       int32_t* permutation = results[2].data<int32_t>() + i * m;
-      // The second routine is slower, but divides by a tiny pivot.
-      for (const lapack::Routine routine : {lapack::kGetrf, lapack::kGetrf2}) {
-        Transpose(a.data<T>() + i * m * n, n, m, n, columns, m);
-        lapack::Call<T>(routine, m, n, columns, m, pivots);
-        if (!HasSubnormalDiagonal(columns, k, m)) break;
-      }
-      Transpose(columns, m, n, m, results[0].data<T>() + i * m * n, n);
+      LuOfOne(a.data<T>() + i * m * n, m, n, results[0].data<T>() + i * m * n, pivots);
       std::iota(permutation, permutation + m, 0);
-      for (int64_t j = 0; j < k; ++j) {
-        // LAPACK counts from 1, and its choice among NaNs is not defined.
-        pivots[j] = static_cast<int32_t>(std::clamp<int64_t>(pivots[j] - 1, j, m - 1));
-        std::swap(permutation[j], permutation[pivots[j]]);
-      }
+      for (int64_t j = 0; j < k; ++j) std::swap(permutation[j], permutation[pivots[j]]);
     }
   });
 }
