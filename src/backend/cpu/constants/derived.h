@@ -10,6 +10,7 @@
 // that they came from.
 
 #include <functional>
+#include <optional>
 
 #include "kernels/kernels.h"
 
