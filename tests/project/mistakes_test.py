@@ -225,6 +225,8 @@ def reports(compiler):
     # An error's report starts at the line that says where it is, or else at the error itself.
     groups, has_error = [[]], False
     for line in compile_with(compiler, source, "-w").stderr.splitlines():
+        if "-fdiagnostics-all-candidates" in line:  # A note of g++ 16, outside any report.
+            continue
         if has_error and re.search(r"^In file included|^\S+ (In|At) |: error: ", line):
             groups, has_error = [*groups, []], False
         has_error |= ": error: " in line

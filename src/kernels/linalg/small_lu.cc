@@ -4,6 +4,7 @@
 // LAPACK wants the transpose, and takes such a matrix a column at a time, with a call for each.
 
 #include <cmath>
+#include <cstring>
 
 #include "kernels/linalg/matrices.h"
 #include "kernels/vectorize.h"
@@ -13,8 +14,11 @@ namespace {
 
 // Takes multiples of the pivot's row from those below it. The vectors start at a multiple of their
 // length, and leave the earlier columns as they are, so that each load finds one earlier store.
-template <int64_t kLanes>
-TENZR_INLINE void Eliminate(double* a, int64_t rows, int64_t columns, int32_t* pivots) {
+template <class T, int64_t kLanes>
+TENZR_INLINE void Eliminate(T* a, int64_t rows, int64_t columns, int32_t* pivots) {
+  typedef T Vector __attribute__((vector_size(kLanes * sizeof(T))));
+  Vector lanes;
+  for (int64_t lane = 0; lane < kLanes; ++lane) lanes[lane] = static_cast<double>(lane);
   for (int64_t j = 0; j < std::min(rows, columns); ++j) {
     double* own = a + j * columns;
     int64_t best = j;
@@ -26,16 +30,18 @@ TENZR_INLINE void Eliminate(double* a, int64_t rows, int64_t columns, int32_t* p
     pivots[j] = static_cast<int32_t>(best);
     if (best != j) std::swap_ranges(own, own + columns, a + best * columns);
     const double pivot = own[j] == 0 ? 1 : own[j];
+    const auto edge = static_cast<double>(j % kLanes);
     for (int64_t i = j + 1; i < rows; ++i) {
       double* row = a + i * columns;
       const double multiple = row[j] / pivot;
       int64_t k = j / kLanes * kLanes;
       for (; k + kLanes <= columns; k += kLanes) {
-#pragma omp simd
-        for (int64_t at = k; at < k + kLanes; ++at) {
-          const double reduced = row[at] - multiple * own[at];
-          row[at] = at > j ? reduced : at == j ? multiple : row[at];
-        }
+        Vector from, to;
+        std::memcpy(&from, own + k, sizeof(from));
+        std::memcpy(&to, row + k, sizeof(to));
+        const Vector reduced = to - multiple * from;
+        to = k > j ? reduced : lanes > edge ? reduced : lanes == edge ? multiple : to;
+        std::memcpy(row + k, &to, sizeof(to));
       }
       if (k <= j) row[j] = multiple;
       for (k = std::max(k, j + 1); k < columns; ++k) row[k] -= multiple * own[k];
@@ -47,7 +53,7 @@ TENZR_INLINE void Eliminate(double* a, int64_t rows, int64_t columns, int32_t* p
 
 void SmallLu(double* a, int64_t rows, int64_t columns, int32_t* pivots) {
   static const auto kEliminate =
-      WidestForHost<Eliminate<kVectorBytes / 8>, Eliminate<kWideVectorBytes / 8>>();
+      WidestForHost<Eliminate<double, kVectorBytes / 8>, Eliminate<double, kWideVectorBytes / 8>>();
   kEliminate(a, rows, columns, pivots);
 }
 
