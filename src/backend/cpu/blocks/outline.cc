@@ -67,7 +67,7 @@ class BlockOutliner final : public Outliner {
   }
 
   cost::ClusterSummary SummaryOf(const Cluster& cluster) const {
-    cost::ClusterSummary summary = {rows_.count, has_large_work_};
+    cost::ClusterSummary summary = {rows_.count, has_large_work_, batch_ && rows_.id == batch_.id};
     const auto add = [&](const Txpr& txpr, const Equation& equation, const Rows& rows) {
       const VarId result = equation.outputs[0];
       summary.Add(equation.op, txpr.ShapeOf(result).Dims(), rows.AxisOf(result));

@@ -55,7 +55,7 @@ void ClusterSummary::Add(OpCode op, const Ints& dims, int64_t row_axis) {
   has_factorization = has_factorization || HasTrait(op, kFactorization);
   if (!IsMovement(op)) weight += op == kDotGeneral || op == kWhile ? kMinBlockWeight : 1;
   if (row_axis < 0 || Product(dims) == rows || op == kConcatenate) return;
-  const bool is_last = row_axis + 1 == std::ssize(dims);
+  const bool is_last = is_batch && row_axis + 1 == std::ssize(dims);
   if (IsElementwise(op)) has_rows_last = has_rows_last && is_last;
   (dims.end()[is_last ? -2 : -1] < kMinVectorAxis ? in_short_axes : in_long_axes) += Product(dims);
 }
@@ -66,8 +66,9 @@ bool ClusterSummary::IsWorthTrying(int64_t results) const {
     return weight >= (is_beside_large_work ? kMinBlockWeightBesideLargeWork : kMinBlockWeight);
   // Arithmetic on one number for each row fuses into a loop, unless there is too much of it.
   if (in_short_axes + in_long_axes == 0)
-    return weight > std::max(kMaxLoopExprs, kMinWeightPerResult * results) && rows > kMaxSmallAxis;
-  return weight >= (has_rows_last ? kMinBlockWeight : kMinRowBlockWeight) &&
+    return is_batch && weight > std::max(kMaxLoopExprs, kMinWeightPerResult * results) &&
+           rows > kMaxSmallAxis;
+  return weight >= (is_batch && has_rows_last ? kMinBlockWeight : kMinRowBlockWeight) &&
          in_short_axes > in_long_axes;
 }
 

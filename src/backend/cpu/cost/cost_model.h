@@ -124,6 +124,8 @@ struct ClusterSummary {
 
   int64_t rows = 1;
   bool is_beside_large_work = false;
+  // Whether the rows are the program's batch. Any other last axis already suits the loops.
+  bool is_batch = true;
   int64_t weight = 0;  // About the number of equations that do arithmetic.
   bool has_factorization = false;
   bool has_rows_last = true;
