@@ -2,7 +2,7 @@
 // Mapped programs: finding the batch, putting it last, and running it in chunks.
 
 #include "backend_cpu/helpers.h"
-#include "tenzr/spatial/spatial.h"
+#include "tenzr/tenzr.h"
 
 namespace tenzr::test {
 namespace {
@@ -118,6 +118,26 @@ TEST(Mapped, ChunksAreNotWorthRepeatingSharedWorkOrMovingLargeArrays) {
     return Arrays{For(0, 100, step, State{in[0], in[1][0]}).first};
   };
   EXPECT_THAT(ChunksOf(shared, {Random({2000}), Random({200, 200})}), testing::IsEmpty());
+}
+
+// Collectives reach the compiler as such ops, and every rank must make them in one order.
+TEST(Mapped, UsersOpsKeepTheirOrderAroundChunks) {
+  static std::string order;
+  for (const std::string name : {"after_chunks", "independent"}) {
+    const auto compute = [name](const std::vector<InputView>& in, const OutputView& out) {
+      order += name[0];
+      out.As<double>()[0] = in[0].As<double>()[0];
+    };
+    DefineOp(name).Category(OpCategory::kUnaryElementwise).Compute(compute).Register();
+  }
+  const auto f = [](const Arrays& in) {
+    return Arrays{CustomOp("after_chunks", {Sum(Vmap(Wander)(in[0]))}),
+                  CustomOp("independent", {in[1]})};
+  };
+  const Arrays inputs = {Random({1000, 3}, kDoubles), Random({}, kDoubles)};
+  ASSERT_EQ(ChunksOf(f, inputs).size(), 1);
+  RunPlan(Trace(f, inputs), inputs, PlanOptions());
+  EXPECT_EQ(order, "ai");
 }
 
 // These look like mapped loops, but what a row becomes depends on the others.
