@@ -14,7 +14,7 @@ from pathlib import Path
 PLATFORM = "manylinux_2_28_x86_64"
 # The conda packages whose code is in the wheel.
 BUNDLED = {
-    "tools": """bzip2 cli11 dlpack eigen fmt libboost-headers libprotobuf libzip libzlib
+    "tools": """bzip2 cli11 dlpack fmt libboost-headers libprotobuf libzip libzlib
         llvmdev nlohmann_json openssl sleef zstd""".split(),
     "parts": ["libopenblas", "onnx"],
 }

@@ -83,6 +83,10 @@ std::vector<T> Join(std::vector<T> first, const Rest&... rest) {
   return first;
 }
 
+// The orders of all the axes that have these ones first, or last.
+inline Ints AxesFirst(int64_t rank, const Ints& axes) { return Join(axes, OtherAxes(rank, axes)); }
+inline Ints AxesLast(int64_t rank, const Ints& axes) { return Join(OtherAxes(rank, axes), axes); }
+
 // The elements from `begin` up to `end`, or to the end of the list.
 template <class T>
 std::vector<T> Part(const std::vector<T>& list, size_t begin, size_t end = SIZE_MAX) {

@@ -42,7 +42,7 @@ Array TransformAxes(const Array& x, FftKind kind, const Ints& axes, const Ints& 
     return TransformAxes(y, direction, Part(axes, 0, extra), Part(lengths, 0, extra));
   };
   const auto group = [&](const Array& y) {
-    const Ints order = Join(OtherAxes(y.shape().Rank(), Part(axes, extra)), Part(axes, extra));
+    const Ints order = AxesLast(y.shape().Rank(), Part(axes, extra));
     if (std::ranges::is_sorted(order)) return plax::Fft(y, kind, Part(lengths, extra));
     return Transpose(plax::Fft(Transpose(y, order), kind, Part(lengths, extra)),
                      InversePermutation(order));

@@ -91,7 +91,7 @@ struct Windows {
 
 // The axes of a gather's result or a scatter's updates: those of the points, then the window's.
 Ints PointsFirst(const IndexingDims& dims, int64_t rank) {
-  return Join(OtherAxes(rank, dims.window_dims), dims.window_dims);
+  return AxesLast(rank, dims.window_dims);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ Tensors RealKeys(const Tensors& operands, int64_t count) {
 Tensors Sort(Tensors operands, const SortAttrs& attrs) {
   if (operands[0].size() == 0) return operands;
   const int64_t length = operands[0].dims()[attrs.axis];
-  const Ints axes = Join(OtherAxes(operands[0].type.shape.Rank(), {attrs.axis}), Ints{attrs.axis});
+  const Ints axes = AxesLast(operands[0].type.shape.Rank(), {attrs.axis});
   Tensors results;
   for (Tensor& operand : operands) {
     operand = Transposed(operand, axes);

@@ -62,7 +62,7 @@ Array MatrixNorm(const Array& x, const Ints& axes, const NormOptions& options) {
     Fail("Norm: a matrix norm's order is 1, 2, INFINITY or the negative of one, got {}", order);
   }
   // Abs gives a singular value of 0 the gradient 0.
-  const Array s = Abs(Svdvals(Transpose(x, Join(OtherAxes(x.shape().Rank(), axes), axes))));
+  const Array s = Abs(Svdvals(Transpose(x, AxesLast(x.shape().Rank(), axes))));
   return Reshape(options.nuclear ? Sum(s, -1) : Extreme(s, -1, order > 0),
                  Replaced(Replaced(x.shape().Dims(), axes[0], 1), axes[1], 1));
 }

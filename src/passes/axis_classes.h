@@ -70,6 +70,9 @@ struct Rows {
 // so if it keeps them apart, and also of a mapped loop that goes on while any row does.
 bool AreIndependent(const Rows& rows, const Txpr& txpr, const Equation& equation);
 
+// What the equations at these positions read and do not define, in the order of first use.
+VarIds OperandsOf(const Txpr& txpr, const std::vector<size_t>& positions);
+
 // Some equations as a program of their own, for `count` of the rows, which must be independent.
 struct Extract {
   Extract(const Txpr& txpr, const std::vector<size_t>& positions, const VarIds& results,

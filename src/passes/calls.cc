@@ -53,7 +53,8 @@ template <class Predicate>
 Txpr WithSubroutines(const Txpr& txpr, const Predicate& is_kept) {
   return Rewriter::Run(txpr, nullptr, [&](Rewriter& rewriter, Equation equation) {
     if (equation.op == kCall && is_kept(equation.programs[0])) {
-      return rewriter.out().Append({kSubroutine, {}, equation.programs}, equation.inputs);
+      return rewriter.out().Append({kSubroutine, SubroutineAttrs{}, equation.programs},
+                                   equation.inputs);
     }
     for (Program& program : equation.programs) program = WithSubroutines(*program, is_kept);
     return rewriter.out().Append(equation, equation.inputs);

@@ -69,7 +69,7 @@ class Layouts {
     Absorb(in[1], attrs.rhs_layout);
     const int64_t rank = std::ssize(attrs.out_layout);
     const auto moving_last = [&](int64_t axis, IntList& layout) {
-      const Ints order = Join(OtherAxes(rank, {axis}), Ints{axis});
+      const Ints order = AxesLast(rank, {axis});
       layout = Pick<int64_t>(InversePermutation(order), layout);
       return order;
     };
@@ -91,15 +91,6 @@ class Layouts {
     return Seen(b().Op(kConvolution, in, attrs), order);
   }
 
-  VarId Reduced(const Equation& reduce, const Moved& x) {
-    const auto& [combiner, axes] = reduce.As<ReduceAttrs>();
-    Ints reduced = Pick<int64_t>(InversePermutation(x.order), axes);
-    std::ranges::sort(reduced);
-    const Ints kept = Pick(x.order, OtherAxes(std::ssize(x.order), reduced));
-    return b().Transpose(b().Op(kReduce, {x.stored}, ReduceAttrs{combiner, reduced}),
-                         SortOrder(kept));
-  }
-
   std::optional<VarId> Rewritten(const Equation& equation) {
     if (equation.op == kConvolution) return Convolved(equation);
     const auto first =
@@ -109,7 +100,10 @@ class Layouts {
         equation.op == kDynamicUpdateSlice)
       return std::nullopt;
     const Moved lead = moved_[*first];
-    if (equation.op == kReduce) return Reduced(equation, lead);
+    if (equation.op == kReduce) {
+      const int64_t rank = std::ssize(lead.order) - std::ssize(equation.As<ReduceAttrs>().axes);
+      return AppendReduction(b(), equation, lead.stored, lead.order, Range(rank));
+    }
     VarIds inputs;
     for (const VarId var : equation.inputs) inputs.push_back(InOrder(var, lead.order));
     const std::optional<VarId> result = AppendReordered(b(), equation, inputs, lead.order);
@@ -184,6 +178,16 @@ std::optional<VarId> AppendReordered(Builder& b, const Equation& equation, VarId
     inputs = Join(arrays, Pick(starts, order));
   }
   return b.Op(equation.op, std::move(inputs), *attributes);
+}
+
+VarId AppendReduction(Builder& b, const Equation& reduce, VarId x, const Ints& order,
+                      const Ints& result_order) {
+  const auto& [combiner, axes] = reduce.As<ReduceAttrs>();
+  Ints reduced = Pick<int64_t>(InversePermutation(order), axes);
+  std::ranges::sort(reduced);
+  const Ints kept = Pick(order, OtherAxes(std::ssize(order), reduced));
+  return b.Transpose(b.Op(kReduce, {x}, ReduceAttrs{combiner, reduced}),
+                     Pick(SortOrder(kept), result_order));
 }
 
 Txpr PutFeaturesLast(const Txpr& txpr, int64_t min_features) {

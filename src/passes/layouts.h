@@ -13,4 +13,8 @@ namespace tenzr::passes {
 std::optional<VarId> AppendReordered(Builder& b, const Equation& equation, VarIds inputs,
                                      const Ints& order);
 
+// Appends the same reduction of `x`, whose axes are in `order`. The result's are in `result_order`.
+VarId AppendReduction(Builder& b, const Equation& reduce, VarId x, const Ints& order,
+                      const Ints& result_order);
+
 }  // namespace tenzr::passes

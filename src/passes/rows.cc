@@ -2,6 +2,7 @@
 // Two rewrites of a program that has rows: for another number of them, and with them last.
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "common/lists.h"
 #include "passes/axis_classes.h"
@@ -109,7 +110,7 @@ class RowsLast {
   // Axis i of what is stored is axis OrderOf(var)[i] of the variable.
   Ints OrderOf(VarId var) const {
     const int64_t rank = txpr_.ShapeOf(var).Rank(), axis = rows_.AxisOf(var);
-    return axis < 0 ? Range(rank) : Join(OtherAxes(rank, {axis}), Ints{axis});
+    return axis < 0 ? Range(rank) : AxesLast(rank, {axis});
   }
   Ints DimsOf(VarId var) const { return Pick(txpr_.ShapeOf(var).Dims(), OrderOf(var)); }
   // Where these axes of the variable lie in what is stored.
@@ -153,10 +154,8 @@ class RowsLast {
                             Pick<int64_t>(equation.As<TransposeAttrs>().permutation, order)));
       case kBroadcast:
         return Broadcast(equation, in[0]);
-      case kReduce: {
-        const auto& [combiner, axes] = equation.As<ReduceAttrs>();
-        return b_.Op(op, in, ReduceAttrs{combiner, PlacesOf(equation.inputs[0], axes)});
-      }
+      case kReduce:
+        return AppendReduction(b_, equation, in[0], OrderOf(equation.inputs[0]), order);
       case kDotGeneral:
         return Dot(equation, in);
       case kGather:
@@ -229,15 +228,25 @@ class RowsLast {
 
 }  // namespace
 
-Extract::Extract(const Txpr& txpr, const std::vector<size_t>& positions, const VarIds& results,
-                 const Rows& rows, int64_t count) {
-  Resizer resizer = {txpr, rows, count};
+VarIds OperandsOf(const Txpr& txpr, const std::vector<size_t>& positions) {
+  VarIds operands;
+  std::unordered_set<VarId> seen;
   for (const size_t e : positions) {
-    for (const VarId var : txpr.Equations()[e].inputs) {
-      if (!resizer.renamed.contains(var)) resizer.AddInput(operands.emplace_back(var));
+    const Equation& equation = txpr.Equations()[e];
+    for (const VarId var : equation.inputs) {
+      if (seen.insert(var).second) operands.push_back(var);
     }
-    resizer.Copy(txpr.Equations()[e]);
+    seen.insert(equation.outputs.begin(), equation.outputs.end());
   }
+  return operands;
+}
+
+Extract::Extract(const Txpr& txpr, const std::vector<size_t>& positions, const VarIds& results,
+                 const Rows& rows, int64_t count)
+    : operands(OperandsOf(txpr, positions)) {
+  Resizer resizer = {txpr, rows, count};
+  for (const VarId var : operands) resizer.AddInput(var);
+  for (const size_t e : positions) resizer.Copy(txpr.Equations()[e]);
   program = std::move(resizer).Finish(results);
 }
 

@@ -51,7 +51,7 @@ Arrays Scan(const Function& body, const ArrayList& carry, const ArrayList& xs, I
                         reverse};
   if (fixed.empty()) return Bind({OpCode::kScan, attrs, {program}}, operands);
   const Ints leading = Join(Range(first), fixed);
-  const Ints order = Join(leading, OtherAxes(std::ssize(operands), leading));
+  const Ints order = AxesFirst(std::ssize(operands), leading);
   const Ints outputs = Join(varying, Range(std::ssize(carry), std::ssize(program->OutBinders())));
   const Arrays results =
       Bind({OpCode::kScan, attrs, {Rearranged(*program, order, outputs)}}, Pick(operands, order));

@@ -15,7 +15,7 @@ Tensor NewIds(const Shape& shape) { return Tensor::Allocate({shape, DType::kInt3
 
 // As [outer, inner], where the inner axes are these.
 Tensor WithAxesLast(const Tensor& ids, const Ints& axes) {
-  const Ints order = Join(OtherAxes(ids.type.shape.Rank(), axes), axes);
+  const Ints order = AxesLast(ids.type.shape.Rank(), axes);
   return std::ranges::is_sorted(order) ? ids : Moved({kTranspose, TransposeAttrs{order}}, {ids});
 }
 

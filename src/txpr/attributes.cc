@@ -192,6 +192,7 @@ void Fields(const RangeAttrs& a, W& w) {
   w("low", a.low)("high", a.high)("before", a.before)("after", a.after);
 }
 void Fields(const DebugPrintAttrs& a, W& w) { w("pieces", a.pieces); }
+void Fields(const SubroutineAttrs& a, W& w) { w("rows", a.rows); }
 void Fields(const BlockAttrs& a, W& w) { w("index", a.index); }
 void Fields(const CapturedAttrs& a, W& w) { w("type", a.type).Identity(a.array.get()); }
 void Fields(const UserOpAttrs& a, W& w) {
@@ -268,6 +269,7 @@ TENZR_INSTANTIATE(CustomLinearAttrs)
 TENZR_INSTANTIATE(KinkAttrs)
 TENZR_INSTANTIATE(RangeAttrs)
 TENZR_INSTANTIATE(DebugPrintAttrs)
+TENZR_INSTANTIATE(SubroutineAttrs)
 TENZR_INSTANTIATE(BlockAttrs)
 TENZR_INSTANTIATE(CapturedAttrs)
 TENZR_INSTANTIATE(UserOpAttrs)

@@ -17,6 +17,7 @@ using detail::CustomDerivativeAttrs;
 using detail::CustomLinearAttrs;
 using detail::KinkAttrs;
 using detail::RangeAttrs;
+using detail::SubroutineAttrs;
 
 using Types = std::vector<ArrayType>;
 

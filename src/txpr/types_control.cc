@@ -20,14 +20,19 @@ Types ResultsOfOnlyProgram(const Primitive& primitive, const Types& in) {
   return out;
 }
 
-// If an operand has more rows than the program takes, that runs on one chunk of them after another.
 Types Subroutine(const Primitive& primitive, const Types& in) {
+  const int64_t rows = primitive.As<SubroutineAttrs>().rows;
+  if (rows == 0) return ResultsOfOnlyProgram(primitive, in);
   ExpectPrograms(primitive, 1);
-  const Types taken = primitive.programs[0]->InputTypes();
-  const auto longer = std::ranges::mismatch(in, taken).in1;
-  Types out = ResultsOfOnlyProgram(primitive, longer == in.end() ? in : taken);
-  if (longer == in.end()) return out;
-  for (ArrayType& type : out) type.shape = Replaced(type.shape.Dims(), 0, longer->shape.Dim(0));
+  const auto give_all_rows = [&](ArrayType& type) {
+    if (type.shape.Rank() > 0) type.shape = Replaced(type.shape.Dims(), 0, rows);
+  };
+  Types taken = primitive.programs[0]->InputTypes(), out = primitive.programs[0]->OutputTypes();
+  for (size_t i = 0; i < std::min(in.size(), taken.size()); ++i) {
+    if (in[i] != taken[i]) give_all_rows(taken[i]);
+  }
+  if (in != taken) Fail("the operands are not {} rows of the sub-program's inputs", rows);
+  std::ranges::for_each(out, give_all_rows);
   return out;
 }
 

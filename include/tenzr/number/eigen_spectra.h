@@ -175,24 +175,8 @@ TENZR_FOR_ANY_INDEX(PartialPivLU);
 #undef TENZR_FOR_ANY_INDEX
 #endif
 
-// This serves rotation(). Eigen takes it from singular vectors, which have no derivative at a
-// rotation. A member cannot be specialised in part, so each type of transform is named.
-// clang-format off
-#define TENZR_POLAR(T, kSize, kMode)                                                              \
-  template <> template <class Rotation, class Scaling>                                            \
-  void Transform<tenzr::NumberOf<T>, kSize, kMode>::computeRotationScaling(                       \
-      Rotation* rotation, Scaling* scaling) const {                                               \
-    tenzr::detail::SplitPolar(linear().eval(), rotation, scaling);                                \
-  }
-#define TENZR_POLARS(T, kSize)                                                                    \
-  TENZR_POLAR(T, kSize, Affine) TENZR_POLAR(T, kSize, AffineCompact) TENZR_POLAR(T, kSize, Projective)
-TENZR_POLARS(double, 2) TENZR_POLARS(double, 3) TENZR_POLARS(float, 2) TENZR_POLARS(float, 3)
-#undef TENZR_POLARS
-#undef TENZR_POLAR
-    // clang-format on
-
-    template <tenzr::detail::OfNumbers M>
-    class SelfAdjointEigenSolver<M>
+template <tenzr::detail::OfNumbers M>
+class SelfAdjointEigenSolver<M>
     : private tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M> {
   friend tenzr::detail::EigenDecomposition<SelfAdjointEigenSolver<M>, M>;
 
@@ -239,5 +223,21 @@ TENZR_POLARS(double, 2) TENZR_POLARS(double, 3) TENZR_POLARS(float, 2) TENZR_POL
   RealVectorType values_;
   M vectors_;
 };
+
+// This serves rotation(). Eigen takes it from singular vectors, which have no derivative at a
+// rotation. A member cannot be specialised in part, so each type of transform is named.
+// clang-format off
+#define TENZR_POLAR(T, kSize, kMode)                                                              \
+  template <> template <class Rotation, class Scaling>                                            \
+  void Transform<tenzr::NumberOf<T>, kSize, kMode>::computeRotationScaling(                       \
+      Rotation* rotation, Scaling* scaling) const {                                               \
+    tenzr::detail::SplitPolar(linear().eval(), rotation, scaling);                                \
+  }
+#define TENZR_POLARS(T, kSize)                                                                    \
+  TENZR_POLAR(T, kSize, Affine) TENZR_POLAR(T, kSize, AffineCompact) TENZR_POLAR(T, kSize, Projective)
+TENZR_POLARS(double, 2) TENZR_POLARS(double, 3) TENZR_POLARS(float, 2) TENZR_POLARS(float, 3)
+#undef TENZR_POLARS
+#undef TENZR_POLAR
+// clang-format on
 
 }  // namespace Eigen

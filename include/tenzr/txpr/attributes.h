@@ -292,6 +292,12 @@ struct CustomLinearAttrs {
   int64_t num_residuals = 0;
 };
 
+struct SubroutineAttrs {
+  // If not 0, the results and some operands have so many rows along their first axis. The program
+  // takes fewer, and runs on one chunk of them after another.
+  int64_t rows = 0;
+};
+
 struct BlockAttrs {
   int64_t index = 0;  // In the compiler's list of blocks.
 };
@@ -317,7 +323,7 @@ using AllAttributes =
                  ConvolutionAttrs, FftAttrs, CholeskyAttrs, TriangularSolveAttrs, QrAttrs,
                  EighAttrs, SvdAttrs, RngAttrs, CollectiveAttrs, CallAttrs, WhileAttrs, ScanAttrs,
                  CheckpointAttrs, CustomDerivativeAttrs, CustomLinearAttrs, KinkAttrs, RangeAttrs,
-                 DebugPrintAttrs, BlockAttrs, CapturedAttrs, UserOpAttrs>;
+                 DebugPrintAttrs, SubroutineAttrs, BlockAttrs, CapturedAttrs, UserOpAttrs>;
 
 template <class T>
 concept AttributeStruct = AllAttributes::kHas<T>;

@@ -46,7 +46,7 @@ Value LastEquals(const Value& indices, IndexingDims dims, const Ints& starts) {
 // Windows that may overlap in part: each element of the result reads from its last writer.
 Value SetByElement(const IndexingDims& dims, const Value& x, const Value& indices,
                    const Value& updates) {
-  const Ints by_point = Join(OtherAxes(updates.rank(), dims.window_dims), dims.window_dims);
+  const Ints by_point = AxesLast(updates.rank(), dims.window_dims);
   const Value ordered = updates.Transposed(by_point);
   const Value last = LastWriters(x.dims(), dims, indices,
                                  OffsetsOf(ordered).Transposed(InversePermutation(by_point)));

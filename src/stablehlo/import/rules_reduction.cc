@@ -179,7 +179,7 @@ VarIds Scan(Site& s) {
   const auto axis_first = [&](VarId x) {
     const int64_t rank = s.TypeOf(x).shape.Rank();
     types::ExpectAxes("the dimension", {axis}, rank);
-    return Join(Ints{axis}, OtherAxes(rank, {axis}));
+    return AxesFirst(rank, {axis});
   };
   VarIds in = Join(captured, Part(s.in(), num_inputs));
   for (const VarId x : Part(s.in(), 0, num_inputs)) in.push_back(s.Transpose(x, axis_first(x)));

@@ -109,7 +109,7 @@ IndexingDims ReadIndexing(Site& s, const IndexingNames& names, VarId& indices) {
   if (vector_axis == shape.Rank()) {
     indices = s.Reshape(indices, Join(shape.Dims(), Ints{1}));
   } else {
-    indices = s.Transpose(indices, Join(OtherAxes(shape.Rank(), {vector_axis}), Ints{vector_axis}));
+    indices = s.Transpose(indices, AxesLast(shape.Rank(), {vector_axis}));
     for (int64_t& axis : dims.indices_batch_dims) axis -= axis > vector_axis ? 1 : 0;
   }
   return dims;

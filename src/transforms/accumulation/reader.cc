@@ -161,7 +161,7 @@ class Reader {
   Vertices ReadSum(const Equation& equation) {
     const VarId var = equation.inputs[0];
     const Ints& axes = equation.As<ReduceAttrs>().axes;
-    const Ints places = PlacesOf(var, Join(OtherAxes(txpr_.ShapeOf(var).Rank(), axes), axes));
+    const Ints places = PlacesOf(var, AxesLast(txpr_.ShapeOf(var).Rank(), axes));
     std::vector<std::vector<Edge>> sums(SizeOf(equation.outputs[0]));
     for (size_t i = 0; i < places.size(); ++i)
       sums[i * sums.size() / places.size()].push_back({VertexOf(var, places[i])});

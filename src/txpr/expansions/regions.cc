@@ -72,7 +72,7 @@ Values ReduceByRegion(const Primitive& primitive, const Values& in, const Types&
   const auto [arrays, initial] = Chop(in, results.size());
   const int64_t count = Product(Pick(in[0].dims(), axes));
   const Values terms = Each(arrays, [&](const Value& x) {
-    return x.Transposed(Join(axes, OtherAxes(x.rank(), axes))).Reshaped(Inserted(kept, 0, count));
+    return x.Transposed(AxesFirst(x.rank(), axes)).Reshaped(Inserted(kept, 0, count));
   });
   const auto step = [&](const Value& i, const Values& now) {
     const Values next = Each(terms, [&](const Value& x) { return Line(x, 0, i).Reshaped(kept); });
@@ -86,7 +86,7 @@ Values ScatterByRegion(const Primitive& primitive, const Values& in, const Types
   const IndexingDims& dims = primitive.As<ScatterAttrs>().dims;
   const auto [arrays, indices, written] = Chop(in, results.size(), 1);
   const auto in_order = [&](const Value& x) {
-    return x.Transposed(Join(OtherAxes(x.rank(), dims.window_dims), dims.window_dims)).Flat();
+    return x.Transposed(AxesLast(x.rank(), dims.window_dims)).Flat();
   };
   const Value targets = in_order(ScatterTargets(dims, in[0], indices[0], written[0].dims()));
   const Values updates = Each(written, in_order);
@@ -106,7 +106,7 @@ Values ScatterByRegion(const Primitive& primitive, const Values& in, const Types
 Values SortByRegion(const Primitive& primitive, const Values& in, const Types&) {
   const int64_t axis = primitive.As<SortAttrs>().axis;
   const int64_t length = in[0].dims()[axis];
-  const Ints axes = Join(OtherAxes(in[0].rank(), {axis}), Ints{axis});
+  const Ints axes = AxesLast(in[0].rank(), {axis});
   const Values flat = Each(in, std::mem_fn(&Value::Flat));
   const auto comes_first = [&](const Value& a, const Value& b) {
     Values pairs;

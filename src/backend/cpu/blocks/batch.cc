@@ -124,9 +124,12 @@ bool GainsWithRowsLast(const Txpr& txpr, const Rows& batch) {
 }  // namespace
 
 Rows BatchOf(const Txpr& txpr, const AxisClasses& classes, const Options& options) {
-  if (!options.is_chunk) return AxisCensus(txpr, classes).Batch();
-  const VarId result = txpr.OutBinders()[0];
-  return {&classes, classes.Of(result, 0), txpr.ShapeOf(result).Dim(0)};
+  return options.is_chunk ? RowsOfChunk(txpr, classes) : AxisCensus(txpr, classes).Batch();
+}
+
+Rows RowsOfChunk(const Txpr& chunk, const AxisClasses& classes) {
+  const VarId result = chunk.OutBinders()[0];
+  return {&classes, classes.Of(result, 0), chunk.ShapeOf(result).Dim(0)};
 }
 
 cost::BatchWork WorkOf(const Txpr& txpr, const Uses& uses, const std::vector<size_t>& positions,

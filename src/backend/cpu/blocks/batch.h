@@ -12,6 +12,9 @@ namespace tenzr::backend::cpu {
 // The class of axes that nearly all the program's arithmetic has, if one looks like a batch.
 passes::Rows BatchOf(const Txpr& txpr, const passes::AxisClasses& classes, const Options& options);
 
+// A chunk's rows are the first axis of its results.
+passes::Rows RowsOfChunk(const Txpr& chunk, const passes::AxisClasses& classes);
+
 // That of the equations at these positions. `edge` is what they take and give.
 cost::BatchWork WorkOf(const Txpr& txpr, const Uses& uses, const std::vector<size_t>& positions,
                        const VarIds& edge, const passes::Rows& rows);

@@ -95,7 +95,7 @@ class ChunkOutliner final : public Outliner {
   // The order of axes that has the rows first, so that a chunk is whole in memory.
   Ints RowsFirst(VarId var) const {
     const int64_t rank = txpr_.ShapeOf(var).Rank(), axis = rows_.AxisOf(var);
-    return axis < 0 ? Range(rank) : Join(Ints{axis}, OtherAxes(rank, {axis}));
+    return axis < 0 ? Range(rank) : AxesFirst(rank, {axis});
   }
 
   Txpr CalleeOf(const passes::Extract& chunk, const VarIds& results) const {
@@ -111,9 +111,7 @@ class ChunkOutliner final : public Outliner {
     for (size_t i = 0; i < outputs.size(); ++i)
       callee.MarkOutput(b.Transpose(outputs[i], RowsFirst(results[i])));
     const passes::AxisClasses classes(callee);
-    const VarId first = callee.OutBinders()[0];
-    return WithoutStandIns(callee, {&classes, classes.Of(first, 0), callee.ShapeOf(first).Dim(0)},
-                           false);
+    return WithoutStandIns(callee, RowsOfChunk(callee, classes), false);
   }
 
   Equations CallsFor(const Cluster& cluster, const VarIds& results) override {
@@ -123,14 +121,16 @@ class ChunkOutliner final : public Outliner {
       return {};
     }
     const Cluster whole = WithViews(cluster);
-    const VarIds operands = passes::Extract(txpr_, whole, results, rows_, rows_.count).operands;
+    const VarIds operands = passes::OperandsOf(txpr_, whole);
     const cost::BatchWork summary = WorkOf(txpr_, uses_, cluster, Join(operands, results), rows_);
     const int64_t count = options_.blocks == Options::Blocks::kAlways
                               ? cost::kMinChunkRows
                               : summary.ChunkRows(options_.target);
     if (count >= rows_.count || !rows_.AreIn(operands)) return {};
     const passes::Extract chunk(txpr_, whole, results, rows_, count);
-    Equation call = {{kSubroutine, {}, {CalleeOf(chunk, results)}}, chunk.operands, results};
+    Equation call = {{kSubroutine, SubroutineAttrs{rows_.count}, {CalleeOf(chunk, results)}},
+                     chunk.operands,
+                     results};
     Equations before, after;
     const auto stand_in = [&](VarId var) {
       return AddVar({Pick(txpr_.ShapeOf(var).Dims(), RowsFirst(var)), txpr_.DtypeOf(var)});

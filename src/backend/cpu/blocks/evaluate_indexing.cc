@@ -126,8 +126,7 @@ Nodes Evaluator::Indexed(const Equation& equation) {
   const Ints updates = DimsOf(in[2]);
   Places places =
       IndexedPlaces(equation, attrs.dims, ScatterWindow(attrs.dims, dims, updates), updates);
-  const Ints axes =
-      Join(OtherAxes(std::ssize(updates), attrs.dims.window_dims), attrs.dims.window_dims);
+  const Ints axes = AxesLast(std::ssize(updates), attrs.dims.window_dims);
   const Ints order = OffsetsOf(Pick(updates, axes), Pick(DenseStrides(updates), axes));
   places.offsets = Pick(places.offsets, order);
   for (Start& start : places.starts) start.positions = Pick(start.positions, order);

@@ -47,7 +47,7 @@ Nodes Evaluator::Reduced(const Equation& reduce) {
   const auto& [combiner, axes] = reduce.As<ReduceAttrs>();
   const VarId x = reduce.inputs[0];
   const Ints from = DimsOf(x);
-  const Nodes terms = Transposed(x, Join(OtherAxes(std::ssize(from), axes), axes));
+  const Nodes terms = Transposed(x, AxesLast(std::ssize(from), axes));
   const Ints dims = Join(DimsOf(reduce.outputs[0]), Ints{Product(Pick(from, axes))});
   return Fold({OpOf(combiner), txpr_.DtypeOf(x), combiner == Combiner::kAdd}, terms, dims,
               packer_.BestAxis(dims, {&terms}, true));
@@ -85,8 +85,7 @@ Nodes Evaluator::FirstLargest(const Equation& argmax) {
   const auto& [axis, index_type] = argmax.As<ArgReduceAttrs>();
   const Ints dims = DimsOf(argmax.inputs[0]);
   const DType dtype = txpr_.DtypeOf(argmax.inputs[0]);
-  const Nodes x =
-      Transposed(argmax.inputs[0], Join(OtherAxes(std::ssize(dims), {axis}), Ints{axis}));
+  const Nodes x = Transposed(argmax.inputs[0], AxesLast(std::ssize(dims), {axis}));
   Nodes positions;
   for (auto row = x.begin(); row != x.end(); row += dims[axis]) {
     std::vector<std::pair<Node, Node>> rivals;  // Values and positions.

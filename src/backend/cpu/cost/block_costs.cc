@@ -84,16 +84,13 @@ void BatchWork::Add(const Txpr& txpr, const Equation& equation, int64_t row_axis
   const OpCode op = equation.op;
   const VarIds& in = equation.inputs;
   const auto& [shape, dtype] = txpr.TypeOf(equation.outputs[0]);
-  const Shape& operand = txpr.ShapeOf(in.empty() ? equation.outputs[0] : in[0]);
   // An update takes work only for its window.
   const bool is_update = op == kDynamicUpdateSlice || op == kScatter;
   const Shape& computed = is_update ? txpr.ShapeOf(in[op == kScatter ? 2 : 1]) : shape;
   const double count = times * static_cast<double>(computed.NumElements());
-  int64_t terms = 1;
-  if (op == kDotGeneral)
-    terms = Product(Pick(operand.Dims(), equation.As<DotAttrs>().lhs_contracting));
-  if (op == kReduce) terms = Product(Pick(operand.Dims(), equation.As<ReduceAttrs>().axes));
-  if (HasTrait(op, kFactorization)) terms = kPassesForColumn * operand.Dim(-1);
+  const int64_t terms = HasTrait(op, kFactorization)
+                            ? kPassesForColumn * txpr.ShapeOf(in[0]).Dim(-1)
+                            : TermsOf(txpr, equation);
   const double own = count * static_cast<double>(terms);
   (row_axis < 0 ? shared : time) += own;
   if (row_axis < 0) return;

@@ -63,6 +63,22 @@ double OfKernel(const Kernel& kernel) {
   return work;
 }
 
+int64_t TermsOf(const Txpr& txpr, const Equation& equation) {
+  const auto along = [&](const IntList& axes) {
+    return Product(Pick(txpr.ShapeOf(equation.inputs[0]).Dims(), axes));
+  };
+  switch (equation.op) {
+    case OpCode::kDotGeneral:
+      return along(equation.As<DotAttrs>().lhs_contracting);
+    case OpCode::kReduce:
+      return along(equation.As<ReduceAttrs>().axes);
+    case OpCode::kReduceWindow:
+      return Product(equation.As<WindowAttrs>().sizes);
+    default:
+      return 1;
+  }
+}
+
 int64_t RowBytes(const Plan& plan, const std::vector<Nest>& nests) {
   const int64_t rows = nests[0].extents[0];
   int64_t bytes = 1;

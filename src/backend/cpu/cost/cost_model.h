@@ -18,6 +18,8 @@ int64_t OfOp(const Expr& expr);
 int64_t OfFormula(const Exprs& exprs, ExprId value);  // Without its loads.
 int64_t OfIteration(const Nest& nest);
 double OfKernel(const Kernel& kernel);
+// How many elements of each operand go into one element of the result.
+int64_t TermsOf(const Txpr& txpr, const Equation& equation);
 // About how much memory one step of the first axis touches.
 int64_t RowBytes(const Plan& plan, const std::vector<Nest>& nests);
 

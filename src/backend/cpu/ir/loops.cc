@@ -93,7 +93,7 @@ Nest Compacted(const Nest& nest) {
 }
 
 Nest WithAxisFirst(const Nest& nest, int64_t axis) {
-  const Ints order = Join(Ints{axis}, OtherAxes(nest.rank(), {axis}));
+  const Ints order = AxesFirst(nest.rank(), {axis});
   Nest moved = WithLoops(nest, Pick(nest.extents, order), 0);
   for (int64_t i = 0; i < nest.rank(); ++i) moved.inner |= nest.IsInner(order[i]) ? AxisBit(i) : 0;
   Import(nest, Pick(AxesOf(moved), InversePermutation(order)), moved);

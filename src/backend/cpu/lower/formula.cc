@@ -13,7 +13,7 @@ namespace tenzr::backend::cpu {
 using enum OpCode;
 
 ExprIds Interleave(const Ints& first_axes, const ExprIds& first, const ExprIds& rest) {
-  const Ints axes = Join(first_axes, OtherAxes(std::ssize(first) + std::ssize(rest), first_axes));
+  const Ints axes = AxesFirst(std::ssize(first) + std::ssize(rest), first_axes);
   return Pick(Join(first, rest), InversePermutation(axes));
 }
 

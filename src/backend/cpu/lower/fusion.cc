@@ -37,7 +37,7 @@ bool Repeats(const Txpr& txpr, const Equation& equation, Treatment treatment, si
     case kConvolution:
       return operand == 0;
     case kReduceWindow:
-      reads *= TermsOf(txpr, equation);
+      reads *= cost::TermsOf(txpr, equation);
       [[fallthrough]];
     default:
       return cost::IsRepeated(reads, size);
@@ -99,7 +99,7 @@ std::vector<Demand> DemandsOf(const Txpr& txpr, const std::vector<Treatment>& tr
       demand.is_updated |=
           op == kWhile || op == kCase || (i == 0 && (op == kScatter || op == kDynamicUpdateSlice));
       if (treatments[e] == Treatment::kFormula) {
-        demand.most_terms = std::max(demand.most_terms, TermsOf(txpr, equation));
+        demand.most_terms = std::max(demand.most_terms, cost::TermsOf(txpr, equation));
       }
     }
   }
@@ -119,7 +119,7 @@ std::vector<bool> ChooseStoredArrays(const Txpr& txpr, const std::vector<Treatme
     if (equation.op == kConstant) is_constant[equation.outputs[0]] = true;
     if (!IsFusible(treatments[e])) continue;
     const VarId result = equation.outputs[0];
-    const int64_t terms = TermsOf(txpr, equation);
+    const int64_t terms = cost::TermsOf(txpr, equation);
     // A view costs nothing. Widening a constant from bfloat16 is only a shift, and counts as one.
     const bool is_view = treatments[e] == Treatment::kView ||
                          (equation.op == kConvert && is_constant[equation.inputs[0]] &&

@@ -26,13 +26,13 @@ void Lowering::LowerSubroutine(const Equation& call) {
   auto& [routine, constants] = entry->second;
   if (is_new) {
     const Txpr& program = *call.programs[0];
-    const bool has_chunks = txpr_.TypesOf(call.outputs) != program.OutputTypes();
-    const Plan& callee = plan_.subroutines.emplace_back(shared_.planner(program, has_chunks));
+    const int64_t rows = call.As<SubroutineAttrs>().rows;
+    const Plan& callee = plan_.subroutines.emplace_back(shared_.planner(program, rows > 0));
     const TeamNeeds needs = TeamNeedsOf(callee);
     routine = {std::ssize(plan_.subroutines) - 1, callee.WorkBytes(), needs.tasks,
                needs.allocates ? 1 : 0};
-    if (has_chunks) {
-      routine.rows = DimsOf(call.outputs[0])[0];
+    if (rows > 0) {
+      routine.rows = rows;
       routine.chunk = program.OutputTypes()[0].shape.Dim(0);
       routine.tasks = cost::TasksForChunks(routine.rows, routine.chunk, plan_.target);
       routine.work_bytes = cost::TaskStride(routine.work_bytes, DType::kUInt8, routine.tasks);

@@ -120,15 +120,16 @@ void Lowering::LowerThinConvolution(const Equation& convolution) {
     return f.WideAt(weights, Pick(at, InversePermutation(Pick<int64_t>(attrs.rhs_layout, order))));
   };
   Factor packed = PackedIfConstant(FactorOf(Pick(dims, order), read));
-  bool is_ready = packed.IsConstant(plan_) && packed.RunsAlong({rank - 1});
-  if (is_along && !std::exchange(is_ready, true)) packed = Stored(packed, Role::kPlain);
-  if (!is_ready && !AsStrided(weights)) buffer_of_[weights] = Write(weights);
+  const bool is_in_order = packed.IsConstant(plan_) && packed.RunsAlong({rank - 1});
+  if (is_along && !is_in_order) packed = Stored(packed, Role::kPlain);
+  const bool is_packed = is_along || is_in_order;
+  if (!is_packed && !AsStrided(weights)) buffer_of_[weights] = Write(weights);
   const auto term = [&](Formulas& f, const ExprIds& index, const ExprIds& summed) {
     const ExprIds tap = Pick(summed, SortOrder(terms));
     const ExprIds at = Pick(Join(ExprIds{index[attrs.out_layout[1]]}, tap), order);
     const ExprId left = f.WideAt(x, f.ConvolvedIndex(convolution, index, tap));
     return Multiplier{attrs.packing, false}(f, left,
-                                            is_ready ? packed.At(at, f.nest()) : read(f, at));
+                                            is_packed ? packed.At(at, f.nest()) : read(f, at));
   };
   EmitProduct(Accumulation(convolution.outputs[0], Combiner::kAdd, Pick(dims, terms), false, term));
 }

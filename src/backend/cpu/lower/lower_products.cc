@@ -170,7 +170,7 @@ void Lowering::MultiplyAcrossBatch(const DotOperand& left, const DotOperand& rig
   const Ints& dims = DimsOf(result);
   const int64_t lane = std::ssize(dims) - std::ssize(Join(left.free, right.free)) - 1;
   const auto with_lane_last = [&](size_t rank) {
-    return Join(OtherAxes(static_cast<int64_t>(rank), {lane}), Ints{lane});
+    return AxesLast(static_cast<int64_t>(rank), {lane});
   };
   const auto packed = [&](const Factor& factor) {
     const Ints order = with_lane_last(factor.dims().size());

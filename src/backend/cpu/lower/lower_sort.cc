@@ -80,7 +80,7 @@ void Lowering::LowerSort(const Equation& sort) {
   const Ints& whole = DimsOf(sort.inputs[0]);
   const int64_t prefix = UsedPrefix(sort);
   const Ints dims = prefix > 0 ? Replaced(whole, axis, prefix) : whole;
-  const Ints order = Join(OtherAxes(std::ssize(dims), {axis}), Ints{axis});
+  const Ints order = AxesLast(std::ssize(dims), {axis});
   const BufferId positions = SortedPositions(sort, order, dims[axis]);
   for (size_t i = 0; i < sort.outputs.size(); ++i) {
     const VarId var = sort.outputs[i];

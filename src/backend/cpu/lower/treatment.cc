@@ -66,12 +66,12 @@ Treatment TreatmentOf(const Txpr& txpr, const Equation& equation) {
     case kCumulative:
       return kNest;
     case kReduce: {
-      const bool is_short = TermsOf(txpr, equation) <= cost::kMaxUnrolledTerms ||
+      const bool is_short = cost::TermsOf(txpr, equation) <= cost::kMaxUnrolledTerms ||
                             cost::IsTiny(txpr.ShapeOf(equation.inputs[0]).Dims());
       return is_short ? kFormula : kNest;
     }
     case kReduceWindow:
-      return TermsOf(txpr, equation) <= cost::kMaxUnrolledWindow ? kFormula : kNest;
+      return cost::TermsOf(txpr, equation) <= cost::kMaxUnrolledWindow ? kFormula : kNest;
     case kDotGeneral:
       return TreatmentOfDot(txpr, equation);
     case kConvolution:
@@ -104,13 +104,6 @@ ProductSizes::ProductSizes(const Txpr& txpr, const Equation& dot) {
   const int64_t shared = k * Product(Pick(lhs.Dims(), attrs.lhs_batch));
   m = lhs.NumElements() / shared;
   n = txpr.ShapeOf(dot.inputs[1]).NumElements() / shared;
-}
-
-int64_t TermsOf(const Txpr& txpr, const Equation& equation) {
-  if (equation.op == kDotGeneral) return ProductSizes(txpr, equation).k;
-  if (equation.op == kReduceWindow) return Product(equation.As<WindowAttrs>().sizes);
-  if (equation.op != kReduce) return 1;
-  return Product(Pick(txpr.ShapeOf(equation.inputs[0]).Dims(), equation.As<ReduceAttrs>().axes));
 }
 
 }  // namespace tenzr::backend::cpu

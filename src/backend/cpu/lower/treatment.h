@@ -36,9 +36,6 @@ struct ProductSizes {
   int64_t m, n, k;
 };
 
-// How many elements of each operand go into one element of the result.
-int64_t TermsOf(const Txpr& txpr, const Equation& equation);
-
 // Whether a product's batch is last in its larger operand, and long enough for a vector.
 bool HasBatchLast(const Txpr& txpr, const Equation& dot);
 
