@@ -61,6 +61,25 @@ TEST(Tree, MayBeLocalAndRecursive) {
   EXPECT_SAME(TreeLeaves(gradient), {Array(3.0F), Array(2.0F)});
 }
 
+TEST(Tree, MayListTheFieldsOfItsBase) {
+  struct Base {
+    Array w;
+    TENZR_FIELDS(w);
+  };
+  struct Scaled : Base {
+    Array scale;
+    TENZR_FIELDS(w, scale);
+  };
+  const auto f = Jit(Grad([](const Scaled& m) { return m.w * m.scale; }));
+  for (const float scale : {7.0F, 100.0F})
+    EXPECT_SAME(TreeLeaves(f(Scaled{{Array(2.0F)}, Array(scale)})), {Array(scale), Array(2.0F)});
+}
+
+TEST(Tree, ANullPointerIsNotText) {
+  const char* name = nullptr;
+  EXPECT_ERROR(TreeLeaves(std::pair{Array(1.0F), name}), "A null pointer is not text");
+}
+
 TEST(Ravel, RoundTripsMixedTypes) {
   const auto [vector, unravel] = Ravel(MakeNet());
   EXPECT_SAME(vector, F64({1, 2, 3, 4, 5}));

@@ -76,12 +76,17 @@ MISTAKES = {
         "tz::Scan([](A c, A a) { return Two{c, a}; }, x, std::vector<float>{1, 2});",
         "tz::Cond(x, ONE, ONE, 2.0);",
     ],
-    "not Grad(Loss(w))": ["tz::Grad(Loss(model, x))(model, x);"],
+    "not Grad(Loss(w))": [
+        "tz::Grad(Loss(model, x))(model, x);",
+        "tz::Grad(tz::Sin(x))(x);",
+        "tz::Vmap(x + 1)(x, x);",
+    ],
     "takes one function and gives another": [
-        *(f"tz::{name}(ONE, x);" for name in "Grad ValueAndGrad Jit Checkpoint".split()),
+        *(f"tz::{name}(ONE, x);" for name in "Grad ValueAndGrad Jit Checkpoint ValueAndJacFwd".split()),
         *(f"tz::{name}(TWO, x, x);" for name in "Vmap Pmap JacFwd JacRev Hessian".split()),
     ],
     "Choose an argument with Grad<1>(f)": ["tz::Grad(TWO, 1)(x, x);"],
+    "a bare number is static": ["tz::Jit(ONE, {.static_argnums = {1}});", 'tz::Jit(ONE, "cpu");'],
     "{.in_axes = ": ["tz::Vmap(ONE, 1)(x);"],
     "overloaded or a template": ["tz::Grad(Cube);", "tz::Jit(Cube);", "tz::Vjp(Cube, x);"],
     "takes one x": [
@@ -101,6 +106,9 @@ MISTAKES = {
     "returns a C++ number": [
         "Array g = tz::Grad([](A) { return 1.0; })(x);",
         "tz::Jit(tz::ValueAndGrad([](A a) { return a.Item<float>(); }))(x);",
+        "tz::Vjp([](A a) { return a.Item<float>(); }, x).second(1.0f);",
+        "tz::Jvp([](A a) { return a.ToVector<float>(); }, x, x);",
+        "tz::JacFwd([](A a) { return a.Item<double>(); })(x);",
     ],
     "returns an Array or std::pair": [
         "tz::Grad([](A) {})(x);",
@@ -123,6 +131,7 @@ MISTAKES = {
         'PLAIN; tz::io::Save("", s);',
         "PLAIN; struct T { std::vector<S> v; TENZR_FIELDS(v); }; tz::Jit([](T) {})(T{});",
     ],
+    "std::tuple{} stands for nothing": ["tz::Jit([](A a, auto) { return a; })(x, nullptr);"],
     "A pointer is not a tree": ["tz::Jit([](const Model* m) { return m->w; })(&model);"],
     "A function is not a tree": ["tz::Jit([](auto f, A a) { return f(a); })(ONE, x);"],
     "This container is not a tree": ["tz::TreeLeaves(std::list<Array>());"],
@@ -134,6 +143,13 @@ MISTAKES = {
     "must list every field": [
         "struct S { Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
         "struct S { S() {} Array a, b; TENZR_FIELDS(a); }; tz::TreeLeaves(S{});",
+        "struct S : Model { Array c; }; tz::TreeLeaves(S{});",
+        "struct S : Model { Array c, d; TENZR_FIELDS(w, b, c); }; tz::TreeLeaves(S{});",
+        "struct S : tz::nn::Linear { float rate; }; tz::TreeLeaves(S{});",
+        "struct B { Array a; bool b; TENZR_FIELDS(a, b); }; struct S : B { bool c; };"
+        " tz::TreeLeaves(S{});",
+        "struct B { B() {} Array a; TENZR_FIELDS(a); }; struct S : B { Array c; };"
+        " tz::TreeLeaves(S{});",
     ],
     "keys of a map": ["tz::TreeLeaves(std::map<std::pair<int, int>, Array>{});"],
     "an Array for each tree": ["tz::TreeMap(ONE, x, x);"],
@@ -143,20 +159,30 @@ MISTAKES = {
         "tz::Scan([](A c, A a) { return Two{c, a}; }, 0.0, x);",
     ],
     "Scan calls f(carry, x)": ["tz::Scan(ONE, x, x);", "tz::Scan(LOSS, x, model);"],
-    "must return std::pair{carry, y}": ["auto [carry, ys] = tz::Scan(TWO, x, x);"],
+    "must return std::pair{carry, y}": [
+        "auto [carry, ys] = tz::Scan(TWO, x, x);",
+        "tz::Scan([](A c, A a) { return std::tuple{c, a, a}; }, x, x);",
+        "tz::Scan([](A c, A) { return std::pair{c, nullptr}; }, x, x);",
+        "tz::Scan([](A c, A) { return std::pair{c, std::nullopt}; }, x, x);",
+    ],
+    "one init and one xs": ["tz::Scan(TWO, x);"],
+    "both bounds": ["tz::For(3, TWO, x);"],
+    "branches as one argument": ["tz::Switch(0, ONE, ONE, x);"],
     "return the carry first": ["tz::Scan([](Model m, A a) { return std::pair{a, m}; }, model, x);"],
-    "calls test(state)": ["tz::While(TWO, ONE, x);", "tz::While([](A) {}, ONE, x);"],
+    "calls test(state)": ["tz::While(TWO, ONE, x);", "tz::While([](A) {}, ONE, x);", "tz::While(x, ONE, x);"],
     "calls body(state)": ["tz::While(ONE, TWO, x);", "tz::While(ONE, [](A) { return 1.0; }, x);"],
-    "calls body(i, state)": ["tz::For(0, 3, ONE, x);", "tz::For(0, 3, [](A, A) {}, x);"],
+    "calls body(i, state)": ["tz::For(0, 3, ONE, x);", "tz::For(0, 3, [](A, A) {}, x);", "tz::For(0, 3, [](A a, auto) { return std::pair{a, 0.5}; }, std::pair{x, 0});"],
     "a function of all the operands": [
         "tz::Cond(x, ONE, ONE);",
         "tz::Cond(x, ONE, TWO, x);",
         "tz::Cond(x, 1.0, 2.0);",
+        "tz::Cond(x, x, x, x);",
         "tz::Switch(0, std::vector{tz::Cos}, x, x);",
     ],
     "must return the same C++ type": [
         "tz::Cond(x, ONE, [](A) { return 1; }, x);",
         "tz::Switch(0, std::tuple{ONE, [](A) { return 1; }}, x);",
+        "tz::Cond(x, [] { return 0; }, [] { return 0.5; });",
         "tz::AssociativeScan(ONE, x);",
         "tz::solve::Cg([](A) { return 1.0; }, x);",
     ],
@@ -170,6 +196,7 @@ MISTAKES = {
     "as array.View<T>()": ["tz::Workspace w; tz::CompiledFunction().Run(w, {x}, {});"],
     "must be writable": ["tz::Workspace w; tz::CompiledFunction().Run(w, {}, {std::vector{1}});"],
     "a = a.At(i).Set(x)": ["x[0] = x;", "x(0, 1) = 2.0;", "x.At(0) = 2;"],
+    "write a = Array(0.0f)": ["x = 0;", "model.w = 0.5;"],
     "a = a.At(i).Add(x)": ["x[0] += 1;"],
     "Write a & b": ["(x > 0) && (x < 1);"],
     "Write a | b": ["(x > 0) || true;"],
@@ -187,11 +214,18 @@ struct Late {
 };
 TENZR_TREE(Late, w);
 struct Node { Array value; std::vector<Node> children; TENZR_FIELDS(value, children); };
+struct Tag {};
+struct Renamed : Model {};
+struct Scaled : Model { Array c; bool d; TENZR_FIELDS(w, b, c, d); };
+struct Twice : Tag, Model { Model other; TENZR_FIELDS(w, b, other); };
+struct Doubled : Model { Model other; TENZR_FIELDS(w, b, other); };
 void Checkpoint(const std::string& path, A weights);
 template <class F> Array Hessian(const F& f, A a) { return tz::Hessian(f)(a); }
 void Allowed() {
   Checkpoint("path", x);
   Hessian(ONE, x);
+  tz::TreeLeaves(std::tuple<Renamed, Scaled, Twice, Doubled>());
+  x = {};
   [[maybe_unused]] const auto jit = &tz::Jit<Array (*)(A)>;
   tz::Jit([](const Node& node) { return node.value; })(Node{});
   tz::Jit([](A a, std::string_view, int n = 1) { return a * n; })(x, "text");
@@ -249,7 +283,7 @@ def test_a_mistake_gets_one_short_error(compiler, case):
     first, *others = [line for line in lines if ": error: " in line]
     assert CASES[case][0] in first, "\n".join(lines)
     # clang goes on to check a call of a deleted function.
-    sequels = "non-pod-varargs|object type 'auto'|reference to overloaded function"
+    sequels = "non-pod-varargs|to variadic function|object type 'auto'|reference to overloaded function"
     assert all(re.search(sequels, line) for line in others), others
     steps = [line for line in lines if re.match(r"\S+:\d+:\d+: ", line)]
     assert len(steps) <= 15, "\n".join(lines)

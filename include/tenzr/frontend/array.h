@@ -247,6 +247,8 @@ class Array {
     impl_ = other.Release();
     return *this;
   }
+  template <Element T>
+  TENZR_DETAIL_REFUSE("A number is not an Array: write a = Array(0.0f)", operator=(T) &);
   TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Set(x)", operator=(Operand) &&);
   TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Add(x)", operator+=(Operand) &&);
   TENZR_DETAIL_REFUSE("An Array never changes: write a = a.At(i).Add(-x)", operator-=(Operand) &&);

@@ -49,8 +49,19 @@ auto Invoke(F& f, const Args&... args) {
 
 template <class F, class... Args>
 using ResultOf = decltype(detail::Invoke(std::declval<F&>(), std::declval<const Args&>()...));
+
+// Whether the conversion changes the type of a static number, and so perhaps its value.
+template <class From, class To>
+inline constexpr bool kConvertsNumber = Element<From> && Element<To> && !std::is_same_v<From, To>;
+template <template <class...> class A, class... From, template <class...> class B, class... To>
+  requires(kIsTuple<A<From...>> && kIsTuple<B<To...>> && sizeof...(From) == sizeof...(To))
+inline constexpr bool kConvertsNumber<A<From...>, B<To...>> = (kConvertsNumber<From, To> || ...);
+
+template <class From, class To>
+concept Becomes = std::is_convertible_v<From, To> &&
+                  !kConvertsNumber<std::remove_cvref_t<From>, std::remove_cvref_t<To>>;
 template <class To, class F, class... Args>
-concept Gives = Callable<F, Args...> && std::is_convertible_v<ResultOf<F, Args...>, To>;
+concept Gives = Callable<F, Args...> && Becomes<ResultOf<F, Args...>, To>;
 
 // The type of f(args...), or a guess at it if there is no such call. It reports nothing.
 template <class F, class... Args>
@@ -70,7 +81,7 @@ auto InvokeWith(F& f, const Tuple& args) {
 }
 
 template <class T>
-concept PairLike = requires(const T& value) { std::get<1>(value); };
+concept PairLike = std::tuple_size<T>::value == 2 && !Nothing<std::tuple_element_t<1, T>>;
 template <class F, class... Args>
 concept ReturnsPair = Callable<F, Args...> && PairLike<ResultOf<F, Args...>>;
 

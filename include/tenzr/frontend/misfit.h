@@ -16,10 +16,17 @@
 
 namespace tenzr::detail {
 
+// An Array's parentheses index it, and do not make it a function.
+template <class F, class... Args>
+concept Indexes = std::is_same_v<std::remove_cv_t<F>, Array> && sizeof...(Args) > 0;
 // std::is_invocable would put its own layers into the backtrace of every error inside `f`.
 template <class F, class... Args>
 concept Callable = (std::is_member_pointer_v<F> && std::is_invocable_v<F&, const Args&...>) ||
-                   requires(F& f, const Args&... args) { f(args...); };
+                   (!Indexes<F, Args...> && requires(F& f, const Args&... args) { f(args...); });
+
+// A C++ number, or a container of them.
+template <class T>
+concept PlainNumbers = Element<T> || Element<typename T::value_type>;
 
 // For a static_assert that fails only where it is instantiated.
 template <class... T>
@@ -48,10 +55,7 @@ constexpr Misfit MisfitOfParameter() {
   if (std::is_convertible_v<const Arg&, Parameter>) return Misfit::kNone;
   if (std::is_convertible_v<const Arg&, Plain>) return Misfit::kReference;
   if (Element<Plain> && std::is_same_v<Arg, Array>) return Misfit::kTakesNumber;
-  if (std::is_same_v<Plain, Array> &&
-      (Element<Arg> || requires { requires Element<typename Arg::value_type>; })) {
-    return Misfit::kTakesArray;
-  }
+  if (std::is_same_v<Plain, Array> && PlainNumbers<Arg>) return Misfit::kTakesArray;
   return Misfit::kOther;
 }
 

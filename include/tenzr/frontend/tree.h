@@ -101,7 +101,9 @@ inline constexpr bool kIsTuple = kIsA<T, std::tuple> || kIsA<T, std::pair>;
 template <class T>
 concept Number = Element<T> || std::is_enum_v<T> || std::same_as<T, Int>;
 template <class T>
-concept Text = std::is_convertible_v<const T&, std::string_view>;
+concept Nothing = std::same_as<T, std::nullptr_t> || std::same_as<T, std::nullopt_t>;
+template <class T>
+concept Text = std::is_convertible_v<const T&, std::string_view> && !Nothing<T>;
 template <class T>
 concept Struct = requires(const T& node) { node.TenzrFields(); } ||
                  requires(const T& node) { TenzrFields(node); };
@@ -121,18 +123,22 @@ auto FieldsOf(const T& node) {
   }
 }
 
-template <class Listed>
+// Initialises one field of T. It will not stand for a base, whose own fields then count one by one.
+template <class T, class... Listed>
 struct AnyField {
-  template <class T>
-  operator T() const;
+  template <class Field>
+    requires(!std::is_base_of_v<Field, T> || (std::is_same_v<Field, Listed> || ...))
+  operator Field() const;
 };
 template <class T, class... Listed>
-concept HasUnlistedField =
-    std::is_aggregate_v<T> && requires { T{AnyField<Listed>{}..., AnyField<void>{}}; };
+concept HasUnlistedField = std::is_aggregate_v<T> && requires(AnyField<T, Listed...> field) {
+  T{(static_cast<void>(sizeof(Listed)), field)..., field};
+};
 
-// A class with constructors cannot be counted that way, but may be too large for the listed fields.
+// A class or a base with constructors cannot be counted that way, but may make T too large for the
+// listed fields.
 template <class T, class... Listed>
-concept HasUnlistedBytes = !std::is_aggregate_v<T> && !std::is_polymorphic_v<T> &&
+concept HasUnlistedBytes = !std::is_polymorphic_v<T> &&
                            sizeof(T) >
                                (((sizeof(Listed) + alignof(T) - 1) / alignof(T) * alignof(T)) +
                                 ...);
@@ -160,7 +166,7 @@ template <class T, class... Listed>
 void WalkFields(const Fields<Listed...>& fields, TreeVisitor& visitor) {
   static_assert(std::is_copy_assignable_v<T>, "A tree's fields must not be references or const");
   static_assert(!HasUnlistedField<T, Listed...> && !HasUnlistedBytes<T, Listed...>,
-                "TENZR_TREE and TENZR_FIELDS must list every field of the struct");
+                "TENZR_TREE and TENZR_FIELDS must list every field of the struct and of its bases");
   WalkChildren(visitor, fields.names, fields.values, std::index_sequence_for<Listed...>());
 }
 
@@ -212,6 +218,9 @@ void Walk(const T& node, TreeVisitor& visitor) {
     visitor.Static(
         {kNumber, &node, {reinterpret_cast<const char*>(&node), sizeof(T)}, StoredType<T>()});
   } else if constexpr (Text<T>) {
+    if constexpr (std::is_pointer_v<T>) {
+      if (node == nullptr) throw Error("A null pointer is not text, and so is not a tree");
+    }
     visitor.Static({std::is_same_v<T, std::string> ? kString : kFixedText, &node, node});
   } else if constexpr (std::is_same_v<T, Shape>) {
     const Ints& dims = node.Dims();
@@ -250,6 +259,9 @@ void Walk(const T& node, TreeVisitor& visitor) {
       Walk(child, visitor);
       visitor.Leave();
     }
+  } else if constexpr (Nothing<T>) {
+    static_assert(kIsTree<T>,
+                  "nullptr and std::nullopt are not trees; std::tuple{} stands for nothing");
   } else if constexpr (std::is_same_v<T, Updater>) {
     static_assert(kIsTree<T>, "At(...) alone is not a tree or an Array. Finish it with Set or Add");
   } else if constexpr (requires { typename T::PlainObject; }) {

@@ -97,13 +97,20 @@ template <class Chosen, class F, class... Args>
 inline constexpr bool kDifferentiates = false;
 template <size_t... kI, class F, class... Args>
   requires(IsDifferentiable<kI, Args...>() && ...) && Callable<F, Args...>
-inline constexpr bool kDifferentiates<std::index_sequence<kI...>, F, Args...> = true;
+inline constexpr bool kDifferentiates<std::index_sequence<kI...>, F, Args...> =
+    !PlainNumbers<ResultOf<F, Args...>>;
 
 // Reports why not. It stands in for pair{f(args...), a tree like the arguments kI}.
 template <class F, class... Args, size_t... kI>
 auto ReportDerivative(std::index_sequence<kI...>) {
   if constexpr ((IsDifferentiable<kI, Args...>() && ...)) {
-    ReportCall<F, Args...>();
+    if constexpr (Callable<F, Args...>) {
+      static_assert(kFits<F>,
+                    "The function returns a C++ number, which has no derivative. Return the Array "
+                    "itself, without Item, and compute with Tenzr's functions");
+    } else {
+      ReportCall<F, Args...>();
+    }
     return StandIn<std::pair<LikelyResult<F, Args...>, OneOrTuple<ArgumentType<kI, Args...>...>>>();
   } else {
     (ReportArgument<kI, Args...>(), ...);
@@ -118,12 +125,9 @@ auto CallValueAndGrad(F& f, const Args&... args) {
     return ReportDerivative<F, Args...>(std::index_sequence<kI...>());
   } else if constexpr (!kIsLoss<ResultOf<F, Args...>>) {
     using Result = ResultOf<F, Args...>;
-    static_assert(!Element<Result>,
-                  "Grad's function returns a C++ number, which has no derivative. Return the Array "
-                  "itself, without Item, and compute with Tenzr's functions");
     static_assert(!ScalarLeaf<Result>,
                   "Grad's function returns a Number, but must return an Array: return Array(y)");
-    static_assert(Element<Result> || ScalarLeaf<Result>,
+    static_assert(ScalarLeaf<Result>,
                   "Grad needs a function that returns an Array or std::pair{Array, extra}. For "
                   "several results, use Vjp or JacRev");
     return StandIn<std::pair<Result, OneOrTuple<ArgumentType<kI, Args...>...>>>();

@@ -108,7 +108,8 @@ auto ReportBranch() {
   if constexpr (!Callable<F, Operands...>) {
     static_assert(ReportParameter<F, Operands...>::value,
                   "Each branch of a Cond or Switch is a function of all the operands: "
-                  "Cond(test, f, g, x) gives f(x) or g(x). To choose between values, use Where");
+                  "Cond(test, f, g, x) gives f(x) or g(x). Wrap one with default arguments, such "
+                  "as Sum, in a lambda. To choose between values, use Where");
   } else {
     static_assert(Gives<Result, F, Operands...>,
                   "Every branch of a Cond or Switch must return the same C++ type: return "
@@ -171,7 +172,7 @@ auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {
     static_assert(detail::kFits<detail::ResultOf<Fn, Carry, Xs>>,
                   "Scan's function must return std::pair{carry, y}; std::tuple{} stands for no y");
     return std::pair{init, xs};
-  } else if constexpr (!std::is_convertible_v<
+  } else if constexpr (!detail::Becomes<
                            decltype(std::get<0>(
                                std::declval<const detail::ResultOf<Fn, Carry, Xs>&>())),
                            const Carry&>) {
@@ -183,6 +184,11 @@ auto Scan(F&& f, const Carry& init, const Xs& xs, const ScanOptions& options = {
     return detail::ScanLoop(f, init, xs, options);
   }
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "Scan(f, init, xs) takes one init and one xs. Keep several values in a std::pair or a struct. "
+    "With no xs, pass std::tuple{} and {.length = n}",
+    Scan(...));
 
 // state = body(state) while test(state). Its reverse-mode derivative takes memory that does not
 // grow with the steps.
@@ -243,6 +249,11 @@ State For(const Operand& begin, const Operand& end, Body&& body, const State& in
   }
   return init;
 }
+template <int = 0>
+TENZR_DETAIL_REFUSE(
+    "For(begin, end, body, init) takes both bounds and one init. Keep several values in a "
+    "std::pair or a struct",
+    For(...));
 
 // on_true(operands...) or on_false(operands...), by a rank-0 predicate. Both are traced, and must
 // return the same structure, shapes and types; only one runs.
@@ -278,6 +289,10 @@ auto Switch(const Operand& index, Branches branches, const Operands&... operands
     };
     return detail::Branch<Result>(
         "Switch", detail::AsBranchIndex(index, std::tuple_size_v<Branches>), for_each, operands...);
+  } else if constexpr (!requires { branches.size(); }) {
+    static_assert(detail::kFits<Branches>,
+                  "Switch takes its branches as one argument: Switch(i, std::make_tuple(f, g), x)");
+    return Array();
   } else {
     using Result =
         detail::LikelyResult<std::remove_reference_t<decltype(branches[0])>, Operands...>;

@@ -95,12 +95,20 @@ auto ValueAndJacFwd(F f) {
   return detail::ValueAndJacobian<kArgument, kMore...>("ValueAndJacFwd", detail::ForwardJacobian,
                                                        std::move(f));
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "ValueAndJacFwd takes one function and gives another: write ValueAndJacFwd(f)(x)",
+    ValueAndJacFwd(...));
 
 template <size_t kArgument = 0, size_t... kMore, class F>
 auto ValueAndJacRev(F f) {
   return detail::ValueAndJacobian<kArgument, kMore...>("ValueAndJacRev", detail::ReverseJacobian,
                                                        std::move(f));
 }
+template <size_t...>
+TENZR_DETAIL_REFUSE(
+    "ValueAndJacRev takes one function and gives another: write ValueAndJacRev(f)(x)",
+    ValueAndJacRev(...));
 
 // The second derivatives for an argument that is one Array.
 template <size_t kArgument = 0, class F>

@@ -156,8 +156,9 @@ Jitted<F> Jit(F f, JitOptions options = {}) {
 }
 template <int = 0>
 TENZR_DETAIL_REFUSE(
-    "Jit takes one function and gives another: write Jit(f)(x). If f is overloaded or a template, "
-    "wrap it in a lambda",
+    "Jit takes one function and gives another: write Jit(f)(x). Its options are a JitOptions, such "
+    "as {.donate = {0}}; a bare number is static already. If f is overloaded or a template, wrap "
+    "it in a lambda",
     Jit(...));
 
 }  // namespace tenzr
