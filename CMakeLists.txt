@@ -18,6 +18,7 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Onnx.cmake)
 include(cmake/Python.cmake)
+tenzr_check_required_names()
 include(cmake/TenzrLibrary.cmake)
 
 add_subdirectory(src)

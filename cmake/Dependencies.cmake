@@ -55,20 +55,32 @@ if(TENZR_BUILD_TESTS)
 endif()
 
 set(TENZR_REQUIRE "" CACHE STRING "Optional dependencies that must be found, such as LLVM;LAPACK")
+string(TOUPPER "${TENZR_REQUIRE}" tenzr_required)
 
 # Declares TENZR_WITH_<name>, and reports what is lost when it is off.
 function(tenzr_optional name found cost)
   option(TENZR_WITH_${name} "Use ${name} if it is found; without it, ${cost}" ON)
+  set(tenzr_optionals ${tenzr_optionals} ${name} PARENT_SCOPE)
   if(TENZR_WITH_${name} AND found)
     set(TENZR_HAS_${name} 1 PARENT_SCOPE)
     message(STATUS "Tenzr: ${name} on")
   else()
     set(TENZR_HAS_${name} 0 PARENT_SCOPE)
     message(STATUS "Tenzr: ${name} off: ${cost}")
-    if(name IN_LIST TENZR_REQUIRE)
+    if(name IN_LIST tenzr_required)
       message(SEND_ERROR "TENZR_REQUIRE names ${name}, which was not found or is turned off.")
     endif()
   endif()
+endfunction()
+
+# Call this after the last tenzr_optional.
+function(tenzr_check_required_names)
+  list(JOIN tenzr_optionals ", " known)
+  foreach(name IN LISTS tenzr_required)
+    if(NOT name IN_LIST tenzr_optionals)
+      message(SEND_ERROR "TENZR_REQUIRE names ${name}, which is not one of ${known}.")
+    endif()
+  endforeach()
 endfunction()
 
 find_package(OpenMP QUIET COMPONENTS CXX)
@@ -113,12 +125,19 @@ check_cxx_source_compiles("
 
 # LLVM's own CMake package also demands the development files of everything that LLVM can use. A
 # prefix that the user names comes before the system's folders, whatever its program is called.
+if(DEFINED TENZR_LLVM_CONFIG_USED AND NOT TENZR_LLVM_CONFIG STREQUAL TENZR_LLVM_CONFIG_USED)
+  unset(TENZR_LLVM_INCLUDE_DIR CACHE)
+  unset(TENZR_LLVM_LIBRARY CACHE)
+endif()
 if(TENZR_CPU_KNOWS_HOST AND NOT (TENZR_LLVM_INCLUDE_DIR AND TENZR_LLVM_LIBRARY))
   find_program(TENZR_LLVM_CONFIG NAMES_PER_DIR
                NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config)
   if(TENZR_LLVM_CONFIG)
     execute_process(COMMAND ${TENZR_LLVM_CONFIG} --version OUTPUT_VARIABLE llvm_version
                     OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT llvm_version)
+      message(SEND_ERROR "TENZR_LLVM_CONFIG names ${TENZR_LLVM_CONFIG}, which does not run.")
+    endif()
   endif()
   if(llvm_version VERSION_GREATER_EQUAL 19)
     execute_process(COMMAND ${TENZR_LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix
@@ -127,6 +146,7 @@ if(TENZR_CPU_KNOWS_HOST AND NOT (TENZR_LLVM_INCLUDE_DIR AND TENZR_LLVM_LIBRARY))
     find_path(TENZR_LLVM_INCLUDE_DIR llvm-c/LLJIT.h HINTS ${llvm_prefix}/include NO_DEFAULT_PATH)
     find_library(TENZR_LLVM_LIBRARY NAMES LLVM-${llvm_major} LLVM
                  HINTS ${llvm_prefix}/lib ${llvm_prefix}/lib64 NO_DEFAULT_PATH)
+    set(TENZR_LLVM_CONFIG_USED ${TENZR_LLVM_CONFIG} CACHE INTERNAL "What found that LLVM")
   elseif(llvm_version)
     message(STATUS "Tenzr: ${TENZR_LLVM_CONFIG} is of LLVM ${llvm_version}, and cpu needs 19 or later")
     unset(TENZR_LLVM_CONFIG CACHE)

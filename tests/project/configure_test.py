@@ -35,3 +35,22 @@ def test_an_unknown_host_gets_the_interpreter(tmp_path):
     status, text = configure(tmp_path, *LIBRARY_ONLY, "-DCMAKE_CXX_FLAGS=-U__linux__")
     assert status == 0, text
     assert "LLVM off" in text and "Jit will use the interpreter" in text
+
+
+def test_a_setting_that_names_nothing_is_an_error(tmp_path):
+    options = ["-DTENZR_REQUIRE=lapack;OPENBLAS", "-DTENZR_WITH_LAPACK=OFF"]
+    status, text = configure(tmp_path, *LIBRARY_ONLY, *options, "-DTENZR_LLVM_CONFIG=/no/such")
+    assert status != 0
+    assert "names LAPACK, which was not found" in text and "names OPENBLAS, which is not" in text
+    assert "/no/such, which does not run" in text
+
+
+def test_another_llvm_can_be_chosen_later(tmp_path):
+    for major in (20, 21):
+        prefix = tmp_path / f"llvm{major}"
+        for name in ("include/llvm-c/LLJIT.h", f"lib/libLLVM-{major}.so", "bin/llvm-config"):
+            (file := prefix / name).parent.mkdir(parents=True)
+            file.touch(0o755)
+        file.write_text(f'#!/bin/sh\n[ "$1" = --version ] && echo {major}.1.0 || echo {prefix}\n')
+        status, text = configure(tmp_path / "build", *LIBRARY_ONLY, f"-DTENZR_LLVM_CONFIG={file}")
+        assert status == 0 and f"LLVM is {prefix}/lib/libLLVM-{major}.so" in text, text
