@@ -147,8 +147,8 @@ void TransformAxis(const Tensor& x, int64_t axis, bool inverse) {
 // that into frequency k of the signal, given also frequency n / 2 - k; with conjugates, it goes
 // back.
 Z Untangled(Z own, Z mirrored, Z half_turn) {
-  const Z odd = Mul(own - conj(mirrored), half_turn);
-  return 0.5 * (own + conj(mirrored) + Z(odd.imag(), -odd.real()));
+  const Z a = 0.5 * own, b = 0.5 * conj(mirrored), odd = Mul(a - b, half_turn);
+  return a + b + Z(odd.imag(), -odd.real());
 }
 
 // `work` holds 2 n numbers.
