@@ -18,6 +18,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND TENZR_UNITY_BUILD)
   # It takes a source that a unity build includes for a header.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # It reports one inside libstdc++ 12's std::stable_sort, so deprecations are left to g++.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 # Contraction would make eager and compiled arithmetic differ in the last bit.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 

@@ -10,7 +10,7 @@ namespace tenzr::stablehlo {
 namespace {
 
 using enum OpCode;
-using expansions::Value, expansions::Values;
+using expansions::Apply, expansions::Value, expansions::Values;
 
 // For each index vector, 0, 1, 2, ... in row-major order.
 Value PositionsOf(const Value& indices) {
