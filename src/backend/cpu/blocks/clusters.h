@@ -10,7 +10,9 @@
 // Constants, and views of values from outside, join no cluster. Each call that uses one gets a
 // copy, and the loops that use it can still fuse it.
 
+#include <functional>
 #include <map>
+#include <optional>
 
 #include "passes/axis_classes.h"
 #include "txpr/uses.h"

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/blocks/guard.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
