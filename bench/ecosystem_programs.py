@@ -42,7 +42,7 @@ def lineax_solve() -> Case:
             return (4 + damping) * u - around
 
         operator = lx.FunctionLinearOperator(apply, source, lx.positive_semidefinite_tag)
-        return lx.linear_solve(operator, source, lx.CG(1e-8, 1e-8), throw=False).value
+        return lx.linear_solve(operator, source, lx.CG(1e-8, 1e-8)).value
 
     return solve, (noise(96, 96), noise(96, 96, seed=1) ** 2 / 10)
 
@@ -116,7 +116,7 @@ def diffrax_solve(kind: str) -> Case:
         steps = diffrax.PIDController(1e-6, 1e-8)
         term = diffrax.ODETerm(fields[kind])
         return diffrax.diffeqsolve(
-            term, solver, 0, 2, 0.01, y, w, stepsize_controller=steps, max_steps=512, throw=False
+            term, solver, 0, 2, 0.01, y, w, stepsize_controller=steps, max_steps=512
         ).ys
 
     if kind == "stiff":
@@ -134,13 +134,13 @@ def optimistix_solve(kind: str) -> Case:
             return p[0] * jnp.exp(-p[1] * t) + p[2] - y
 
         solver: Any = optx.LevenbergMarquardt(1e-8, 1e-8)
-        return optx.least_squares(residuals, solver, jnp.ones(3), throw=False).value
+        return optx.least_squares(residuals, solver, jnp.ones(3)).value
 
     def minimum(shift: Any) -> Any:
         def cost(x: Any, _: Any) -> Any:
             return jnp.sum(10 * (x[1:] - x[:-1] ** 2) ** 2 + (x[:-1] - shift) ** 2)
 
-        return optx.minimise(cost, optx.BFGS(1e-9, 1e-9), jnp.zeros(20), throw=False).value
+        return optx.minimise(cost, optx.BFGS(1e-9, 1e-9), jnp.zeros(20)).value
 
     if kind == "fit":
         return jax.vmap(fit), (2 * jnp.exp(-t / 2) + noise(64, 100) / 100,)

@@ -4,6 +4,7 @@
 #include "support/expect.h"
 #include "tenzr/nn/functions.h"
 #include "tenzr/nn/layers.h"
+#include "tenzr/stablehlo/stablehlo.h"
 
 namespace tenzr::test {
 namespace {
@@ -86,6 +87,27 @@ TEST(RangeChecksOnTheHost, TheCallerKeepsWhatItDonated) {
     const float* memory = table.View<float>().data();
     table = Jit(step, {.backend = backend, .donate = {0}})(std::move(table), I32({1, 2}));
     EXPECT_EQ(table.View<float>().data(), memory);
+  }
+}
+
+TEST_P(RangeChecks, AnImportedCallbackFailsOnlyIfItsBranchIsTaken) {
+  const Txpr txpr = FromStablehlo(R"(
+      func.func @main(%x: tensor<f32>, %i: tensor<i32>) -> tensor<f32> {
+        %r = "stablehlo.case"(%i) ({ stablehlo.return %x : tensor<f32> }, {
+          %y = stablehlo.custom_call @xla_ffi_python_cpu_callback(%x) : (tensor<f32>) -> tensor<f32>
+          stablehlo.return %y : tensor<f32>
+        }) : (tensor<i32>) -> tensor<f32>
+        return %r : tensor<f32>
+      })");
+  const auto both = [&](A x, A i) {
+    const auto [value, slope] = ValueAndGrad([&](A y) { return Eval(txpr, {y, i})[0]; })(x);
+    return Stack({value, slope});
+  };
+  EXPECT_SAME(Run(both, Array(3.0F), Array(0)), F32({3, 1}));
+  if (CanFail()) {
+    EXPECT_ERROR(Run(both, Array(3.0F), Array(1)), "has reached a callback");
+  } else {
+    EXPECT_SAME(Run(both, Array(3.0F), Array(1)), F32({NAN, NAN}));
   }
 }
 

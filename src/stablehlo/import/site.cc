@@ -113,6 +113,7 @@ std::vector<Txpr> Site::Regions(size_t count, VarIds& captured) {
   std::set<VarId> outer;
   for (const Region& region : op_.regions) {
     Draft& inner = drafts.emplace_back(&draft_);
+    if (op_.name == "stablehlo.case" || op_.name == "stablehlo.if") inner.is_in_branch = true;
     VarIds arguments;
     // Only a loop's state may have sizes that the text leaves open, and they are the operands'.
     for (const DeclaredType& type : region.argument_types) {

@@ -12,11 +12,13 @@ namespace tenzr::stablehlo {
 
 // A program or sub-program being written.
 struct Draft {
-  explicit Draft(Draft* outer = nullptr) : parent(outer) {}
+  explicit Draft(Draft* outer = nullptr)
+      : parent(outer), is_in_branch(outer != nullptr && outer->is_in_branch) {}
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
   Draft* parent;
+  bool is_in_branch;
   Txpr txpr;
   Definitions definitions{txpr};
   // A region may use outer values and a sub-program may not: from the parent's variables to those
