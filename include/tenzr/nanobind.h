@@ -4,7 +4,8 @@
 // An argument takes any array on the CPU that has DLPack or the buffer protocol, such as NumPy's,
 // JAX's or PyTorch's. If it is row-major and aligned, its memory is shared, and must not change
 // while the Array is in use. A result is a read-only NumPy array that shares the Array's memory.
-// An Error reaches Python as a RuntimeError.
+// A masked array is refused, and so is a tensor that needs resolve_conj() or resolve_neg(). An
+// Error reaches Python as a RuntimeError.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -21,6 +22,14 @@ struct ManagedTensor {
   void (*deleter)(ManagedTensor* self);
 };
 
+// Whether its memory does not hold its values, as for a masked array or a lazy view of PyTorch's.
+inline bool HasHiddenMeaning(nanobind::handle array) {
+  const auto says = [&](const char* method) {
+    return nanobind::hasattr(array, method) && array.attr(method)().ptr() == Py_True;
+  };
+  return nanobind::hasattr(array, "_mask") || says("is_conj") || says("is_neg");
+}
+
 }  // namespace tenzr::detail
 
 namespace nanobind::detail {
@@ -36,7 +45,9 @@ struct type_caster<tenzr::Array> {
       tenzr::detail::ManagedTensor managed;
     };
     make_caster<Source> caster;
-    if (source.is_none() || !caster.from_python(source, flags, cleanup)) return false;
+    if (source.is_none() || tenzr::detail::HasHiddenMeaning(source) ||
+        !caster.from_python(source, flags, cleanup))
+      return false;
     auto loan = std::make_unique<Loan>(Loan{std::move(caster.value), {}});
     dlpack::dltensor& tensor = loan->managed.tensor;
     tensor.data = const_cast<void*>(loan->array.data());

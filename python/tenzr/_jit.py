@@ -7,20 +7,17 @@ import functools
 import inspect
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, SupportsIndex
+from typing import Any
 
 import jax
+import numpy as np
+
+# JAX has no public names for the settings that jax.jit traces again for, such as x64, or for the
+# test of whether it is tracing.
+from jax._src.config import trace_context
+from jax._src.core import trace_state_clean
 from tenzr import _core
 from tenzr._tracing import JAX_TYPES, UnderTransformation, lower, name_of, unwrap
-
-# The settings that jax.jit itself traces again for, such as x64. JAX has no public name for them.
-try:
-    from jax._src.config import trace_context
-except ImportError:
-
-    def trace_context() -> Any:  # type: ignore[misc]
-        return repr(jax.config.values)
-
 
 # The most signatures that one function keeps. The one that was used longest ago goes first.
 MAX_SIGNATURES = 512
@@ -37,7 +34,7 @@ class StaticArguments:
         numbers: int | Iterable[int] | None,
         names: str | Iterable[str] | None,
     ) -> None:
-        listed = [numbers] if isinstance(numbers, SupportsIndex) else numbers or ()
+        listed = () if numbers is None else numbers if np.iterable(numbers) else [numbers]
         self.numbers = tuple(operator.index(number) for number in listed)
         self.names = (names,) if isinstance(names, str) else tuple(names or ())
         try:
@@ -98,11 +95,11 @@ def compiled(
     options: _core.Options,
 ) -> Callable[..., Any]:
     """The result is a plain function, so it can be a method, and is pickled by its name."""
-    name = name_of(function)
+    name_of(function)  # This refuses what is not a function.
     static = StaticArguments(function, static_argnums, static_argnames)
     has_statics = bool(static.numbers or static.names)
     # This also checks the static arguments against the signature.
-    on_jax = jax.jit(function, static_argnums=static.numbers, static_argnames=static.names)
+    on_jax: Any = jax.jit(function, static_argnums=static.numbers, static_argnames=static.names)
     # It has no lock, which a fork could leave held. Threads that race each trace the function, and
     # then share the first entry, so it is compiled once.
     cache: collections.OrderedDict[Any, Any] = collections.OrderedDict()
@@ -115,9 +112,11 @@ def compiled(
             with contextlib.suppress(KeyError):  # Another thread may have dropped it.
                 cache.move_to_end(key)
             return entry
+        if jax.config.jax_disable_jit:  # type: ignore[attr-defined]
+            return None
         _, kinds, tree, statics, _ = key
         bound = functools.partial(_call_with, function, statics)
-        lowered = lower(name, bound, tree, leaves, kinds)
+        lowered = lower(function, bound, tree, leaves, kinds)
         with lowered.explaining_errors():
             run = _core.of_stablehlo(lowered.text, options, True).run
         entry = run, lowered.restorers, lowered.result_tree.unflatten
@@ -129,6 +128,8 @@ def compiled(
     @functools.wraps(function, updated=())
     def call(*args: Any, **kwargs: Any) -> Any:
         nonlocal latest
+        if not trace_state_clean():
+            return on_jax(*args, **kwargs)
         statics: Statics = ()
         kinds: tuple[Any, ...] = ()
         leaves = [*args]
@@ -153,12 +154,26 @@ def compiled(
                 latest = key, entry
         except UnderTransformation:
             entry = None
-        if entry is None:
-            return on_jax(*args, **kwargs)
-        run, restorers, unflatten = entry
-        results = run(leaves)
-        for i, restore in restorers:
-            results[i] = restore(results[i])
-        return unflatten(results)
+        if entry is not None:
+            run, restorers, unflatten = entry
+            try:
+                results = run(leaves)
+            except _core.Error as error:
+                # Only JAX can run a callback that was reached. The program is pure, and so may
+                # start again.
+                if "has reached a callback" not in str(error):
+                    raise
+            else:
+                for i, restore in restorers:
+                    results[i] = restore(results[i])
+                return unflatten(results)
+        return on_jax(*args, **kwargs)
 
+    def clear_cache() -> None:
+        nonlocal latest
+        latest = None, None
+        cache.clear()
+        on_jax.clear_cache()
+
+    vars(call).update(clear_cache=clear_cache)
     return call

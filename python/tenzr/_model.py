@@ -4,7 +4,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +35,9 @@ class Model:
             arrays += self._in_order(len(arrays), named)
         return self._run([x if type(x) is np.ndarray else as_array(x) for x in arrays])
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Model cannot be pickled or copied; call tenzr.load in each process")
+
     def _in_order(self, given: int, named: dict[str, ArrayLike]) -> tuple[ArrayLike, ...]:
         if self.input_names is None:
             raise TypeError("the inputs of a StableHLO program have no names; pass them in order")
@@ -51,6 +54,8 @@ def as_array(value: object) -> NDArray[Any]:
     """Shares the memory of a JAX array or a PyTorch tensor that is on the CPU."""
     if isinstance(value, np.ndarray) and isinstance(value, np.ma.MaskedArray):
         raise TypeError("a masked array would lose its mask; pass array.filled() instead")
+    if isinstance(value, dict):
+        raise TypeError("an input is a dict; to pass inputs by name, write model(**inputs)")
     return np.asarray(value)
 
 

@@ -4,12 +4,14 @@
 import contextlib
 import dataclasses
 import functools
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
 import jax.export
+import jax.ffi
 import numpy as np
 from tenzr._core import Error
 from tenzr._model import as_array
@@ -17,6 +19,8 @@ from tenzr._model import as_array
 NUMBERS = (bool, int, float, complex)
 DTYPES = """bool int8 int16 int32 int64 uint8 uint16 uint32 uint64
     float16 bfloat16 float32 float64 complex64 complex128""".split()
+# JAX's name for the custom call of a callback.
+CALLBACK = "xla_ffi_python_cpu_callback"
 
 
 class UnderTransformation(Exception):
@@ -97,21 +101,20 @@ def unwrap(leaves: list[Any], tree: Any) -> tuple[Any, ...]:
         if unwrapper is None:
             unwrapper = _unwrapper(leaf)
             if unwrapper is None:
-                raise _not_an_array(tree, i, f"type {type(leaf).__name__}")
+                what = f"the type {type(leaf).__name__}, and is not an array; if it is a setting, "
+                what += "close over it, or give jit static_argnums or static_argnames"
+                raise _refusal(tree, i, what)
             _UNWRAPPERS[type(leaf)] = unwrapper
         leaves[i], kind = unwrapper(leaf)
         kinds.append(kind)
     return tuple(kinds) if any(kinds) else ()
 
 
-def _not_an_array(tree: Any, position: int, what: str) -> TypeError:
+def _refusal(tree: Any, position: int, what: str) -> TypeError:
     arguments = tree.unflatten(range(tree.num_leaves))
     group, argument, *path = jax.tree_util.tree_flatten_with_path(arguments)[0][position][0]
     name = argument.key if group.idx == 1 else argument.idx
-    return TypeError(
-        f"argument {name}{jax.tree_util.keystr(tuple(path))} has the {what}, so it is not an array "
-        "that Tenzr can take; if it is a setting, mark it with static_argnums or static_argnames"
-    )
+    return TypeError(f"argument {name}{jax.tree_util.keystr(tuple(path))} has {what}")
 
 
 def _spec(leaf: Any, kind: Any, tree: Any, position: int) -> jax.ShapeDtypeStruct:
@@ -120,7 +123,7 @@ def _spec(leaf: Any, kind: Any, tree: Any, position: int) -> jax.ShapeDtypeStruc
     else:
         shape, dtype, is_weak = leaf.shape, leaf.dtype, kind is True
     if dtype.name not in DTYPES:
-        raise _not_an_array(tree, position, f"dtype {dtype}")
+        raise _refusal(tree, position, f"the dtype {dtype}, which Tenzr does not have")
     dtype = jax.dtypes.canonicalize_dtype(jax.numpy.dtype(dtype.name))
     return jax.ShapeDtypeStruct(shape, dtype, weak_type=is_weak)
 
@@ -131,10 +134,22 @@ def _key_wrapper(key: Any) -> Callable[[Any], Any]:
     return functools.partial(jax.random.wrap_key_data, impl=impls[0])
 
 
+@functools.cache
+def _callback_without_code() -> tuple[Any, Any]:
+    """The primitive of jax.pure_callback, and a lowering that leaves out its Python function.
+
+    Export refuses the usual one. The importer takes a callback in a branch, and fails if it runs.
+    """
+    (equation,) = jax.make_jaxpr(lambda: jax.pure_callback(bool, np.array(False)))().eqns
+    rule = jax.ffi.ffi_lowering(CALLBACK)
+    return equation.primitive, lambda context, *operands, **_: rule(context, *operands)
+
+
 def lower(
-    name: str, call: Callable[..., Any], tree: Any, leaves: list[Any], kinds: tuple[Any, ...]
+    function: Any, call: Callable[..., Any], tree: Any, leaves: list[Any], kinds: tuple[Any, ...]
 ) -> Lowered:
-    """Traces call(args, kwargs), where `tree` is the structure of that pair."""
+    """Traces call(args, kwargs), which calls `function`. `tree` is the structure of that pair."""
+    name = name_of(function)
     kinds = kinds or (False,) * len(leaves)
     specs = [_spec(leaf, kinds[i], tree, i) for i, leaf in enumerate(leaves)]
     wrappers = {
@@ -158,7 +173,9 @@ def lower(
                 lowered.restorers.append((i, lambda x: np.zeros(x.shape, jax.dtypes.float0)))
         return results
 
+    # JAX's errors then point to the user's function.
     flat.__name__ = flat.__qualname__ = name
+    vars(flat).update(__signature__=inspect.signature(flat), __wrapped__=function)
     jitted = jax.jit(flat, keep_unused=True)
     jaxpr = jitted.trace(*specs).jaxpr
     # The tracers and mutable arrays that a function closes over are constants or further inputs.
@@ -171,12 +188,20 @@ def lower(
         )
     if hidden or any(isinstance(x, jax.core.Tracer) for x in jaxpr.consts):
         raise UnderTransformation
+    # Unlike lower(), this keeps captured arrays in the text in every version of JAX. Which custom
+    # calls can run is for the importer to say, though JAX 0.6 does not know "ALL".
+    export = jax.export.export(
+        jitted,
+        platforms=["cpu"],
+        disabled_checks=[*map(jax.export.DisabledSafetyCheck.custom_call, ("ALL", CALLBACK))],
+        _override_lowering_rules=(_callback_without_code(),),
+    )
     try:
-        # Unlike lower(), this keeps captured arrays in the text in every version of JAX.
-        lowered.text = jax.export.export(jitted, platforms=["cpu"])(*specs).mlir_module().encode()
+        lowered.text = export(*specs).mlir_module().encode()
     except (NotImplementedError, ValueError) as error:
-        ops = re.findall(r"\b(\w+_callback|debug_print)\[", str(jaxpr))
+        ops = re.findall(r"\b((?:io|debug)_callback|debug_print)\[", str(jaxpr))
         ops += re.findall(r"custom_call @([\w.$]+)", str(error))
+        ops = ops or re.findall("host_callbacks", str(error))
         if not ops:
             raise
         raise Error(
@@ -196,13 +221,15 @@ def name_of(function: Any) -> str:
 
 def lower_example(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Lowered:
     """The same for positional arguments, whose leaves may also be jax.ShapeDtypeStruct."""
-    name = name_of(function)
     leaves, tree = jax.tree_util.tree_flatten((arguments, {}))
-    leaves = [
-        jax.numpy.zeros(x.shape, x.dtype) if isinstance(x, jax.ShapeDtypeStruct) else x
-        for x in leaves
-    ]
+    for i, leaf in enumerate(leaves):
+        if not isinstance(leaf, jax.ShapeDtypeStruct):
+            continue
+        if any(jax.export.is_symbolic_dim(size) for size in leaf.shape):
+            raise _refusal(tree, i, f"the symbolic shape {leaf.shape}; a library has fixed sizes")
+        zero = jax.numpy.zeros((), leaf.dtype)
+        leaves[i] = jax.numpy.full(leaf.shape, zero.item() if leaf.weak_type else zero)
     try:
-        return lower(name, lambda args, _: function(*args), tree, leaves, unwrap(leaves, tree))
+        return lower(function, lambda args, _: function(*args), tree, leaves, unwrap(leaves, tree))
     except UnderTransformation:
         raise Error("export_library cannot take values that JAX is tracing") from None

@@ -32,6 +32,15 @@ def test_an_exported_library_runs(target, file, tmp_path):
     np.testing.assert_allclose(result, (X + 1) * np.sin(X) + 5, rtol=1e-6)
 
 
+def test_an_example_may_be_only_a_type(tmp_path):
+    weak = jax.eval_shape(lambda: 2.0)
+    tenzr.export_library(lambda a, b: a * b, (np.float16(1), weak), tmp_path, "f", target="c")
+    assert "uint16_t* out0" in (tmp_path / "f.h").read_text()
+    symbolic = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
+    with pytest.raises(TypeError, match="argument 0 has the symbolic shape"):
+        tenzr.export_library(jnp.sin, (symbolic,), tmp_path, "f")
+
+
 @pytest.mark.parametrize("target", ["aarch64-linux-gnu", "thumbv7em-none-eabihf"])
 def test_other_targets(target, tmp_path):
     tenzr.export_library(jnp.tanh, [X], tmp_path, "squash", target=target)

@@ -44,6 +44,10 @@ def test_errors_are_exceptions():
     for wrong in (None, "text", [1.0], X.astype(object), X.astype(">f4"), X.astype(np.longdouble)):
         with pytest.raises(TypeError, match="incompatible function arguments"):
             extension.same(wrong)
+    negated = type("Negated", (np.ndarray,), {"is_neg": lambda self: True})
+    for wrong in (np.ma.masked_less(X, 3), X.view(negated)):
+        with pytest.raises(TypeError, match="incompatible function arguments"):
+            extension.same(wrong)
     with pytest.raises(RuntimeError, match=r"f32\[3,4\] and f32\[4,3\]"):
         extension.add(X, X.T)
     with pytest.raises((RuntimeError, TypeError), match="holds nothing|empty|no value"):

@@ -33,6 +33,8 @@ def test_wrong_inputs_are_named(onnx_file):
     with pytest.raises(TypeError, match=r"inputs are \['x', 'bias'\].*1 by position and \['x'\]"):
         model(X, x=X)
     with pytest.raises(TypeError, match="input 0 has the dtype object"):
+        model(None, X)
+    with pytest.raises(TypeError, match=r"write model\(\*\*inputs\)"):
         model({"x": X}, X)
 
 
