@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // Mapped programs: finding the batch, putting it last, and running it in chunks.
 
+#include <gmock/gmock.h>
+
 #include "backend_cpu/helpers.h"
 #include "tenzr/tenzr.h"
 

@@ -390,7 +390,7 @@ class Chain {
 };
 
 // The gradients for one or two of the floating inputs, with cotangents as further inputs.
-RandomProgram GradientOf(const RandomProgram& forward, const Types& results,
+RandomProgram GradientOf(const RandomProgram& forward, const std::vector<ArrayType>& results,
                          std::mt19937_64& engine) {
   const size_t count = forward.inputs.size();
   Ints floating = Range(std::ssize(forward.inputs));
@@ -421,7 +421,8 @@ RandomProgram GenerateTiledProgram(uint64_t seed) {
     operands.emplace(key, operand);
     return Array::Zeros(operand.type.shape, operand.type.dtype);
   };
-  const Types results = Trace([&](const Array&) { return run(note); }, Array(0)).OutputTypes();
+  const std::vector<ArrayType> results =
+      Trace([&](const Array&) { return run(note); }, Array(0)).OutputTypes();
   RandomProgram forward;
   std::map<uint64_t, Array> constants;
   std::map<uint64_t, size_t> positions;
