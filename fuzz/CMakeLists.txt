@@ -10,17 +10,17 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS ${sanitizers})
+add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -DTENZR_SANITIZED ${sanitizers})
 add_link_options(${sanitizers})
 include_directories(../include ../src)
 
 file(GLOB common CONFIGURE_DEPENDS ../src/common/*.cc)
 add_library(common STATIC ${common})
+target_link_options(common INTERFACE ${TENZR_WRAP_NEW})
 
-file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/stablehlo/*.cc)
-add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/passes/calls.cc
-               ../src/passes/dead_code.cc ../src/passes/expand.cc ../src/passes/legalize.cc
-               ../src/passes/rewriter.cc)
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS ../src/txpr/*.cc ../src/passes/*.cc ../src/stablehlo/*.cc)
+add_executable(stablehlo_fuzzer stablehlo_fuzzer.cc ${programs} ../src/kernels/parallel.cc
+                                ../src/kernels/strided.cc)
 target_link_libraries(stablehlo_fuzzer PRIVATE common)
 
 add_executable(files_fuzzer files_fuzzer.cc ../src/io/file.cc ../src/io/npy.cc ../src/io/npz.cc
