@@ -50,6 +50,7 @@ class Comparison:
     def run(self, program: str, names: Sequence[str], save: str = "") -> list[Row]:
         options = self.options
         command = [options.bin / program, "--only", *names, "--backend", options.backend]
+        command += ["--math", options.math]
         command += ["--scale", str(options.scale), "--seconds", str(0 if save else options.seconds)]
         lines = subprocess.check_output(command + (["--save", save] if save else []))
         return [json.loads(line) for line in lines.splitlines()]
@@ -247,7 +248,7 @@ class Comparison:
         print(f"Geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}\n")
 
     def solvers(self) -> None:
-        if not self.options.only and self.options.scale == 1 and self.options.torch:
+        if self.has_models():
             import solver_peers
 
             solver_peers.compare(self.options.bin, self.options.seconds)
@@ -292,75 +293,44 @@ class Comparison:
             print_row(name, single, double, double / single)
         print()
 
-    def model(self, name: str, folder: Path) -> dict[str, float]:
-        """Prints one row. Returns the speed-up over ONNX Runtime in each mode."""
-        import inference
-
-        file, module, inputs = (inference.CASES | inference.OTHER_CASES)[name]
-        command = inference.Command(self.options.bin, file(), inputs, folder)
-        peers = {"ONNX Runtime": inference.onnx_runtime(file(), inputs)}
-        peers["PyTorch"] = inference.pytorch(module(), inputs)
-        modes = {m: ["--backend", self.options.backend, "--math", m] for m in ("fast", "strict")}
-        for mode, flags in modes.items():
-            result = command.result(*flags)
-            for peer, call in peers.items():
-                check(f"{name}, {mode}", [result], peer, [call()])
-        # The longest calls would otherwise be too few for a median.
-        seconds = 3 * self.options.seconds
-        best, compile_ms = dict.fromkeys([*modes, *peers], np.inf), np.inf
-        for _ in range(self.options.rounds):
-            # Each mode follows a pause, in which the last peer's threads stop spinning.
-            for (mode, flags), (peer, call) in zip(modes.items(), peers.items(), strict=True):
-                time.sleep(0.1)
-                row = command.timing(seconds, *flags)
-                best[mode] = min(best[mode], row["median_us"])
-                best[peer] = min(best[peer], median_us(call, seconds))
-                if mode == "fast":
-                    compile_ms = min(compile_ms, row["compile_ms"])
-        speedups = {mode: best["ONNX Runtime"] / best[mode] for mode in modes}
-        print_row(name, *(us / 1e3 for us in best.values()), *speedups.values(), compile_ms)
-        return speedups
+    def has_models(self) -> bool:
+        """Whether to run the parts that have one size, and need PyTorch or other libraries."""
+        return bool(self.options.torch and self.options.scale == 1 and not self.options.only)
 
     def inference(self, others: bool = False) -> None:
-        if self.options.only or self.options.scale != 1 or not self.options.torch:
-            return
-        import inference
+        if self.has_models():
+            import inference
 
-        times = ["fast", "strict", "ORT", "PyTorch"]
-        print_row("Inference, ms", *times, "ORT/fast", "ORT/strict", "compile ms")
-        with tempfile.TemporaryDirectory() as folder:
-            rows = [
-                self.model(name, Path(folder))
-                for name in (inference.OTHER_CASES if others else inference.CASES)
-            ]
-        for mode in rows[0]:
-            ratios = [row[mode] for row in rows]
-            mean = statistics.geometric_mean(ratios)
-            print(f"{mode} over ONNX Runtime: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
-        print()
+            options, cases = self.options, inference.OTHER_CASES if others else inference.CASES
+            # The longest calls would otherwise be too few for a median.
+            seconds = 3 * options.seconds
+            inference.compare(options.bin, list(cases), options.backend, options.rounds, seconds)
 
     def models(self) -> None:
         self.inference(others=True)
 
     def serving(self) -> None:
-        if not self.options.only and self.options.scale == 1 and self.options.torch:
+        if self.has_models():
             import serving
 
-            serving.compare(self.options.bin, self.options.rounds)
+            serving.compare(self.options.bin, self.options.rounds, self.options.math)
 
     def quantized(self) -> None:
-        if not self.options.only and self.options.scale == 1 and self.options.torch:
+        if self.has_models():
             import quantized
 
-            quantized.compare(self.options.bin, self.options.rounds, 3 * self.options.seconds, [])
+            options = self.options
+            quantized.compare(options.bin, options.rounds, 3 * options.seconds, options.math)
 
     def ecosystem(self) -> None:
-        options = self.options
-        if not options.only and options.scale == 1 and options.torch:
+        if self.has_models():
             import ecosystem
 
+            options = self.options
             with tempfile.TemporaryDirectory() as folder:
-                ecosystem.compare(options.bin, Path(folder), options.rounds, options.seconds, [])
+                ecosystem.compare(
+                    options.bin, Path(folder), options.rounds, options.seconds, options.math
+                )
 
 
 def run_and_wait(compiled: Callable[..., Any], x: Any) -> Any:
@@ -384,6 +354,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times Tenzr beside its peers.")
     parser.add_argument("bin", type=Path, help="the folder of the built benchmarks")
     parser.add_argument("--backend", default="cpu")
+    parser.add_argument("--math", choices=["strict", "fast"], default="strict")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="programs or eager operations")
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="times the work")

@@ -10,12 +10,12 @@ from exported import Exported
 from tables import print_row
 
 
-def compare(programs: Path, folder: Path, rounds: int, seconds: float, names: list[str]) -> None:
+def compare(programs: Path, folder: Path, rounds: int, seconds: float, math: str) -> None:
     print_row("Ecosystem, us", "Tenzr", "JAX", "speed-up", "compile ms", "JAX")
     speedups = []
-    for name in names or CASES:
+    for name, make in CASES.items():
         with jax.enable_x64(name.endswith("f64")):
-            program = Exported(name, *CASES[name](), programs / "tenzr", folder)
+            program = Exported(name, *make(), programs / "tenzr", folder, math)
             turns = [program.turn(seconds) for _ in range(rounds)]
         ours, theirs, compile_ms = map(min, zip(*turns, strict=True))
         speedups.append(theirs / ours)

@@ -18,10 +18,16 @@ class Exported:
     """It keeps its files in `folder`, and exits if the two results differ."""
 
     def __init__(
-        self, name: str, f: Callable[..., Any], arguments: Sequence[Any], tenzr: Path, folder: Path
+        self,
+        name: str,
+        f: Callable[..., Any],
+        arguments: Sequence[Any],
+        tenzr: Path,
+        folder: Path,
+        math: str = "strict",
     ) -> None:
         leaves, tree = jax.tree.flatten(arguments)
-        self.tenzr, self.inputs = tenzr, jax.device_put(leaves)
+        self.tenzr, self.flags, self.inputs = tenzr, ["--math", math], jax.device_put(leaves)
         jitted = jax.jit(
             lambda *x: jax.tree.leaves(f(*jax.tree.unflatten(tree, x))), keep_unused=True
         )
@@ -35,7 +41,7 @@ class Exported:
         for i, array in enumerate(self.inputs):
             self.files.append(folder / f"input{i}.npy")
             np.save(self.files[-1], array)
-        subprocess.run([tenzr, "run", *self.files, "--output", folder], check=True)
+        subprocess.run([tenzr, "run", *self.files, *self.flags, "--output", folder], check=True)
         # Some results are all rounding error, so they are judged together.
         theirs = np.concatenate([np.ravel(x) for x in self.call()])
         ours = np.concatenate(
@@ -46,6 +52,14 @@ class Exported:
 
     def turn(self, seconds: float) -> tuple[float, float, float]:
         """The microseconds of a call on Tenzr and on JAX, and Tenzr's milliseconds to compile."""
-        command = [self.tenzr, "bench", *self.files, "--json", "--seconds", str(seconds)]
+        command = [
+            self.tenzr,
+            "bench",
+            *self.files,
+            *self.flags,
+            "--json",
+            "--seconds",
+            str(seconds),
+        ]
         ours = json.loads(subprocess.check_output([*map(str, command)]))
         return ours["median_us"], median_us(self.call, seconds), ours["compile_ms"]

@@ -19,6 +19,7 @@ int Main(int argc, char** argv, const std::vector<Workload>& programs,
   Options options;
   CLI::App app("Times workloads, and prints a line of JSON for each.");
   app.add_option("--backend", options.backend, "Where compiled programs run");
+  app.add_option("--math", options.math)->check(CLI::IsMember({"strict", "fast"}));
   app.add_option("--only", options.only, "The workloads to time")
       ->delimiter(',')
       ->check(CLI::IsMember(names));

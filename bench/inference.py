@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
-# The cases of compare.py's inference part, and the calls that run one in Tenzr and in each peer.
+# The inference part of compare.py: its cases, and the calls that run one in Tenzr and in each peer.
 
 import json
+import statistics
 import subprocess
+import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,6 +15,7 @@ import numpy as np
 import onnxruntime
 import published_models as models
 import torch
+from tables import check, median_us, print_row
 
 # Each has an ONNX file, the same model in PyTorch, and inputs.
 Case = tuple[Callable[[], Path], Callable[..., torch.nn.Module], list[np.ndarray]]
@@ -64,3 +68,42 @@ def pytorch(module: torch.nn.Module, inputs: list[np.ndarray]) -> Callable[[], n
         return (result[0] if isinstance(result, tuple) else result).numpy()
 
     return call
+
+
+def time_case(
+    name: str, programs: Path, backend: str, rounds: int, seconds: float, folder: Path
+) -> dict[str, float]:
+    """Prints one row. Returns the speed-up over ONNX Runtime in each mode."""
+    file, module, inputs = (CASES | OTHER_CASES)[name]
+    command = Command(programs, file(), inputs, folder)
+    peers = {"ONNX Runtime": onnx_runtime(file(), inputs), "PyTorch": pytorch(module(), inputs)}
+    modes = {mode: ["--backend", backend, "--math", mode] for mode in ("fast", "strict")}
+    for mode, flags in modes.items():
+        result = command.result(*flags)
+        for peer, call in peers.items():
+            check(f"{name}, {mode}", [result], peer, [call()])
+    best, compile_ms = dict.fromkeys([*modes, *peers], np.inf), np.inf
+    for _ in range(rounds):
+        # Each mode follows a pause, in which the last peer's threads stop spinning.
+        for (mode, flags), (peer, call) in zip(modes.items(), peers.items(), strict=True):
+            time.sleep(0.1)
+            row = command.timing(seconds, *flags)
+            best[mode] = min(best[mode], row["median_us"])
+            best[peer] = min(best[peer], median_us(call, seconds))
+            if mode == "fast":
+                compile_ms = min(compile_ms, row["compile_ms"])
+    speedups = {mode: best["ONNX Runtime"] / best[mode] for mode in modes}
+    print_row(name, *(us / 1e3 for us in best.values()), *speedups.values(), compile_ms)
+    return speedups
+
+
+def compare(programs: Path, names: list[str], backend: str, rounds: int, seconds: float) -> None:
+    times = ["fast", "strict", "ORT", "PyTorch"]
+    print_row("Inference, ms", *times, "ORT/fast", "ORT/strict", "compile ms")
+    with tempfile.TemporaryDirectory() as folder:
+        rows = [time_case(name, programs, backend, rounds, seconds, Path(folder)) for name in names]
+    for mode in rows[0]:
+        ratios = [row[mode] for row in rows]
+        mean = statistics.geometric_mean(ratios)
+        print(f"{mode} over ONNX Runtime: geometric mean {mean:.2f}, worst {min(ratios):.2f}")
+    print()

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -75,16 +76,20 @@ def product_file(op: str, weights: np.ndarray, left: np.ndarray, folder: Path) -
     return folder / "p.onnx"
 
 
+@dataclass
 class Part:
-    def __init__(self, programs: Path, rounds: int, seconds: float, folder: Path) -> None:
-        self.programs, self.rounds, self.seconds, self.folder = programs, rounds, seconds, folder
+    programs: Path
+    rounds: int
+    seconds: float
+    math: str
+    folder: Path
 
     def row(
         self, name: str, file: Path, inputs: list[np.ndarray], peers: list[Call], precision: str
     ) -> float:
         """Prints the times, the speed-up over the fastest peer, and the cosine to the first."""
         command = inference.Command(self.programs, file, inputs, self.folder)
-        flags = ["--precision", precision]
+        flags = ["--precision", precision, "--math", self.math]
         agreement = cosine(command.result(*flags), peers[0]())
         if precision == "full" and not agreement >= LEAST_COSINE:
             sys.exit(f"{name}: the cosine to the peer's result is {agreement}")
@@ -96,18 +101,15 @@ class Part:
         print_row(name, ours / 1e3, theirs / 1e3, theirs / ours, f"{agreement:.4f}")
         return theirs / ours
 
-    def files(self, names: list[str]) -> None:
+    def files(self) -> None:
         ratios = []
-        for name in names:
-            file, inputs = FILES[name][0](), FILES[name][1]
+        for name, (make, inputs) in FILES.items():
+            file = make()
             peers: list[Call] = [inference.onnx_runtime(file, inputs)]
             ratios.append(self.row(name, file, inputs, peers, "full"))
             if name.startswith("minilm"):
                 self.row("  float32, as int8", models.minilm_file(), inputs, peers, "int8")
-        if ratios:
-            print(
-                f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}"
-            )
+        print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
 
     def products(self, side: int = 1024) -> None:
         rng = np.random.default_rng(0)
@@ -124,11 +126,10 @@ class Part:
         self.row("product, bfloat16", file, [x], peers, "bfloat16")
 
 
-def compare(programs: Path, rounds: int, seconds: float, only: list[str]) -> None:
+def compare(programs: Path, rounds: int, seconds: float, math: str) -> None:
     print_row("Narrow arithmetic, ms", "Tenzr", "peer", "speed-up", "cosine")
     with tempfile.TemporaryDirectory() as folder:
-        part = Part(programs, rounds, seconds, Path(folder))
-        part.files([name for name in FILES if name in (only or FILES)])
-        if not only or "products" in only:
-            part.products()
+        part = Part(programs, rounds, seconds, math, Path(folder))
+        part.files()
+        part.products()
     print()

@@ -39,7 +39,8 @@ void Save(const std::filesystem::path& folder, const Arrays& arrays) {
 
 void Measure(const Workload& workload, bool compiles, const Options& options) {
   Arrays inputs = workload.inputs(options.scale);
-  const auto jitted = tz::Jit(workload.function, {.backend = options.backend});
+  const tz::Math math = options.math == "fast" ? tz::Math::kFast : tz::Math::kStrict;
+  const auto jitted = tz::Jit(workload.function, {.backend = options.backend, .math = math});
   const auto call = [&] { return tz::Wait(compiles ? jitted(inputs) : workload.function(inputs)); };
   nlohmann::ordered_json row = {{"name", workload.name}};
   if (compiles) {

@@ -10,6 +10,7 @@ namespace bench {
 
 struct Options {
   std::string backend;
+  std::string math = "strict";
   std::vector<std::string> only;
   int64_t scale = 1;
   double seconds = 0.3;

@@ -41,14 +41,15 @@ Arrays InputsOf(const std::string& kind, int64_t size, const Arrays& last) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc < 4) throw tz::Error("usage: serving minilm|resnet|decoder MODEL SIZE...");
+  if (argc < 5) throw tz::Error("usage: serving minilm|resnet|decoder MODEL strict|fast SIZE...");
+  const tz::Math math = std::string_view(argv[3]) == "fast" ? tz::Math::kFast : tz::Math::kStrict;
   double start = Seconds();
-  const auto model = tz::Jit(tz::onnx::Model::Load(argv[2]), {.math = tz::Math::kFast});
+  const auto model = tz::Jit(tz::onnx::Model::Load(argv[2]), {.math = math});
   nlohmann::json report;
   Arrays results;
   for (int pass = 0; pass < 3; ++pass) {
     double total = 0;
-    for (int i = 3; i < argc; ++i) {
+    for (int i = 4; i < argc; ++i) {
       const Arrays inputs = InputsOf(argv[1], std::stoi(argv[i]), results);
       const double before = Seconds();
       results = model(inputs);

@@ -23,11 +23,11 @@ def report_of(*command: Any) -> dict[str, Any]:
     return json.loads(subprocess.check_output([*map(str, command)]))
 
 
-def compare(programs: Path, rounds: int) -> None:
+def compare(programs: Path, rounds: int, math: str) -> None:
     print_row("Serving", "cold s", "ORT", "warm s", "ORT", "peak MB", "ORT", "new ms", "new MB")
     for kind, (make, sizes) in CASES.items():
-        commands = [programs / "serving"], PEER
-        runs = [[report_of(*one, kind, make(), *sizes) for one in commands] for _ in range(rounds)]
+        commands = [programs / "serving", kind, make(), math], [*PEER, kind, make()]
+        runs = [[report_of(*one, *sizes) for one in commands] for _ in range(rounds)]
         ours, theirs = zip(*runs, strict=True)
         check(kind, [np.array(ours[0]["total"])], "ONNX Runtime", [theirs[0]["total"]])
         times = [min(run["seconds"][i] for run in side) for i in (0, -1) for side in (ours, theirs)]
