@@ -13,6 +13,8 @@ foreach(name random_programs random_programs_more random_programs_sizes
              random_programs_tiled random_programs_tiled_more)
   tenzr_schedule_test(${name})
 endforeach()
+# Under sanitizers, these further seeds would take 20 minutes each.
+set_property(TEST random_programs_large_more random_programs_tiled_more APPEND PROPERTY LABELS unsanitized)
 foreach(seed 6186 13801) # These update an array from itself, which needs a barrier on xla.
   add_test(NAME random_program_${seed} COMMAND random_programs --first ${seed} --count 1)
 endforeach()

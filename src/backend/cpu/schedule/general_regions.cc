@@ -21,7 +21,8 @@ Work WorkOf(std::span<const Region> regions) {
         work.total += cost::OfKernel(*kernel);
         if (kernel->nests[0].rank() > 0) ++work.steps;
       } else if (const auto* block = step.If<Block>(); block != nullptr && block->rows > 1) {
-        work.total += static_cast<double>(block->rows * block->NumInstructions());
+        work.total +=
+            static_cast<double>(block->rows) * static_cast<double>(block->NumInstructions());
         ++work.steps;
       }
     });
