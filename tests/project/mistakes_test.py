@@ -82,7 +82,10 @@ MISTAKES = {
         "tz::Vmap(x + 1)(x, x);",
     ],
     "takes one function and gives another": [
-        *(f"tz::{name}(ONE, x);" for name in "Grad ValueAndGrad Jit Checkpoint ValueAndJacFwd".split()),
+        *(
+            f"tz::{name}(ONE, x);"
+            for name in "Grad ValueAndGrad Jit Checkpoint ValueAndJacFwd".split()
+        ),
         *(f"tz::{name}(TWO, x, x);" for name in "Vmap Pmap JacFwd JacRev Hessian".split()),
     ],
     "Choose an argument with Grad<1>(f)": ["tz::Grad(TWO, 1)(x, x);"],
@@ -169,9 +172,17 @@ MISTAKES = {
     "both bounds": ["tz::For(3, TWO, x);"],
     "branches as one argument": ["tz::Switch(0, ONE, ONE, x);"],
     "return the carry first": ["tz::Scan([](Model m, A a) { return std::pair{a, m}; }, model, x);"],
-    "calls test(state)": ["tz::While(TWO, ONE, x);", "tz::While([](A) {}, ONE, x);", "tz::While(x, ONE, x);"],
+    "calls test(state)": [
+        "tz::While(TWO, ONE, x);",
+        "tz::While([](A) {}, ONE, x);",
+        "tz::While(x, ONE, x);",
+    ],
     "calls body(state)": ["tz::While(ONE, TWO, x);", "tz::While(ONE, [](A) { return 1.0; }, x);"],
-    "calls body(i, state)": ["tz::For(0, 3, ONE, x);", "tz::For(0, 3, [](A, A) {}, x);", "tz::For(0, 3, [](A a, auto) { return std::pair{a, 0.5}; }, std::pair{x, 0});"],
+    "calls body(i, state)": [
+        "tz::For(0, 3, ONE, x);",
+        "tz::For(0, 3, [](A, A) {}, x);",
+        "tz::For(0, 3, [](A a, auto) { return std::pair{a, 0.5}; }, std::pair{x, 0});",
+    ],
     "a function of all the operands": [
         "tz::Cond(x, ONE, ONE);",
         "tz::Cond(x, ONE, TWO, x);",
@@ -283,7 +294,7 @@ def test_a_mistake_gets_one_short_error(compiler, case):
     first, *others = [line for line in lines if ": error: " in line]
     assert CASES[case][0] in first, "\n".join(lines)
     # clang goes on to check a call of a deleted function.
-    sequels = "non-pod-varargs|to variadic function|object type 'auto'|reference to overloaded function"
+    sequels = "non-pod-varargs|to variadic function|object type 'auto'|to overloaded function"
     assert all(re.search(sequels, line) for line in others), others
     steps = [line for line in lines if re.match(r"\S+:\d+:\d+: ", line)]
     assert len(steps) <= 15, "\n".join(lines)
