@@ -14,6 +14,15 @@ bool IsVector(Type type) { return LLVMGetTypeKind(type) == LLVMVectorTypeKind; }
 Type ElementOf(Type type) { return IsVector(type) ? LLVMGetElementType(type) : type; }
 int64_t LanesOfType(Type type) { return IsVector(type) ? LLVMGetVectorSize(type) : kScalar; }
 
+// Whether it is a shuffle that repeats the first lane of a vector of its own type.
+bool IsSplat(Val value) {
+  if (LLVMIsAShuffleVectorInst(value) == nullptr) return false;
+  for (unsigned lane = 0; lane < LLVMGetNumMaskElements(value); ++lane) {
+    if (LLVMGetMaskValue(value, lane) != 0) return false;
+  }
+  return LLVMTypeOf(LLVMGetOperand(value, 0)) == LLVMTypeOf(value);
+}
+
 Type SignatureOf(const Vals& args, Type result) {
   std::vector<Type> types;
   for (const Val arg : args) types.push_back(LLVMTypeOf(arg));
@@ -153,7 +162,15 @@ Val Ir::Interleave(Vals parts) {
   const int64_t count = std::ssize(parts);
   const int64_t lanes = LanesOf(parts[0]);
   Ints positions = Range(count * lanes);
-  for (int64_t& position : positions) position = position % count * lanes + position / count;
+  // A splat is read from the one lane that it repeats. With AVX-512, LLVM 19 crashes on four splats
+  // that are interleaved at two widths.
+  std::vector<bool> is_splat;
+  for (Val& part : parts) {
+    is_splat.push_back(IsSplat(part));
+    if (is_splat.back()) part = LLVMGetOperand(part, 0);
+  }
+  for (int64_t& position : positions)
+    position = position % count * lanes + (is_splat[position % count] ? 0 : position / count);
   parts.resize(4, LLVMGetPoison(LLVMTypeOf(parts[0])));
   const Val low = Shuffle(parts[0], parts[1], Range(2 * lanes));
   return Shuffle(low, Shuffle(parts[2], parts[3], Range(2 * lanes)), positions);
