@@ -31,6 +31,11 @@ Point Flowed(const std::function<Point(const Point&)>& velocity, const Point& fr
       .first.second;
 }
 
+Point FlowedTo(const Array& t, const std::function<Array(const Point&)>& slope, const Point& from) {
+  return Flowed([&](const Point& point) { return Point{OnesLike(t), slope(point)}; }, from,
+                t - from.t);
+}
+
 // The first of the marked switches, among those of all replicas.
 Array FirstOf(const Array& marked, const Replicas& all) {
   const int64_t count = marked.shape().Dim(0);
@@ -78,15 +83,15 @@ std::pair<Array, Array> Bisected(const std::function<Array(const Array&)>& has_c
 }
 
 Array AtSameTime(const Field& field, const Point& from, const Array& t) {
-  const auto velocity = [&](const Point& point) {
-    return Point{OnesLike(t), field(point.t, point.y)};
-  };
-  return Flowed(velocity, from, t - from.t).y;
+  return FlowedTo(t, [&](const Point& point) { return field(point.t, point.y); }, from).y;
 }
 
 // Several switches may change at once, and each has its own derivative for the time, so they are
 // met one by one. Those count that change even with all others held. The rest only follow them, as
 // Remainder(t, 2) < 1 does when the remainder wraps.
+//
+// Each time is found with all the switches in their old modes. Between two of them the modes may be
+// impossible ones, with y < 4 and y >= 4 both false, in which the solution might not move at all.
 Point OnSwitches(const Field& field, const Array& modes, const Point& before, const Point& after,
                  const Array& stops) {
   const Replicas& all = field.replicas();
@@ -99,8 +104,10 @@ Point OnSwitches(const Field& field, const Array& modes, const Point& before, co
   using State = std::pair<Point, Array>;  // With the switches that are still to be met.
   const auto meet = [&](const State& now) {
     const Array chosen = FirstOf(now.second, all);
+    const Array t = OnLevel(field, before, Where(has_changed, modes, NAN), chosen).t;
     const Array locks = Where(has_changed, Where(now.second | stops, modes, next), NAN);
-    return State{OnLevel(field, now.first, locks, chosen), now.second & !chosen};
+    const auto slope = [&](const Point& at) { return field.Locked(at.t, at.y, locks).first; };
+    return State{FlowedTo(t, slope, now.first), now.second & !chosen};
   };
   const Point met = While([&](const State& now) { return all.Any(now.second); }, meet,
                           State{before, Where(stops, last, has_changed)}, {.checkpoints = 8})

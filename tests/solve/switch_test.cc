@@ -114,11 +114,15 @@ TEST(Switch, HasHigherDerivatives) {
 }
 
 TEST(Switch, ThatChangeTogetherEachHaveTheirOwnTerm) {
-  const auto cells = [](const Array& y0) {
-    const auto f = [](const Array&, const Array& y) { return 2 * Is(y < 4) + 0.5 * Is(y >= 4); };
-    return Last(f, y0, F64({0, 5}));
-  };
-  EXPECT_SAME(JacRev(cells)(F64({1, 1, 1})), Diag(F64({0.25, 0.25, 0.25})), 1e-9);
+  // In one order of the two comparisons, neither holds between their changes.
+  for (const bool is_low_first : {false, true}) {
+    const auto f = [&](const Array&, const Array& y) {
+      const Array first = is_low_first ? 2 * Is(y < 4) : 0.5 * Is(y >= 4);
+      return first + (is_low_first ? 0.5 * Is(y >= 4) : 2 * Is(y < 4));
+    };
+    const auto cells = [&](const Array& y0) { return Last(f, y0, F64({0, 5})); };
+    EXPECT_SAME(JacRev(cells)(F64({1, 1, 1})), Diag(F64({0.25, 0.25, 0.25})), 1e-9);
+  }
   const auto duty = [](const Array& p) {
     return Last([&](const Array& t, const Array&) { return Is(Remainder(t, p[0]) < p[1]); },
                 Array(0.0), F64({0, 6.2}));
