@@ -53,11 +53,11 @@ TEST(Fourier, ProductsOfRadicesEqualTheSum) {
   }
 }
 
-// A prime, a power of two and a mixture. The sum would take 10^10 steps.
 TEST(Fourier, ARealSignalMayReachTheLargestNumbers) {
   EXPECT_SAME(Real(fft::Rfft(F64({1e308, 0}))), F64({1e308, 1e308}), 1e-15);
 }
 
+// A prime, a power of two and a mixture. The sum would take 10^10 steps.
 TEST(Fourier, LongSignals) {
   for (const int64_t n : {100003, 1 << 17, 2 * 27 * 49 * 37}) {
     const Array j = Array::Arange(n, kInt64), wave = Wave(j * 777, n);

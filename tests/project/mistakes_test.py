@@ -294,7 +294,8 @@ def test_a_mistake_gets_one_short_error(compiler, case):
     first, *others = [line for line in lines if ": error: " in line]
     assert CASES[case][0] in first, "\n".join(lines)
     # clang goes on to check a call of a deleted function.
-    sequels = "non-pod-varargs|to variadic function|object type 'auto'|to overloaded function"
+    sequels = "non-pod-varargs|object type 'auto'|reference to overloaded function"
+    sequels += "|cannot pass initializer list to variadic function"
     assert all(re.search(sequels, line) for line in others), others
     steps = [line for line in lines if re.match(r"\S+:\d+:\d+: ", line)]
     assert len(steps) <= 15, "\n".join(lines)

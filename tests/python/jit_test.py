@@ -326,7 +326,7 @@ def test_threads_share_one_function():
         (lambda x: jnp.linalg.eig(x[:, :20]), r"uses eig at .*jit_test.py:\d+: .*lapack_sgeev"),
         (lambda x: jax.pure_callback(np.sin, X, x), "uses pure_callback"),
         (lambda x: jax.debug.print("{}", x), "uses debug_(print|callback)"),
-        (lambda x: jax.ffi.ffi_call("my_kernel", X)(x), "my_kernel"),
+        (lambda x: jax.ffi.ffi_call("my_kernel", X)(x), "uses (ffi_call .*@)?my_kernel"),
         (lambda x: x.astype(jnp.float8_e4m3fn), "f8E4M3FN is not supported"),
     ],
 )
