@@ -194,6 +194,8 @@ MISTAKES = {
         "tz::Cond(x, ONE, [](A) { return 1; }, x);",
         "tz::Switch(0, std::tuple{ONE, [](A) { return 1; }}, x);",
         "tz::Cond(x, [] { return 0; }, [] { return 0.5; });",
+        "tz::Cond(x, [] { return std::optional(0); }, [] { return std::optional(0.5); });",
+        "tz::Cond(x, [] { return std::optional(0); }, [] { return 0.5; });",
         "tz::AssociativeScan(ONE, x);",
         "tz::solve::Cg([](A) { return 1.0; }, x);",
     ],

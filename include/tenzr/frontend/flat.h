@@ -56,6 +56,11 @@ inline constexpr bool kConvertsNumber = Element<From> && Element<To> && !std::is
 template <template <class...> class A, class... From, template <class...> class B, class... To>
   requires(kIsTuple<A<From...>> && kIsTuple<B<To...>> && sizeof...(From) == sizeof...(To))
 inline constexpr bool kConvertsNumber<A<From...>, B<To...>> = (kConvertsNumber<From, To> || ...);
+template <class From, class To>
+inline constexpr bool kConvertsNumber<From, std::optional<To>> = kConvertsNumber<From, To>;
+template <class From, class To>
+inline constexpr bool kConvertsNumber<std::optional<From>, std::optional<To>> =
+    kConvertsNumber<From, To>;
 
 template <class From, class To>
 concept Becomes = std::is_convertible_v<From, To> &&
