@@ -47,7 +47,8 @@ VarIds Composite(Site& s) {
 VarIds Branch(Site& s, VarId index, size_t count, bool reversed) {
   VarIds in = {index};
   Primitive branch{kCase};
-  for (Txpr& region : s.Regions(count, in)) branch.programs.emplace_back(std::move(region));
+  for (Txpr& region : s.Regions(count, in, /*are_branches=*/true))
+    branch.programs.emplace_back(std::move(region));
   if (reversed) std::ranges::reverse(branch.programs);
   return s.Append(branch, in);
 }

@@ -98,6 +98,7 @@ VarIds Site::Call() {
 
 Txpr Site::Callee() {
   Draft inner;
+  inner.is_in_branch = draft_.is_in_branch;
   for (const DeclaredType& type : CalleeOf(frame_.module, op_)->body.argument_types) {
     inner.txpr.AddInput(type.Static());
   }
@@ -107,13 +108,13 @@ Txpr Site::Callee() {
   return std::move(inner.txpr);
 }
 
-std::vector<Txpr> Site::Regions(size_t count, VarIds& captured) {
+std::vector<Txpr> Site::Regions(size_t count, VarIds& captured, bool are_branches) {
   if (op_.regions.size() != count) Fail("expected {} regions, got {}", count, op_.regions.size());
   std::deque<Draft> drafts;
   std::set<VarId> outer;
   for (const Region& region : op_.regions) {
     Draft& inner = drafts.emplace_back(&draft_);
-    if (op_.name == "stablehlo.case" || op_.name == "stablehlo.if") inner.is_in_branch = true;
+    if (are_branches) inner.is_in_branch = true;
     VarIds arguments;
     // Only a loop's state may have sizes that the text leaves open, and they are the operands'.
     for (const DeclaredType& type : region.argument_types) {

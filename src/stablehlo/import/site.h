@@ -78,7 +78,7 @@ class Site : public Builder {
 
   // The operation's `count` regions as programs whose first inputs are the outer values that any of
   // them uses, which are appended to `captured`.
-  std::vector<Txpr> Regions(size_t count, VarIds& captured);
+  std::vector<Txpr> Regions(size_t count, VarIds& captured, bool are_branches = false);
   // The same, for regions over scalars, which may use only constants from outside.
   std::vector<Txpr> ClosedRegions(size_t count);
 
