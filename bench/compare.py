@@ -47,6 +47,10 @@ class Comparison:
     def chosen(self, names: Sequence[str]) -> list[str]:
         return [name for name in names if name in (self.options.only or names)]
 
+    def runs_fixed_parts(self) -> bool:
+        """Whether to run the parts that have one size and no choice of programs."""
+        return bool(self.options.scale == 1 and not self.options.only)
+
     def run(self, program: str, names: Sequence[str], save: str = "") -> list[Row]:
         options = self.options
         command = [options.bin / program, "--only", *names, "--backend", options.backend]
@@ -165,14 +169,14 @@ class Comparison:
         print(f"Geometric mean: {means[0]:.2f} of PyTorch's time, {means[1]:.2f} of NumPy's\n")
 
     def overheads(self) -> None:
-        if self.options.only or self.options.scale != 1:
+        if not self.runs_fixed_parts():
             return
         subprocess.run([self.options.bin / "benchmarks"], check=True)
         timer = timeit.Timer("a + b", globals={name: np.ones(16, np.float32) for name in "ab"})
         print(f"NumPy's add of 16 floats: {1e4 * min(timer.repeat(5, 100_000)):.0f} ns\n")
 
     def control(self) -> None:
-        if self.options.only or self.options.scale != 1:
+        if not self.runs_fixed_parts():
             return
         import casadi_models
 
@@ -200,7 +204,7 @@ class Comparison:
         print()
 
     def mapped(self) -> None:
-        if self.options.only or self.options.scale != 1:
+        if not self.runs_fixed_parts():
             return
         print_row("Vmap, us", "examples", "Vmap", "plainly", "ratio", "compile ms")
         lines = subprocess.check_output([self.options.bin / "mapped"])
@@ -212,7 +216,7 @@ class Comparison:
         print()
 
     def libraries(self) -> None:
-        if self.options.only or self.options.scale != 1:
+        if not self.runs_fixed_parts():
             return
         with tempfile.TemporaryDirectory() as folder:
             command = [self.options.bin / "libraries", folder, str(self.options.seconds)]
@@ -254,7 +258,7 @@ class Comparison:
             solver_peers.compare(self.options.bin, self.options.seconds)
 
     def science(self) -> None:
-        if not self.options.only and self.options.scale == 1:
+        if self.runs_fixed_parts():
             import science_peers
 
             science_peers.compare(self.options.bin, self.options.seconds)
@@ -265,7 +269,7 @@ class Comparison:
         return {key: min(row[key] for row in rows) for key in rows[0]}
 
     def scaling(self) -> None:
-        if self.options.only or self.options.scale != 1:
+        if not self.runs_fixed_parts():
             return
         import jax_scaling
 
@@ -294,8 +298,8 @@ class Comparison:
         print()
 
     def has_models(self) -> bool:
-        """Whether to run the parts that have one size, and need PyTorch or other libraries."""
-        return bool(self.options.torch and self.options.scale == 1 and not self.options.only)
+        """Whether to run the fixed parts that need PyTorch or other libraries."""
+        return bool(self.options.torch and self.runs_fixed_parts())
 
     def inference(self, others: bool = False) -> None:
         if self.has_models():

@@ -43,8 +43,8 @@ Array FirstOf(const Array& marked, const Replicas& all) {
   return number == all.Min(Where(marked, number, INT32_MAX));
 }
 
-// Where the level is only touched, the time has no derivative, and the point stays.
-Point OnLevel(const Field& field, const Point& from, const Array& locks, const Array& chosen) {
+// Where the level is only touched, the time has no derivative.
+Array TimeOnLevel(const Field& field, const Point& from, const Array& locks, const Array& chosen) {
   const auto level_and_slope = [&](const Point& point) {
     const auto [slope, reading] = field.Locked(point.t, point.y, locks);
     return std::pair{Sum(Where(chosen, reading.level, 0)), slope};
@@ -58,7 +58,7 @@ Point OnLevel(const Field& field, const Point& from, const Array& locks, const A
     return Point{pace, Astype(pace, detail::RealOf(slope.dtype())) * slope};
   };
   const Array level = FiniteOrZero(field.replicas().Added(level_and_slope(from).first));
-  return Flowed(velocity, from, StopGradient(level) - level);
+  return Flowed(velocity, from, StopGradient(level) - level).t;
 }
 
 }  // namespace
@@ -104,7 +104,7 @@ Point OnSwitches(const Field& field, const Array& modes, const Point& before, co
   using State = std::pair<Point, Array>;  // With the switches that are still to be met.
   const auto meet = [&](const State& now) {
     const Array chosen = FirstOf(now.second, all);
-    const Array t = OnLevel(field, before, Where(has_changed, modes, NAN), chosen).t;
+    const Array t = TimeOnLevel(field, before, Where(has_changed, modes, NAN), chosen);
     const Array locks = Where(has_changed, Where(now.second | stops, modes, next), NAN);
     const auto slope = [&](const Point& at) { return field.Locked(at.t, at.y, locks).first; };
     return State{FlowedTo(t, slope, now.first), now.second & !chosen};
