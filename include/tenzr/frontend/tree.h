@@ -164,7 +164,9 @@ void WalkChildren(TreeVisitor& visitor, [[maybe_unused]] const char* names, cons
 
 template <class T, class... Listed>
 void WalkFields(const Fields<Listed...>& fields, TreeVisitor& visitor) {
-  static_assert(std::is_copy_assignable_v<T>, "A tree's fields must not be references or const");
+  // Given the trait itself, g++ 16 goes on to explain it for fifty lines.
+  constexpr bool kIsAssignable = std::is_copy_assignable_v<T>;
+  static_assert(kIsAssignable, "A tree's fields must not be references or const");
   static_assert(!HasUnlistedField<T, Listed...> && !HasUnlistedBytes<T, Listed...>,
                 "TENZR_TREE and TENZR_FIELDS must list every field of the struct and of its bases");
   WalkChildren(visitor, fields.names, fields.values, std::index_sequence_for<Listed...>());
