@@ -18,6 +18,7 @@ set_property(TEST random_programs_large_more random_programs_tiled_more APPEND P
 foreach(seed 6186 13801) # These update an array from itself, which needs a barrier on xla.
   add_test(NAME random_program_${seed} COMMAND random_programs --first ${seed} --count 1)
 endforeach()
-# This interleaves four splats at two widths, on which LLVM 19 crashes with AVX-512.
+# This interleaves four splats at two widths, on which LLVM 19 crashes with AVX-512. It also stores
+# halves of a vector out of order, on which LLVM 22 does.
 add_test(NAME random_program_13688 COMMAND random_programs --first 13688 --count 1 --plans-only)
 tenzr_add_python_test(random_programs_jax random_jax_test.py)

@@ -186,7 +186,13 @@ Val Ir::AtStart(const std::function<Val()>& make) {
 
 Val Ir::Allocate(Type type, int64_t count) {
   return AtStart([&] {
-    return LLVMBuildAlloca(builder(), count == 1 ? type : LLVMArrayType2(type, count), "");
+    const Val address =
+        LLVMBuildAlloca(builder(), count == 1 ? type : LLVMArrayType2(type, count), "");
+    // SROA in LLVM 22 joins short vectors before they are defined, if they were stored out of order
+    // (llvm-project #189680). It joins none where there is any use but a load or a store.
+    if (LLVM_VERSION_MAJOR == 22 && !target().is_source)
+      Intrinsic("llvm.lifetime.start", {address});
+    return address;
   });
 }
 
