@@ -78,7 +78,7 @@ def test_help_and_version():
     assert all(name in tenzr("--help") for name in ("run", "bench", "show", "devices"))
     assert "--output" in tenzr("run --help")
     assert re.fullmatch(r"tenzr \d+\.\d+\.\d+\n", tenzr("--version"))
-    assert "Usage" in tenzr("", 2)
+    assert "tenzr [OPTIONS] [SUBCOMMAND]" in tenzr("", 2)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -17,14 +17,16 @@ from jax import lax  # noqa: E402
 
 BIN = Path(os.environ["TENZR_BIN"])
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
-LOOPBACK = "--mca btl self,tcp --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo"
+LOOPBACK = "--mca btl self,tcp --mca btl_tcp_if_include lo"
+# Open MPI 5 refuses to launch over loopback alone. It ignores this variable, which 4 obeys.
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OMPI_MCA_oob_tcp_if_include": "lo"}
 
 
 def run(ranks, program, *arguments):
     launcher = f"{MPIRUN} {LOOPBACK} -np {ranks}".split() if ranks else []
     return subprocess.run(
         [*launcher, BIN / program, *arguments],
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        env=os.environ | ENVIRONMENT,
         capture_output=True,
         text=True,
         timeout=600,

@@ -5,10 +5,13 @@ import ctypes
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
 
+# Before NumPy, which would load the system's C++ runtime, and that may be older than Tenzr's.
 BRIDGE = ctypes.CDLL(Path(os.environ["TENZR_BIN"]).parent / "lib/libdlpack_bridge.so")
+
+import numpy as np  # noqa: E402
+
 BRIDGE.ThroughTenzr.restype = ctypes.c_void_p
 BRIDGE.ThroughTenzr.argtypes = [ctypes.c_void_p]
 NAME, USED = b"dltensor_versioned", b"used_dltensor_versioned"
