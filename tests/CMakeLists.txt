@@ -45,7 +45,8 @@ endfunction()
 # Runs a pytest file with the build's programs in $TENZR_BIN.
 function(tenzr_add_python_test name file)
   if(TENZR_PYTHON)
-    add_test(NAME ${name} COMMAND ${TENZR_PYTHON} -m pytest -q -p no:cacheprovider
+    # The benchmarks' peers bring plugins, which would import NumPy and more before any test.
+    add_test(NAME ${name} COMMAND ${TENZR_PYTHON} -m pytest -q -p no:cacheprovider --disable-plugin-autoload
                                   ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT TENZR_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     tenzr_schedule_test(${name})
