@@ -2,6 +2,7 @@
 # Runs jobs under mpirun on loopback, and holds the collectives against JAX's.
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -121,11 +122,16 @@ def test_misuse_is_told(job, message):
 
 @pytest.mark.parametrize(
     ("fate", "message"),
-    [("throws", "rank 1 gives up"), ("dies", "signal 9"), ("returns", "another rank has ended")],
+    [
+        ("throws", "rank 1 gives up"),
+        # Open MPI 5 reports whichever comes first: the death, or the other rank's lost connection.
+        ("dies", "signal 9|Socket closed"),
+        ("returns", "another rank has ended"),
+    ],
 )
 def test_a_lost_rank_ends_the_job_and_leaves_a_whole_checkpoint(fate, message, tmp_path):
     result = run(2, "ranks", fate, tmp_path / "state.npy")
-    assert result.returncode != 0 and message in result.stderr + result.stdout
+    assert result.returncode != 0 and re.search(message, result.stderr + result.stdout)
     state = np.load(tmp_path / "state.npy")
     assert state.size == 1 << 20 and set(state) in ({5}, {6})
 
