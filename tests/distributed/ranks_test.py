@@ -117,7 +117,7 @@ def test_the_program_may_own_mpi(job, ranks, totals):
 )
 def test_misuse_is_told(job, message):
     result = run(2, "ranks", job)
-    assert result.returncode != 0 and message in result.stderr
+    assert result.returncode != 0 and message in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize(

@@ -240,7 +240,9 @@ def test_a_bad_file_is_named_with_the_cause(suffix, content, message, tmp_path):
 
 def limit_file_size():
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+    # LLVM's OpenMP keeps 1,024 bytes in /dev/shm under the process's ID. Given less room, it leaves
+    # an empty file there, which crashes the next process that gets the same ID.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
 
 @pytest.mark.parametrize("suffix", ["npy", "npz", "safetensors"])
